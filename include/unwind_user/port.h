@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * All that the decoder, the table and the walker take from their surroundings.
+ * They are compiled into the module and, unchanged, into the tools.
+ */
+#ifndef _UNWIND_USER_PORT_H
+#define _UNWIND_USER_PORT_H
+
+#ifdef __KERNEL__
+
+#include <linux/bitops.h>
+#include <linux/errno.h>
+#include <linux/jhash.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/nospec.h>
+#include <linux/random.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/string.h>
+#include <linux/types.h>
+
+/* Users choose the sizes: charge their cgroup, and fail rather than kill. */
+static inline void *uw_zalloc(size_t size)
+{
+	return kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+}
+
+static inline void uw_free(const void *memory)
+{
+	kvfree(memory);
+}
+
+#else
+#include <kernel_shim.h>
+#endif
+
+#endif /* _UNWIND_USER_PORT_H */

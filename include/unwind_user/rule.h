@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A rule says how to get from one frame to its caller. */
+#ifndef _UNWIND_USER_RULE_H
+#define _UNWIND_USER_RULE_H
+
+#include <unwind_user/port.h>
+
+/* These values are also those of the extended SFrame rows: do not renumber. */
+
+enum uw_rule_kind {
+	UW_RULE_NONE,		/* nothing is known: the frame pointer may be tried */
+	UW_RULE_STEP,		/* the formulas lead to the caller */
+	UW_RULE_ROOT,		/* the outermost frame */
+	UW_RULE_SIGNAL,		/* a signal trampoline: SP points at the kernel's frame */
+	UW_RULE_STOP,		/* no formula is right, nor is the frame pointer */
+	UW_NR_RULE_KINDS
+};
+
+enum uw_formula_op {
+	UW_OP_UNKNOWN,		/* the value is lost */
+	UW_OP_VALUE,		/* base + offset */
+	UW_OP_LOAD,		/* *(base + offset) */
+	UW_NR_OPS
+};
+
+/* A base is a DWARF register number below UW_MAX_REGS, or the CFA. */
+#define UW_MAX_REGS	64
+#define UW_BASE_CFA	0xff
+
+struct uw_formula {
+	s32 offset;
+	u8 op;
+	u8 base;
+} __packed __aligned(2);
+
+/* The return address carries an authentication code (arm64). */
+#define UW_RULE_SIGNED_RA	0x01
+/* A root if the system call's result is 0: the child's side of clone(). */
+#define UW_RULE_ROOT_IN_CHILD	0x02
+/* Derived from the machine code, not from CFI. */
+#define UW_RULE_INFERRED	0x04
+#define UW_RULE_FLAGS		0x07
+
+/*
+ * uw_rule.saved has four bits for each callee-saved register other than the
+ * frame pointer, lowest first; on x86-64 these are rbx and r12 to r15. Any
+ * value n other than these two means "saved at CFA - 8 * n".
+ */
+#define UW_SAVED_UNKNOWN	0
+#define UW_SAVED_UNCHANGED	1
+#define UW_SAVED_BITS		4
+#define UW_SAVED_MAX		15
+
+/**
+ * struct uw_rule - the caller's registers as formulas of this frame's
+ * @cfa: the canonical frame address, before @cfa_addend
+ * @ra: the return address
+ * @fp: the caller's frame pointer
+ * @sp: the caller's stack pointer
+ * @cfa_addend: added to the result of @cfa
+ * @saved: where the other callee-saved registers are
+ * @cfa_index: register that is scaled and added to the base of @cfa
+ * @cfa_scale: its factor, or 0 for no index
+ * @kind: an &enum uw_rule_kind; all else is zero unless it is %UW_RULE_STEP
+ * @flags: UW_RULE_* flags
+ *
+ * There is no padding and unused fields are zero, so that equal rules are equal
+ * bytes.
+ */
+struct uw_rule {
+	struct uw_formula cfa;
+	struct uw_formula ra;
+	struct uw_formula fp;
+	struct uw_formula sp;
+	s32 cfa_addend;
+	u32 saved;
+	u8 cfa_index;
+	u8 cfa_scale;
+	u8 kind;
+	u8 flags;
+};
+
+#define UW_VALUE(from, plus) \
+	((struct uw_formula){ .op = UW_OP_VALUE, .base = (from), .offset = (plus) })
+#define UW_LOAD(from, plus) \
+	((struct uw_formula){ .op = UW_OP_LOAD, .base = (from), .offset = (plus) })
+
+static inline bool uw_formula_is(struct uw_formula formula, u8 op, u8 base)
+{
+	return formula.op == op && formula.base == base;
+}
+
+#endif /* _UNWIND_USER_RULE_H */

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The packed form of a table. The code is cut into buckets of equal size, so a
+ * row holds only its offset in the bucket, and a look-up searches a few
+ * neighbouring rows however large the table is.
+ */
+#include <unwind_user/table.h>
+
+#define ROWS_PER_BUCKET	16
+
+static u32 nr_buckets(const struct uw_table *table)
+{
+	return (table->span >> table->bucket_shift) + 1;
+}
+
+/* Three bytes a row will do, unless that makes the buckets cost more than the fourth. */
+static void choose_layout(struct uw_table *table)
+{
+	u8 wanted_shift = fls(table->span / DIV_ROUND_UP(table->nr_rows, ROWS_PER_BUCKET) / 2);
+
+	table->rule_bits = fls(table->nr_rules - 1);
+	table->row_size = wanted_shift + table->rule_bits <= 24 + 1 ? 3 : 4;
+	table->bucket_shift = min_t(u8, wanted_shift, 8 * table->row_size - table->rule_bits);
+}
+
+/**
+ * uw_table_pack() - make a table of checked rows
+ * @start: the address that the rows' offsets are relative to
+ * @rows: strictly ascending from offset 0; the last only marks the end
+ * @nr_rows: at least one
+ * @rules: what the rows refer to
+ * @nr_rules: at least one, at most %UW_TABLE_MAX_RULES
+ *
+ * Context: May sleep.
+ * Return: the table, or %NULL if there is no memory.
+ */
+struct uw_table *uw_table_pack(u64 start, const struct uw_table_row *rows, u32 nr_rows,
+			       const struct uw_rule *rules, u32 nr_rules)
+{
+	struct uw_table layout = {
+		.start = start,
+		.span = rows[nr_rows - 1].offset,
+		.nr_rows = nr_rows,
+		.nr_rules = nr_rules,
+	};
+	struct uw_table *table;
+	u32 i, bucket = 0;
+
+	choose_layout(&layout);
+	/* Rows are read and written as four bytes, so the last needs one to spare. */
+	layout.bytes = sizeof(layout) + nr_rules * sizeof(*rules) +
+		       (nr_buckets(&layout) + 1) * sizeof(u32) + nr_rows * layout.row_size + 1;
+
+	table = uw_zalloc(layout.bytes);
+	if (!table)
+		return NULL;
+
+	*table = layout;
+	memcpy(table->rules, rules, nr_rules * sizeof(*rules));
+	table->buckets = (u32 *)&table->rules[nr_rules];
+	table->rows = (u8 *)&table->buckets[nr_buckets(table) + 1];
+
+	for (i = 0; i < nr_rows; i++) {
+		u32 in_bucket = rows[i].offset & (BIT(table->bucket_shift) - 1);
+		__le32 row = cpu_to_le32(in_bucket << table->rule_bits | rows[i].rule);
+
+		while (bucket <= rows[i].offset >> table->bucket_shift)
+			table->buckets[bucket++] = i;
+		memcpy(table->rows + i * table->row_size, &row, sizeof(row));
+		if (!(i % 65536))
+			cond_resched();
+	}
+	table->buckets[bucket] = nr_rows;
+	return table;
+}
+
+static u32 read_row(const struct uw_table *table, u32 index)
+{
+	__le32 row;
+
+	memcpy(&row, table->rows + index * table->row_size, sizeof(row));
+	return le32_to_cpu(row) & U32_MAX >> (32 - 8 * table->row_size);
+}
+
+/**
+ * uw_table_find() - the rule for an address
+ * @table: the table
+ * @address: any address
+ *
+ * Context: Any context.
+ * Return: the rule, or %NULL if the table does not cover @address.
+ */
+const struct uw_rule *uw_table_find(const struct uw_table *table, u64 address)
+{
+	u32 rule_mask = BIT(table->rule_bits) - 1;
+	u64 offset = address - table->start;
+	u32 low, high, last, rule;
+
+	if (offset >= table->span)
+		return NULL;
+
+	offset = array_index_nospec(offset, (u64)table->span);
+	low = table->buckets[offset >> table->bucket_shift];
+	high = table->buckets[(offset >> table->bucket_shift) + 1];
+	last = (offset & (BIT(table->bucket_shift) - 1)) << table->rule_bits | rule_mask;
+
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (read_row(table, middle) <= last)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	/* This may be an earlier bucket's row. There is always one: the first is at 0. */
+	rule = read_row(table, low - 1) & rule_mask;
+	return rule ? &table->rules[rule] : NULL;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The first stage of building a table: which functions go in, in what order. */
+#ifndef _UNWIND_USER_TABLE_BUILD_H
+#define _UNWIND_USER_TABLE_BUILD_H
+
+#include <unwind_user/sframe.h>
+#include <unwind_user/table.h>
+
+/* One SFrame table of a section. */
+struct uw_part {
+	struct uw_sframe sframe;
+	struct uw_section *section;
+	bool ibt_plt;		/* it describes ld 2.40's PLT for indirect branch tracking */
+};
+
+struct uw_function_ref {
+	u64 start;
+	u32 size;
+	u32 index;
+	struct uw_part *part;
+};
+
+/**
+ * struct uw_function_list - the functions of a table
+ * @parts: what @refs point to
+ * @refs: ascending and disjoint
+ * @nr: number of @refs
+ * @max_rows: they give no more rows than this, gaps included
+ */
+struct uw_function_list {
+	struct uw_part *parts;
+	struct uw_function_ref *refs;
+	u32 nr;
+	u64 max_rows;
+};
+
+enum uw_fault uw_list_functions(struct uw_section *sections, unsigned int nr_sections,
+				const struct uw_table_spec *spec, struct uw_function_list *list);
+void uw_function_list_free(struct uw_function_list *list);
+
+void uw_detect_plt_faults(struct uw_part *part);
+void uw_mend_plt_row(const struct uw_part *part, u32 index,
+		     const struct uw_sframe_function *function, struct uw_sframe_row *row);
+
+#endif /* _UNWIND_USER_TABLE_BUILD_H */

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The few kernel facilities that the portable code uses, for user space. */
+#ifndef _TOOLS_KERNEL_SHIM_H
+#define _TOOLS_KERNEL_SHIM_H
+
+#include <endian.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <linux/types.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s8 s8;
+typedef __s16 s16;
+typedef __s32 s32;
+typedef __s64 s64;
+
+#define U16_MAX		UINT16_MAX
+#define U32_MAX		UINT32_MAX
+
+#define __packed	__attribute__((__packed__))
+#define __aligned(n)	__attribute__((__aligned__(n)))
+#define noinline	__attribute__((__noinline__))
+#define fallthrough	__attribute__((__fallthrough__))
+#define likely(x)	__builtin_expect(!!(x), 1)
+#define unlikely(x)	__builtin_expect(!!(x), 0)
+
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define BIT(n)			(1UL << (n))
+#define BIT_ULL(n)		(1ULL << (n))
+#define ALIGN(x, to)		(((x) + (to) - 1) / (to) * (to))
+#define DIV_ROUND_UP(x, by)	(((x) + (by) - 1) / (by))
+
+#define min(a, b)	({ __auto_type min_a = (a); __auto_type min_b = (b);	\
+			   min_a < min_b ? min_a : min_b; })
+#define max(a, b)	({ __auto_type max_a = (a); __auto_type max_b = (b);	\
+			   max_a > max_b ? max_a : max_b; })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define max_t(type, a, b)	max((type)(a), (type)(b))
+
+#define array_index_nospec(index, size)	(index)
+
+#define le32_to_cpu(x)	le32toh(x)
+#define cpu_to_le32(x)	htole32(x)
+
+static inline int fls(u32 x)
+{
+	return x ? 32 - __builtin_clz(x) : 0;
+}
+
+static inline s64 sign_extend64(u64 value, int sign_bit)
+{
+	return (s64)(value << (63 - sign_bit)) >> (63 - sign_bit);
+}
+
+static inline void cond_resched(void)
+{
+}
+
+static inline void sort(void *base, size_t nr, size_t size,
+			int (*compare)(const void *, const void *), void *swap)
+{
+	qsort(base, nr, size, compare);
+}
+
+/* Only the kernel has to fear input that was made to collide. */
+static inline u32 get_random_u32(void)
+{
+	return 0;
+}
+
+static inline u32 jhash2(const u32 *words, u32 nr, u32 seed)
+{
+	u64 hash = seed;
+
+	for (u32 i = 0; i < nr; i++) {
+		u32 word;
+
+		memcpy(&word, &words[i], sizeof(word));
+		hash = (hash + word) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
+static inline void *uw_zalloc(size_t size)
+{
+	return calloc(1, size);
+}
+
+static inline void uw_free(const void *memory)
+{
+	free((void *)memory);
+}
+
+#endif /* _TOOLS_KERNEL_SHIM_H */

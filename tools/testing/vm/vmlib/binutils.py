@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Real binutils of each SFrame generation, in directories for gcc -B."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from . import cache, debian, host
+
+_PROGRAMS = ("as", "ld", "readelf", "objcopy", "objdump")
+_DEBIAN_RELEASES = {"2.40": "bookworm", "2.44": "trixie"}
+_CONDA_VERSIONS = {"2.45": "2.45.1", "2.46": "2.46.1"}
+VERSIONS = (*_DEBIAN_RELEASES, *_CONDA_VERSIONS)
+
+_DEBIAN_PACKAGES = ("binutils-x86-64-linux-gnu", "libbinutils", "libctf0",
+                    "libctf-nobfd0", "libjansson4")
+
+
+def _from_debian(release: str, directory: Path) -> None:
+    archive = debian.Archive(release)
+    root = directory / "root"
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    packages = [*_DEBIAN_PACKAGES,
+                *(name for name in archive.dependencies("libbinutils")
+                  if name.startswith("libsframe"))]
+    # Use the newer C library: gcc has ld load a plugin built for the host's.
+    loader = Path("/lib64/ld-linux-x86-64.so.2")
+    if (host.release(), release) == ("bookworm", "trixie"):
+        packages.append("libc6")
+        loader = libraries / loader.name
+    archive.unpack(packages, root)
+
+    for program in _PROGRAMS:
+        command = shlex.join([str(loader), "--library-path", str(libraries),
+                              f"{root}/usr/bin/x86_64-linux-gnu-{program}"])
+        wrapper = directory / program
+        wrapper.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        wrapper.chmod(0o755)
+
+
+def _from_conda(version: str, directory: Path) -> None:
+    if not shutil.which("micromamba"):
+        raise host.Failure(
+            f"binutils {version} comes from conda-forge, which needs "
+            "micromamba on PATH. Debian does not package it: see 'Micromamba "
+            "Installation' in the Mamba manual; it is a single executable.")
+    root = directory / "root"
+    host.run("micromamba", "create", "--yes", "--prefix", root,
+             "--root-prefix", cache.ROOT / "micromamba",
+             "--override-channels", "--channel", "conda-forge",
+             f"binutils_impl_linux-64={version}")
+    for program in _PROGRAMS:
+        (directory / program).symlink_to(
+            root / f"bin/x86_64-conda-linux-gnu-{program}")
+
+
+def directory(version: str) -> Path:
+    def fill(directory: Path) -> None:
+        if version in _DEBIAN_RELEASES:
+            _from_debian(_DEBIAN_RELEASES[version], directory)
+        else:
+            _from_conda(_CONDA_VERSIONS[version], directory)
+
+    recipe = (host.release(), _PROGRAMS, _CONDA_VERSIONS.get(version))
+    return cache.entry(f"binutils-{version}", recipe,
+                       f"fetching binutils {version}", fill)

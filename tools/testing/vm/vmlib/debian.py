@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's packages, fetched without touching the host's apt state."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, host
+
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_INDEX_LIFETIME_SECONDS = 3600
+
+# Spelled out because container images often turn some of them off.
+_CHECKS = (
+    "Acquire::Check-Date=true",
+    "Acquire::Check-Valid-Until=true",
+    "Acquire::AllowInsecureRepositories=false",
+    "Acquire::AllowWeakRepositories=false",
+    "Acquire::AllowDowngradeToInsecureRepositories=false",
+    "APT::Get::AllowUnauthenticated=false",
+)
+
+
+def _mirror(label: str) -> str:
+    """Where the host's apt gets the archive with this label."""
+    uris = host.run("apt-get", "indextargets", "--format", "$(REPO_URI)",
+                    f"Label: {label}").split()
+    if not uris:
+        raise host.Failure(f"apt knows no '{label}' archive; add one to its "
+                           "sources and run 'apt-get update'")
+    return uris[0]
+
+
+@dataclass(frozen=True)
+class Archive:
+    """A Debian release with its security updates, or a backports suite."""
+
+    suite: str
+    architecture: str = "amd64"
+
+    @property
+    def release(self) -> str:
+        return self.suite.removesuffix("-backports")
+
+    def dependencies(self, package: str) -> list[str]:
+        """What the newest version depends on, taking first alternatives."""
+        record = self._apt("apt-cache", "show", "--no-all-versions", package)
+        field = re.search(r"^Depends: (.*)", record, re.MULTILINE)
+        return [d.split()[0] for d in field[1].split(",")] if field else []
+
+    def unpack(self, packages: Iterable[str], directory: Path) -> None:
+        """Unpack these packages alone, running none of their scripts."""
+        with tempfile.TemporaryDirectory(dir=cache.ROOT) as downloads:
+            self._apt("apt-get", "download", *packages, cwd=Path(downloads))
+            for package in Path(downloads).iterdir():
+                host.run("dpkg-deb", "--extract", package, directory)
+
+    def bootstrap(self, packages: Iterable[str], tarball: Path,
+                  *options: str) -> None:
+        """Install a minimal system with these packages into a tarball."""
+        # mmdebstrap does not read the host's apt.conf.
+        proxies = host.run("apt-config", "dump", "--no-empty",
+                           "Acquire::http::Proxy", "Acquire::https::Proxy")
+        settings = ['{} "{}";'.format(*check.split("=")) for check in _CHECKS]
+        host.run("mmdebstrap", "--variant=essential", "--format=tar",
+                 "--mode=" + ("unshare" if os.geteuid() else "root"),
+                 f"--architectures={self.architecture}",
+                 "--include=" + ",".join(packages),
+                 "--dpkgopt=force-unsafe-io",
+                 "--dpkgopt=path-exclude=/usr/share/doc/*",
+                 "--dpkgopt=path-exclude=/usr/share/locale/*",
+                 *(f"--aptopt={s}" for s in settings + proxies.splitlines()),
+                 *options, self.release, tarball, *self._sources())
+
+    def _sources(self) -> list[str]:
+        suites = {self.suite: "Debian"}
+        if self.suite == self.release:
+            suites[f"{self.suite}-security"] = "Debian-Security"
+        return [f"deb [signed-by={_KEYRING}] {_mirror(label)} {suite} main"
+                for suite, label in suites.items()]
+
+    def _apt(self, program: str, *arguments: str,
+             cwd: Path | None = None) -> str:
+        state = cache.ROOT / f"apt-{self.suite}-{self.architecture}"
+        options = [f"-o{setting}" for setting in (
+            *_CHECKS,
+            f"APT::Architecture={self.architecture}",
+            f"APT::Architectures={self.architecture}",
+            "APT::Default-Release=",
+            f"Dir::State::Lists={state}/lists",
+            "Dir::State::status=/dev/null",
+            f"Dir::Cache={state}",
+            "Dir::Cache::pkgcache=pkgcache.bin",
+            f"Dir::Etc::SourceList={state}/sources.list",
+            "Dir::Etc::SourceParts=/dev/null",
+            "Dir::Etc::Preferences=/dev/null",
+            "Dir::Etc::PreferencesParts=/dev/null",
+        )]
+        updated = state / "updated"
+        with cache.locked(state, quiet=True):
+            if (not updated.exists() or time.time() - updated.stat().st_mtime
+                    > _INDEX_LIFETIME_SECONDS):
+                (state / "lists/partial").mkdir(parents=True, exist_ok=True)
+                (state / "sources.list").write_text(
+                    "\n".join(self._sources()) + "\n")
+                host.run("apt-get", *options, "--error-on=any", "update")
+                updated.touch()
+            return host.run(program, *options, *arguments, cwd=cwd)
+
+
+NEWEST = Archive("trixie-backports")

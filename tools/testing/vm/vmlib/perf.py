@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's newest perf with our patches."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from . import cache, host, linux_source
+
+_WITHOUT = (
+    "LIBPYTHON", "LIBLLVM", "LIBBPF", "JEVENTS", "JVMTI", "RUST",
+    "LIBNUMA", "LIBPFM4", "CAPSTONE", "BABELTRACE2", "SDT",
+    "LIBDEBUGINFOD", "LZMA", "SHELLCHECK", "PERF_READ_VDSO32",
+    "PERF_READ_VDSOX32",
+)
+_OPTIONS = ("WERROR=0", "BUILD_BPF_SKEL=0",
+            *(f"NO_{feature}=1" for feature in _WITHOUT))
+
+
+def _update_source(source: Path, patches: list[Path]) -> None:
+    """Make source the patched tree, touching only the files that differ."""
+    with tempfile.TemporaryDirectory(dir=source.parent) as patched:
+        # patch replaces a file, so the linked original stays as it is.
+        host.run("cp", "-al", f"{linux_source.directory()}/.", patched)
+        for patch in patches:
+            host.run("patch", "-p1", "--batch", "--forward",
+                     "--no-backup-if-mismatch", "-d", patched, "-i", patch)
+        host.run("rsync", "-rlp", "--checksum", "--delete", f"{patched}/",
+                 source)
+
+
+def binary() -> Path:
+    patches = sorted((host.CHECKOUT / "tools/perf").glob("*.patch"))
+    recipe = (host.release(), linux_source.directory().name, _OPTIONS)
+
+    def build(directory: Path) -> None:
+        # One tree serves every set of patches, so that a change is quick.
+        tree = cache.entry("perf-tree", recipe, "preparing perf's build tree",
+                           lambda tree: (tree / "objects").mkdir())
+        with cache.locked(tree):
+            _update_source(tree / "source", patches)
+            host.run("make", host.JOBS, "-C", tree / "source/tools/perf",
+                     "-f", "Makefile.perf", f"O={tree}/objects", *_OPTIONS,
+                     f"{tree}/objects/perf")
+            shutil.copy(tree / "objects/perf", directory)
+
+    contents = [patch.read_bytes() for patch in patches]
+    return cache.entry("perf", (recipe, contents),
+                       "building perf (minutes, the first time)",
+                       build) / "perf"

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Another Debian release's compiler, for the kernels that it built."""
+
+from pathlib import Path
+
+from . import cache, debian, host
+
+# The libraries are for the programs in linux-kbuild, such as objtool.
+_PACKAGES = ("gcc", "make", "pahole", "libelf1", "libssl3", "sparse")
+
+
+def _directory(release: str) -> Path:
+    def fill(root: Path) -> None:
+        tarball = root / "root.tar"
+        debian.Archive(release).bootstrap(_PACKAGES, tarball)
+        host.run("tar", "-xf", tarball, "-C", root, "--no-same-owner",
+                 "./usr", "./etc")
+        tarball.unlink()
+
+    return cache.entry(f"build-root-{release}", _PACKAGES,
+                       f"installing {release}'s compiler", fill)
+
+
+def command_prefix(release: str) -> list[host.Argument]:
+    """What to put before a command for it to use this release's programs.
+
+    The checkout and the cache keep their paths, so messages make sense.
+    """
+    if release == host.release():
+        return []
+    root = _directory(release)
+    return [
+        "bwrap", "--die-with-parent", "--setenv", "PATH", "/usr/bin:/usr/sbin",
+        "--ro-bind", root / "usr", "/usr", "--ro-bind", root / "etc", "/etc",
+        *(word for name in ("bin", "lib", "lib64")
+          for word in ("--symlink", f"usr/{name}", f"/{name}")),
+        "--dev", "/dev", "--bind", "/proc", "/proc",
+        "--tmpfs", "/tmp", "--unsetenv", "TMPDIR",
+        "--ro-bind", cache.ROOT, cache.ROOT,
+        "--bind", host.CHECKOUT, host.CHECKOUT,
+    ]

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build unwind_user.ko, and the selftests' module, for a guest kernel."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import build_root, host
+from .kernels import Kernel
+
+_TEST_MODULES = (host.CHECKOUT
+                 / "tools/testing/selftests/unwind_user/test_modules")
+
+
+def directory(kernel: Kernel) -> Path:
+    """Where the module is built. Hold its lock to build or read there."""
+    return host.BUILD / f"module/{kernel.architecture}-{kernel.name}"
+
+
+def build(kernel: Kernel, output: Path, make_arguments: Sequence[str] = (),
+          show_output: bool = False) -> Path:
+    host.run(*build_root.command_prefix(kernel.debian_release),
+             host.CHECKOUT / "scripts/build-module", kernel.headers, output,
+             host.JOBS, *make_arguments, show_output=show_output)
+    return output / "unwind_user.ko"
+
+
+def build_test_modules(kernel: Kernel) -> list[Path]:
+    """Build the selftests' users of our API, against the built module."""
+    if not (_TEST_MODULES / "Kbuild").exists():
+        return []
+    ours = directory(kernel)
+    output = Path(f"{ours}-tests")
+    host.run("rsync", "-a", f"{_TEST_MODULES}/", output)
+    host.run(*build_root.command_prefix(kernel.debian_release),
+             "make", host.JOBS, "-C", kernel.headers, f"M={output}",
+             f"KBUILD_EXTRA_SYMBOLS={ours}/Module.symvers",
+             f"UNWIND_USER_INCLUDE={ours}/include", "modules")
+    return sorted(output.glob("*.ko"))

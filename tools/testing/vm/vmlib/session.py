@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One command in one guest, from set-up to the files that come back."""
+
+import os
+import platform
+import shlex
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from . import cache, host, initramfs, kernels, overlay, qemu, userland
+
+_RESULTS_DISK_BYTES = 16 << 30
+_KVM_PROBE = qemu.Machine(cpus=2, memory_mb=512, timeout_seconds=15, kvm=True)
+
+# Instruction counts repeat once the work left over from booting is done.
+_ICOUNT_SETTLE_SECONDS = 5
+# Longer than a tick, so that the command's files are newer than its start.
+_SETTLE_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str]
+    directory: Path | None = None
+    load_module: bool = True
+
+
+def _settings(job: Job, machine: qemu.Machine) -> str:
+    """The variables that guest/supervise reads."""
+    settle = _ICOUNT_SETTLE_SECONDS if machine.icount else _SETTLE_SECONDS
+    return (f"command=({shlex.join(job.command)})\n"
+            f"directory={shlex.quote(str(job.directory or '/root'))}\n"
+            f"load_module={int(job.load_module)}\n"
+            f"return_files={int(job.directory is not None)}\n"
+            f"settle_seconds={settle}\n")
+
+
+def _boot(job: Job, kernel: kernels.Kernel, machine: qemu.Machine,
+          files: Path) -> int:
+    """Boot with files laid over the root, and the job's directory in place."""
+    with tempfile.TemporaryDirectory(prefix="boot-", dir=cache.ROOT) as name:
+        scratch = Path(name)
+        disks = qemu.Disks(userland.disk(), kernel.modules_disk,
+                           scratch / "payload.tar", scratch / "results.tar")
+        tar: list[host.Argument] = ["tar", "--owner=0", "--group=0",
+                                    "--file", disks.payload]
+        host.run(*tar, "--create", "--mode=go+rX", "-C", files, ".")
+        if job.directory:
+            host.run(*tar, "--append", "-C", "/", f".{job.directory}")
+        with open(disks.results, "wb") as results:
+            results.truncate(_RESULTS_DISK_BYTES)
+        initramfs.write(kernel, _settings(job, machine), scratch / "initramfs")
+
+        status = qemu.boot(machine, kernel.image, scratch / "initramfs", disks,
+                           scratch)
+        if job.directory:
+            host.run("tar", "--extract", "--no-same-owner", "--touch",
+                     "--no-same-permissions", "--file", disks.results,
+                     "-C", job.directory)
+        return status
+
+
+def _kvm_works(kernel: kernels.Kernel, files: Path) -> bool:
+    """Under nested virtualization /dev/kvm can open, yet hang its guests."""
+    def probe(directory: Path) -> None:
+        try:
+            _boot(Job(["true"], load_module=False), kernel, _KVM_PROBE, files)
+        except host.Failure as failure:
+            (directory / "failure").write_text(f"{failure}\n")
+            host.progress("KVM does not work here; guests will be emulated")
+
+    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return False
+    verdict = cache.entry("kvm", platform.release(), "trying KVM", probe)
+    return not (verdict / "failure").exists()
+
+
+def run(job: Job, kernel_name: str, architecture: str,
+        machine: qemu.Machine) -> int:
+    """Run the job, with KVM if it can be used, and return its status."""
+    cache.ROOT.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="boot-", dir=cache.ROOT) as name:
+        files = Path(name)
+        with ThreadPoolExecutor() as pool:
+            steps = [pool.submit(userland.disk),
+                     pool.submit(overlay.install_programs, files)]
+            kernel = kernels.get(kernel_name, architecture)
+            overlay.install_modules(kernel, files)
+            for step in steps:
+                step.result()
+
+        if not machine.icount and _kvm_works(kernel, files):
+            machine = replace(machine, kvm=True)
+        else:
+            overlay.allow_for_emulation(files)
+        return _boot(job, kernel, machine, files)

@@ -1,0 +1,157 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Say what share of the user stacks in a perf.data reach their root.
+
+Run it where the recording was made: it reads the profiled files.
+"""
+
+import argparse
+import functools
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+_FRAME_LINE = re.compile(r"\s+([0-9a-f]+) (.*?) \(([/\[].*)\)")
+_UNKNOWN = "[unknown]"
+
+# The dynamic loader's _start runs on into _dl_start_user.
+_PROCESS_ROOT = re.compile(r"_start|_dl_start_user")
+_THREAD_ROOT = re.compile(r"_*(GI_+)?clone3?")
+
+# Further from the entry point than this, it is not worth asking readelf.
+_ENTRY_REACH = 4096
+
+
+class Frame(NamedTuple):
+    offset: int  # In the file, or the address if there is no file.
+    symbol: str
+    file: str
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.file.startswith("[kernel") or self.offset >= 1 << 63
+
+    @property
+    def name(self) -> str:
+        if self.symbol == _UNKNOWN and self.file != _UNKNOWN:
+            return f"[{Path(self.file).name.strip('[]')}]"
+        return self.symbol
+
+
+Stack = list[Frame]  # Innermost frame first.
+
+
+class Share(NamedTuple):
+    whole: int
+    stacks: int
+    kernel_only: int  # Samples with no user stack, as in an exiting task.
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.whole / self.stacks if self.stacks else 0
+
+    def __str__(self) -> str:
+        return (f"{self.percent:.2f}% whole: {self.whole} of {self.stacks} "
+                f"user stacks; {self.kernel_only} samples had none")
+
+
+def read_user_stacks(recording: Path) -> list[Stack]:
+    """Each sample's user stack, which may be empty.
+
+    A deferred stack that never arrived shows as one frame, its cookie.
+    """
+    script = subprocess.run(
+        ["perf", "script", "--force", "--input", recording, "--no-inline",
+         "--max-stack=65535", "--fields=tid,ip,sym,dso"],
+        check=True, stdout=subprocess.PIPE, text=True, errors="replace")
+    stacks: list[Stack] = []
+    for line in script.stdout.splitlines():
+        if line.startswith("\t") and (match := _FRAME_LINE.fullmatch(line)):
+            frame = Frame(int(match[1], 16), match[2], match[3])
+            if stacks[-1] or not frame.in_kernel:
+                stacks[-1].append(frame)
+        elif line.startswith("\t"):
+            raise ValueError(f"not a frame of perf script: {line!r}")
+        elif line.strip():
+            stacks.append([])
+    return stacks
+
+
+@functools.cache
+def _entry_point(file: str) -> tuple[int, int] | None:
+    """The address and file offset of an ELF file's entry point."""
+    headers = subprocess.run(["readelf", "--wide", "--segments", file],
+                             capture_output=True, text=True).stdout
+    if match := re.search(r"Entry point (\w+)", headers):
+        entry = int(match[1], 16)
+        for load in re.findall(r"LOAD +(\w+) +(\w+) +\w+ +(\w+)", headers):
+            offset, address, size = (int(field, 16) for field in load)
+            if 0 <= entry - address < size:
+                return entry, entry - address + offset
+    return None
+
+
+@functools.cache
+def _function_size(file: str, address: int) -> int:
+    """The size that .eh_frame gives the function starting there, or 0."""
+    with subprocess.Popen(["readelf", "--debug-dump=frames,no-follow-links",
+                           file], stdout=subprocess.PIPE,
+                          text=True) as readelf:
+        for line in readelf.stdout or ():
+            match = re.search(r" FDE .* pc=(\w+)\.\.(\w+)", line)
+            if match and int(match[1], 16) == address:
+                return int(match[2], 16) - address
+    return 0
+
+
+def _in_entry_function(frame: Frame) -> bool:
+    """Recognize the _start of a stripped executable."""
+    entry = _entry_point(frame.file) if frame.file.startswith("/") else None
+    if not entry:
+        return False
+    address, offset = entry
+    distance = frame.offset - offset
+    return (0 <= distance < _ENTRY_REACH
+            and distance < _function_size(frame.file, address))
+
+
+def is_whole(stack: Stack) -> bool:
+    """Whether the outermost frame is where a process or a thread starts."""
+    outermost = stack[-1]
+    if _THREAD_ROOT.fullmatch(outermost.symbol):
+        # Alone, it may be the parent's side of the call, cut short.
+        return len(stack) > 1
+    return (bool(_PROCESS_ROOT.fullmatch(outermost.symbol))
+            or _in_entry_function(outermost))
+
+
+def share(stacks: Iterable[Stack]) -> Share:
+    counts = Counter(is_whole(stack) if stack else None for stack in stacks)
+    return Share(counts[True], counts[True] + counts[False], counts[None])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recording", type=Path, metavar="PERF_DATA")
+    parser.add_argument("--at-least", type=float, default=0, metavar="PERCENT",
+                        help="fail if a smaller share is whole")
+    parser.add_argument("--explain", action="store_true",
+                        help="list where the other stacks most often end")
+    arguments = parser.parse_args()
+
+    stacks = read_user_stacks(arguments.recording)
+    result = share(stacks)
+    print(result)
+    if arguments.explain:
+        ends = Counter(s[-1] for s in stacks if s and not is_whole(s))
+        for end, count in ends.most_common(10):
+            print(f"{count:6} end at {end.file}+{end.offset:#x} {end.symbol}")
+    return int(not result.stacks or result.percent < arguments.at_least)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -21,6 +21,7 @@
 #include <linux/sort.h>
 #include <linux/string.h>
 #include <linux/types.h>
+#include <linux/uaccess.h>
 
 /* Users choose the sizes: charge their cgroup, and fail rather than kill. */
 static inline void *uw_zalloc(size_t size)
@@ -32,6 +33,15 @@ static inline void uw_free(const void *memory)
 {
 	kvfree(memory);
 }
+
+/*
+ * Reads for the rule cache's loop, which checks its addresses itself and calls
+ * nothing between opening and closing. Page faults are disabled.
+ */
+#define uw_stack_open(sp)	user_read_access_begin((const void __user *)(sp), sizeof(long))
+#define uw_stack_close()	user_read_access_end()
+#define uw_stack_read(walk, address, value, label) \
+	unsafe_get_user(value, (const unsigned long __user *)(address), label)
 
 #else
 #include <kernel_shim.h>

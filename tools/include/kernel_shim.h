@@ -103,4 +103,12 @@ static inline void uw_free(const void *memory)
 	free((void *)memory);
 }
 
+#define uw_stack_open(sp)	true
+#define uw_stack_close()	do { } while (0)
+#define uw_stack_read(walk, address, value, label)		\
+	do {							\
+		if (!uw_read_memory(walk, address, &(value)))	\
+			goto label;				\
+	} while (0)
+
 #endif /* _TOOLS_KERNEL_SHIM_H */

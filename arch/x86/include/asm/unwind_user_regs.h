@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The x86-64 registers as the walker sees them. */
+#ifndef _ASM_X86_UNWIND_USER_REGS_H
+#define _ASM_X86_UNWIND_USER_REGS_H
+
+/* DWARF numbers */
+enum {
+	UW_X86_AX, UW_X86_DX, UW_X86_CX, UW_X86_BX, UW_X86_SI, UW_X86_DI, UW_X86_BP, UW_X86_SP,
+	UW_X86_R8, UW_X86_R9, UW_X86_R10, UW_X86_R11, UW_X86_R12, UW_X86_R13, UW_X86_R14,
+	UW_X86_R15, UW_NR_REGS
+};
+
+#define UW_REG_SP	UW_X86_SP
+#define UW_REG_FP	UW_X86_BP
+#define UW_REG_RESULT	UW_X86_AX	/* of a system call */
+
+/* In the order of uw_rule.saved. */
+#define UW_SAVED_REGS	{ UW_X86_BX, UW_X86_R12, UW_X86_R13, UW_X86_R14, UW_X86_R15 }
+
+/* Where a call leaves the return address, from the caller's SP; 0 if that varies. */
+#define UW_FIXED_RA_SLOT	(-8)
+
+#define UW_SFRAME_ABI	SFRAME_ABI_X86_64
+
+/* The 32-bit word at the address that @word was read from. */
+static inline unsigned long uw_arch_compat_word(unsigned long word)
+{
+	return (unsigned int)word;
+}
+
+#endif /* _ASM_X86_UNWIND_USER_REGS_H */

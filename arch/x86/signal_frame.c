@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * x86-64 signal frames. A handler returns to a trampoline of the C library's,
+ * which calls rt_sigreturn with SP pointing at the kernel's struct ucontext.
+ */
+#include <unwind_user/walk.h>
+
+/* Offsets in struct ucontext */
+#define CONTEXT_FLAGS		0
+#define CONTEXT_GPRS		40
+#define CONTEXT_IP		168
+#define CONTEXT_CS		184
+
+#define CONTEXT_KNOWN_FLAGS	0x7
+#define CONTEXT_HAS_SS		0x2	/* set in every 64-bit frame */
+#define PRIVILEGE_MASK		0x3
+
+/* "mov $15, %rax; syscall" less its first byte, and "mov $15, %eax; syscall". */
+#define LONG_FORM_PREFIX	0x48
+#define LONG_FORM_REST		0x050f0000000fc0c7UL
+#define LONG_FORM_SIZE		9
+#define SHORT_FORM		0x050f0000000fb8UL
+#define SHORT_FORM_SIZE		7
+#define SYSCALL_SIZE		2
+
+/* Whether a trampoline's last byte comes just before @end. */
+static bool trampoline_ends_at(struct uw_walk *walk, unsigned long end, unsigned int size)
+{
+	unsigned long code;
+
+	if (!uw_read(walk, end - sizeof(code), &code))
+		return uw_is_restorer(walk, end - size);
+	if (size == SHORT_FORM_SIZE)
+		return code >> 8 == SHORT_FORM;
+
+	return code == LONG_FORM_REST && uw_read(walk, end - size, &code) &&
+	       (u8)code == LONG_FORM_PREFIX;
+}
+
+static bool in_trampoline(struct uw_walk *walk, unsigned int size)
+{
+	unsigned long ip = walk->frame.ip;
+
+	if (trampoline_ends_at(walk, ip + size, size))
+		return true;
+
+	/* About to make the system call, or in it. */
+	return walk->frame.exact && (trampoline_ends_at(walk, ip + SYSCALL_SIZE, size) ||
+				     trampoline_ends_at(walk, ip, size));
+}
+
+/**
+ * uw_arch_in_signal_trampoline() - recognise a signal frame without any table
+ * @walk: the walk, for its current frame
+ *
+ * The stack rules out nearly every frame, and unlike the code it is mapped and
+ * in the CPU's cache, so it is looked at first.
+ *
+ * Return: whether the frame's IP is in a signal trampoline.
+ */
+bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
+{
+	unsigned long flags;
+
+	if (uw_read(walk, walk->frame.sp + CONTEXT_FLAGS, &flags) &&
+	    (flags & ~CONTEXT_KNOWN_FLAGS || !(flags & CONTEXT_HAS_SS)))
+		return false;
+
+	return in_trampoline(walk, LONG_FORM_SIZE) || in_trampoline(walk, SHORT_FORM_SIZE);
+}
+
+/**
+ * uw_arch_read_signal_frame() - fetch the registers of the interrupted code
+ * @walk: the walk; its current frame is a signal trampoline's
+ * @regs: filled in
+ *
+ * Return: %false if the frame is unreadable, or not one that the kernel wrote.
+ */
+bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs)
+{
+	static const u8 order[UW_NR_REGS] = {
+		UW_X86_R8, UW_X86_R9, UW_X86_R10, UW_X86_R11, UW_X86_R12, UW_X86_R13, UW_X86_R14,
+		UW_X86_R15, UW_X86_DI, UW_X86_SI, UW_X86_BP, UW_X86_BX, UW_X86_DX, UW_X86_AX,
+		UW_X86_CX, UW_X86_SP,
+	};
+	unsigned long context = walk->frame.sp, cs;
+	unsigned int i;
+
+	for (i = 0; i < UW_NR_REGS; i++) {
+		if (!uw_read(walk, context + CONTEXT_GPRS + i * sizeof(long), &regs->gpr[order[i]]))
+			return false;
+	}
+	return uw_read(walk, context + CONTEXT_IP, &regs->ip) &&
+	       uw_read(walk, context + CONTEXT_CS, &cs) && (cs & PRIVILEGE_MASK) == PRIVILEGE_MASK;
+}

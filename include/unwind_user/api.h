@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* User stacks for other kernel code. */
+#ifndef _UNWIND_USER_API_H
+#define _UNWIND_USER_API_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+#include <unwind_user/end.h>
+
+/* As many as one perf record holds. */
+#define UNWIND_USER_MAX_FRAMES	8000
+
+/**
+ * struct unwind_user_trace - a user stack
+ * @frames: addresses, innermost first
+ * @nr_frames: their number
+ * @end: why there are no more
+ * @signals: ascending indexes in @frames of signal trampolines. Such a frame,
+ *	the one after it and frame 0 hold the next instruction to run; all
+ *	others hold return addresses.
+ * @nr_signals: their number
+ */
+struct unwind_user_trace {
+	const u64 *frames;
+	unsigned int nr_frames;
+	enum unwind_user_end end;
+	const u16 *signals;
+	unsigned int nr_signals;
+};
+
+/**
+ * struct unwind_user_client - someone who asks for deferred stacks
+ * @deliver: gets the stack that @cookie stands for. It runs in the task that
+ *	asked, with preemption disabled, and possibly under the runqueue lock:
+ *	it must not sleep or wake anyone. @trace is valid only during the call,
+ *	and is longer than was asked for if another client wanted more.
+ * @redeliver: a task that sleeps gets its stack delivered before it does. If it
+ *	then asks again in the same kernel entry, deliver again.
+ * @index: private
+ */
+struct unwind_user_client {
+	void (*deliver)(struct unwind_user_client *client, const struct unwind_user_trace *trace,
+			u64 cookie);
+	bool redeliver;
+	int index;
+};
+
+/* Deliver on this CPU, even if that means doing so when the task is preempted. */
+#define UNWIND_USER_THIS_CPU	BIT(0)
+
+int unwind_user_register(struct unwind_user_client *client);
+void unwind_user_unregister(struct unwind_user_client *client);
+int unwind_user_request(struct unwind_user_client *client, unsigned int max_frames,
+			unsigned int flags, u64 *cookie);
+unsigned int unwind_user_walk_now(u64 *frames, unsigned int max_frames, enum unwind_user_end *end);
+
+#endif /* _UNWIND_USER_API_H */

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rule cache: from a return address straight to a rule that fits one word.
+ *
+ * An entry is keyed by the address and its address space's salt, so nothing is
+ * ever flushed: a new salt orphans the old entries. It stores key ^ rule beside
+ * the rule, so an entry that a nested or concurrent walk has half written just
+ * fails to match, and no walk needs a lock.
+ */
+#ifndef _UNWIND_USER_CACHE_H
+#define _UNWIND_USER_CACHE_H
+
+#include <unwind_user/walk.h>
+
+#define UW_CACHE_SET_BITS	11
+#define UW_CACHE_WAYS		2
+
+/* A cached rule may read this far above the caller's stack pointer. */
+#define UW_CACHE_REACH		256
+
+struct uw_cache_entry {
+	u64 check;
+	u64 rule;
+};
+
+/* Starts out zeroed. */
+struct uw_cache {
+	struct uw_cache_entry sets[1 << UW_CACHE_SET_BITS][UW_CACHE_WAYS];
+};
+
+void uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess);
+bool uw_cache_walk(struct uw_walk *walk);
+
+#endif /* _UNWIND_USER_CACHE_H */

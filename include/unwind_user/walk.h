@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The walker: registers in, return addresses out. It never sleeps or allocates. */
+#ifndef _UNWIND_USER_WALK_H
+#define _UNWIND_USER_WALK_H
+
+#include <asm/unwind_user_regs.h>
+#include <unwind_user/end.h>
+#include <unwind_user/rule.h>
+
+/* A walk may change stacks (sigaltstack, coroutines) this many times. */
+#define UW_MAX_STACK_SWITCHES	16
+/* Signal frames beyond this many are walked, but not listed. */
+#define UW_MAX_SIGNAL_FRAMES	32
+
+struct uw_cache;
+
+/* General registers by DWARF number. */
+struct uw_regs {
+	unsigned long ip;
+	unsigned long gpr[UW_NR_REGS];
+};
+
+/**
+ * struct uw_frame - where a walk stands
+ * @ip: a return address, or if @exact the next instruction to run
+ * @sp: the stack pointer
+ * @fp: the frame pointer, or 0 if it is lost
+ * @exact: this frame was interrupted; it did not make a call
+ * @guessed: the step to this frame rested on an assumption
+ */
+struct uw_frame {
+	unsigned long ip;
+	unsigned long sp;
+	unsigned long fp;
+	bool exact;
+	bool guessed;
+};
+
+/* Stack pointers that a walk has been through. */
+struct uw_stretch {
+	unsigned long low;
+	unsigned long high;
+};
+
+/**
+ * struct uw_walk - one walk; the caller sets the first group of members
+ * @regs: the registers to start from
+ * @frames: where the addresses go, innermost first
+ * @max_frames: room in @frames; at least 1
+ * @user_end: first address past user space
+ * @cache: a rule cache, or %NULL
+ * @salt: tells this address space's entries in @cache from all others. It must
+ *	be secret, and change whenever a rule of the address space does.
+ * @compat: a 32-bit task, which has frame pointers only
+ * @impatient: where a table is not ready, follow the frame pointer, not stop
+ *
+ * @nr_frames: how many of @frames were filled
+ * @end: why there are no more
+ * @nr_signals: how many of @signals were filled
+ * @signals: indexes in @frames of signal trampolines. Such a frame, the one
+ *	after it and frame 0 are exact; all others are return addresses.
+ *
+ * @frame: the current frame
+ * @others: its other registers, or %NULL if they were not followed this far
+ * @known: which of @others are valid
+ * @tracked: what @others points to, past the first frame
+ * @tracking: follow the other registers from frame to frame
+ * @needs_tracking: a rule wanted one of them, so the walk must start again
+ * @missed_table: an impatient walk has passed code whose table was not ready
+ * @sp_low: the stack pointer has only risen since it was this
+ * @sp_limit: it may rise to this without meeting one of @stretches
+ * @nr_stretches: how many of @stretches are filled
+ * @stretches: the stacks left behind; to come back to one is a loop
+ */
+struct uw_walk {
+	const struct uw_regs *regs;
+	u64 *frames;
+	unsigned int max_frames;
+	unsigned long user_end;
+	struct uw_cache *cache;
+	u64 salt;
+	bool compat;
+	bool impatient;
+
+	unsigned int nr_frames;
+	enum unwind_user_end end;
+	unsigned int nr_signals;
+	u16 signals[UW_MAX_SIGNAL_FRAMES];
+
+	/* private: */
+	struct uw_frame frame;
+	const struct uw_regs *others;
+	u64 known;
+	struct uw_regs tracked;
+	bool tracking;
+	bool needs_tracking;
+	bool missed_table;
+	unsigned long sp_low;
+	unsigned long sp_limit;
+	unsigned int nr_stretches;
+	struct uw_stretch stretches[UW_MAX_STACK_SWITCHES];
+};
+
+void uw_walk(struct uw_walk *walk);
+
+/*
+ * Whoever links the walker supplies the following. They find their own state
+ * by container_of() on @walk.
+ */
+
+enum uw_code {
+	UW_CODE_NONE,		/* the address is not executable */
+	UW_CODE_NOT_READY,	/* the answer is not known yet */
+	UW_CODE_FOUND,		/* it is executable; *rule is its rule, or NULL */
+};
+
+enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule);
+
+/* Reads eight bytes of any alignment, all of them below walk->user_end. */
+bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value);
+
+/* What @ip was before a return probe replaced it; @sp is that of its frame. */
+unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp);
+
+/* Whether a signal handler is set to return to @ip. Asked if the code there is unreadable. */
+bool uw_is_restorer(struct uw_walk *walk, unsigned long ip);
+
+/* Each architecture supplies the following. */
+
+bool uw_arch_in_signal_trampoline(struct uw_walk *walk);
+bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs);
+const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk);
+bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip);
+
+/* The one checked read, for the walker and the architectures. */
+static inline bool uw_read(struct uw_walk *walk, unsigned long address, unsigned long *value)
+{
+	return address <= walk->user_end - sizeof(*value) && uw_read_memory(walk, address, value);
+}
+
+#endif /* _UNWIND_USER_WALK_H */

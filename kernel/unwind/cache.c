@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The rule cache, and the loop that walks by it. The loop does only what is
+ * plainly right, and leaves each other frame untouched for walk.c to judge.
+ */
+#include <unwind_user/cache.h>
+
+/*
+ * A packed rule. Slots are relative to the caller's stack pointer.
+ *
+ *   bits 0-7    flags
+ *   bits 8-31   the caller's SP, less this frame's SP or FP
+ *   bits 32-47  slot of the return address
+ *   bits 48-63  slot of the frame pointer, or 0 if that is unchanged
+ */
+#define PACKED_FROM_FP	0x1
+#define PACKED_GUESS	0x2
+#define PACKED_ROOT	0x4
+#define PACKED_FLAGS	0xff
+#define DISTANCE_SHIFT	8
+#define MAX_DISTANCE	0xffffff
+#define RA_SLOT_SHIFT	32
+#define FP_SLOT_SHIFT	48
+#define MIN_SLOT	(-32768)
+
+/* 2^64 over the golden ratio: it spreads evenly spaced functions evenly. */
+#define KEY_FACTOR	0x9e3779b97f4a7c15ULL
+
+static __always_inline u64 key_of(u64 salt, unsigned long ip)
+{
+	return (ip + salt) * KEY_FACTOR;
+}
+
+/* One address has two rules: as an interrupted instruction, and as a return address. */
+static __always_inline u64 frame_key(const struct uw_walk *walk)
+{
+	return key_of(walk->frame.exact ? ~walk->salt : walk->salt, walk->frame.ip);
+}
+
+static __always_inline struct uw_cache_entry *set_of(struct uw_cache *cache, u64 key)
+{
+	return cache->sets[key >> (64 - UW_CACHE_SET_BITS)];
+}
+
+static __always_inline bool entry_matches(const struct uw_cache_entry *entry, u64 key, u64 *rule)
+{
+	*rule = READ_ONCE(entry->rule);
+	return (key ^ *rule) == READ_ONCE(entry->check);
+}
+
+static __always_inline bool look_up(struct uw_cache *cache, u64 key, u64 *rule)
+{
+	const struct uw_cache_entry *set = set_of(cache, key);
+
+	return likely(entry_matches(&set[0], key, rule)) || entry_matches(&set[1], key, rule);
+}
+
+static bool pack_slot(const struct uw_rule *rule, struct uw_formula formula, int shift, u64 *packed)
+{
+	s64 slot = (s64)formula.offset - rule->sp.offset;
+
+	*packed |= (u64)(u16)slot << shift;
+	return uw_formula_is(formula, UW_OP_LOAD, UW_BASE_CFA) && slot && slot >= MIN_SLOT &&
+	       slot <= UW_CACHE_REACH - (s64)sizeof(long);
+}
+
+/* Return: 0 for a rule that does not fit. */
+static u64 pack(const struct uw_rule *rule)
+{
+	s64 distance = (s64)rule->cfa.offset + rule->cfa_addend + rule->sp.offset;
+	u64 packed = (u64)distance << DISTANCE_SHIFT;
+
+	if (rule->kind == UW_RULE_ROOT)
+		return PACKED_ROOT;
+
+	if (rule->kind != UW_RULE_STEP || rule->flags & ~UW_RULE_INFERRED || rule->cfa_scale ||
+	    !uw_formula_is(rule->sp, UW_OP_VALUE, UW_BASE_CFA) ||
+	    distance <= 0 || distance > MAX_DISTANCE)
+		return 0;
+
+	if (uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_FP))
+		packed |= PACKED_FROM_FP;
+	else if (!uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP))
+		return 0;
+
+	if (!pack_slot(rule, rule->ra, RA_SLOT_SHIFT, &packed) ||
+	    (UW_FIXED_RA_SLOT && (s16)(packed >> RA_SLOT_SHIFT) != UW_FIXED_RA_SLOT))
+		return 0;
+
+	if (uw_formula_is(rule->fp, UW_OP_VALUE, UW_REG_FP) && !rule->fp.offset)
+		return packed;
+	return pack_slot(rule, rule->fp, FP_SLOT_SHIFT, &packed) ? packed : 0;
+}
+
+static void write_entry(struct uw_cache_entry *entry, u64 check, u64 rule)
+{
+	WRITE_ONCE(entry->check, check);
+	WRITE_ONCE(entry->rule, rule);
+}
+
+/**
+ * uw_cache_store() - remember the current frame's rule, if it is simple enough
+ * @walk: the walk; its frame must be known to lie in executable memory
+ * @rule: the rule
+ * @guess: @rule is the frame-pointer rule, for want of a table
+ */
+void uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
+{
+	u64 key = frame_key(walk), packed = pack(rule), present;
+	struct uw_cache_entry *set = set_of(walk->cache, key);
+
+	if (!packed || look_up(walk->cache, key, &present))
+		return;
+	if (guess)
+		packed |= PACKED_GUESS;
+
+	/* Interrupted instructions recur less than callers do, and get the second way only. */
+	if (walk->frame.exact) {
+		write_entry(&set[1], key ^ packed, packed);
+	} else {
+		write_entry(&set[1], READ_ONCE(set[0].check), READ_ONCE(set[0].rule));
+		write_entry(&set[0], key ^ packed, packed);
+	}
+}
+
+/**
+ * uw_cache_walk() - walk on for as long as the cache has the rules
+ * @walk: the walk; its current frame is not yet in its frames
+ *
+ * Return: %true if the root was reached and recorded. Otherwise the new current
+ * frame is not yet recorded, and there is room for it.
+ */
+bool uw_cache_walk(struct uw_walk *walk)
+{
+	unsigned long ip = walk->frame.ip, sp = walk->frame.sp, fp = walk->frame.fp;
+	const unsigned long limit = walk->sp_limit;
+	u64 *const first = walk->frames + walk->nr_frames;
+	u64 *const last = walk->frames + walk->max_frames - 1;
+	struct uw_cache *const cache = walk->cache;
+	u64 rule, taken = 0, key = frame_key(walk);
+	const u64 salt = walk->salt;
+	bool root = false;
+	u64 *out = first;
+
+	/* SP only rises from here to @limit, so no slot lies outside user space. */
+	if (sp < -MIN_SLOT || sp > limit || !uw_stack_open(sp))
+		return false;
+
+	while (out != last && likely(look_up(cache, key, &rule))) {
+		unsigned long next_sp = sp, next_ip;
+		long fp_slot = (s64)rule >> FP_SLOT_SHIFT;
+
+		*out = ip;
+		if (rule & PACKED_FLAGS) {
+			root = rule & PACKED_ROOT;
+			if (root || fp < sp || fp >= limit || fp % sizeof(long))
+				break;
+			next_sp = array_index_nospec(fp, limit);
+		}
+
+		next_sp += (u32)rule >> DISTANCE_SHIFT;
+		if (unlikely(next_sp > limit))
+			break;
+
+		uw_stack_read(walk, next_sp + (UW_FIXED_RA_SLOT ?: (s16)(rule >> RA_SLOT_SHIFT)),
+			      next_ip, out);
+		if (fp_slot) {
+			unsigned long next_fp;
+
+			uw_stack_read(walk, next_sp + fp_slot, next_fp, out);
+			fp = next_fp;
+		}
+
+		ip = next_ip;
+		sp = next_sp;
+		key = key_of(salt, ip);
+		taken = rule;
+		out++;
+	}
+out:
+	uw_stack_close();
+
+	walk->nr_frames = out - walk->frames + root;
+	if (out != first) {
+		walk->frame = (struct uw_frame){
+			.ip = ip,
+			.sp = sp,
+			.fp = fp,
+			.guessed = taken & PACKED_GUESS,
+		};
+		walk->others = NULL;
+	}
+	return root;
+}

@@ -27,6 +27,7 @@ typedef __s64 s64;
 
 #define __packed	__attribute__((__packed__))
 #define __aligned(n)	__attribute__((__aligned__(n)))
+#define __printf(a, b)	__attribute__((__format__(__printf__, a, b)))
 #define noinline	__attribute__((__noinline__))
 #define fallthrough	__attribute__((__fallthrough__))
 #define likely(x)	__builtin_expect(!!(x), 1)

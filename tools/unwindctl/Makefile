@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make [O=ABSDIR] builds $(O)/unwindctl.
+
+top := $(abspath ../..)
+O ?= $(top)/build/unwindctl
+CFLAGS ?= -O2 -g
+
+own_cflags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE \
+	      -D_FILE_OFFSET_BITS=64 -I$(top)/include -I$(top)/tools/include
+libraries := -ldw -lelf -lseccomp
+
+# The decoder is the module's own.
+vpath sframe.c $(top)/kernel/unwind
+objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) sframe.c)
+
+$(O)/unwindctl: $(objects)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(libraries) $(LDLIBS)
+
+$(O)/%.o: %.c Makefile | $(O)
+	$(CC) $(own_cflags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O):
+	mkdir -p $@
+
+clean:
+	$(RM) $(O)/unwindctl $(objects) $(objects:.o=.d)
+
+.PHONY: clean
+-include $(objects:.o=.d)

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs between architectures. The file chooses one, never the build host. */
+#ifndef _UNWINDCTL_ARCH_H
+#define _UNWINDCTL_ARCH_H
+
+#include <unwind_user/sframe.h>
+
+#include "error.h"
+
+#define ARCH_MAX_SAVED		(32 / UW_SAVED_BITS)
+#define ARCH_MAX_CLONE_GAP	32
+
+/**
+ * struct arch - an architecture; registers are given by their DWARF numbers
+ * @machine: its ELF number
+ * @abi: SFRAME_ABI_*, which also gives the byte order, SP, FP and RA
+ * @fixed_ra: where a call leaves the return address, from the CFA, or 0
+ * @pc: the program counter, as PLT expressions name it
+ * @registers: mask of the registers that a formula may be based on
+ * @saved: the registers of uw_rule.saved, in its order
+ * @nr_saved: their number
+ * @entry_cfa: the CFA's distance from SP at a function's first instruction
+ * @is_clone_gap: whether this code is what glibc leaves without CFI in clone()
+ */
+struct arch {
+	u16 machine;
+	u8 abi;
+	s8 fixed_ra;
+	u8 pc;
+	u64 registers;
+	u8 saved[ARCH_MAX_SAVED];
+	u8 nr_saved;
+	u8 entry_cfa;
+	bool (*is_clone_gap)(const u8 *code, size_t size);
+};
+
+extern const struct arch arch_x86_64;
+
+const struct arch *arch_find(u16 machine, bool big_endian, struct error *error);
+struct uw_rule arch_entry_rule(const struct arch *arch);
+
+static inline bool arch_has_register(const struct arch *arch, u64 reg)
+{
+	return reg < UW_MAX_REGS && arch->registers & BIT_ULL(reg);
+}
+
+#endif /* _UNWINDCTL_ARCH_H */

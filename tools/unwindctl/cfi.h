@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The interpreter of CFA programs: bytes in, rules out. It allocates nothing. */
+#ifndef _UNWINDCTL_CFI_H
+#define _UNWINDCTL_CFI_H
+
+#include "cfi_expression.h"
+
+#define CFI_MAX_REMEMBERED	128
+
+/* Only the columns that a rule has are kept, so that a state is cheap to copy. */
+struct cfi_state {
+	s64 cfa_offset;
+	u64 cfa_register;
+	struct cfi_value cfa_expression;	/* replaces those two if @has_expression */
+	struct cfi_stubs stubs;
+	bool has_expression;
+	bool ra_undefined;
+	struct uw_formula ra, fp, sp;
+	u32 saved;
+};
+
+/* What the FDEs of one CIE share. */
+struct cfi_cie {
+	const struct arch *arch;
+	u64 code_factor;
+	s64 data_factor;
+	u64 ra_column;
+	u8 pointer_encoding;
+	bool signal;
+	struct cfi_state initial;	/* set by cfi_prepare_cie() */
+};
+
+/* @rule holds for [@start, @end); it is %UW_RULE_STOP where no rule can say what the CFI does. */
+struct cfi_row {
+	u64 start;
+	u64 end;
+	struct uw_rule rule;
+	struct cfi_stubs stubs;
+};
+
+/* One run of a program. Afterwards, @program.failed says whether it was malformed. */
+struct cfi_run {
+	const struct cfi_cie *cie;
+	const struct uw_sframe_abi *abi;
+	struct reader program;
+	u64 location;
+	u64 end;
+	struct cfi_state state;
+	unsigned int nr_remembered;
+	struct cfi_state remembered[CFI_MAX_REMEMBERED];
+};
+
+bool cfi_prepare_cie(struct cfi_cie *cie, struct reader program);
+void cfi_start(struct cfi_run *run, const struct cfi_cie *cie, struct reader program,
+	       u64 start, u64 end);
+bool cfi_next_row(struct cfi_run *run, struct cfi_row *row);
+
+#endif /* _UNWINDCTL_CFI_H */

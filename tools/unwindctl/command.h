@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A subcommand. Each has a file of its own and a line in main.c. */
+#ifndef _UNWINDCTL_COMMAND_H
+#define _UNWINDCTL_COMMAND_H
+
+#include <unwind_user/port.h>
+
+#define EXIT_USAGE	2
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *help;
+	/* @argv[0] is "unwindctl NAME", which getopt puts in its messages. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command convert_command;
+extern const struct command helper_command;
+
+/* Each prints to stderr and returns the exit status. @problem is NULL if getopt has said it. */
+int report_failure(const char *subject, const char *cause);
+int report_usage(const char *program, const char *problem);
+
+#endif /* _UNWINDCTL_COMMAND_H */

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "eh_frame.h"
+
+#define MAX_AUGMENTATION	8
+#define POINTER_FORMAT_MASK	0x0f
+
+struct cie {
+	u64 offset;
+	bool has_fde_data;	/* its FDEs have a block of augmentation data */
+	struct cfi_cie cfi;
+};
+
+/* Return: a reader of [@start, @end), which has failed unless that lies in the section. */
+static struct reader part_of(const struct eh_frame *eh_frame, const u8 *start, const u8 *end)
+{
+	struct reader section = eh_frame->section;
+
+	reader_skip(&section, start - section.next);
+	return reader_take(&section, end - start);
+}
+
+static bool read_augmentation(const struct eh_frame *eh_frame, const Dwarf_CIE *entry,
+			      struct cie *cie)
+{
+	const char *letter = entry->augmentation;
+	struct reader data;
+	u8 encoding;
+
+	if (*letter != 'z')
+		return !*letter;
+
+	cie->has_fde_data = true;
+	data = part_of(eh_frame, entry->augmentation_data,
+		       entry->augmentation_data + entry->augmentation_data_size);
+	while (*++letter) {
+		switch (*letter) {
+		case 'R':
+			cie->cfi.pointer_encoding = read_byte(&data);
+			break;
+		case 'S':
+			cie->cfi.signal = true;
+			break;
+		case 'L':
+			read_byte(&data);
+			break;
+		case 'P':
+			encoding = read_byte(&data);
+			if (encoding != DW_EH_PE_omit)
+				read_pointer(&data, encoding & ~DW_EH_PE_indirect, 0);
+			break;
+		default:
+			/* Its data has an unknown size, which matters if the encoding follows. */
+			if (strchr(letter, 'R'))
+				return false;
+			cie->cfi.signal |= !!strchr(letter, 'S');
+			return !data.failed;
+		}
+	}
+	return !data.failed;
+}
+
+static bool add_cie(struct eh_frame *eh_frame, u64 offset, const Dwarf_CIE *entry)
+{
+	struct reader program = part_of(eh_frame, entry->initial_instructions,
+					entry->initial_instructions_end);
+	struct cie cie = {
+		.offset = offset,
+		.cfi = {
+			.arch = eh_frame->arch,
+			.code_factor = entry->code_alignment_factor,
+			.data_factor = entry->data_alignment_factor,
+			.ra_column = entry->return_address_register,
+			.pointer_encoding = DW_EH_PE_absptr,
+		},
+	};
+
+	if (!read_augmentation(eh_frame, entry, &cie) || !cfi_prepare_cie(&cie.cfi, program))
+		return false;
+	buffer_append(&eh_frame->cies, &cie, sizeof(cie));
+	return true;
+}
+
+static int compare_cie(const void *key, const void *element)
+{
+	u64 offset = *(const Dwarf_Off *)key;
+	const struct cie *cie = element;
+
+	return (offset > cie->offset) - (offset < cie->offset);
+}
+
+/* Return: false if the FDE is malformed. One that describes no code is left out silently. */
+static bool add_fde(const struct eh_frame *eh_frame, const Dwarf_FDE *entry,
+		    const struct code_map *code, struct buffer *fdes)
+{
+	struct reader body = part_of(eh_frame, entry->start, entry->end);
+	const struct cie *cies = eh_frame->cies.data, *cie;
+	const struct code_segment *segment;
+	struct eh_frame_fde fde;
+	u64 size;
+
+	if (!cies)
+		return false;
+	cie = bsearch(&entry->CIE_pointer, cies, eh_frame->cies.size / sizeof(*cie), sizeof(*cie),
+		      compare_cie);
+	if (!cie)
+		return false;
+
+	fde.start = read_pointer(&body, cie->cfi.pointer_encoding, 0);
+	size = read_pointer(&body, cie->cfi.pointer_encoding & POINTER_FORMAT_MASK, 0);
+	if (cie->has_fde_data)
+		read_block(&body);
+	if (body.failed || size > U32_MAX)
+		return false;
+
+	/* Linkers move the FDE of a discarded function to 0, where a segment may begin. */
+	segment = code_map_find(code, fde.start);
+	if (!fde.start || !size || !segment)
+		return true;
+
+	fde.size = min(size, segment->end - fde.start);
+	fde.cie = cie - cies;
+	fde.program = body.next - eh_frame->section.next;
+	fde.program_size = reader_left(&body);
+	buffer_append(fdes, &fde, sizeof(fde));
+	return true;
+}
+
+/* libdw steps over a CIE's data once for each letter, without looking where the section ends. */
+static bool has_long_augmentation(struct reader entry, unsigned int id_size)
+{
+	if (read_unsigned(&entry, id_size))
+		return false;
+
+	read_byte(&entry);	/* the version */
+	return reader_left(&entry) > MAX_AUGMENTATION && !memchr(entry.next, 0, MAX_AUGMENTATION + 1);
+}
+
+static bool add_entry(struct eh_frame *eh_frame, Dwarf_Off offset, const struct code_map *code,
+		      struct buffer *fdes)
+{
+	const unsigned char ident[EI_NIDENT] = {
+		[EI_CLASS] = ELFCLASS64,
+		[EI_DATA] = eh_frame->section.big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+	};
+	Elf_Data data = {
+		.d_buf = (void *)eh_frame->section.next,
+		.d_size = reader_left(&eh_frame->section),
+	};
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next;
+
+	if (dwarf_next_cfi(ident, &data, true, offset, &next, &entry))
+		return false;
+	if (dwarf_cfi_cie_p(&entry))
+		return add_cie(eh_frame, offset, &entry.cie);
+	return add_fde(eh_frame, &entry.fde, code, fdes);
+}
+
+/* Steps by the lengths itself, to get past the entries that libdw refuses or stops at. */
+static void add_entries(struct eh_frame *eh_frame, const struct code_map *code,
+			struct buffer *fdes)
+{
+	struct reader rest = eh_frame->section;
+
+	while (reader_left(&rest) >= sizeof(u32)) {
+		Dwarf_Off offset = rest.next - eh_frame->section.next;
+		u64 length = read_unsigned(&rest, sizeof(u32));
+		unsigned int id_size = sizeof(u32);
+		struct reader entry;
+
+		/* A terminator, but objects that were linked after crtend.o may follow. */
+		if (!length)
+			continue;
+		if (length == DWARF3_LENGTH_64_BIT) {
+			length = read_unsigned(&rest, sizeof(u64));
+			id_size = sizeof(u64);
+		}
+
+		entry = reader_take(&rest, length);
+		if (entry.failed || has_long_augmentation(entry, id_size) ||
+		    !add_entry(eh_frame, offset, code, fdes))
+			eh_frame->nr_malformed++;
+	}
+}
+
+/* Of those with one start, the longest comes last, and of equals the section's first. */
+static int compare_fdes(const void *a, const void *b)
+{
+	const struct eh_frame_fde *left = a, *right = b;
+
+	if (left->start != right->start)
+		return left->start < right->start ? -1 : 1;
+	if (left->size != right->size)
+		return left->size < right->size ? -1 : 1;
+	return (left->program < right->program) - (left->program > right->program);
+}
+
+/* An FDE ends where the next begins, as it does for a search in .eh_frame_hdr. */
+static void sort_and_trim(struct eh_frame *eh_frame)
+{
+	struct eh_frame_fde *fdes = eh_frame->fdes;
+	size_t nr = 0;
+
+	qsort(fdes, eh_frame->nr_fdes, sizeof(*fdes), compare_fdes);
+	for (size_t i = 0; i < eh_frame->nr_fdes; i++) {
+		if (i + 1 < eh_frame->nr_fdes)
+			fdes[i].size = min_t(u64, fdes[i].size, fdes[i + 1].start - fdes[i].start);
+		if (fdes[i].size)
+			fdes[nr++] = fdes[i];
+	}
+	eh_frame->nr_fdes = nr;
+}
+
+/**
+ * eh_frame_index() - find the functions
+ * @eh_frame: zero but for its architecture and section; free it whatever the result
+ * @code: FDEs are cut to fit it
+ * @error: the cause of a failure
+ *
+ * Return: false only if memory runs out.
+ */
+bool eh_frame_index(struct eh_frame *eh_frame, const struct code_map *code, struct error *error)
+{
+	struct buffer fdes = {};
+
+	add_entries(eh_frame, code, &fdes);
+	eh_frame->fdes = fdes.data;
+	eh_frame->nr_fdes = fdes.size / sizeof(*eh_frame->fdes);
+	if (fdes.failed || eh_frame->cies.failed)
+		return fail(error, "out of memory");
+
+	if (eh_frame->nr_fdes)
+		sort_and_trim(eh_frame);
+	return true;
+}
+
+/* Readies @run to give the rows of @fde. */
+void eh_frame_start(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde,
+		    struct cfi_run *run)
+{
+	const u8 *program = eh_frame->section.next + fde->program;
+	const struct cie *cies = eh_frame->cies.data;
+
+	cfi_start(run, &cies[fde->cie].cfi, part_of(eh_frame, program, program + fde->program_size),
+		  fde->start, fde->start + fde->size);
+}
+
+void eh_frame_free(struct eh_frame *eh_frame)
+{
+	free(eh_frame->fdes);
+	buffer_free(&eh_frame->cies);
+}

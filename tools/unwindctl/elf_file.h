@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An untrusted executable or library. It is read in parts and never mapped. */
+#ifndef _UNWINDCTL_ELF_FILE_H
+#define _UNWINDCTL_ELF_FILE_H
+
+#include <gelf.h>
+
+#include "arch.h"
+#include "buffer.h"
+#include "code_map.h"
+
+struct elf_file {
+	int fd;
+	u64 size;
+	Elf *elf;
+	GElf_Ehdr header;
+	size_t nr_segments;
+	bool big_endian;
+	const struct arch *arch;
+	struct code_map code;
+};
+
+bool elf_file_open(struct elf_file *file, int fd, struct error *error);
+void elf_file_close(struct elf_file *file);
+bool elf_file_read(const struct elf_file *file, u64 offset, u64 size, struct buffer *bytes,
+		   struct error *error);
+bool elf_file_segment(const struct elf_file *file, u32 type, GElf_Phdr *segment);
+bool elf_file_load_segment(const struct elf_file *file, u64 address, GElf_Phdr *segment);
+bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *section);
+
+#endif /* _UNWINDCTL_ELF_FILE_H */

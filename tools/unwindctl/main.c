@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "command.h"
+
+#define VERSION	"0.1"
+
+static const struct command *const commands[] = {
+	&convert_command,
+	&helper_command,
+};
+
+int report_failure(const char *subject, const char *cause)
+{
+	fprintf(stderr, "unwindctl: %s: %s\n", subject, cause);
+	return EXIT_FAILURE;
+}
+
+int report_usage(const char *program, const char *problem)
+{
+	if (problem)
+		fprintf(stderr, "%s: %s\n", program, problem);
+	fprintf(stderr, "Try '%s --help'.\n", program);
+	return EXIT_USAGE;
+}
+
+static void print_help(FILE *stream)
+{
+	fputs("Usage: unwindctl COMMAND [ARGUMENT]...\n"
+	      "       unwindctl --help | --version\n\nCommands:\n", stream);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	fputs("\n'unwindctl COMMAND --help' describes one.\n", stream);
+}
+
+static bool asks_for_help(const char *argument)
+{
+	return !strcmp(argument, "--help") || !strcmp(argument, "-h");
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	char program[32];
+
+	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
+		if (asks_for_help(argv[i])) {
+			fputs(command->help, stdout);
+			return EXIT_SUCCESS;
+		}
+	}
+	snprintf(program, sizeof(program), "unwindctl %s", command->name);
+	argv[0] = program;
+	return command->run(argc, argv);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (asks_for_help(argv[1])) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("unwindctl " VERSION);
+		return EXIT_SUCCESS;
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[1], commands[i]->name))
+			return run_command(commands[i], argc - 1, argv + 1);
+	}
+	fprintf(stderr, "unwindctl: unknown %s '%s'\n", argv[1][0] == '-' ? "option" : "command",
+		argv[1]);
+	return report_usage("unwindctl", NULL);
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout))
+		return report_failure("standard output", strerror(errno));
+	return status;
+}

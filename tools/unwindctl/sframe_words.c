@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sframe_words.h"
+
+static bool same(struct uw_formula a, struct uw_formula b)
+{
+	return uw_formula_is(a, b.op, b.base) && a.offset == b.offset;
+}
+
+/* The control word of "CFA + offset" would be 0, which means that there is no rule. */
+static bool has_control_word(struct uw_formula formula)
+{
+	return formula.op != UW_OP_UNKNOWN && !uw_formula_is(formula, UW_OP_VALUE, UW_BASE_CFA);
+}
+
+/* Return: the simplest SFRAME_FDE_* type that says all of @rule. Each says what lower ones do. */
+u8 sframe_type_for(const struct arch *arch, const struct uw_rule *rule)
+{
+	const struct uw_sframe_abi *abi = uw_sframe_abi(arch->abi);
+	struct uw_rule entry = arch_entry_rule(arch);
+
+	if (rule->kind == UW_RULE_ROOT || rule->kind == UW_RULE_SIGNAL)
+		return SFRAME_FDE_DEFAULT;
+
+	if (rule->kind != UW_RULE_STEP || rule->saved || rule->flags || rule->cfa_addend ||
+	    rule->cfa_scale || !same(rule->sp, entry.sp) ||
+	    !has_control_word(rule->ra) || !has_control_word(rule->fp))
+		return SFRAME_FDE_EXTENDED;
+
+	if ((uw_formula_is(rule->cfa, UW_OP_VALUE, abi->sp) ||
+	     uw_formula_is(rule->cfa, UW_OP_VALUE, abi->fp)) && same(rule->ra, entry.ra) &&
+	    (same(rule->fp, entry.fp) || uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA)))
+		return SFRAME_FDE_DEFAULT;
+	return SFRAME_FDE_FLEXIBLE;
+}
+
+static void add_word(struct sframe_words *words, u32 word, u32 magnitude)
+{
+	words->words[words->nr++] = word;
+	words->width_log2 = max(words->width_log2, sframe_width_log2(magnitude));
+}
+
+static void add_unsigned(struct sframe_words *words, u32 word)
+{
+	add_word(words, word, word);
+}
+
+static void add_signed(struct sframe_words *words, s32 word)
+{
+	add_word(words, word, (u32)(word < 0 ? ~word : word) << 1);
+}
+
+static void add_flexible(struct sframe_words *words, struct uw_formula formula)
+{
+	u32 control = formula.op == UW_OP_LOAD ? SFRAME_FLEX_LOAD : 0;
+
+	if (formula.base != UW_BASE_CFA)
+		control |= SFRAME_FLEX_REGISTER | formula.base << SFRAME_FLEX_REG_SHIFT;
+	add_unsigned(words, control);
+	add_signed(words, formula.offset);
+}
+
+static void add_standard(const struct arch *arch, u8 type, const struct uw_rule *rule,
+			 struct sframe_words *words)
+{
+	struct uw_rule entry = arch_entry_rule(arch);
+	bool has_fp = !same(rule->fp, entry.fp);
+
+	if (type == SFRAME_FDE_DEFAULT) {
+		words->sp_based = rule->cfa.base == entry.cfa.base;
+		add_signed(words, rule->cfa.offset);
+		if (has_fp)
+			add_signed(words, rule->fp.offset);
+		return;
+	}
+
+	add_flexible(words, rule->cfa);
+	if (!same(rule->ra, entry.ra))
+		add_flexible(words, rule->ra);
+	else if (has_fp)
+		add_unsigned(words, 0);
+	if (has_fp)
+		add_flexible(words, rule->fp);
+}
+
+/**
+ * sframe_words_for() - encode a rule
+ * @arch: the architecture
+ * @type: that of the FDE, at least sframe_type_for() the rule
+ * @rule: the rule
+ * @number: the index of its record, for an extended FDE
+ * @words: filled in; a root has none
+ */
+void sframe_words_for(const struct arch *arch, u8 type, const struct uw_rule *rule, u32 number,
+		      struct sframe_words *words)
+{
+	*words = (struct sframe_words){};
+	if (type == SFRAME_FDE_EXTENDED)
+		add_unsigned(words, number);
+	else if (rule->kind == UW_RULE_STEP)
+		add_standard(arch, type, rule, words);
+}

@@ -38,6 +38,7 @@ def install_modules(kernel: Kernel, root: Path) -> None:
 
 
 def install_programs(root: Path) -> None:
+    shutil.copy(perf.binary(), _destination(root, "usr/local/bin/perf"))
     output = host.BUILD / "unwindctl"
     with cache.locked(output, quiet=True):
         output.mkdir(exist_ok=True)
@@ -45,7 +46,6 @@ def install_programs(root: Path) -> None:
                  f"O={output}")
         shutil.copy(output / "unwindctl",
                     _destination(root, "usr/sbin/unwindctl"))
-    shutil.copy(perf.binary(), _destination(root, "usr/local/bin/perf"))
 
 
 def allow_for_emulation(root: Path) -> None:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's newest perf with our patches."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -16,6 +17,24 @@ _WITHOUT = (
 _OPTIONS = ("WERROR=0", "BUILD_BPF_SKEL=0",
             *(f"NO_{feature}=1" for feature in _WITHOUT))
 
+# perf's build goes on without a library that it does not find.
+_REQUIRED = ("libelf", "dwarf", "libtraceevent", "zstd", "zlib", "libslang")
+
+
+def _version() -> str:
+    """perf would ask Linux's Makefile, which needs the whole tree to run."""
+    makefile = (linux_source.directory() / "Makefile").read_text()
+    return ".".join(re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)",
+                               makefile, re.MULTILINE)) + ".sframe"
+
+
+def _check_features(perf: Path) -> None:
+    present = re.findall(r"(\S+): \[ on",
+                         host.run(perf, "version", "--build-options"))
+    if missing := [name for name in _REQUIRED if name not in present]:
+        raise host.Failure(f"perf was built without {', '.join(missing)}; "
+                           "try 'make deps'")
+
 
 def _update_source(source: Path, patches: list[Path]) -> None:
     """Make source the patched tree, touching only the files that differ."""
@@ -25,6 +44,8 @@ def _update_source(source: Path, patches: list[Path]) -> None:
         for patch in patches:
             host.run("patch", "-p1", "--batch", "--forward",
                      "--no-backup-if-mismatch", "-d", patched, "-i", patch)
+        Path(patched, "PERF-VERSION-FILE").write_text(
+            f'#define PERF_VERSION "{_version()}"\n')
         host.run("rsync", "-rlp", "--checksum", "--delete", f"{patched}/",
                  source)
 
@@ -42,9 +63,10 @@ def binary() -> Path:
             host.run("make", host.JOBS, "-C", tree / "source/tools/perf",
                      "-f", "Makefile.perf", f"O={tree}/objects", *_OPTIONS,
                      f"{tree}/objects/perf")
+            _check_features(tree / "objects/perf")
             shutil.copy(tree / "objects/perf", directory)
 
     contents = [patch.read_bytes() for patch in patches]
-    return cache.entry("perf", (recipe, contents),
+    return cache.entry("perf", (recipe, _REQUIRED, contents),
                        "building perf (minutes, the first time)",
                        build) / "perf"

@@ -54,7 +54,9 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
         # No guest outlives us, however we end.
         "setpriv", "--pdeathsig", "KILL",
         "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
-        "-display", "none", "-nic", "none", "-cpu", "max",
+        "-display", "none", "-nic", "none",
+        # Spare devices and a fifth level of page tables slow emulation down.
+        "-machine", "q35,sata=off,smbus=off,smm=off", "-cpu", "max,la57=off",
         "-accel", "kvm" if machine.kvm else "tcg",
         "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
         "-kernel", kernel, "-initrd", initramfs, "-append", _KERNEL_ARGUMENTS,
@@ -85,15 +87,15 @@ def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
         relays = [(files.enter_context(open(scratch / name, "rb")), sink)
                   for name, sink in (("stdout", sys.stdout.buffer),
                                      ("stderr", sys.stderr.buffer))]
-        while True:
+        ended = late = False
+        while not (ended or late):
+            time.sleep(_POLL_SECONDS)
             ended = qemu.poll() is not None
             late = time.monotonic() > deadline
             for source, sink in relays:
                 shutil.copyfileobj(source, sink)
                 sink.flush()
-            if ended or late:
-                return ended
-            time.sleep(_POLL_SECONDS)
+    return ended
 
 
 def boot(machine: Machine, kernel: Path, initramfs: Path, disks: Disks,

@@ -85,12 +85,12 @@ def run(job: Job, kernel_name: str, architecture: str,
     with tempfile.TemporaryDirectory(prefix="boot-", dir=cache.ROOT) as name:
         files = Path(name)
         with ThreadPoolExecutor() as pool:
-            steps = [pool.submit(userland.disk),
-                     pool.submit(overlay.install_programs, files)]
+            root_disk = pool.submit(userland.disk)
+            programs = pool.submit(overlay.install_programs, files)
             kernel = kernels.get(kernel_name, architecture)
             overlay.install_modules(kernel, files)
-            for step in steps:
-                step.result()
+            root_disk.result()
+            programs.result()
 
         if not machine.icount and _kvm_works(kernel, files):
             machine = replace(machine, kvm=True)

@@ -15,7 +15,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_FRAME_LINE = re.compile(r"\s+([0-9a-f]+) (.*?) \(([/\[].*)\)")
+_FRAME_LINE = re.compile(
+    r"\s+([0-9a-f]+) (.*?) \(([/\[].*?)(?:\+0x([0-9a-f]+))?\)")
 _UNKNOWN = "[unknown]"
 
 # The dynamic loader's _start runs on into _dl_start_user.
@@ -27,13 +28,14 @@ _ENTRY_REACH = 4096
 
 
 class Frame(NamedTuple):
-    offset: int  # In the file, or the address if there is no file.
+    address: int
     symbol: str
     file: str
+    offset: int  # In the file; 0 if there is none.
 
     @property
     def in_kernel(self) -> bool:
-        return self.file.startswith("[kernel") or self.offset >= 1 << 63
+        return self.file.startswith("[kernel") or self.address >= 1 << 63
 
     @property
     def name(self) -> str:
@@ -66,12 +68,13 @@ def read_user_stacks(recording: Path) -> list[Stack]:
     """
     script = subprocess.run(
         ["perf", "script", "--force", "--input", recording, "--no-inline",
-         "--max-stack=65535", "--fields=tid,ip,sym,dso"],
+         "--max-stack=65535", "--fields=tid,ip,sym,dso,dsoff"],
         check=True, stdout=subprocess.PIPE, text=True, errors="replace")
     stacks: list[Stack] = []
     for line in script.stdout.splitlines():
         if line.startswith("\t") and (match := _FRAME_LINE.fullmatch(line)):
-            frame = Frame(int(match[1], 16), match[2], match[3])
+            frame = Frame(int(match[1], 16), match[2], match[3],
+                          int(match[4] or "0", 16))
             if stacks[-1] or not frame.in_kernel:
                 stacks[-1].append(frame)
         elif line.startswith("\t"):
@@ -147,9 +150,10 @@ def main() -> int:
     result = share(stacks)
     print(result)
     if arguments.explain:
-        ends = Counter(s[-1] for s in stacks if s and not is_whole(s))
+        ends = Counter(f"{s[-1].file}+{s[-1].offset:#x} {s[-1].symbol}"
+                       for s in stacks if s and not is_whole(s))
         for end, count in ends.most_common(10):
-            print(f"{count:6} end at {end.file}+{end.offset:#x} {end.symbol}")
+            print(f"{count:6} end at {end}")
     return int(not result.stacks or result.percent < arguments.at_least)
 
 

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Count the test cases in TAP output, strictly: only a plain "ok" passes."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+_PLAN = re.compile(r"1\.\.(\d+)")
+_RESULT = re.compile(r"(ok|not ok)\b *\d* *(?:- )?(.*)")
+_SKIP = re.compile(r"# *skip", re.IGNORECASE)
+
+
+@dataclass
+class Tally:
+    passed: int = 0
+    failures: list[str] = field(default_factory=list)
+
+    def add(self, name: str, inner: "Tally") -> None:
+        self.passed += inner.passed
+        self.failures += [f"{name}: {failure}" for failure in inner.failures]
+
+    def expect_success(self, succeeded: bool, otherwise: str) -> None:
+        """Count a failure of the whole, unless a case accounts for it."""
+        if not succeeded and not self.failures:
+            self.failures.append(otherwise)
+
+
+def count(lines: Iterable[str], nested: bool = False) -> Tally:
+    """Tally one or more TAP documents.
+
+    If nested, each result stands for a program whose own TAP comes before it,
+    behind "# ", as from run_kselftest.sh. The programs' cases are counted.
+    """
+    tally = Tally()
+    planned = reported = 0
+    inner_lines: list[str] = []
+    for line in lines:
+        if plan := _PLAN.match(line):
+            planned += int(plan[1])
+        elif result := _RESULT.match(line):
+            reported += 1
+            name = result[2]
+            passed = result[1] == "ok" and not _SKIP.search(name)
+            if nested:
+                inner = count(inner_lines)
+                inner.expect_success(passed, "the program failed")
+                tally.add(name, inner)
+                inner_lines = []
+            elif passed:
+                tally.passed += 1
+            else:
+                tally.failures.append(name)
+        elif line.startswith("Bail out!"):
+            tally.failures.append(line)
+        elif line.startswith("# "):
+            inner_lines.append(line[2:])
+    if not planned:
+        tally.failures.append("no plan, or an empty one")
+    elif reported != planned:
+        tally.failures.append(f"{planned} planned, but {reported} reported")
+    return tally

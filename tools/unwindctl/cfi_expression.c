@@ -27,22 +27,6 @@ struct stack {
 	unsigned int depth;
 };
 
-/* Return: a formula based on the CFA, or an unknown one if @offset does not fit. */
-struct uw_formula cfi_cfa_formula(u8 op, s64 offset)
-{
-	if (offset != (s32)offset)
-		return (struct uw_formula){};
-	return (struct uw_formula){ .op = op, .base = UW_BASE_CFA, .offset = offset };
-}
-
-/* Return: a formula based on @reg, or an unknown one if the walker could not follow it. */
-struct uw_formula cfi_formula(const struct arch *arch, u8 op, u64 reg, s64 offset)
-{
-	if (offset != (s32)offset || !arch_has_register(arch, reg))
-		return (struct uw_formula){};
-	return (struct uw_formula){ .op = op, .base = reg, .offset = offset };
-}
-
 static bool is_constant(const struct term *term)
 {
 	return term->base == NO_BASE && !term->scale && !term->loaded;

@@ -31,8 +31,22 @@ enum cfi_expression_use {
 	CFI_EXPRESSION_VALUE,
 };
 
-struct uw_formula cfi_formula(const struct arch *arch, u8 op, u64 reg, s64 offset);
-struct uw_formula cfi_cfa_formula(u8 op, s64 offset);
+/* Return: a formula based on the CFA, or an unknown one if @offset does not fit. */
+static inline struct uw_formula cfi_cfa_formula(u8 op, s64 offset)
+{
+	if (offset != (s32)offset)
+		return (struct uw_formula){};
+	return (struct uw_formula){ .op = op, .base = UW_BASE_CFA, .offset = offset };
+}
+
+/* Return: a formula based on @reg, or an unknown one if the walker could not follow it. */
+static inline struct uw_formula cfi_formula(const struct arch *arch, u8 op, u64 reg, s64 offset)
+{
+	if (offset != (s32)offset || !arch_has_register(arch, reg))
+		return (struct uw_formula){};
+	return (struct uw_formula){ .op = op, .base = reg, .offset = offset };
+}
+
 struct cfi_value cfi_reduce(const struct arch *arch, struct reader code,
 			    enum cfi_expression_use use);
 bool cfi_match_plt(const struct arch *arch, struct reader code, struct cfi_value *cfa,

@@ -135,7 +135,8 @@ static bool has_long_augmentation(struct reader entry, unsigned int id_size)
 		return false;
 
 	read_byte(&entry);	/* the version */
-	return reader_left(&entry) > MAX_AUGMENTATION && !memchr(entry.next, 0, MAX_AUGMENTATION + 1);
+	return reader_left(&entry) > MAX_AUGMENTATION &&
+	       !memchr(entry.next, 0, MAX_AUGMENTATION + 1);
 }
 
 static bool add_entry(struct eh_frame *eh_frame, Dwarf_Off offset, const struct code_map *code,

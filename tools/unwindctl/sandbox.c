@@ -37,7 +37,6 @@ static const struct {
 	{ SCMP_SYS(newfstatat), 2, { INT_IS(0, STDIN_FILENO), INT_IS(3, AT_EMPTY_PATH) } },
 	/* libelf checks that the descriptor is open. */
 	{ SCMP_SYS(fcntl), 2, { INT_IS(0, STDIN_FILENO), INT_IS(1, F_GETFD) } },
-	{ SCMP_SYS(fcntl), 2, { INT_IS(0, STDIN_FILENO), INT_IS(1, F_GETFL) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDOUT_FILENO) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDERR_FILENO) } },
 	{ SCMP_SYS(mmap), 2, { BITS_ARE(2, PROT_EXEC, 0),

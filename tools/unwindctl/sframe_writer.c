@@ -241,6 +241,8 @@ static void put_record(const struct sframe_writer *writer, u8 *bytes, const stru
 
 static void put_header(const struct sframe_writer *writer, u8 *bytes, u32 records_size)
 {
+	u32 index_size = writer->counts.functions * SFRAME_V3_FDE_SIZE;
+
 	memset(bytes, 0, SFRAME_HDR_SIZE);
 	put(writer, bytes + SFRAME_HDR_MAGIC, SFRAME_MAGIC, 2);
 	bytes[SFRAME_HDR_VERSION] = 3;
@@ -250,7 +252,7 @@ static void put_header(const struct sframe_writer *writer, u8 *bytes, u32 record
 	put(writer, bytes + SFRAME_HDR_NR_FDES, writer->counts.functions, 4);
 	put(writer, bytes + SFRAME_HDR_NR_ROWS, writer->counts.rows, 4);
 	put(writer, bytes + SFRAME_HDR_ROWS_SIZE, records_size + writer->rows.size, 4);
-	put(writer, bytes + SFRAME_HDR_ROWS_OFFSET, writer->counts.functions * SFRAME_V3_FDE_SIZE, 4);
+	put(writer, bytes + SFRAME_HDR_ROWS_OFFSET, index_size, 4);
 }
 
 /* The section's address is 0, so a field's address is its offset. */
@@ -280,7 +282,7 @@ bool sframe_finish(struct sframe_writer *writer, struct buffer *section,
 	records = SFRAME_HDR_SIZE + writer->counts.functions * SFRAME_V3_FDE_SIZE;
 	rows = records + nr_records * SFRAME_EXT_SIZE;
 	if (rows + writer->rows.size > UW_MAX_SECTION_SIZE)
-		return fail(error, "the table would be larger than %u MiB", UW_MAX_SECTION_SIZE >> 20);
+		return fail(error, "the table would exceed %u MiB", UW_MAX_SECTION_SIZE >> 20);
 
 	bytes = buffer_extend(section, rows + writer->rows.size);
 	if (!bytes || writer->index.failed || writer->rows.failed)

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * compare_libdw standard|extended FILE TABLE: check the table against libdw's
+ * reading of the file, at every byte of code. Prints counts; fails on a difference.
+ */
+#include <dwarf.h>
+#include <err.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdio.h>
+
+#include "evaluate.h"
+#include "load_table.h"
+
+#define MAX_REPORTS	10
+
+static const u8 saved_registers[] = { RBX, 12, 13, 14, 15 };
+static const struct uw_table *table;
+static bool extended;
+
+static struct {
+	size_t rows;
+	size_t gaps;
+	size_t unjudged;	/* rows whose CFA libdw refuses to give */
+	size_t root_bytes;	/* that libdw has no CFI for */
+	size_t wrong;
+} counts;
+
+enum place { UNDEFINED, UNCHANGED, COMPUTED };
+
+static void wrong(u64 pc, const char *what)
+{
+	if (counts.wrong++ < MAX_REPORTS)
+		warnx("%#llx: %s", pc, what);
+}
+
+/* Gives libdw's idea of the caller's @reg. */
+static enum place caller_register(Dwarf_Frame *frame, const struct machine *machine, int reg,
+				  u64 *value)
+{
+	Dwarf_Op room[3], *ops;
+	size_t nr;
+
+	if (dwarf_frame_register(frame, reg, room, &ops, &nr))
+		errx(1, "%#llx: %s", machine->pc, dwarf_errmsg(-1));
+
+	*value = machine_register(machine, reg);
+	if (!nr)
+		return ops ? UNDEFINED : UNCHANGED;
+
+	if (ops[0].atom == DW_OP_regx)
+		*value = machine_register(machine, ops[0].number);
+	else if (!evaluate_dwarf(machine, ops, nr, value))
+		errx(1, "%#llx: cannot evaluate register %d", machine->pc, reg);
+	else if (ops[nr - 1].atom != DW_OP_stack_value)
+		*value = machine_load(*value);
+	return COMPUTED;
+}
+
+static bool formula_agrees(Dwarf_Frame *frame, const struct machine *machine, int reg,
+			   struct uw_formula formula)
+{
+	u64 truth;
+
+	if (caller_register(frame, machine, reg, &truth) == UNDEFINED)
+		return formula.op == UW_OP_UNKNOWN;
+	return formula.op != UW_OP_UNKNOWN && evaluate_formula(machine, formula) == truth;
+}
+
+/* A register may be called unknown only if no code could say where it is. */
+static bool saved_agrees(Dwarf_Frame *frame, const struct machine *machine, int reg, u32 code)
+{
+	u32 expected = UW_SAVED_UNKNOWN;
+	enum place place;
+	u64 truth;
+
+	place = caller_register(frame, machine, reg, &truth);
+	/* Some releases of libdw forget that the ABI preserves rbx. */
+	if (place == UNCHANGED || (place == UNDEFINED && reg == RBX))
+		expected = UW_SAVED_UNCHANGED;
+
+	for (u32 slot = UW_SAVED_UNCHANGED + 1; place == COMPUTED && slot <= UW_SAVED_MAX; slot++) {
+		if (machine_load(machine->cfa - 8 * slot) == truth)
+			expected = slot;
+	}
+	return code == expected;
+}
+
+/* Standard SFrame has no rule for SP, and its CFA ends with the load. */
+static bool beyond_standard(Dwarf_Frame *frame, const struct machine *machine,
+			    const Dwarf_Op *cfa_ops, size_t nr)
+{
+	u64 sp;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (cfa_ops[i].atom == DW_OP_deref && nr > 2)
+			return true;
+	}
+	caller_register(frame, machine, RSP, &sp);
+	return sp != machine->cfa;
+}
+
+static void check_step(Dwarf_Frame *frame, const struct machine *machine,
+		       const struct uw_rule *rule)
+{
+	if (evaluate_cfa(machine, rule) != machine->cfa)
+		wrong(machine->pc, "the CFA differs");
+	if (!formula_agrees(frame, machine, RIP, rule->ra))
+		wrong(machine->pc, "the return address differs");
+	if (!formula_agrees(frame, machine, RBP, rule->fp))
+		wrong(machine->pc, "the frame pointer differs");
+	if (!formula_agrees(frame, machine, RSP, rule->sp))
+		wrong(machine->pc, "the stack pointer differs");
+
+	for (size_t i = 0; extended && i < ARRAY_SIZE(saved_registers); i++) {
+		if (!saved_agrees(frame, machine, saved_registers[i],
+				  rule->saved >> i * UW_SAVED_BITS & UW_SAVED_MAX))
+			wrong(machine->pc, "a saved register differs");
+	}
+}
+
+/* Return: whether the CFA is an expression, which may give another rule at the next byte. */
+static bool check_address(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule)
+{
+	u8 kind = rule ? rule->kind : UW_RULE_NONE, expected = UW_RULE_STEP;
+	struct machine machine = { .pc = pc };
+	Dwarf_Op *ops;
+	bool signal;
+	size_t nr;
+	u64 ra;
+
+	dwarf_frame_info(frame, NULL, NULL, &signal);
+	if (dwarf_frame_cfa(frame, &ops, &nr) || !evaluate_dwarf(&machine, ops, nr, &machine.cfa))
+		errx(1, "%#llx: cannot evaluate the CFA", pc);
+
+	if (signal)
+		expected = UW_RULE_SIGNAL;
+	else if (caller_register(frame, &machine, RIP, &ra) == UNDEFINED)
+		expected = UW_RULE_ROOT;
+	else if (!extended && beyond_standard(frame, &machine, ops, nr))
+		expected = UW_RULE_NONE;
+
+	if (kind != expected)
+		wrong(pc, "the kind of rule differs");
+	else if (kind == UW_RULE_STEP)
+		check_step(frame, &machine, rule);
+	return nr > 1;
+}
+
+/* Return: where the row ends. */
+static u64 check_row(Dwarf_Frame *frame, u64 start)
+{
+	const struct uw_rule *first = uw_table_find(table, start);
+	Dwarf_Addr end;
+	Dwarf_Op *ops;
+	bool varies;
+	size_t nr;
+
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	if (dwarf_frame_cfa(frame, &ops, &nr)) {
+		if (!first || first->kind != UW_RULE_STEP)
+			wrong(start, "no rule");
+		counts.unjudged++;
+		return end;
+	}
+
+	varies = check_address(frame, start, first);
+	for (u64 pc = start + 1; pc < end; pc++) {
+		const struct uw_rule *rule = uw_table_find(table, pc);
+
+		if (varies || rule != first)
+			check_address(frame, pc, rule);
+	}
+	counts.rows++;
+	counts.gaps += !first;
+	return end;
+}
+
+static void check_without_cfi(u64 pc)
+{
+	const struct uw_rule *rule = uw_table_find(table, pc);
+
+	if (!rule)
+		return;
+	if (extended && (rule->kind == UW_RULE_ROOT || rule->flags & UW_RULE_ROOT_IN_CHILD))
+		counts.root_bytes++;
+	else
+		wrong(pc, "a rule where there is no CFI");
+}
+
+static void check_code(Dwarf_CFI *cfi, u64 pc, u64 end)
+{
+	while (pc < end) {
+		Dwarf_Frame *frame;
+
+		if (dwarf_cfi_addrframe(cfi, pc, &frame)) {
+			check_without_cfi(pc++);
+		} else {
+			pc = check_row(frame, pc);
+			free(frame);
+		}
+	}
+}
+
+int main(int argc, char **argv)
+{
+	GElf_Phdr segment;
+	Dwarf_CFI *cfi;
+	Elf *elf;
+
+	if (argc != 4)
+		errx(2, "usage: compare_libdw standard|extended FILE TABLE");
+	extended = !strcmp(argv[1], "extended");
+	table = load_table(argv[3]);
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(open(argv[2], O_RDONLY), ELF_C_READ_MMAP, NULL);
+	cfi = dwarf_getcfi_elf(elf);
+	if (!cfi)
+		errx(1, "%s: libdw finds no CFI", argv[2]);
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			check_code(cfi, segment.p_vaddr, segment.p_vaddr + segment.p_filesz);
+	}
+	printf("rows=%zu gaps=%zu unjudged=%zu root_bytes=%zu wrong=%zu\n", counts.rows,
+	       counts.gaps, counts.unjudged, counts.root_bytes, counts.wrong);
+
+	dwarf_cfi_end(cfi);
+	elf_end(elf);
+	return counts.wrong || !counts.rows;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * print_rules TABLE: for each hexadecimal address on standard input, print its
+ * rule, as in "sp+16 fp=[cfa-16] r3=[cfa-24]". What has its usual value is left out.
+ */
+#include <err.h>
+#include <stdio.h>
+
+#include "load_table.h"
+
+enum { FP = 6, SP = 7 };
+
+static void print_formula(struct uw_formula formula, u8 index, u8 scale)
+{
+	bool load = formula.op == UW_OP_LOAD;
+
+	if (formula.op == UW_OP_UNKNOWN) {
+		printf("?");
+		return;
+	}
+
+	printf("%s", load ? "[" : "");
+	if (formula.base == UW_BASE_CFA)
+		printf("cfa");
+	else if (formula.base == SP || formula.base == FP)
+		printf("%s", formula.base == SP ? "sp" : "fp");
+	else
+		printf("r%u", formula.base);
+	if (scale)
+		printf("+r%u*%u", index, scale);
+	printf("%+d%s", formula.offset, load ? "]" : "");
+}
+
+static void print_unless(const char *name, struct uw_formula formula, struct uw_formula usual)
+{
+	if (memcmp(&formula, &usual, sizeof(formula))) {
+		printf(" %s=", name);
+		print_formula(formula, 0, 0);
+	}
+}
+
+static void print_saved(u32 saved)
+{
+	static const u8 registers[] = { 3, 12, 13, 14, 15 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++, saved >>= UW_SAVED_BITS) {
+		unsigned int place = saved & UW_SAVED_MAX;
+
+		if (place == UW_SAVED_UNKNOWN)
+			printf(" r%u=?", registers[i]);
+		else if (place != UW_SAVED_UNCHANGED)
+			printf(" r%u=[cfa-%u]", registers[i], 8 * place);
+	}
+}
+
+static void print_step(const struct uw_rule *rule)
+{
+	print_formula(rule->cfa, rule->cfa_index, rule->cfa_scale);
+	if (rule->cfa_addend)
+		printf("%+d", rule->cfa_addend);
+	print_unless("ra", rule->ra, UW_LOAD(UW_BASE_CFA, -8));
+	print_unless("fp", rule->fp, UW_VALUE(FP, 0));
+	print_unless("sp", rule->sp, UW_VALUE(UW_BASE_CFA, 0));
+	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
+		printf(" root-in-child");
+	if (rule->saved)
+		print_saved(rule->saved);
+	puts("");
+}
+
+int main(int argc, char **argv)
+{
+	static const char *const kinds[] = {
+		[UW_RULE_ROOT] = "root", [UW_RULE_SIGNAL] = "signal", [UW_RULE_STOP] = "stop",
+	};
+	struct uw_table *table;
+	char line[32];
+
+	if (argc != 2)
+		errx(2, "usage: print_rules TABLE <ADDRESSES");
+
+	table = load_table(argv[1]);
+	while (fgets(line, sizeof(line), stdin)) {
+		const struct uw_rule *rule = uw_table_find(table, strtoull(line, NULL, 16));
+
+		if (rule && rule->kind == UW_RULE_STEP)
+			print_step(rule);
+		else
+			puts(rule ? kinds[rule->kind] : "gap");
+	}
+	uw_table_free(table);
+	return 0;
+}

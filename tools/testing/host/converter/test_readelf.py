@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""binutils 2.46 reads the standard output, and finds the same rows as we."""
+
+import os
+import re
+from pathlib import Path
+
+from harness import (LIBC, LIBRARIES, UNWINDCTL, attempt, cases, convert,
+                     equal, link, rules_at, run)
+
+
+def formula(text):
+    """From readelf's notation to that of print_rules."""
+    if text.startswith("c"):
+        return f"[cfa{text[1:]}]"
+    text = re.sub(r"r7\b", "sp", re.sub(r"r6\b", "fp", text))
+    return text.replace("(c", "[cfa").replace("(", "[").replace(")", "]")
+
+
+def rule(columns):
+    if columns.strip() == "RA undefined":
+        return "root"
+    # A long offset runs into the next column.
+    cfa, fp, ra = re.match(r" *(\S+[+-]\d+\)?) *(\S+) +(\S+)",
+                           columns).groups()
+    return " ".join([formula(cfa)] + [
+        f"{name}={formula(text)}" for name, text in (("ra", ra), ("fp", fp))
+        if text not in ("u", "U", "f")])
+
+
+def listed_rules(listing):
+    """Return each row's address and rule, and the signal functions' starts."""
+    rows, signals = [], []
+    for line in listing.splitlines():
+        if function := re.search(r"pc = 0x(\w+)", line):
+            start = int(function[1], 16)
+            if re.search(r'attr = "\w*S', line):
+                signals.append((start, "signal"))
+        elif "STARTPC" in line:
+            base = start if "[m]" in line else 0
+        elif row := re.match(r" +([0-9a-f]{16}) (.*)", line):
+            rows.append((base + int(row[1], 16), rule(row[2])))
+    return rows, signals
+
+
+@cases({"libc": lambda: LIBC,
+        "libstdc++": lambda: LIBRARIES / "libstdc++.so.6",
+        "python3": lambda: "/usr/bin/python3",
+        "libcrypto": lambda: LIBRARIES / "libcrypto.so.3",
+        "registers.S": lambda: link("registers.S"),
+        "expressions.S": lambda: link("expressions.S"),
+        "wide.S": lambda: link("wide.S")})
+def readelf_agrees(make):
+    file = make()
+    table = convert(file, "standard")
+    run(UNWINDCTL, "convert", "--elf", file, "-o", "wrapped")
+    assert Path("wrapped").read_bytes().endswith(table.read_bytes())
+
+    result = attempt(os.environ["READELF"], "--sframe", "wrapped")
+    equal((result.returncode, result.stderr), (0, ""))
+    rows, signals = listed_rules(result.stdout)
+    print(f"# rows={len(rows)} signal_frames={len(signals)}")
+    equal(len(rows), int(re.search(r"Num FREs: (\d+)", result.stdout)[1]))
+
+    addresses, theirs = zip(*rows, *signals)
+    ours = rules_at(table, addresses)
+    equal([row for row in zip(addresses, theirs, ours, strict=True)
+           if row[1] != row[2]], [])

@@ -15,6 +15,14 @@ VERSIONS = (*_DEBIAN_RELEASES, *_CONDA_VERSIONS)
 _DEBIAN_PACKAGES = ("binutils-x86-64-linux-gnu", "libbinutils", "libctf0",
                     "libctf-nobfd0", "libjansson4")
 
+# conda's ld looks in its own sysroot for what a shared library needs.
+_CONDA_OPTIONS = {"ld": ("-rpath-link", "/usr/lib/x86_64-linux-gnu")}
+
+
+def _write_wrapper(path: Path, *command: host.Argument) -> None:
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    path.chmod(0o755)
+
 
 def _from_debian(release: str, directory: Path) -> None:
     archive = debian.Archive(release)
@@ -31,11 +39,8 @@ def _from_debian(release: str, directory: Path) -> None:
     archive.unpack(packages, root)
 
     for program in _PROGRAMS:
-        command = shlex.join([str(loader), "--library-path", str(libraries),
-                              f"{root}/usr/bin/x86_64-linux-gnu-{program}"])
-        wrapper = directory / program
-        wrapper.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        wrapper.chmod(0o755)
+        _write_wrapper(directory / program, loader, "--library-path",
+                       libraries, root / f"usr/bin/x86_64-linux-gnu-{program}")
 
 
 def _from_conda(version: str, directory: Path) -> None:
@@ -50,8 +55,9 @@ def _from_conda(version: str, directory: Path) -> None:
              "--override-channels", "--channel", "conda-forge",
              f"binutils_impl_linux-64={version}")
     for program in _PROGRAMS:
-        (directory / program).symlink_to(
-            root / f"bin/x86_64-conda-linux-gnu-{program}")
+        _write_wrapper(directory / program,
+                       root / f"bin/x86_64-conda-linux-gnu-{program}",
+                       *_CONDA_OPTIONS.get(program, ()))
 
 
 def directory(version: str) -> Path:
@@ -61,6 +67,6 @@ def directory(version: str) -> Path:
         else:
             _from_conda(_CONDA_VERSIONS[version], directory)
 
-    recipe = (host.release(), _PROGRAMS, _CONDA_VERSIONS.get(version))
+    recipe = (host.release(), _PROGRAMS, _CONDA_VERSIONS, _CONDA_OPTIONS)
     return cache.entry(f"binutils-{version}", recipe,
                        f"fetching binutils {version}", fill)

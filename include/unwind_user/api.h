@@ -48,6 +48,8 @@ struct unwind_user_client {
 
 /* Deliver on this CPU, even if that means doing so when the task is preempted. */
 #define UNWIND_USER_THIS_CPU	BIT(0)
+/* The event came from user mode, so the return to user mode cannot have caused it. */
+#define UNWIND_USER_NEW_ENTRY	BIT(1)
 
 int unwind_user_register(struct unwind_user_client *client);
 void unwind_user_unregister(struct unwind_user_client *client);

@@ -21,6 +21,7 @@ enum {
 #define UW_FIXED_RA_SLOT	(-8)
 
 #define UW_SFRAME_ABI	SFRAME_ABI_X86_64
+#define UW_ELF_MACHINE	EM_X86_64
 
 /* The 32-bit word at the address that @word was read from. */
 static inline unsigned long uw_arch_compat_word(unsigned long word)

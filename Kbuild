@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# Outside a kernel tree nothing else reads Kconfig. "make clean" has no configuration.
+ifneq ($(and $(KBUILD_EXTMOD),$(CONFIG_MODULES)),)
+requested := $(foreach option,$(filter CONFIG_UNWIND_USER_%,$(.VARIABLES)), \
+	$(if $(filter command line,$(origin $(option))),'$(option)=$($(option))'))
+problem := $(shell $(src)/scripts/kconfig $(objtree) $(obj)/generated $(requested) 2>&1)
+$(if $(problem),$(error $(problem)))
+include $(obj)/generated/config.mk
+ccflags-y += -include $(obj)/generated/config.h
+endif
+clean-files += generated/
+
+include $(src)/kernel/attach/features.mk
+
+ccflags-y += -I$(src)/include -I$(src)/include/uapi -I$(src)/arch/$(SRCARCH)/include \
+	     -I$(src)/kernel
+
+obj-$(CONFIG_UNWIND_USER_TABLES) += unwind_user.o
+
+# These also compile in user space.
+unwind_user-y := $(addprefix kernel/unwind/, \
+	fault.o sframe.o table.o table_build.o table_functions.o table_plt.o elf.o \
+	walk.o cache.o) \
+	$(addprefix arch/$(SRCARCH)/, frame_pointer.o signal_frame.o)
+
+unwind_user-y += $(addprefix kernel/unwind/, \
+	source.o converter.o loader.o jobs.o file.o sections.o map.o space.o watch.o \
+	task_walk.o obstacle.o slot.o deferred.o immediate.o stats.o cuts.o main.o) \
+	$(addprefix kernel/attach/, symbols.o hooks.o mm_hooks.o task_hooks.o)
+
+unwind_user-$(CONFIG_UNWIND_USER_PRCTL) += kernel/unwind/prctl.o kernel/attach/prctl_hooks.o
+unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/events/callchain.o kernel/attach/perf_hooks.o

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module needs to know of an x86-64 task. */
+#ifndef _ASM_X86_UNWIND_USER_TASK_H
+#define _ASM_X86_UNWIND_USER_TASK_H
+
+#include <linux/elf.h>
+#include <linux/mm_types.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <asm/vdso.h>
+
+#include <unwind_user/walk.h>
+
+#define UW_USER_END	TASK_SIZE_MAX
+
+/* Return: whether the task runs 32-bit code. */
+static inline bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to)
+{
+	to->ip = from->ip;
+	to->gpr[UW_X86_AX] = from->ax;
+	to->gpr[UW_X86_DX] = from->dx;
+	to->gpr[UW_X86_CX] = from->cx;
+	to->gpr[UW_X86_BX] = from->bx;
+	to->gpr[UW_X86_SI] = from->si;
+	to->gpr[UW_X86_DI] = from->di;
+	to->gpr[UW_X86_BP] = from->bp;
+	to->gpr[UW_X86_SP] = from->sp;
+	to->gpr[UW_X86_R8] = from->r8;
+	to->gpr[UW_X86_R9] = from->r9;
+	to->gpr[UW_X86_R10] = from->r10;
+	to->gpr[UW_X86_R11] = from->r11;
+	to->gpr[UW_X86_R12] = from->r12;
+	to->gpr[UW_X86_R13] = from->r13;
+	to->gpr[UW_X86_R14] = from->r14;
+	to->gpr[UW_X86_R15] = from->r15;
+	return !user_64bit_mode(from);
+}
+
+/*
+ * A value that is very likely to differ between two entries to the kernel. A
+ * system call starts with -ENOSYS in ax, so it differs from the last one's end.
+ */
+static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
+{
+	return regs->ip + rol64(regs->sp, 16) + rol64(regs->ax, 32) + rol64(regs->orig_ax, 48) +
+	       rol64(regs->di ^ regs->cx, 24) + rol64(regs->si ^ regs->dx, 40);
+}
+
+/* An NMI can come before the entry code has filled in task_pt_regs(). */
+static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
+{
+	unsigned long stack = (unsigned long)task_stack_page(current);
+
+	if (!in_nmi() || user_mode(interrupted))
+		return true;
+
+	/* The NMI counts as one interrupt itself. */
+	if (hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
+		return true;
+	return interrupted->sp - stack < (unsigned long)task_pt_regs(current) - stack;
+}
+
+/* What the stack pointer was at the entry of a function that returns with @sp. */
+static inline unsigned long uw_arch_entry_sp(unsigned long sp, bool compat)
+{
+	return sp - (compat ? sizeof(u32) : sizeof(u64));
+}
+
+/* The image that @vma maps, if it is the 64-bit vDSO. */
+static inline const void *uw_arch_vdso_image(const struct vm_area_struct *vma, size_t *size)
+{
+	const struct vdso_image *image = vma->vm_mm->context.vdso_image;
+
+	if (!image || vma->vm_start != (unsigned long)vma->vm_mm->context.vdso ||
+	    ((const u8 *)image->data)[EI_CLASS] != ELFCLASS64)
+		return NULL;
+
+	*size = image->size;
+	return image->data;
+}
+
+static inline bool uw_arch_is_vdso(const struct vm_area_struct *vma)
+{
+	return vma->vm_start == (unsigned long)vma->vm_mm->context.vdso;
+}
+
+#endif /* _ASM_X86_UNWIND_USER_TASK_H */

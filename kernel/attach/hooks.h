@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hooks on kernel functions, by ftrace. */
+#ifndef _UNWIND_USER_HOOKS_H
+#define _UNWIND_USER_HOOKS_H
+
+#include "compat.h"
+#include "symbols.h"
+#include "unwind/main.h"
+
+/**
+ * struct uw_hook - a callback at the entry of a kernel function
+ * @name: the function
+ * @ops: ftrace's handle
+ * @resume: where the function goes on after ftrace's call
+ *
+ * The callback runs in the function's own context, and must not sleep.
+ */
+struct uw_hook {
+	const char *name;
+	struct ftrace_ops ops;
+	unsigned long resume;
+};
+
+/*
+ * The ftrace_enabled sysctl must not switch a hook off. There is no recursion or
+ * RCU flag, because with one ftrace may skip the callback without a word.
+ */
+#define __UW_HOOK(function, extra_flags) {					\
+	.name = #function,							\
+	.ops.func = on_##function,						\
+	.ops.flags = FTRACE_OPS_FL_PERMANENT | (extra_flags),			\
+}
+
+#define UW_CALLBACK(function, fregs)						\
+	static void notrace on_##function(unsigned long ip, unsigned long parent_ip,	\
+					  struct ftrace_ops *ops, struct ftrace_regs *fregs)
+
+/* The callback only looks. */
+#define UW_OBSERVER(function)	__UW_HOOK(function, 0)
+
+/* The callback may send the call elsewhere. A function can have one such hook or livepatch. */
+#define UW_REDIRECT(function)	__UW_HOOK(function, FTRACE_OPS_FL_IPMODIFY)
+
+#define uw_argument(fregs, n, type)	((type)ftrace_regs_get_argument(fregs, n))
+
+/* Makes uw_kernel(@name) enter the function past its hook. */
+#define uw_bind_original(name, hook)	uw_bind_function(name, (hook)->resume)
+
+/* @replacement must not sleep. Detaching waits until nobody is in it. */
+#define uw_redirect(fregs, replacement) \
+	ftrace_regs_set_instruction_pointer(fregs, (unsigned long)(replacement))
+
+/* @replacement may sleep, and ends with module_put(THIS_MODULE). */
+#define uw_redirect_pinned(fregs, replacement)		\
+	do {						\
+		if (uw_pin_module())			\
+			uw_redirect(fregs, replacement);	\
+	} while (0)
+
+int uw_hooks_locate(struct uw_hook *hooks, size_t nr);
+int uw_hooks_attach(struct uw_hook *hooks, size_t nr);
+void uw_hooks_detach(struct uw_hook *hooks, size_t nr);
+
+#endif /* _UNWIND_USER_HOOKS_H */

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Puts the perf client in the way of perf's call chains. */
+#include <linux/mman.h>
+#include <linux/uaccess.h>
+
+#include "events/callchain.h"
+#include "hooks.h"
+#include "perf_hooks.h"
+
+/* These are static in kernel/events/core.c; the declarations only give their types. */
+int perf_copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr);
+void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void *data,
+		     struct perf_event_context *task_ctx);
+
+UW_DEFINE_FUNCTION(perf_copy_attr);
+UW_DEFINE_FUNCTION(perf_iterate_sb);
+UW_DEFINE_FUNCTION(get_perf_callchain);
+UW_DEFINE_FUNCTION(perf_output_begin);
+UW_DEFINE_FUNCTION(perf_output_copy);
+UW_DEFINE_FUNCTION(perf_output_end);
+UW_DEFINE_FUNCTION(perf_event__output_id_sample);
+
+/* Neither can change while an event with call chains exists. */
+static int *max_stack, *max_contexts;
+
+#ifdef UW_HAVE_PERF_HEADER_INIT
+UW_DEFINE_FUNCTION(perf_event_header__init);
+#define find_init_header()	uw_find_function(perf_event_header__init)
+
+static void init_header(struct perf_event_header *header, struct perf_sample_data *sample,
+			struct perf_event *event)
+{
+	uw_kernel(perf_event_header__init)(header, sample, header->type, header->misc,
+					   header->size, event);
+}
+#else
+UW_DEFINE_FUNCTION(perf_event_header__init_id);
+#define find_init_header()	uw_find_function(perf_event_header__init_id)
+#define init_header		uw_kernel(perf_event_header__init_id)
+#endif
+
+struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
+						      struct pt_regs *regs)
+{
+	bool kernel = !event->attr.exclude_callchain_kernel;
+	u32 depth = event->attr.sample_max_stack;
+
+#if defined(UW_HAVE_CALLCHAIN_COOKIE)
+	return uw_kernel(get_perf_callchain)(regs, kernel, false, depth, false, true, 0);
+#elif defined(UW_HAVE_CALLCHAIN_INIT_NR)
+	return uw_kernel(get_perf_callchain)(regs, 0, kernel, false, depth, false, true);
+#else
+	return uw_kernel(get_perf_callchain)(regs, kernel, false, depth, false, true);
+#endif
+}
+
+unsigned int uw_perf_callchain_capacity(void)
+{
+	return *max_stack + *max_contexts;
+}
+
+void uw_perf_for_each_event(void (*output)(struct perf_event *event, void *data), void *data)
+{
+	uw_kernel(perf_iterate_sb)(output, data, NULL);
+}
+
+bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event, u32 type,
+			  u16 misc, u16 size)
+{
+	struct perf_event_header header = { type, misc, sizeof(header) + size };
+
+	init_header(&header, &record->sample, event);
+	if (uw_kernel(perf_output_begin)(&record->handle, &record->sample, event, header.size))
+		return false;
+
+	uw_perf_record_put(record, &header, sizeof(header));
+	return true;
+}
+
+void uw_perf_record_put(struct uw_perf_record *record, const void *data, unsigned int size)
+{
+	uw_kernel(perf_output_copy)(&record->handle, data, size);
+}
+
+void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event)
+{
+	uw_kernel(perf_event__output_id_sample)(event, &record->handle, &record->sample);
+	uw_kernel(perf_output_end)(&record->handle);
+}
+
+/*
+ * The kernel has copied @attr and refused its defer bits, before it checked the
+ * rest. It checks only what it copies from user space, so that is where a copy
+ * without the bits has to go.
+ */
+static int check_without_defer_bits(struct perf_event_attr *attr)
+{
+	struct uw_perf_flags *flags = uw_perf_flags(attr), asked = *flags;
+	struct perf_event_attr __user *copy;
+	unsigned long page;
+	u32 size = attr->size;
+	int error;
+
+	page = vm_mmap(NULL, 0, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
+	if (IS_ERR_VALUE(page))
+		return page;
+
+	copy = (struct perf_event_attr __user *)page;
+	flags->defer_callchain = 0;
+	flags->defer_output = 0;
+	attr->size = sizeof(*attr);
+	if (copy_to_user(copy, attr, sizeof(*attr)))
+		error = -EFAULT;
+	else
+		error = uw_kernel(perf_copy_attr)(copy, attr);
+	vm_munmap(page, PAGE_SIZE);
+
+	attr->size = size;
+	flags->defer_callchain = asked.defer_callchain;
+	flags->defer_output = asked.defer_output;
+	return error;
+}
+
+static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr)
+{
+	struct uw_perf_flags *flags = uw_perf_flags(attr);
+	int error = uw_kernel(perf_copy_attr)(uattr, attr);
+
+	if (!__is_defined(UW_HAVE_PERF_DEFER) && error == -EINVAL &&
+	    (flags->defer_callchain || flags->defer_output))
+		error = check_without_defer_bits(attr);
+
+	/* This puts a CPU's event on the list that side-band records go to, and no more. */
+	if (!error && flags->defer_output)
+		attr->comm_exec = 1;
+
+	module_put(THIS_MODULE);
+	return error;
+}
+
+UW_CALLBACK(perf_copy_attr, fregs)
+{
+	uw_redirect_pinned(fregs, copy_attr);
+}
+
+/* Also where the kernel can defer: it follows frame pointers only. */
+UW_CALLBACK(perf_callchain, fregs)
+{
+	if (uw_perf_flags(&uw_argument(fregs, 0, struct perf_event *)->attr)->defer_callchain)
+		uw_redirect(fregs, uw_perf_deferring_callchain);
+}
+
+/* Ordinary events and BPF's stack helpers all come through here. */
+UW_CALLBACK(perf_callchain_user, fregs)
+{
+	if (uw_perf_takes_user_callchain())
+		uw_redirect(fregs, uw_perf_user_callchain);
+}
+
+static struct uw_hook hooks[] = {
+	UW_REDIRECT(perf_callchain),
+	UW_REDIRECT(perf_callchain_user),
+	UW_REDIRECT(perf_copy_attr),
+};
+
+int __init uw_perf_hooks_init(void)
+{
+	return uw_find_function(perf_iterate_sb) ?:
+	       uw_find_function(get_perf_callchain) ?:
+	       uw_find_function(perf_output_begin) ?:
+	       uw_find_function(perf_output_copy) ?:
+	       uw_find_function(perf_output_end) ?:
+	       uw_find_function(perf_event__output_id_sample) ?:
+	       find_init_header() ?:
+	       uw_find_variable(max_stack, sysctl_perf_event_max_stack) ?:
+	       uw_find_variable(max_contexts, sysctl_perf_event_max_contexts_per_stack) ?:
+	       uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
+	       uw_bind_original(perf_copy_attr, &hooks[2]) ?:
+	       uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
+}
+
+void uw_perf_hooks_exit(void)
+{
+	uw_hooks_detach(hooks, ARRAY_SIZE(hooks));
+}

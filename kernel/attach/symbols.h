@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The one door to what the kernel does not export.
+ *
+ * Few of these functions start with an ENDBR instruction, so to call one through
+ * a pointer would crash a CPU that tracks indirect branches. They are reached by
+ * static calls, which are patched into direct ones.
+ */
+#ifndef _UNWIND_USER_SYMBOLS_H
+#define _UNWIND_USER_SYMBOLS_H
+
+#include <linux/ftrace.h>
+#include <linux/kallsyms.h>
+#include <linux/static_call.h>
+#include <linux/task_work.h>
+
+unsigned long uw_find_symbol(const char *name);
+
+/* A static call of the type of the kernel's function @name. */
+#define UW_DEFINE_FUNCTION(name)	DEFINE_STATIC_CALL_NULL(uw_kernel_##name, name)
+#define UW_DECLARE_FUNCTION(name)	DECLARE_STATIC_CALL(uw_kernel_##name, name)
+#define uw_kernel(name)			static_call(uw_kernel_##name)
+
+#define uw_bind_function(name, address) ({				\
+	typeof(&(name)) __function = (typeof(&(name)))(address);	\
+									\
+	if (__function)							\
+		static_call_update(uw_kernel_##name, __function);	\
+	__function ? 0 : -ENOENT;					\
+})
+
+/* Both return 0, or -ENOENT after they have logged the name. */
+#define uw_find_function(name)		uw_bind_function(name, uw_find_symbol(#name))
+#define uw_find_variable(pointer, name)	\
+	(((pointer) = (void *)uw_find_symbol(#name)) ? 0 : -ENOENT)
+
+UW_DECLARE_FUNCTION(ftrace_location);
+UW_DECLARE_FUNCTION(task_work_add);
+UW_DECLARE_FUNCTION(task_work_cancel_match);
+
+/* Whether the CPU's page tables are those of current->mm. They are not during a switch. */
+bool uw_user_memory_is_current(void);
+
+/* Whether a perf event or a BPF program that collects stacks exists. */
+bool uw_callchain_users_exist(void);
+
+int uw_symbols_init(void);
+
+#endif /* _UNWIND_USER_SYMBOLS_H */

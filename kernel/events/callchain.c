@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The perf client. A sample of a deferring event ends in a cookie, and the user
+ * frames follow in a record of their own, both as Linux 6.19 defines them.
+ *
+ * Two things are added, which any reader of such records can ignore. The record's
+ * header says why the walk ended. And as the marker PERF_CONTEXT_USER comes before
+ * the sampled instruction in an ordinary chain, it also comes before each later
+ * frame that is not a return address.
+ */
+#include "attach/perf_hooks.h"
+#include "callchain.h"
+#include "unwind/deferred.h"
+#include "unwind/immediate.h"
+
+#define MISC_END_SHIFT		8
+#define MARKERS_PER_SIGNAL	2
+
+static const u64 user_marker = PERF_CONTEXT_USER;
+
+struct delivery {
+	const struct unwind_user_trace *trace;
+	u64 cookie;
+};
+
+/* The index of the frame that the @n-th marker comes before. */
+static unsigned int marked_frame(const struct unwind_user_trace *trace, unsigned int n)
+{
+	return trace->signals[n / MARKERS_PER_SIGNAL] + n % MARKERS_PER_SIGNAL;
+}
+
+static unsigned int count_markers(const struct unwind_user_trace *trace, unsigned int nr_frames)
+{
+	unsigned int n = 0;
+
+	while (n < trace->nr_signals * MARKERS_PER_SIGNAL && marked_frame(trace, n) < nr_frames)
+		n++;
+	return n;
+}
+
+static void write_record(struct perf_event *event, void *data)
+{
+	const struct delivery *delivery = data;
+	const struct unwind_user_trace *trace = delivery->trace;
+	unsigned int n, nr_frames, nr_markers, written = 0;
+	enum unwind_user_end end = trace->end;
+	struct uw_perf_record record __uninitialized;
+	u64 fields[2];
+
+	if (!uw_perf_flags(&event->attr)->defer_output)
+		return;
+
+	/* An event that only carries the records has no say in their depth. */
+	nr_frames = trace->nr_frames;
+	if (nr_frames > event->attr.sample_max_stack &&
+	    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
+		nr_frames = event->attr.sample_max_stack;
+		end = UNWIND_USER_DEPTH_LIMIT;
+	}
+
+	nr_markers = count_markers(trace, nr_frames);
+	fields[0] = delivery->cookie;
+	fields[1] = nr_frames + nr_markers;
+	if (!uw_perf_record_begin(&record, event, PERF_RECORD_CALLCHAIN_DEFERRED,
+				  PERF_RECORD_MISC_USER | end << MISC_END_SHIFT,
+				  sizeof(fields) + fields[1] * sizeof(u64)))
+		return;
+
+	uw_perf_record_put(&record, fields, sizeof(fields));
+	for (n = 0; n < nr_markers; n++) {
+		unsigned int next = marked_frame(trace, n);
+
+		uw_perf_record_put(&record, trace->frames + written, (next - written) * sizeof(u64));
+		uw_perf_record_put(&record, &user_marker, sizeof(user_marker));
+		written = next;
+	}
+	uw_perf_record_put(&record, trace->frames + written, (nr_frames - written) * sizeof(u64));
+	uw_perf_record_end(&record, event);
+}
+
+/* These are the events that could sample the task here and now, so nothing leaks. */
+static void deliver(struct unwind_user_client *client, const struct unwind_user_trace *trace,
+		    u64 cookie)
+{
+	uw_perf_for_each_event(write_record, &(struct delivery){ trace, cookie });
+}
+
+static struct unwind_user_client perf_client = {
+	.deliver = deliver,
+	/* perf joins a record only to the samples that came before it. */
+	.redeliver = true,
+};
+
+/* Gives the sample its user frames at once, with what markers fit into @room. */
+static void append_frames(struct perf_callchain_entry *entry, unsigned int room,
+			  unsigned int depth, bool mark)
+{
+	u64 *frames = &entry->ip[entry->nr + 1];
+	struct uw_outcome outcome;
+	unsigned int n, nr;
+
+	uw_walk_immediately(task_pt_regs(current), frames, min(room - 1, depth), false, &outcome);
+	nr = outcome.trace.nr_frames;
+	for (n = mark ? min(count_markers(&outcome.trace, nr), room - 1 - nr) : 0; n--; nr++) {
+		u64 *frame = frames + marked_frame(&outcome.trace, n);
+
+		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
+		*frame = user_marker;
+	}
+
+	entry->ip[entry->nr] = user_marker;
+	entry->nr += 1 + nr;
+}
+
+static bool has_bpf_program(const struct perf_event *event)
+{
+#ifdef CONFIG_BPF_SYSCALL
+	return READ_ONCE(event->prog);
+#else
+	return false;
+#endif
+}
+
+/* Takes the place of perf_callchain() for events with attr.defer_callchain. */
+struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *event,
+							 struct pt_regs *regs)
+{
+	static struct perf_callchain_entry empty;
+	struct perf_callchain_entry *entry = uw_perf_kernel_callchain(event, regs);
+	unsigned int capacity = uw_perf_callchain_capacity();
+	unsigned int depth = event->attr.sample_max_stack;
+	struct task_struct *target = READ_ONCE(event->ctx->task);
+	unsigned int flags = 0;
+	u64 cookie;
+
+	if (!entry)
+		return &empty;
+	if (event->attr.exclude_callchain_user || (target && target != current) || !depth ||
+	    capacity < 2 || !uw_has_user_stack())
+		return entry;
+
+	/* Only with the sysctl for contexts turned down does this cost a kernel frame. */
+	entry->nr = min_t(u64, entry->nr, capacity - 2);
+
+	if (user_mode(regs))
+		flags |= UNWIND_USER_NEW_ENTRY;
+	if (!target)
+		flags |= UNWIND_USER_THIS_CPU;
+
+	/* A BPF program reads this chain, and would take the cookie for a frame. */
+	if (!has_bpf_program(event) && !unwind_user_request(&perf_client, depth, flags, &cookie)) {
+		entry->ip[entry->nr++] = PERF_CONTEXT_USER_DEFERRED;
+		entry->ip[entry->nr++] = cookie;
+	} else if (uw_arch_user_regs_are_saved(regs)) {
+		append_frames(entry, capacity - entry->nr, depth, !has_bpf_program(event));
+	}
+	return entry;
+}
+
+bool uw_perf_takes_user_callchain(void)
+{
+	/* A sample of a virtual machine has no user stack; the kernel knows which those are. */
+	return READ_ONCE(uw_stock_tools) && !(current->flags & PF_VCPU) && uw_has_user_stack();
+}
+
+/* Takes the place of perf_callchain_user(), for readers that cannot join records. */
+void uw_perf_user_callchain(struct perf_callchain_entry_ctx *context, struct pt_regs *regs)
+{
+	struct perf_callchain_entry *entry = context->entry;
+	struct uw_outcome outcome __uninitialized;
+
+	if (context->contexts_maxed || context->nr >= context->max_stack)
+		return;
+
+	uw_walk_immediately(regs, &entry->ip[entry->nr], context->max_stack - context->nr, true,
+			    &outcome);
+	entry->nr += outcome.trace.nr_frames;
+	context->nr += outcome.trace.nr_frames;
+}
+
+int __init uw_perf_init(void)
+{
+	int error = uw_client_add(&perf_client);
+
+	if (error)
+		return error;
+
+	error = uw_perf_hooks_init();
+	if (error)
+		uw_client_remove(&perf_client);
+	return error;
+}
+
+void uw_perf_exit(void)
+{
+	uw_perf_hooks_exit();
+	uw_client_remove(&perf_client);
+}

@@ -1,0 +1,386 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs the converter as a user-mode helper: the file on its standard input,
+ * SFrame on its standard output, and why there is none on its standard error.
+ *
+ * All three are proxies. The real file might be open for writing, shares its
+ * offset and locks with its owner, and may have no path that the helper can reach.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/cleanup.h>
+#include <linux/completion.h>
+#include <linux/kref.h>
+#include <linux/module.h>
+#include <linux/mount.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/umh.h>
+
+#include <unwind_user/table.h>
+
+#include "converter.h"
+#include "space.h"
+
+#define READ_CHUNK	SZ_64K
+#define FIRST_CAPACITY	SZ_64K
+
+/* One run of the converter. The worker and each proxy hold a reference. */
+struct run {
+	struct kref kref;
+	struct uw_source source;
+	struct pid *pid;
+	struct list_head node;		/* in runs */
+	atomic_t nr_open;
+	struct completion closed;
+
+	struct mutex lock;		/* protects the rest */
+	bool over;			/* the worker has taken the result */
+	enum uw_fault fault;		/* of a proxy */
+	size_t capacity;
+	struct uw_conversion result;
+};
+
+static LIST_HEAD(runs);
+static DEFINE_SPINLOCK(runs_lock);
+
+unsigned int uw_converter_generation;
+
+static char converter[PATH_MAX] = CONFIG_UNWIND_USER_CONVERTER;
+
+static int set_converter(const char *value, const struct kernel_param *param)
+{
+	size_t length = strcspn(value, "\n");
+
+	if (length >= sizeof(converter) || (length && value[0] != '/'))
+		return -EINVAL;
+
+	strscpy(converter, value, length + 1);
+	WRITE_ONCE(uw_converter_generation, uw_converter_generation + 1);
+	uw_forget_cached_rules();
+	return 0;
+}
+
+static int get_converter(char *buffer, const struct kernel_param *param)
+{
+	return scnprintf(buffer, PAGE_SIZE, "%s\n", converter);
+}
+
+static const struct kernel_param_ops converter_ops = {
+	.set = set_converter,
+	.get = get_converter,
+};
+module_param_cb(converter, &converter_ops, NULL, 0644);
+MODULE_PARM_DESC(converter, "Absolute path of unwindctl; empty to use only files' own .sframe");
+
+static unsigned int converter_uid = 65530;
+module_param(converter_uid, uint, 0644);
+MODULE_PARM_DESC(converter_uid, "User and group ID of the converter, which nothing else should use");
+
+static unsigned int converter_timeout_ms = 30000;
+module_param(converter_timeout_ms, uint, 0644);
+MODULE_PARM_DESC(converter_timeout_ms, "Time after which the converter is killed");
+
+static void free_run(struct kref *kref)
+{
+	struct run *run = container_of(kref, struct run, kref);
+
+	uw_source_put(&run->source);
+	put_pid(run->pid);
+	kvfree(run->result.data);
+	kfree(run);
+}
+
+static int fail(struct run *run, enum uw_fault fault)
+{
+	WRITE_ONCE(run->fault, fault);
+	return uw_faults[fault].error;
+}
+
+static ssize_t read_input(struct file *file, char __user *to, size_t size, loff_t *position)
+{
+	struct run *run = file->private_data;
+	ssize_t result;
+	void *chunk;
+
+	if (READ_ONCE(run->over))
+		return -EIO;
+	if (*position >= run->source.size || !size)
+		return 0;
+
+	size = min3(size, (size_t)READ_CHUNK, (size_t)(run->source.size - *position));
+	chunk = kvmalloc(size, GFP_KERNEL);
+	if (!chunk)
+		return fail(run, UW_FAULT_NO_MEMORY);
+
+	if (!uw_source_read(&run->source, *position, chunk, size)) {
+		result = fail(run, UW_FAULT_READ);
+	} else if (copy_to_user(to, chunk, size)) {
+		result = -EFAULT;
+	} else {
+		*position += size;
+		result = size;
+	}
+	kvfree(chunk);
+	return result;
+}
+
+static enum uw_fault make_room(struct run *run, size_t more)
+{
+	struct uw_conversion *result = &run->result;
+	size_t capacity;
+	void *data;
+
+	if (more > UW_MAX_SECTION_SIZE - result->size)
+		return UW_FAULT_TOO_BIG;
+	if (more <= run->capacity - result->size)
+		return UW_OK;
+
+	capacity = clamp_t(size_t, 2 * run->capacity, FIRST_CAPACITY, UW_MAX_SECTION_SIZE);
+	capacity = max(capacity, result->size + more);
+	data = uw_zalloc(capacity);
+	if (!data)
+		return UW_FAULT_NO_MEMORY;
+
+	if (result->size)
+		memcpy(data, result->data, result->size);
+	kvfree(result->data);
+	result->data = data;
+	run->capacity = capacity;
+	return UW_OK;
+}
+
+static ssize_t write_output(struct file *file, const char __user *from, size_t size,
+			    loff_t *position)
+{
+	struct run *run = file->private_data;
+	enum uw_fault fault;
+
+	guard(mutex)(&run->lock);
+	if (run->over)
+		return -EPIPE;
+
+	fault = make_room(run, size);
+	if (fault)
+		return fail(run, fault);
+	if (copy_from_user(run->result.data + run->result.size, from, size))
+		return -EFAULT;
+
+	run->result.size += size;
+	return size;
+}
+
+static ssize_t write_message(struct file *file, const char __user *from, size_t size,
+			     loff_t *position)
+{
+	struct run *run = file->private_data;
+	char *message = run->result.message;
+	size_t length;
+
+	guard(mutex)(&run->lock);
+	length = strlen(message);
+	if (copy_from_user(message + length, from, min(size, UW_MESSAGE_SIZE - 1 - length)))
+		return -EFAULT;
+	return size;
+}
+
+static int release_proxy(struct inode *inode, struct file *file)
+{
+	struct run *run = file->private_data;
+
+	if (atomic_dec_and_test(&run->nr_open))
+		complete(&run->closed);
+	kref_put(&run->kref, free_run);
+	return 0;
+}
+
+/* By descriptor */
+static const struct file_operations proxy_fops[] = {
+	{
+		.owner = THIS_MODULE,
+		.read = read_input,
+		.llseek = generic_file_llseek,
+		.release = release_proxy,
+	}, {
+		.owner = THIS_MODULE,
+		.write = write_output,
+		.release = release_proxy,
+	}, {
+		.owner = THIS_MODULE,
+		.write = write_message,
+		.release = release_proxy,
+	},
+};
+
+/* libelf asks fstat() for the size, so the shared anonymous inode will not do. */
+static struct file *open_proxy(struct run *run, const struct file_operations *fops)
+{
+	static const struct file_operations no_fops;
+	struct file *sibling, *file;
+	struct inode *inode;
+
+	sibling = anon_inode_getfile("[unwind_user]", &no_fops, NULL, O_RDONLY);
+	if (IS_ERR(sibling))
+		return sibling;
+
+	inode = alloc_anon_inode(file_inode(sibling)->i_sb);
+	file = ERR_CAST(inode);
+	if (!IS_ERR(inode)) {
+		i_size_write(inode, run->source.size);
+		file = alloc_file_pseudo(inode, sibling->f_path.mnt, "[unwind_user]",
+					 fops->read ? O_RDONLY : O_WRONLY, fops);
+		if (IS_ERR(file))
+			iput(inode);
+	}
+	fput(sibling);
+	if (IS_ERR(file))
+		return file;
+
+	/* Closing the file undoes these three. */
+	__module_get(THIS_MODULE);
+	kref_get(&run->kref);
+	atomic_inc(&run->nr_open);
+	file->private_data = run;
+	file->f_mode |= FMODE_PREAD;
+	return file;
+}
+
+/* Runs in the helper before its exec. It has no descriptors yet, so these are 0, 1 and 2. */
+static int set_up_helper(struct subprocess_info *info, struct cred *cred)
+{
+	struct run *run = info->data;
+	unsigned int i;
+
+	scoped_guard(spinlock, &runs_lock)
+		run->pid = get_pid(task_tgid(current));
+
+	for (i = 0; i < ARRAY_SIZE(proxy_fops); i++) {
+		int fd = get_unused_fd_flags(0);
+		struct file *file;
+
+		if (fd < 0)
+			return fd;
+
+		file = open_proxy(run, &proxy_fops[i]);
+		if (IS_ERR(file)) {
+			put_unused_fd(fd);
+			return PTR_ERR(file);
+		}
+		fd_install(fd, file);
+	}
+	return 0;
+}
+
+static int start_helper(struct run *run, char *path)
+{
+	char uid[sizeof("4294967295")];
+	char *argv[] = { path, "helper", "--uid", uid, NULL };
+	char *envp[] = { NULL };
+	struct subprocess_info *info;
+	int error;
+
+	snprintf(uid, sizeof(uid), "%u", READ_ONCE(converter_uid));
+	info = call_usermodehelper_setup(path, argv, envp, GFP_KERNEL, set_up_helper, NULL, run);
+	if (!info)
+		return -ENOMEM;
+
+	/* A helper that is waited for to its end holds up suspend. */
+	error = call_usermodehelper_exec(info, UMH_WAIT_EXEC);
+
+	/* A kernel with helpers configured out reports success, and runs nothing. */
+	return error ?: run->pid ? 0 : -ENOENT;
+}
+
+static enum uw_fault converse(struct run *run, char *message)
+{
+	unsigned long timeout = msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
+	char *path __free(kfree) = NULL;
+	int error;
+
+	kernel_param_lock(THIS_MODULE);
+	path = kstrdup(converter, GFP_KERNEL);
+	kernel_param_unlock(THIS_MODULE);
+	if (!path)
+		return UW_FAULT_NO_MEMORY;
+
+	error = start_helper(run, path);
+	if (error) {
+		snprintf(message, UW_MESSAGE_SIZE, "%pe: %s", ERR_PTR(error), path);
+		return UW_FAULT_CONVERTER_MISSING;
+	}
+
+	/* The worker's own count kept this from firing while the proxies were being opened. */
+	if (atomic_dec_and_test(&run->nr_open) ||
+	    wait_for_completion_interruptible_timeout(&run->closed, timeout) > 0)
+		return UW_OK;
+
+	kill_pid(run->pid, SIGKILL, 1);
+	return UW_FAULT_CONVERTER_TIMEOUT;
+}
+
+static enum uw_fault take_result(struct run *run, struct uw_conversion *result)
+{
+	if (READ_ONCE(run->fault))
+		return run->fault;
+
+	if (run->result.message[0]) {
+		strscpy(result->message, run->result.message,
+			strcspn(run->result.message, "\n") + 1);
+		return UW_FAULT_CONVERTER_FAILED;
+	}
+	if (!run->result.size)
+		return UW_FAULT_CONVERTER_CRASHED;
+
+	swap(result->data, run->result.data);
+	result->size = run->result.size;
+	return UW_OK;
+}
+
+/**
+ * uw_convert() - have the converter make SFrame of a file's .eh_frame
+ * @source: the file
+ * @result: zeroed by the caller
+ *
+ * Context: A worker that pins the module. It waits for the converter.
+ * Return: %UW_OK, or why there is no result.
+ */
+enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *result)
+{
+	struct run *run = kzalloc(sizeof(*run), GFP_KERNEL);
+	enum uw_fault fault;
+
+	if (!run)
+		return UW_FAULT_NO_MEMORY;
+
+	kref_init(&run->kref);
+	run->source = uw_source_get(source);
+	atomic_set(&run->nr_open, 1);
+	init_completion(&run->closed);
+	mutex_init(&run->lock);
+
+	scoped_guard(spinlock, &runs_lock)
+		list_add(&run->node, &runs);
+	fault = converse(run, result->message);
+	scoped_guard(spinlock, &runs_lock)
+		list_del(&run->node);
+
+	scoped_guard(mutex, &run->lock) {
+		WRITE_ONCE(run->over, true);
+		if (!fault)
+			fault = take_result(run, result);
+	}
+	kref_put(&run->kref, free_run);
+	return fault;
+}
+
+/* The converter is profiled like any program, but must not wait for its own work. */
+bool uw_current_is_converter(void)
+{
+	struct run *run;
+
+	guard(spinlock)(&runs_lock);
+	list_for_each_entry(run, &runs, node) {
+		if (run->pid == task_tgid(current))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_USER_CONVERTER_H
+#define _UNWIND_USER_CONVERTER_H
+
+#include "source.h"
+
+#define UW_MESSAGE_SIZE	128
+
+/**
+ * struct uw_conversion - what the converter said
+ * @data: SFrame for address 0, not yet validated; for kvfree()
+ * @size: its size
+ * @message: the cause of a failure, if there is more to say than its kind
+ */
+struct uw_conversion {
+	void *data;
+	size_t size;
+	char message[UW_MESSAGE_SIZE];
+};
+
+enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *result);
+bool uw_current_is_converter(void);
+
+/* Changes when another converter is chosen, which may succeed where the last failed. */
+extern unsigned int uw_converter_generation;
+
+#endif /* _UNWIND_USER_CONVERTER_H */

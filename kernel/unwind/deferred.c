@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Deferral. A request from any context gets a cookie, and one walk on the way back
+ * to user mode serves all the requests of a kernel entry.
+ *
+ * A slot belongs to one task, so its only rivals are the interrupts and probes that
+ * hit that task. Whoever changes a slot or delivers marks the CPU busy, and a
+ * request that finds it so is refused; the client then walks at once.
+ */
+#include <linux/cleanup.h>
+#include <linux/export.h>
+
+#include "deferred.h"
+#include "slot.h"
+#include "stats.h"
+#include "watch.h"
+
+/* The most frames that are walked under the runqueue lock. */
+#define MAX_FRAMES_AT_SWITCH	512
+#define CHORE_FRAMES		1024
+#define ID_CPU_SHIFT		48
+
+/**
+ * struct cpu_state - what deferral keeps for a CPU
+ * @busy: see above
+ * @last_id: for cookies and walk IDs, which are never 0 and never look like perf's markers
+ * @done_task: the task that last finished its work here
+ * @done_entry: its uw_arch_entry_fingerprint() then
+ * @walk_id: the walk that @outcome and @frames hold
+ * @counted: that walk is in the statistics
+ * @outcome: its result
+ * @frames: room for %UNWIND_USER_MAX_FRAMES
+ */
+struct cpu_state {
+	bool busy;
+	u64 last_id;
+	const struct task_struct *done_task;
+	unsigned long done_entry;
+	u64 walk_id;
+	bool counted;
+	struct uw_outcome outcome;
+	u64 *frames;
+};
+
+static DEFINE_PER_CPU(struct cpu_state, cpu_states);
+
+static struct unwind_user_client __rcu *clients[BITS_PER_LONG];
+static DEFINE_MUTEX(clients_lock);
+
+/* Return: %NULL if this has interrupted another user of the CPU's state. */
+static __always_inline struct cpu_state *enter(void)
+{
+	struct cpu_state *cpu;
+
+	preempt_disable();
+	cpu = this_cpu_ptr(&cpu_states);
+	if (unlikely(READ_ONCE(cpu->busy))) {
+		preempt_enable();
+		return NULL;
+	}
+
+	/* Whatever interrupts between the test and this runs to its end first. */
+	WRITE_ONCE(cpu->busy, true);
+	barrier();
+	return cpu;
+}
+
+static __always_inline void leave(struct cpu_state *cpu)
+{
+	barrier();
+	WRITE_ONCE(cpu->busy, false);
+	preempt_enable();
+}
+
+/*
+ * An interrupt may have taken the snapshot between the stores to IP and to SP by
+ * which a signal handler is entered or left. Only uprobes change just one otherwise.
+ */
+static bool snapshot_is_torn(const struct uw_slot *slot, struct pt_regs *live)
+{
+	bool same_ip = slot->state.regs.ip == instruction_pointer(live);
+	bool same_sp = slot->state.regs.gpr[UW_REG_SP] == user_stack_pointer(live);
+
+	return same_ip != same_sp && !current->utask;
+}
+
+static void walk(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_frames)
+{
+	struct pt_regs *live = task_pt_regs(current);
+
+	if (!slot->have_state || snapshot_is_torn(slot, live)) {
+		uw_capture(live, &slot->state);
+		slot->have_state = true;
+	}
+
+	uw_walk_task(&slot->state, cpu->frames, max_frames, false, &cpu->outcome);
+	cpu->walk_id = ++cpu->last_id;
+	cpu->counted = false;
+	slot->walk_id = cpu->walk_id;
+}
+
+static void deliver(struct cpu_state *cpu, struct uw_slot *slot)
+{
+	unsigned long waiting = xchg(&slot->waiting, 0);
+
+	if (waiting && !cpu->counted) {
+		uw_count(UW_STAT_DEFERRED_WALKS);
+		uw_count_walk(&cpu->outcome.trace);
+		cpu->counted = true;
+	}
+
+	for (; waiting; waiting &= waiting - 1) {
+		struct unwind_user_client *client = rcu_dereference_sched(clients[__ffs(waiting)]);
+
+		if (!client)
+			continue;
+		if (!client->redeliver)
+			set_bit(client->index, &slot->served);
+		client->deliver(client, &cpu->outcome.trace, slot->cookie);
+	}
+}
+
+/*
+ * Does all that the slot asks for. It may sleep, and requests that come meanwhile
+ * join in. Return: the CPU's state, entered, so that none can come any more.
+ */
+static struct cpu_state *serve(struct uw_slot *slot)
+{
+	struct uw_effort effort = {};
+	struct uw_obstacle obstacle;
+	struct cpu_state *cpu;
+	bool hopeful = true;
+
+	WRITE_ONCE(slot->working, true);
+	if (READ_ONCE(slot->chores) & UW_CHORE_MAP)
+		uw_prepare_map();
+
+	for (;;) {
+		/* This is preemptible task context, so it has interrupted nobody. */
+		cpu = enter();
+		if (!slot->waiting && !(slot->chores & UW_CHORE_WALK))
+			return cpu;
+
+		if (slot->walk_id != cpu->walk_id || !slot->walk_id)
+			walk(cpu, slot, slot->max_frames);
+
+		obstacle = cpu->outcome.obstacle;
+		if (likely(!obstacle.kind) || !hopeful)
+			break;
+
+		leave(cpu);
+		hopeful = uw_clear_obstacle(obstacle, slot->state.regs.gpr[UW_REG_SP], &effort);
+		if (hopeful)
+			WRITE_ONCE(slot->walk_id, 0);
+	}
+
+	deliver(cpu, slot);
+	return cpu;
+}
+
+static void run_work(struct callback_head *work)
+{
+	struct uw_slot *slot = container_of(work, struct uw_slot, work);
+	struct cpu_state *cpu;
+
+	/* An exiting task was served while it had its memory. */
+	cpu = current->flags & PF_EXITING ? enter() : serve(slot);
+	cpu->done_task = current;
+	cpu->done_entry = uw_arch_entry_fingerprint(task_pt_regs(current));
+	uw_slot_release(slot);
+	leave(cpu);
+}
+
+/*
+ * If the way to user mode fires an event, and the event queues work, the task never
+ * gets there. Such an event finds the registers as the last work left them.
+ */
+static bool would_loop(const struct cpu_state *cpu)
+{
+	return cpu->done_task == current &&
+	       cpu->done_entry == uw_arch_entry_fingerprint(task_pt_regs(current));
+}
+
+static struct uw_slot *get_slot(struct cpu_state *cpu, bool new_entry)
+{
+	struct uw_slot *slot;
+
+	if (!uw_has_user_stack() || current->flags & PF_EXITING)
+		return ERR_PTR(-ESRCH);
+
+	slot = uw_slot_find();
+	if (slot)
+		return slot;
+	if (!new_entry && would_loop(cpu))
+		return ERR_PTR(-ELOOP);
+	return uw_slot_claim(run_work) ?: ERR_PTR(-ENOSPC);
+}
+
+/* Return: %false if the slot is for another stack than the task has now. */
+static bool ask_for_stack(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_frames)
+{
+	struct pt_regs *live = task_pt_regs(current);
+
+	if (!slot->cookie) {
+		slot->cookie = ++cpu->last_id;
+		slot->served = 0;
+		slot->max_frames = 0;
+		slot->this_cpu = false;
+
+		/*
+		 * An NMI may come before the registers are saved. In exec the memory may be
+		 * the new program's already, and that program's registers are yet to come.
+		 */
+		slot->have_state = !in_nmi() && !current->in_execve;
+		if (slot->have_state)
+			uw_capture(live, &slot->state);
+	} else if (slot->have_state &&
+		   slot->state.regs.gpr[UW_REG_SP] != user_stack_pointer(live)) {
+		return false;
+	}
+
+	if (max_frames > slot->max_frames) {
+		slot->max_frames = max_frames;
+		slot->walk_id = 0;
+	}
+	return true;
+}
+
+/**
+ * unwind_user_request() - ask for the current task's user stack
+ * @client: a registered client
+ * @max_frames: how many frames it wants; more than %UNWIND_USER_MAX_FRAMES are not given
+ * @flags: %UNWIND_USER_THIS_CPU, %UNWIND_USER_NEW_ENTRY
+ * @cookie: gets what the stack will be delivered under. It is never 0, and is the
+ *	same for all requests of one kernel entry.
+ *
+ * The stack is delivered before the task returns to user mode, exits or execs; and
+ * before it sleeps, if it can be walked without waiting.
+ *
+ * Context: Any context, NMI included.
+ * Return: 0; -ESRCH if the task has no user stack or is exiting; -EINVAL for no
+ * frames; or, if unwind_user_walk_now() is the way to get it, -EBUSY, -ELOOP or -ENOSPC.
+ */
+int unwind_user_request(struct unwind_user_client *client, unsigned int max_frames,
+			unsigned int flags, u64 *cookie)
+{
+	struct cpu_state *cpu;
+	struct uw_slot *slot;
+	int error = 0;
+
+	if (!max_frames)
+		return -EINVAL;
+
+	uw_count(UW_STAT_REQUESTS);
+	cpu = enter();
+	if (!cpu)
+		return -EBUSY;
+
+	slot = get_slot(cpu, flags & UNWIND_USER_NEW_ENTRY);
+	if (IS_ERR(slot)) {
+		error = PTR_ERR(slot);
+	} else if (!ask_for_stack(cpu, slot, min_t(u32, max_frames, UNWIND_USER_MAX_FRAMES))) {
+		error = -EBUSY;
+	} else {
+		if (!test_bit(client->index, &slot->served))
+			set_bit(client->index, &slot->waiting);
+		slot->this_cpu |= !!(flags & UNWIND_USER_THIS_CPU);
+		*cookie = slot->cookie;
+	}
+	leave(cpu);
+	return error;
+}
+EXPORT_SYMBOL_GPL(unwind_user_request);
+
+/* Context: Any context. It does nothing if it cannot. */
+void uw_defer_chore(unsigned int chore)
+{
+	struct cpu_state *cpu = enter();
+	struct uw_slot *slot;
+
+	if (!cpu)
+		return;
+
+	/* Nothing on the way to user mode maps code or opens events. */
+	slot = get_slot(cpu, chore == UW_CHORE_MAP);
+	if (!IS_ERR(slot) && (chore == UW_CHORE_MAP || ask_for_stack(cpu, slot, CHORE_FRAMES)))
+		slot->chores |= chore;
+	leave(cpu);
+}
+
+bool uw_deferred_is_pending(void)
+{
+	struct uw_slot *slot = READ_ONCE(current->task_works) ? uw_slot_find() : NULL;
+
+	return slot && READ_ONCE(slot->waiting);
+}
+
+/* Context: The current task is about to lose its memory. May sleep. */
+void uw_deferred_flush(void)
+{
+	struct uw_slot *slot = uw_slot_find();
+	struct cpu_state *cpu;
+
+	if (!slot)
+		return;
+
+	/* The work stays queued, and serves what is asked for the new program. */
+	cpu = serve(slot);
+	slot->cookie = 0;
+	slot->chores &= ~UW_CHORE_WALK;
+	slot->working = false;
+	leave(cpu);
+}
+
+/**
+ * uw_deferred_switch_out() - deliver before the current task leaves the CPU
+ * @sleeps: it is not merely preempted
+ *
+ * A recording may end before a sleeping task wakes, and a preempted one may go on
+ * where the recording does not look. A stack that the task could make longer by
+ * waiting is left for it to deliver itself.
+ *
+ * Context: Under the runqueue lock.
+ */
+void uw_deferred_switch_out(bool sleeps)
+{
+	struct uw_slot *slot = uw_slot_find();
+	enum uw_obstacle_kind obstacle;
+	struct cpu_state *cpu;
+
+	if (!slot || !READ_ONCE(slot->waiting) || slot->working || current->in_execve ||
+	    !current->mm || !(sleeps || (slot->this_cpu && current->nr_cpus_allowed > 1)))
+		return;
+
+	cpu = enter();
+	if (!cpu)
+		return;
+
+	if (slot->walk_id != cpu->walk_id || !slot->walk_id)
+		walk(cpu, slot, min_t(unsigned int, slot->max_frames, MAX_FRAMES_AT_SWITCH));
+
+	obstacle = cpu->outcome.obstacle.kind;
+	if ((obstacle && obstacle != UW_OBSTACLE_GUESS) ||
+	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
+	     cpu->outcome.trace.nr_frames < slot->max_frames))
+		slot->walk_id = 0;
+	else
+		deliver(cpu, slot);
+	leave(cpu);
+}
+
+int uw_client_add(struct unwind_user_client *client)
+{
+	int index;
+
+	guard(mutex)(&clients_lock);
+	for (index = 0; index < ARRAY_SIZE(clients); index++) {
+		if (!rcu_access_pointer(clients[index])) {
+			client->index = index;
+			rcu_assign_pointer(clients[index], client);
+			return 0;
+		}
+	}
+	return -ENOSPC;
+}
+
+void uw_client_remove(struct unwind_user_client *client)
+{
+	guard(mutex)(&clients_lock);
+	RCU_INIT_POINTER(clients[client->index], NULL);
+	/* Requests and deliveries run with preemption disabled. */
+	synchronize_rcu();
+	uw_slots_forget_client(client->index);
+}
+
+/**
+ * unwind_user_register() - become a client
+ * @client: with its deliver() set; it must stay valid until it is unregistered
+ *
+ * Context: May sleep.
+ * Return: 0, or a negative errno; -ENOSPC if there are too many clients.
+ */
+int unwind_user_register(struct unwind_user_client *client)
+{
+	int error = client->deliver ? uw_watch_hold() : -EINVAL;
+
+	if (error)
+		return error;
+
+	error = uw_client_add(client);
+	if (error)
+		uw_watch_release();
+	return error;
+}
+EXPORT_SYMBOL_GPL(unwind_user_register);
+
+/**
+ * unwind_user_unregister() - cease to be a client
+ * @client: a registered client that makes no more requests
+ *
+ * Its pending requests are dropped. When this returns its deliver() is not running.
+ *
+ * Context: May sleep.
+ */
+void unwind_user_unregister(struct unwind_user_client *client)
+{
+	uw_client_remove(client);
+	uw_watch_release();
+}
+EXPORT_SYMBOL_GPL(unwind_user_unregister);
+
+int __init uw_deferred_init(void)
+{
+	int number, error = uw_slots_init();
+
+	for_each_possible_cpu(number) {
+		struct cpu_state *cpu = per_cpu_ptr(&cpu_states, number);
+
+		cpu->last_id = (u64)number << ID_CPU_SHIFT;
+		cpu->frames = kvmalloc_node(UNWIND_USER_MAX_FRAMES * sizeof(u64), GFP_KERNEL,
+					    cpu_to_node(number));
+		if (!cpu->frames)
+			error = -ENOMEM;
+	}
+
+	if (error)
+		uw_deferred_exit();
+	return error;
+}
+
+void uw_deferred_exit(void)
+{
+	int number;
+
+	for_each_possible_cpu(number)
+		kvfree(per_cpu(cpu_states, number).frames);
+	uw_slots_exit();
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_USER_DEFERRED_H
+#define _UNWIND_USER_DEFERRED_H
+
+#include <linux/types.h>
+
+#include <unwind_user/api.h>
+
+/* Work for the task to do on its way to user mode, for the sake of later walks. */
+#define UW_CHORE_MAP	0x1	/* start the watch, and bring the map up to date */
+#define UW_CHORE_WALK	0x2	/* remove whatever stops a walk of this stack */
+
+void uw_defer_chore(unsigned int chore);
+
+/* As unwind_user_register() and its inverse, for a client that keeps the watch up otherwise. */
+int uw_client_add(struct unwind_user_client *client);
+void uw_client_remove(struct unwind_user_client *client);
+
+bool uw_deferred_is_pending(void);
+void uw_deferred_flush(void);
+void uw_deferred_switch_out(bool sleeps);
+
+int uw_deferred_init(void);
+void uw_deferred_exit(void);
+
+#endif /* _UNWIND_USER_DEFERRED_H */

@@ -1,0 +1,427 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files that have been seen mapped, and the memory of their tables.
+ *
+ * A file is found by an fsnotify mark on its inode. Device and inode numbers
+ * would not do: they are reused, and a FUSE server chooses its own. The mark
+ * holds no reference, and dies with the inode.
+ */
+#include <linux/cleanup.h>
+#include <linux/delay.h>
+#include <linux/moduleparam.h>
+
+#include "attach/compat.h"
+#include "attach/symbols.h"
+#include "file.h"
+#include "space.h"
+#include "stats.h"
+
+/* A table that was used more lately than this is not evicted, lest the files take turns. */
+#define MIN_IDLE_SECONDS	10
+/* A temporary fault is retried after 1, 2, 4 ... 64 seconds. */
+#define MAX_BACKOFF_SHIFT	6
+
+UW_DEFINE_FUNCTION(fsnotify_destroy_group);
+
+static unsigned int max_memory_mb = 256;
+module_param(max_memory_mb, uint, 0644);
+MODULE_PARM_DESC(max_memory_mb, "Memory for the tables of files, and as much for registered ones");
+
+static struct fsnotify_group *group;
+static struct uw_file *vdso;
+
+/* Protects the list, the totals, and changes to each file's data. */
+static DEFINE_MUTEX(files_lock);
+static LIST_HEAD(files);
+static unsigned long total_tables;
+static size_t total_bytes;
+
+size_t uw_memory_limit(void)
+{
+	return (size_t)READ_ONCE(max_memory_mb) << 20;
+}
+
+static unsigned long now_seconds(void)
+{
+	return jiffies / HZ;
+}
+
+static struct uw_file_data *locked_data(const struct uw_file *file)
+{
+	return rcu_dereference_protected(file->data, lockdep_is_held(&files_lock));
+}
+
+static size_t table_bytes(const struct uw_file_data *data)
+{
+	return data && data->table ? data->table->bytes : 0;
+}
+
+static void free_data(struct rcu_head *rcu)
+{
+	struct uw_file_data *data = container_of(rcu, struct uw_file_data, rcu);
+
+	uw_table_free(data->table);
+	kfree(data);
+}
+
+static void replace_data(struct uw_file *file, struct uw_file_data *data)
+{
+	struct uw_file_data *old = locked_data(file);
+
+	total_bytes += table_bytes(data) - table_bytes(old);
+	total_tables += !!table_bytes(data) - !!table_bytes(old);
+	rcu_assign_pointer(file->data, data);
+	if (old)
+		call_rcu(&old->rcu, free_data);
+}
+
+static struct uw_file *new_file(const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct uw_file *file = kzalloc(struct_size(file, name, size), GFP_KERNEL_ACCOUNT);
+
+	if (!file)
+		return NULL;
+
+	refcount_set(&file->refs, 1);
+	memcpy(file->name, name, size);
+	guard(mutex)(&files_lock);
+	list_add_tail(&file->node, &files);
+	return file;
+}
+
+/* Context: May sleep. */
+void uw_file_put(struct uw_file *file)
+{
+	if (!refcount_dec_and_test(&file->refs))
+		return;
+
+	scoped_guard(mutex, &files_lock) {
+		replace_data(file, NULL);
+		list_del(&file->node);
+	}
+	kfree(file);
+}
+
+static struct uw_file_version version_of(const struct inode *inode)
+{
+	return (struct uw_file_version){
+		i_size_read(inode), inode_get_mtime(inode), inode_get_ctime(inode)
+	};
+}
+
+/* Not every write is reported: not one through overlayfs on Linux 6.1, nor another host's. */
+static bool is_current(const struct uw_file *file, const struct inode *inode)
+{
+	struct uw_file_version now = version_of(inode);
+
+	return !READ_ONCE(file->stale) && now.size == file->version.size &&
+	       timespec64_equal(&now.mtime, &file->version.mtime) &&
+	       timespec64_equal(&now.ctime, &file->version.ctime);
+}
+
+static void make_stale(struct uw_file *file)
+{
+	if (READ_ONCE(file->stale))
+		return;
+
+	WRITE_ONCE(file->stale, true);
+	uw_forget_cached_rules();
+}
+
+static int on_write(struct fsnotify_mark *mark, u32 mask, struct inode *inode, struct inode *dir,
+		    const struct qstr *name, u32 cookie)
+{
+	make_stale(container_of(mark, struct uw_file, mark));
+	return 0;
+}
+
+static void free_mark(struct fsnotify_mark *mark)
+{
+	uw_file_put(container_of(mark, struct uw_file, mark));
+}
+
+static const struct fsnotify_ops mark_ops = {
+	.handle_inode_event = on_write,
+	.free_mark = free_mark,
+};
+
+static bool may_share(struct uw_file *file, const struct inode *inode)
+{
+	const struct uw_file_data *data;
+
+	if (!is_current(file, inode))
+		return false;
+
+	/* Whatever a JIT writes to its memfd, that does not become an ELF file. */
+	guard(rcu)();
+	data = rcu_dereference(file->data);
+	return !file->written || !data || data->file_fault == UW_FAULT_NOT_ELF;
+}
+
+static struct uw_file *find_file(struct inode *inode)
+{
+	struct fsnotify_mark *mark = fsnotify_find_inode_mark(inode, group);
+	struct uw_file *file;
+
+	if (!mark)
+		return NULL;
+
+	file = container_of(mark, struct uw_file, mark);
+	if (may_share(file, inode)) {
+		refcount_inc(&file->refs);
+	} else {
+		fsnotify_destroy_mark(mark, group);
+		file = NULL;
+	}
+	fsnotify_put_mark(mark);
+	return file;
+}
+
+/**
+ * uw_file_get() - find or make the record of a mapped file
+ * @mapped: the vm_file of a regular file; under overlayfs its inode is the real one
+ * @name: its path
+ *
+ * Context: May sleep. It does no I/O.
+ * Return: a new reference, or %NULL if there is no memory.
+ */
+struct uw_file *uw_file_get(struct file *mapped, const char *name)
+{
+	struct inode *inode = file_inode(mapped);
+	struct uw_file *file = find_file(inode), *other;
+	int error;
+
+	if (file)
+		return file;
+
+	file = new_file(name);
+	if (!file)
+		return NULL;
+
+	file->inode = inode;
+	file->version = version_of(inode);
+	file->written = inode_is_open_for_write(inode) || mapping_writably_mapped(mapped->f_mapping);
+
+	refcount_inc(&file->refs);
+	fsnotify_init_mark(&file->mark, group);
+	file->mark.mask = FS_MODIFY;
+	file->mark.flags |= FSNOTIFY_MARK_FLAG_NO_IREF;
+	error = fsnotify_add_inode_mark(&file->mark, inode, 0);
+	fsnotify_put_mark(&file->mark);
+
+	/* Without a mark the record is still right, only not shared. */
+	other = error == -EEXIST ? find_file(inode) : NULL;
+	if (other)
+		uw_file_put(file);
+	return other ?: file;
+}
+
+struct uw_file *uw_file_get_vdso(void)
+{
+	refcount_inc(&vdso->refs);
+	return vdso;
+}
+
+/**
+ * uw_file_data() - a file's layout and table
+ * @file: the file
+ *
+ * Context: Any context, under rcu_read_lock().
+ * Return: %NULL if the file is stale, or wants loading.
+ */
+const struct uw_file_data *uw_file_data(struct uw_file *file)
+{
+	const struct uw_file_data *data = rcu_dereference(file->data);
+	unsigned long now = now_seconds();
+
+	if (!data || READ_ONCE(file->stale))
+		return NULL;
+	if (data->temporary && time_after(jiffies, data->retry_at))
+		return NULL;
+	if (data->converter_fault &&
+	    data->converter_generation != READ_ONCE(uw_converter_generation))
+		return NULL;
+
+	/* All CPUs read this cache line, so it is written seldom. */
+	if (now - READ_ONCE(file->last_used) > MIN_IDLE_SECONDS / 2)
+		WRITE_ONCE(file->last_used, now);
+	return data;
+}
+
+/* Evicts the table that has been idle longest; @user's own, if it is valid. */
+static bool evict_one(kuid_t user)
+{
+	unsigned long longest = MIN_IDLE_SECONDS;
+	struct uw_file *file, *victim = NULL;
+
+	list_for_each_entry(file, &files, node) {
+		const struct uw_file_data *data = locked_data(file);
+		unsigned long idle = now_seconds() - READ_ONCE(file->last_used);
+
+		if (READ_ONCE(file->stale))
+			idle = ULONG_MAX;
+		if (table_bytes(data) && idle >= longest &&
+		    (!uid_valid(user) || uid_eq(user, data->user))) {
+			longest = idle;
+			victim = file;
+		}
+	}
+
+	if (victim)
+		replace_data(victim, NULL);
+	cond_resched();
+	return victim;
+}
+
+static size_t bytes_of_user(kuid_t user)
+{
+	const struct uw_file *file;
+	size_t bytes = 0;
+
+	list_for_each_entry(file, &files, node) {
+		const struct uw_file_data *data = locked_data(file);
+
+		if (data && uid_eq(user, data->user))
+			bytes += table_bytes(data);
+	}
+	return bytes;
+}
+
+/* No user but root may fill more than half of the memory. */
+static bool make_room(size_t bytes, kuid_t user)
+{
+	size_t limit = uw_memory_limit();
+	size_t share = uid_eq(user, GLOBAL_ROOT_UID) ? limit : limit / 2;
+
+	if (bytes > share)
+		return false;
+
+	while (total_bytes + bytes > share && bytes_of_user(user) + bytes > share) {
+		if (!evict_one(share < limit ? user : INVALID_UID))
+			return false;
+	}
+	while (total_bytes + bytes > limit) {
+		if (!evict_one(INVALID_UID))
+			return false;
+	}
+	return true;
+}
+
+static void drop_table(struct uw_file_data *data, enum uw_fault fault)
+{
+	uw_table_free(data->table);
+	data->table = NULL;
+	data->from_sframe = false;
+	data->from_converter = false;
+	data->file_fault = fault;
+}
+
+static bool is_temporary(enum uw_fault fault)
+{
+	return fault == UW_FAULT_NO_MEMORY || fault == UW_FAULT_QUOTA || fault == UW_FAULT_READ ||
+	       (fault >= UW_FAULT_CONVERTER_MISSING && fault <= UW_FAULT_CONVERTER_RUBBISH);
+}
+
+/**
+ * uw_file_publish() - let walks use what a job has loaded
+ * @file: the file
+ * @source: what it was loaded from
+ * @data: the result, which @file takes over
+ *
+ * Context: The file's job.
+ */
+void uw_file_publish(struct uw_file *file, const struct uw_source *source,
+		     struct uw_file_data *data)
+{
+	bool had_data;
+
+	if (source->file && !is_current(file, file_inode(source->file))) {
+		make_stale(file);
+		drop_table(data, UW_FAULT_CHANGED);
+	}
+
+	guard(mutex)(&files_lock);
+	had_data = locked_data(file) || file->nr_failures;
+	if (data->table && !make_room(data->table->bytes, data->user))
+		drop_table(data, UW_FAULT_QUOTA);
+
+	data->temporary = is_temporary(data->file_fault) || is_temporary(data->converter_fault);
+	data->retry_at = jiffies + (HZ << min_t(unsigned int, file->nr_failures, MAX_BACKOFF_SHIFT));
+	file->nr_failures = data->temporary ? file->nr_failures + 1 : 0;
+	uw_count_fault(data->file_fault);
+	uw_count_fault(data->converter_fault);
+
+	WRITE_ONCE(file->last_used, now_seconds());
+	replace_data(file, data);
+
+	/* Walks have followed frame pointers through this file, and cached that. */
+	if (had_data && data->table)
+		uw_forget_cached_rules();
+}
+
+void uw_files_usage(unsigned long *nr_tables, size_t *bytes)
+{
+	guard(mutex)(&files_lock);
+	*nr_tables = total_tables;
+	*bytes = total_bytes;
+}
+
+static const char *source_name(const struct uw_file_data *data)
+{
+	if (data->from_sframe)
+		return data->from_converter ? "sframe+eh_frame" : "sframe";
+	return data->from_converter ? "eh_frame" : "none";
+}
+
+/* Source, rows, bytes, the two faults, the converter's message and the path, between tabs. */
+int uw_files_show(struct seq_file *seq, void *unused)
+{
+	const struct uw_file *file;
+
+	guard(mutex)(&files_lock);
+	list_for_each_entry(file, &files, node) {
+		const struct uw_file_data *data = locked_data(file);
+
+		if (!data)
+			continue;
+
+		seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source_name(data),
+			   data->table ? data->table->nr_rows : 0, table_bytes(data),
+			   uw_faults[data->file_fault].name, uw_faults[data->converter_fault].name);
+		uw_seq_text(seq, data->message);
+		seq_putc(seq, '\t');
+		uw_seq_text(seq, file->name);
+		seq_putc(seq, '\n');
+	}
+	return 0;
+}
+
+int __init uw_files_init(void)
+{
+	int error = uw_find_function(fsnotify_destroy_group);
+
+	if (error)
+		return error;
+
+	vdso = new_file("[vdso]");
+	if (!vdso)
+		return -ENOMEM;
+
+	/* Reclaim destroys marks, so their lock must not be held across file-system reclaim. */
+	group = fsnotify_alloc_group(&mark_ops, FSNOTIFY_GROUP_NOFS);
+	if (IS_ERR(group))
+		uw_file_put(vdso);
+	return PTR_ERR_OR_ZERO(group);
+}
+
+void uw_files_exit(void)
+{
+	uw_kernel(fsnotify_destroy_group)(group);
+	uw_file_put(vdso);
+
+	/* An inode that is being evicted right now may still hold its mark. */
+	while (!list_empty_careful(&files))
+		msleep(20);
+	fsnotify_wait_marks_destroyed();
+}

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Walks that cannot be deferred. What one lacks is fetched for the next. */
+#include <linux/cleanup.h>
+#include <linux/export.h>
+#include <linux/moduleparam.h>
+
+#include "deferred.h"
+#include "immediate.h"
+#include "stats.h"
+
+bool uw_stock_tools = true;
+module_param_named(stock_tools, uw_stock_tools, bool, 0644);
+MODULE_PARM_DESC(stock_tools, "Also use tables for the ordinary user stacks of perf, BPF and ftrace");
+
+/* As uw_walk_task(). Context: Any context, if uw_has_user_stack(). */
+void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_frames,
+			 bool impatient, struct uw_outcome *outcome)
+{
+	struct uw_user_state state __uninitialized;
+
+	guard(preempt)();
+	uw_capture(regs, &state);
+	uw_walk_task(&state, frames, max_frames, impatient, outcome);
+	uw_count_walk(&outcome->trace);
+
+	if (outcome->obstacle.kind == UW_OBSTACLE_TABLE || outcome->obstacle.kind == UW_OBSTACLE_MAP)
+		uw_defer_chore(UW_CHORE_WALK);
+}
+
+/**
+ * unwind_user_walk_now() - get the current task's user stack without waiting
+ * @frames: gets the addresses, innermost first
+ * @max_frames: room in @frames
+ * @end: gets why there are no more, unless it is %NULL
+ *
+ * The stack is cut at a page that is not present, and at a table that is not
+ * ready. That table is then made, so that a later call gets further.
+ *
+ * Context: Any context, NMI included, once the entry code has saved the registers.
+ * Return: the number of frames; 0 if the task has no user stack.
+ */
+unsigned int unwind_user_walk_now(u64 *frames, unsigned int max_frames, enum unwind_user_end *end)
+{
+	struct uw_outcome outcome = {
+		.trace.end = max_frames ? UNWIND_USER_UNREADABLE : UNWIND_USER_DEPTH_LIMIT,
+	};
+
+	if (max_frames && uw_has_user_stack())
+		uw_walk_immediately(task_pt_regs(current), frames, max_frames, false, &outcome);
+	if (end)
+		*end = outcome.trace.end;
+	return outcome.trace.nr_frames;
+}
+EXPORT_SYMBOL_GPL(unwind_user_walk_now);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes a file's table from the converter's output and the file's own section.
+ *
+ * Where both describe a function the converter's rows are taken. They say what
+ * the compiler said, while each release of gas mistranslates some CFI, and they
+ * follow the registers that lazy binding needs.
+ */
+#include <asm/unwind_user_regs.h>
+#include <unwind_user/sframe_format.h>
+
+#include "loader.h"
+#include "stats.h"
+
+enum { CONVERTED, OWN, NR_SECTIONS };
+
+static enum uw_fault build(struct uw_section *sections, unsigned int nr, struct uw_table **table)
+{
+	static const struct uw_table_spec spec = {
+		.abi = UW_SFRAME_ABI,
+		.code_end = U64_MAX,
+		.max_rows = UW_TABLE_MAX_ROWS,
+	};
+
+	return uw_table_build(sections, nr, &spec, table);
+}
+
+static enum uw_fault read_own(const struct uw_source *source, const struct uw_extent *extent,
+			      struct uw_section *section)
+{
+	void *bytes;
+
+	if (extent->size > UW_MAX_SECTION_SIZE)
+		return UW_FAULT_TOO_BIG;
+
+	bytes = uw_zalloc(extent->size);
+	if (!bytes)
+		return UW_FAULT_NO_MEMORY;
+
+	*section = (struct uw_section){
+		.data = bytes,
+		.size = extent->size,
+		.address = extent->address,
+		.from_linker = true,
+	};
+	return uw_source_read(source, extent->offset, bytes, extent->size) ? UW_OK : UW_FAULT_READ;
+}
+
+/* The own section is judged by itself first, so that neither source is blamed for the other. */
+static void load_sections(const struct uw_source *source, struct uw_file_data *data)
+{
+	struct uw_section sections[NR_SECTIONS] = {};
+	struct uw_conversion conversion = {};
+	struct uw_table *table;
+	enum uw_fault fault;
+
+	if (data->elf.sframe.size) {
+		data->file_fault = read_own(source, &data->elf.sframe, &sections[OWN]) ?:
+				   build(&sections[OWN], 1, &data->table);
+		data->from_sframe = data->table;
+	}
+
+	uw_count(UW_STAT_CONVERSIONS);
+	fault = uw_convert(source, &conversion);
+	if (!fault) {
+		sections[CONVERTED].data = conversion.data;
+		sections[CONVERTED].size = conversion.size;
+		fault = build(sections, data->table ? NR_SECTIONS : 1, &table);
+		if (!fault) {
+			uw_table_free(data->table);
+			data->table = table;
+			data->from_converter = sections[CONVERTED].nr_used;
+		} else if (fault != UW_FAULT_NO_MEMORY && fault != UW_FAULT_TOO_BIG) {
+			strscpy(conversion.message, uw_faults[fault].text, UW_MESSAGE_SIZE);
+			fault = UW_FAULT_CONVERTER_RUBBISH;
+		}
+	}
+
+	data->converter_fault = fault;
+	strscpy(data->message, conversion.message, sizeof(data->message));
+	uw_free(sections[OWN].data);
+	kvfree(conversion.data);
+}
+
+/**
+ * uw_load() - read a file and make what table can be made
+ * @source: the file
+ * @data: zeroed by the caller; gets the layout, the table and the faults
+ *
+ * Context: A worker that pins the module. It may block for long.
+ */
+void uw_load(const struct uw_source *source, struct uw_file_data *data)
+{
+	data->converter_generation = READ_ONCE(uw_converter_generation);
+	data->file_fault = uw_elf_read(source, source->size, &data->elf);
+	if (!data->file_fault)
+		load_sections(source, data);
+}

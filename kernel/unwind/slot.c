@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The pool of slots, and getting a task to run its slot's work. */
+#include <linux/cleanup.h>
+#include <linux/delay.h>
+#include <linux/irq_work.h>
+#include <linux/vmalloc.h>
+
+#include "attach/symbols.h"
+#include "slot.h"
+
+#define NR_SLOTS	(BIT(UW_SLOT_BITS) + UW_SLOT_CHOICES - 1)
+
+/* Not slab memory: for that, KASAN has task_work_add() take a lock, which an NMI must not. */
+struct uw_slot *uw_slots;
+static bool stopped;
+
+static void do_nothing(struct irq_work *work)
+{
+}
+
+static DEFINE_PER_CPU(struct irq_work, kick) = IRQ_WORK_INIT_HARD(do_nothing);
+
+/*
+ * The return from an NMI checks for no work, and with interrupts disabled the task
+ * may be past the last check. An interrupt then brings it back at once.
+ */
+static bool may_miss_work(void)
+{
+	return in_nmi() || (irqs_disabled() && !in_hardirq() && task_is_running(current));
+}
+
+static struct uw_slot *take_free_slot(void)
+{
+	struct uw_slot *slot = uw_first_slot_choice();
+	unsigned int i;
+
+	for (i = 0; i < UW_SLOT_CHOICES; i++) {
+		if (!READ_ONCE(slot[i].task) && !cmpxchg(&slot[i].task, NULL, current))
+			return &slot[i];
+	}
+	return NULL;
+}
+
+/**
+ * uw_slot_claim() - give the current task a slot, and queue its work
+ * @work: what the task is to run; it must release the slot
+ *
+ * It takes no lock, so the scheduler may be the caller.
+ *
+ * Context: Any context, with preemption disabled and nested claims excluded.
+ * Return: the slot, or %NULL.
+ */
+struct uw_slot *uw_slot_claim(task_work_func_t work)
+{
+	struct uw_slot *slot = READ_ONCE(stopped) ? NULL : take_free_slot();
+
+	if (!slot)
+		return NULL;
+
+	slot->waiting = 0;
+	slot->cookie = 0;
+	slot->chores = 0;
+	slot->working = false;
+	init_task_work(&slot->work, work);
+	if (uw_kernel(task_work_add)(current, &slot->work, TWA_NONE)) {
+		uw_slot_release(slot);
+		return NULL;
+	}
+
+	set_thread_flag(TIF_NOTIFY_RESUME);
+	if (may_miss_work())
+		irq_work_queue(this_cpu_ptr(&kick));
+	return slot;
+}
+
+/* So that the next client with this index gets nothing that it did not ask for. */
+void uw_slots_forget_client(int index)
+{
+	struct uw_slot *slot;
+
+	for (slot = uw_slots; slot < uw_slots + NR_SLOTS; slot++) {
+		clear_bit(index, &slot->waiting);
+		clear_bit(index, &slot->served);
+	}
+}
+
+static bool is_work(struct callback_head *work, void *wanted)
+{
+	return work == wanted;
+}
+
+/* Return: %false if the task has begun to run its works. */
+static bool cancel(struct uw_slot *slot)
+{
+	struct task_struct *task;
+
+	/* A task releases its slot before it is freed, which RCU delays. */
+	guard(rcu)();
+	task = READ_ONCE(slot->task);
+	if (task && !uw_kernel(task_work_cancel_match)(task, is_work, &slot->work))
+		return false;
+
+	uw_slot_release(slot);
+	return true;
+}
+
+/* Takes the slots back. They do not pin the module, or any sleeping task would. */
+void uw_slots_stop(void)
+{
+	struct uw_slot *slot;
+	int cpu;
+
+	WRITE_ONCE(stopped, true);
+	/* Claims are made with preemption disabled. */
+	synchronize_rcu();
+
+	for (slot = uw_slots; slot < uw_slots + NR_SLOTS; slot++) {
+		while (!cancel(slot))
+			msleep(20);
+	}
+	for_each_possible_cpu(cpu)
+		irq_work_sync(per_cpu_ptr(&kick, cpu));
+
+	/* So is the last of a work, after it has released its slot. */
+	synchronize_rcu();
+}
+
+int __init uw_slots_init(void)
+{
+	uw_slots = vzalloc(NR_SLOTS * sizeof(*uw_slots));
+	return uw_slots ? 0 : -ENOMEM;
+}
+
+void uw_slots_exit(void)
+{
+	vfree(uw_slots);
+}

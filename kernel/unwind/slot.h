@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Per-task state, which a module has no room for in task_struct and an NMI cannot allocate. */
+#ifndef _UNWIND_USER_SLOT_H
+#define _UNWIND_USER_SLOT_H
+
+#include <linux/hash.h>
+#include <linux/task_work.h>
+
+#include "task_walk.h"
+
+#define UW_SLOT_BITS	13
+/* A task's slot is one of this many in a row. */
+#define UW_SLOT_CHOICES	4
+
+/**
+ * struct uw_slot - what a task owes on its return to user mode
+ * @task: its owner from the first request until @work has run, or %NULL
+ * @work: the task work
+ * @waiting: a bit for each client that the stack is due to
+ * @served: a bit for each client that has had it
+ * @cookie: what stands for the stack; 0 until somebody asks for it
+ * @walk_id: the last walk, if its result still holds
+ * @max_frames: the most that anyone has asked for
+ * @chores: UW_CHORE_* bits
+ * @this_cpu: someone asked for %UNWIND_USER_THIS_CPU
+ * @working: the task is serving the slot, and may sleep to do so
+ * @have_state: @state is valid
+ * @state: the registers at the first request; a signal or sigreturn changes the live ones
+ *
+ * Only the owner and what interrupts it use a slot, apart from the clearing of a
+ * departing client's bits, and unloading.
+ */
+struct uw_slot {
+	struct task_struct *task;
+	struct callback_head work;
+	unsigned long waiting;
+	unsigned long served;
+	u64 cookie;
+	u64 walk_id;
+	u16 max_frames;
+	u8 chores;
+	bool this_cpu;
+	bool working;
+	bool have_state;
+	struct uw_user_state state;
+} ____cacheline_aligned;
+
+extern struct uw_slot *uw_slots;
+
+static inline struct uw_slot *uw_first_slot_choice(void)
+{
+	return &uw_slots[hash_ptr(current, UW_SLOT_BITS)];
+}
+
+/* Context: Any context. */
+static inline struct uw_slot *uw_slot_find(void)
+{
+	struct uw_slot *slot = uw_first_slot_choice();
+	unsigned int i;
+
+	for (i = 0; i < UW_SLOT_CHOICES; i++) {
+		if (READ_ONCE(slot[i].task) == current)
+			return &slot[i];
+	}
+	return NULL;
+}
+
+static inline void uw_slot_release(struct uw_slot *slot)
+{
+	/* Pairs with the cmpxchg() in uw_slot_claim(). */
+	smp_store_release(&slot->task, NULL);
+}
+
+struct uw_slot *uw_slot_claim(task_work_func_t work);
+void uw_slots_forget_client(int index);
+
+int uw_slots_init(void);
+void uw_slots_stop(void);
+void uw_slots_exit(void);
+
+#endif /* _UNWIND_USER_SLOT_H */

@@ -1,0 +1,469 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Address spaces: from an mm and an address to a rule, without a lock.
+ *
+ * The hooks cannot sleep, so they only note where a map is out of date. A walk
+ * that comes there is told "not ready", and has the task make a new map.
+ */
+#include <linux/cleanup.h>
+#include <linux/hashtable.h>
+#include <linux/sched/mm.h>
+#include <linux/siphash.h>
+
+#include "main.h"
+#include "space.h"
+#include "stats.h"
+#include "watch.h"
+
+static DEFINE_HASHTABLE(spaces, 12);
+static DEFINE_RAW_SPINLOCK(spaces_lock);
+static unsigned long nr_spaces;
+
+static siphash_key_t salt_key;
+atomic64_t uw_global_salt;
+
+static u64 new_salt(void)
+{
+	static atomic64_t nr_salts;
+
+	return siphash_1u64(atomic64_inc_return(&nr_salts), &salt_key);
+}
+
+/* After a change, under the lock: whoever sees the new salt sees the change. */
+static void change_salt(struct uw_space *space)
+{
+	/* Pairs with uw_space_salt(). */
+	smp_store_release(&space->salt, new_salt());
+}
+
+/* After a change to a file, which any address space may have mapped. */
+void uw_forget_cached_rules(void)
+{
+	/* Fully ordered; pairs with uw_space_salt(). */
+	atomic64_add_return(new_salt(), &uw_global_salt);
+}
+
+#define locked(space, member) \
+	rcu_dereference_protected((space)->member, lockdep_is_held(&(space)->lock))
+
+/* Context: Any context, under rcu_read_lock(). */
+struct uw_space *uw_space_find(const struct mm_struct *mm)
+{
+	struct uw_space *space;
+
+	hash_for_each_possible_rcu(spaces, space, node, (unsigned long)mm) {
+		if (space->mm == mm)
+			return space;
+	}
+	return NULL;
+}
+
+static void free_space(struct work_struct *work)
+{
+	struct uw_space *space = container_of(to_rcu_work(work), struct uw_space, free_work);
+
+	uw_map_put(rcu_dereference_protected(space->map, true));
+	uw_sections_put(rcu_dereference_protected(space->sections, true));
+	mmdrop(space->mm);
+	kfree(space);
+}
+
+static struct uw_space *new_space(struct mm_struct *mm, gfp_t gfp)
+{
+	struct uw_space *space = kzalloc(sizeof(*space), gfp | __GFP_ACCOUNT);
+
+	if (!space)
+		return NULL;
+
+	space->mm = mm;
+	space->salt = new_salt();
+	raw_spin_lock_init(&space->lock);
+	seqcount_raw_spinlock_init(&space->seq, &space->lock);
+	mutex_init(&space->mutex);
+	INIT_RCU_WORK(&space->free_work, free_space);
+	return space;
+}
+
+/* Return: @space, or the one that another thread has added first. */
+static struct uw_space *add_space(struct uw_space *space)
+{
+	struct uw_space *present;
+
+	guard(rcu)();
+	guard(raw_spinlock)(&spaces_lock);
+	present = uw_space_find(space->mm);
+	if (present)
+		return present;
+
+	mmgrab(space->mm);
+	hash_add_rcu(spaces, &space->node, (unsigned long)space->mm);
+	WRITE_ONCE(nr_spaces, nr_spaces + 1);
+	return space;
+}
+
+static void remove_space(struct uw_space *space)
+{
+	scoped_guard(raw_spinlock, &spaces_lock) {
+		hash_del_rcu(&space->node);
+		WRITE_ONCE(nr_spaces, nr_spaces - 1);
+	}
+	queue_rcu_work(uw_workqueue, &space->free_work);
+}
+
+/**
+ * uw_space_get() - find or make the state of an address space
+ * @mm: one that the caller is a user of, and stays so while it uses the result
+ *
+ * Context: May sleep.
+ * Return: the state, or %NULL if there is no memory.
+ */
+struct uw_space *uw_space_get(struct mm_struct *mm)
+{
+	struct uw_space *space, *added;
+
+	scoped_guard(rcu)
+		space = uw_space_find(mm);
+	if (space)
+		return space;
+
+	space = new_space(mm, GFP_KERNEL);
+	if (!space)
+		return NULL;
+
+	added = add_space(space);
+	if (added != space)
+		kfree(space);
+	return added;
+}
+
+/**
+ * uw_space_mapping() - what is mapped at an address
+ * @space: the address space, or %NULL if it has no state yet
+ * @address: the address
+ * @mapping: gets the mapping, or %NULL for anonymous memory
+ *
+ * Context: Any context, under rcu_read_lock().
+ * Return: whether @address is executable, if that is known.
+ */
+enum uw_code uw_space_mapping(struct uw_space *space, unsigned long address,
+			      const struct uw_mapping **mapping)
+{
+	const struct uw_range *range;
+	const struct uw_map *map;
+	unsigned int seq;
+
+	*mapping = NULL;
+	if (!space)
+		return UW_CODE_NOT_READY;
+
+	/* This may have interrupted the writer, so it cannot wait for it. */
+	seq = raw_seqcount_begin(&space->seq);
+	map = rcu_dereference(space->map);
+	if (!map || uw_changes_meet(&space->changes, address, address + 1) ||
+	    read_seqcount_retry(&space->seq, seq))
+		return UW_CODE_NOT_READY;
+
+	range = uw_map_find(map, address, address + 1);
+	if (!range)
+		return UW_CODE_NONE;
+
+	*mapping = range->mapping;
+	return UW_CODE_FOUND;
+}
+
+/**
+ * uw_space_describe() - put an address in terms that outlive the process
+ * @space: the address space, or %NULL if it has no state yet
+ * @address: the address
+ * @offset: gets its offset in the file
+ *
+ * Context: Any context, under rcu_read_lock().
+ * Return: the mapping, whose path is the file's; %NULL if no file is known.
+ */
+const struct uw_mapping *uw_space_describe(struct uw_space *space, unsigned long address,
+					   u64 *offset)
+{
+	const struct uw_mapping *mapping;
+	const struct uw_file_data *data;
+	struct uw_extent place;
+
+	uw_space_mapping(space, address, &mapping);
+	if (!mapping)
+		return NULL;
+
+	if (mapping->kind == UW_MAPPING_FILE || mapping->kind == UW_MAPPING_KERNEL) {
+		*offset = address - mapping->base;
+		return mapping;
+	}
+
+	data = uw_file_data(mapping->file);
+	if (!data || !uw_mapping_locate(mapping, &data->elf, address, &place))
+		return NULL;
+
+	*offset = place.offset;
+	return mapping;
+}
+
+static const struct uw_rule *registered_rule(struct uw_space *space, unsigned long address,
+					     const struct uw_mapping *mapping)
+{
+	const struct uw_registration *registration;
+	const struct uw_section_node *node;
+
+	node = uw_sections_find(rcu_dereference(space->sections), address, 1);
+	if (!node)
+		return NULL;
+
+	registration = node->registration;
+	if (registration->backing != UW_ANY_BACKING &&
+	    registration->backing != (mapping ? mapping->backing : 0))
+		return NULL;
+	return uw_table_find(registration->table, address);
+}
+
+/* As uw_find_code(). Context: Any context, under rcu_read_lock(). */
+enum uw_code uw_space_rule(struct uw_space *space, unsigned long address,
+			   const struct uw_rule **rule)
+{
+	static const struct uw_rule stop = { .kind = UW_RULE_STOP };
+	const struct uw_mapping *mapping;
+	const struct uw_file_data *data;
+	struct uw_extent place;
+	enum uw_code code;
+
+	*rule = NULL;
+	code = uw_space_mapping(space, address, &mapping);
+	if (code != UW_CODE_FOUND)
+		return code;
+
+	if (rcu_access_pointer(space->sections))
+		*rule = registered_rule(space, address, mapping);
+	if (*rule || !mapping)
+		return UW_CODE_FOUND;
+
+	if (mapping->kind == UW_MAPPING_KERNEL) {
+		*rule = &stop;
+		return UW_CODE_FOUND;
+	}
+
+	data = uw_file_data(mapping->file);
+	if (!data)
+		return UW_CODE_NOT_READY;
+
+	if (data->table && uw_mapping_locate(mapping, &data->elf, address, &place))
+		*rule = uw_table_find(data->table, place.address);
+	return UW_CODE_FOUND;
+}
+
+/* Context: Under the lock. Return: the old map, for uw_map_put(). */
+static struct uw_map *replace_map(struct uw_space *space, struct uw_map *map, bool current_now)
+{
+	struct uw_map *old = locked(space, map);
+
+	write_seqcount_begin(&space->seq);
+	rcu_assign_pointer(space->map, map);
+	if (current_now)
+		WRITE_ONCE(space->changes.nr, 0);
+	write_seqcount_end(&space->seq);
+	change_salt(space);
+	return old;
+}
+
+/**
+ * uw_space_update_map() - bring the map up to date
+ * @space: the address space
+ * @force: make a new one although no change was seen
+ *
+ * Context: Within uw_watch_begin(), holding the mutex and the mmap lock. May sleep.
+ * Return: %false if there is no memory.
+ */
+bool uw_space_update_map(struct uw_space *space, bool force)
+{
+	struct uw_map *map, *old;
+	struct uw_changes changes;
+	unsigned int seq;
+
+	scoped_guard(raw_spinlock, &space->lock) {
+		old = locked(space, map);
+		changes = space->changes;
+		seq = raw_read_seqcount(&space->seq);
+	}
+	if (old && !changes.nr && !force)
+		return true;
+
+	map = uw_map_build(space->mm, old, &changes);
+	if (!map) {
+		uw_count_fault(UW_FAULT_NO_MEMORY);
+		return false;
+	}
+
+	/* Truncation and the second half of munmap() run beside a reader of the mmap lock. */
+	scoped_guard(raw_spinlock, &space->lock)
+		old = replace_map(space, map, seq == raw_read_seqcount(&space->seq));
+	uw_map_put(old);
+	return true;
+}
+
+/* Context: Under the lock, on a set that is not shared. */
+static void apply_change(struct uw_sections *sections, struct uw_section_node *add, u64 remove)
+{
+	guard(rcu)();
+	if (add)
+		uw_sections_insert(sections, add);
+	else
+		uw_sections_erase(sections, uw_sections_find(sections, remove, 1));
+}
+
+/**
+ * uw_space_change_sections() - add or remove a registered section
+ * @space: the address space
+ * @add: a section that overlaps none, or %NULL
+ * @remove: otherwise, an address within the one to remove
+ *
+ * Context: Holding the mutex. May sleep.
+ * Return: %false if there is no memory.
+ */
+bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *add, u64 remove)
+{
+	struct uw_sections *sections = uw_space_sections(space), *copy;
+
+	/* fork shares the set under the lock, so a count of one cannot rise meanwhile. */
+	scoped_guard(raw_spinlock, &space->lock) {
+		if (sections && refcount_read(&sections->refs) == 1) {
+			/* Pairs with the release in the last other owner's put. */
+			smp_acquire__after_ctrl_dep();
+			apply_change(sections, add, remove);
+			change_salt(space);
+			return true;
+		}
+	}
+
+	copy = uw_sections_copy(sections);
+	if (!copy)
+		return false;
+
+	scoped_guard(raw_spinlock, &space->lock) {
+		apply_change(copy, add, remove);
+		rcu_assign_pointer(space->sections, copy);
+		change_salt(space);
+	}
+	uw_sections_put(sections);
+	return true;
+}
+
+/* Context: A hook. What is in [@start, @end) may have changed, and is now @executable or not. */
+void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
+		      bool executable)
+{
+	const struct uw_map *map;
+	struct uw_space *space;
+	bool was_executable;
+
+	guard(rcu)();
+	space = uw_space_find(mm);
+	map = space ? rcu_dereference(space->map) : NULL;
+	if (!map)
+		return;
+
+	was_executable = uw_map_find(map, start, end);
+	if (!executable && !was_executable)
+		return;
+
+	guard(raw_spinlock)(&space->lock);
+	write_seqcount_begin(&space->seq);
+	uw_changes_add(&space->changes, start, end);
+	write_seqcount_end(&space->seq);
+	if (was_executable)
+		change_salt(space);
+}
+
+/* Context: A hook, under the parent's mmap lock. */
+void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm)
+{
+	struct uw_space *parent, *child;
+	struct uw_sections *sections;
+	struct uw_map *map = NULL;
+
+	guard(rcu)();
+	parent = uw_space_find(parent_mm);
+	if (!parent || (!rcu_access_pointer(parent->map) && !rcu_access_pointer(parent->sections)))
+		return;
+
+	child = new_space(child_mm, GFP_ATOMIC | __GFP_NOWARN);
+	if (!child) {
+		uw_count_fault(UW_FAULT_NO_MEMORY);
+		return;
+	}
+
+	scoped_guard(raw_spinlock, &parent->lock) {
+		/* A map that is copied while they are being dropped might be overlooked. */
+		if (uw_is_watching())
+			map = locked(parent, map);
+		if (map)
+			refcount_inc(&map->refs);
+		sections = locked(parent, sections);
+		if (sections)
+			refcount_inc(&sections->refs);
+		child->changes = parent->changes;
+	}
+
+	RCU_INIT_POINTER(child->map, map);
+	RCU_INIT_POINTER(child->sections, sections);
+	add_space(child);
+}
+
+/* Context: A hook. */
+void uw_space_exit(struct mm_struct *mm)
+{
+	struct uw_space *space;
+
+	guard(rcu)();
+	space = uw_space_find(mm);
+	if (space)
+		remove_space(space);
+}
+
+/* Context: Nobody makes or copies a map meanwhile. May sleep. */
+void uw_spaces_drop_maps(void)
+{
+	struct uw_space *space;
+	unsigned int bucket;
+
+	for (bucket = 0; bucket < HASH_SIZE(spaces); bucket++) {
+		guard(rcu)();
+		hlist_for_each_entry_rcu(space, &spaces[bucket], node) {
+			struct uw_map *old;
+
+			scoped_guard(raw_spinlock, &space->lock)
+				old = replace_map(space, NULL, true);
+			uw_map_put(old);
+		}
+	}
+}
+
+unsigned long uw_spaces_count(void)
+{
+	return READ_ONCE(nr_spaces);
+}
+
+void __init uw_spaces_init(void)
+{
+	get_random_bytes(&salt_key, sizeof(salt_key));
+}
+
+/* Context: All hooks are detached. */
+void uw_spaces_exit(void)
+{
+	struct hlist_node *next;
+	struct uw_space *space;
+	unsigned int bucket, round;
+
+	hash_for_each_safe(spaces, bucket, next, space, node)
+		remove_space(space);
+
+	/* Freeing a space is what sends its map and its sections on their way. */
+	for (round = 0; round < 2; round++) {
+		rcu_barrier();
+		flush_workqueue(uw_workqueue);
+	}
+}

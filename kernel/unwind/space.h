@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module keeps for each address space that it has had to do with. */
+#ifndef _UNWIND_USER_SPACE_H
+#define _UNWIND_USER_SPACE_H
+
+#include <linux/seqlock.h>
+
+#include <unwind_user/walk.h>
+
+#include "map.h"
+#include "sections.h"
+
+/**
+ * struct uw_space - an address space; it lives for as long as @mm has users
+ * @node: in the hash by @mm
+ * @mm: grabbed, so that no other can get its address meanwhile
+ * @salt: see &struct uw_walk
+ * @map: its executable VMAs, or %NULL. There is one only while they are watched.
+ * @sections: its registered sections, or %NULL
+ * @seq: lets walks read @map and @changes together
+ * @changes: where @map is out of date
+ * @lock: protects all that changes above; hooks take it, walks do not
+ * @mutex: held to make a new map or to change @sections; outside the mmap lock
+ * @free_work: for freeing
+ */
+struct uw_space {
+	struct hlist_node node;
+	struct mm_struct *mm;
+	u64 salt;
+	struct uw_map __rcu *map;
+	struct uw_sections __rcu *sections;
+	seqcount_raw_spinlock_t seq;
+	struct uw_changes changes;
+	raw_spinlock_t lock;
+	struct mutex mutex;
+	struct rcu_work free_work;
+};
+
+extern atomic64_t uw_global_salt;
+
+/* To be read before any rule that is cached under it. */
+static inline u64 uw_space_salt(const struct uw_space *space)
+{
+	u64 salt = READ_ONCE(space->salt) + atomic64_read(&uw_global_salt);
+
+	/* Pairs with change_salt() and uw_forget_cached_rules(). */
+	smp_rmb();
+	return salt;
+}
+
+static inline struct uw_sections *uw_space_sections(const struct uw_space *space)
+{
+	return rcu_dereference_protected(space->sections, lockdep_is_held(&space->mutex));
+}
+
+struct uw_space *uw_space_find(const struct mm_struct *mm);
+struct uw_space *uw_space_get(struct mm_struct *mm);
+enum uw_code uw_space_mapping(struct uw_space *space, unsigned long address,
+			      const struct uw_mapping **mapping);
+const struct uw_mapping *uw_space_describe(struct uw_space *space, unsigned long address,
+					   u64 *offset);
+enum uw_code uw_space_rule(struct uw_space *space, unsigned long address,
+			   const struct uw_rule **rule);
+
+bool uw_space_update_map(struct uw_space *space, bool force);
+bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *add, u64 remove);
+void uw_forget_cached_rules(void);
+
+void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
+		      bool executable);
+void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm);
+void uw_space_exit(struct mm_struct *mm);
+
+void uw_spaces_drop_maps(void);
+unsigned long uw_spaces_count(void);
+void uw_spaces_init(void);
+void uw_spaces_exit(void);
+
+#endif /* _UNWIND_USER_SPACE_H */

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /proc/unwind_user. Anyone may read the counts; only root may learn paths and offsets. */
+#include <linux/proc_fs.h>
+#include <linux/string_helpers.h>
+
+#include "file.h"
+#include "space.h"
+#include "stats.h"
+#include "watch.h"
+
+DEFINE_PER_CPU(unsigned long, uw_stats[UW_NR_STATS]);
+
+const char *const uw_end_names[UNWIND_USER_NR_ENDS] = {
+	[UNWIND_USER_ROOT]		= "root",
+	[UNWIND_USER_DEPTH_LIMIT]	= "depth_limit",
+	[UNWIND_USER_NO_RULE]		= "no_rule",
+	[UNWIND_USER_NOT_READY]		= "not_ready",
+	[UNWIND_USER_UNREADABLE]	= "unreadable",
+	[UNWIND_USER_BAD_TABLE]		= "bad_table",
+};
+
+static struct proc_dir_entry *directory;
+
+unsigned long uw_stat(unsigned int stat)
+{
+	unsigned long sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu(uw_stats[stat], cpu));
+	return sum;
+}
+
+/* Users choose paths, so all but printable ASCII is escaped, and the backslash too. */
+void uw_seq_text(struct seq_file *seq, const char *text)
+{
+	seq_escape_str(seq, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+}
+
+static int show_stats(struct seq_file *seq, void *unused)
+{
+	unsigned long number;
+	unsigned int i;
+	size_t bytes;
+
+	seq_printf(seq, "requests %lu\n", uw_stat(UW_STAT_REQUESTS));
+	seq_printf(seq, "walks %lu\n", uw_stat(UW_STAT_WALKS));
+	seq_printf(seq, "deferred_walks %lu\n", uw_stat(UW_STAT_DEFERRED_WALKS));
+	for (i = 0; i < UNWIND_USER_NR_ENDS; i++)
+		seq_printf(seq, "end.%s %lu\n", uw_end_names[i], uw_stat(UW_STAT_ENDS + i));
+	for (i = UW_OK + 1; i < UW_NR_FAULTS; i++)
+		seq_printf(seq, "fault.%s %lu\n", uw_faults[i].name, uw_stat(UW_STAT_FAULTS + i));
+	seq_printf(seq, "conversions %lu\n", uw_stat(UW_STAT_CONVERSIONS));
+
+	uw_files_usage(&number, &bytes);
+	seq_printf(seq, "tables %lu\ntable_bytes %zu\n", number, bytes);
+	uw_sections_usage(&number, &bytes);
+	seq_printf(seq, "sections %lu\nsection_bytes %zu\n", number, bytes);
+	seq_printf(seq, "address_spaces %lu\n", uw_spaces_count());
+	seq_printf(seq, "watching %d\n", uw_is_watching());
+	return 0;
+}
+
+int __init uw_stats_init(void)
+{
+	directory = proc_mkdir(KBUILD_MODNAME, NULL);
+	if (directory &&
+	    proc_create_single("stats", 0444, directory, show_stats) &&
+	    proc_create_single("tables", 0400, directory, uw_files_show) &&
+	    proc_create_single("cuts", 0400, directory, uw_cuts_show))
+		return 0;
+
+	proc_remove(directory);
+	return -ENOMEM;
+}
+
+void uw_stats_exit(void)
+{
+	proc_remove(directory);
+}

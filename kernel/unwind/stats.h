@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Counters. They may be bumped from any context. */
+#ifndef _UNWIND_USER_STATS_H
+#define _UNWIND_USER_STATS_H
+
+#include <linux/percpu.h>
+#include <linux/seq_file.h>
+
+#include <unwind_user/api.h>
+#include <unwind_user/fault.h>
+
+enum uw_stat {
+	UW_STAT_REQUESTS,
+	UW_STAT_WALKS,
+	UW_STAT_DEFERRED_WALKS,
+	UW_STAT_CONVERSIONS,
+	UW_STAT_ENDS,
+	UW_STAT_FAULTS = UW_STAT_ENDS + UNWIND_USER_NR_ENDS,
+	UW_NR_STATS = UW_STAT_FAULTS + UW_NR_FAULTS
+};
+
+DECLARE_PER_CPU(unsigned long, uw_stats[UW_NR_STATS]);
+
+extern const char *const uw_end_names[UNWIND_USER_NR_ENDS];
+
+void uw_note_cut(const struct unwind_user_trace *trace);
+int uw_cuts_show(struct seq_file *seq, void *unused);
+
+static inline void uw_count(unsigned int stat)
+{
+	this_cpu_inc(uw_stats[stat]);
+}
+
+/* Return: the errno for @fault, or 0 for %UW_OK. */
+static inline int uw_count_fault(enum uw_fault fault)
+{
+	if (fault)
+		uw_count(UW_STAT_FAULTS + fault);
+	return uw_faults[fault].error;
+}
+
+/* For a walk of the current task. */
+static inline void uw_count_walk(const struct unwind_user_trace *trace)
+{
+	uw_count(UW_STAT_WALKS);
+	uw_count(UW_STAT_ENDS + trace->end);
+	if (trace->end > UNWIND_USER_DEPTH_LIMIT)
+		uw_note_cut(trace);
+}
+
+unsigned long uw_stat(unsigned int stat);
+void uw_seq_text(struct seq_file *seq, const char *text);
+
+int uw_stats_init(void);
+void uw_stats_exit(void);
+
+#endif /* _UNWIND_USER_STATS_H */

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the walker on the current task, and supplies what the walker asks for. */
+#include <linux/cleanup.h>
+#include <linux/percpu.h>
+#include <linux/sched/signal.h>
+#include <linux/uprobes.h>
+
+#include <unwind_user/cache.h>
+
+#include "attach/symbols.h"
+#include "space.h"
+#include "task_walk.h"
+
+/* Task, softirq, interrupt, NMI */
+#define NR_CONTEXTS	4
+
+struct task_walk {
+	struct uw_walk walk;
+	struct uw_space *space;
+	unsigned long unreadable;	/* the last address that could not be read */
+	unsigned long not_ready;	/* the first that had no table yet */
+	unsigned long unmapped;		/* the last that was not in the map */
+	bool busy;			/* the walk itself may fire the event that asks for one */
+};
+
+struct cpu_walks {
+	struct uw_cache *cache;
+	struct task_walk contexts[NR_CONTEXTS];
+};
+
+static DEFINE_PER_CPU(struct cpu_walks, cpu_walks);
+
+static struct task_walk *task_walk_of(struct uw_walk *walk)
+{
+	return container_of(walk, struct task_walk, walk);
+}
+
+bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
+{
+	if (!get_user(*value, (const unsigned long __user *)address))
+		return true;
+
+	task_walk_of(walk)->unreadable = address;
+	return false;
+}
+
+enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
+{
+	struct task_walk *task_walk = task_walk_of(walk);
+	enum uw_code code;
+
+	if (address >= walk->user_end)
+		return UW_CODE_NONE;
+
+	code = uw_space_rule(task_walk->space, address, rule);
+	if (code == UW_CODE_NOT_READY && !task_walk->not_ready)
+		task_walk->not_ready = address;
+	else if (code == UW_CODE_NONE)
+		task_walk->unmapped = address;
+	return code;
+}
+
+bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
+{
+	const struct k_sigaction *action = current->sighand->action;
+	unsigned int i;
+
+	for (i = 0; i < _NSIG; i++) {
+		if ((__force unsigned long)READ_ONCE(action[i].sa.sa_restorer) == ip)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Older kernels free an instance before they unlink it, and this may have
+ * interrupted that. So the reads must not fault, and the list may be anything.
+ */
+static unsigned long hijacked_return_address(unsigned long ip, unsigned long entry_sp)
+{
+	struct return_instance *instance = READ_ONCE(current->utask->return_instances);
+	unsigned long stack, original;
+	unsigned int i;
+
+	for (i = 0; instance && i < MAX_URETPROBE_DEPTH; i++) {
+		if (get_kernel_nofault(stack, &instance->stack) ||
+		    get_kernel_nofault(original, &instance->orig_ret_vaddr) ||
+		    get_kernel_nofault(instance, &instance->next))
+			break;
+		if (stack == entry_sp)
+			return original;
+	}
+	return ip;
+}
+
+static unsigned long undo_return_probe(struct uw_space *space, unsigned long ip, unsigned long sp,
+				       bool compat)
+{
+	const struct uw_mapping *mapping;
+
+	/* The trampoline starts a page, which no hook sees being mapped. */
+	if (likely(!current->utask) || offset_in_page(ip))
+		return ip;
+	if (uw_space_mapping(space, ip, &mapping) == UW_CODE_FOUND &&
+	    (!mapping || mapping->kind != UW_MAPPING_KERNEL))
+		return ip;
+	return hijacked_return_address(ip, uw_arch_entry_sp(sp, compat));
+}
+
+unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
+{
+	return undo_return_probe(task_walk_of(walk)->space, ip, sp, walk->compat);
+}
+
+/* Puts a task that is in the uprobes' page back where it would be without them. */
+static noinline void undo_uprobes(struct uw_user_state *state)
+{
+	const struct uprobe_task *utask = current->utask;
+	struct uw_regs *regs = &state->regs;
+
+	if (utask->active_uprobe && regs->ip == utask->xol_vaddr) {
+		regs->ip = utask->vaddr;
+	} else if (rcu_is_watching()) {
+		guard(rcu)();
+		regs->ip = undo_return_probe(uw_space_find(current->mm), regs->ip,
+					     regs->gpr[UW_REG_SP], state->compat);
+	}
+}
+
+/* Context: Any context. */
+void uw_capture(struct pt_regs *regs, struct uw_user_state *state)
+{
+	state->compat = uw_arch_capture_regs(regs, &state->regs);
+	if (unlikely(current->utask))
+		undo_uprobes(state);
+}
+
+/* Whether the code at the end of a walk has no rule because its table was refused. */
+static bool ends_in_refused_table(struct task_walk *task_walk)
+{
+	const struct uw_walk *walk = &task_walk->walk;
+	const struct uw_mapping *mapping;
+	const struct uw_file_data *data;
+
+	if (!walk->nr_frames)
+		return false;
+
+	uw_space_mapping(task_walk->space, walk->frames[walk->nr_frames - 1], &mapping);
+	data = mapping && mapping->file ? uw_file_data(mapping->file) : NULL;
+	return data && !data->table && data->file_fault != UW_FAULT_NOT_ELF &&
+	       (data->file_fault || data->converter_fault == UW_FAULT_CONVERTER_RUBBISH);
+}
+
+static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome *outcome)
+{
+	const struct uw_walk *walk = &task_walk->walk;
+	struct uw_obstacle *obstacle = &outcome->obstacle;
+
+	if (walk->end == UNWIND_USER_NOT_READY)
+		*obstacle = (struct uw_obstacle){ UW_OBSTACLE_TABLE, task_walk->not_ready };
+	else if (walk->end == UNWIND_USER_UNREADABLE && task_walk->unreadable)
+		*obstacle = (struct uw_obstacle){ UW_OBSTACLE_PAGE, task_walk->unreadable };
+	else if (task_walk->unmapped)
+		*obstacle = (struct uw_obstacle){
+			walk->frame.guessed ? UW_OBSTACLE_GUESS : UW_OBSTACLE_MAP, task_walk->unmapped
+		};
+
+	if (walk->end == UNWIND_USER_NO_RULE && ends_in_refused_table(task_walk))
+		outcome->trace.end = UNWIND_USER_BAD_TABLE;
+}
+
+static void run_walker(struct task_walk *task_walk, struct uw_cache *cache,
+		       struct uw_outcome *outcome)
+{
+	struct uw_walk *walk = &task_walk->walk;
+
+	guard(rcu)();
+	task_walk->space = uw_space_find(current->mm);
+	task_walk->unreadable = 0;
+	task_walk->not_ready = 0;
+	task_walk->unmapped = 0;
+	walk->user_end = UW_USER_END;
+	walk->cache = task_walk->space ? cache : NULL;
+	if (walk->cache)
+		walk->salt = uw_space_salt(task_walk->space);
+
+	pagefault_disable();
+	uw_walk(walk);
+	pagefault_enable();
+
+	outcome->trace.nr_frames = walk->nr_frames;
+	outcome->trace.end = walk->end;
+	outcome->trace.nr_signals = walk->nr_signals;
+	if (walk->nr_signals)
+		memcpy(outcome->signals, walk->signals, sizeof(walk->signals));
+	if (walk->end > UNWIND_USER_DEPTH_LIMIT)
+		explain_cut(task_walk, outcome);
+}
+
+/**
+ * uw_walk_task() - walk the current task's stack with what is at hand
+ * @state: its registers
+ * @frames: where the addresses go
+ * @max_frames: room in @frames; at least 1
+ * @impatient: see &struct uw_walk
+ * @outcome: gets the trace, and what would have to be done to make it longer
+ *
+ * Context: Any context, with preemption disabled, if uw_has_user_stack().
+ */
+void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
+		  bool impatient, struct uw_outcome *outcome)
+{
+	struct cpu_walks *cpu = this_cpu_ptr(&cpu_walks);
+	struct task_walk *task_walk = &cpu->contexts[interrupt_context_level()];
+
+	outcome->trace.frames = frames;
+	outcome->trace.signals = outcome->signals;
+	outcome->obstacle.kind = UW_OBSTACLE_NONE;
+
+	if (unlikely(task_walk->busy || !rcu_is_watching() || !uw_user_memory_is_current())) {
+		frames[0] = state->regs.ip;
+		outcome->trace.nr_frames = state->regs.ip < UW_USER_END;
+		outcome->trace.nr_signals = 0;
+		outcome->trace.end = UNWIND_USER_UNREADABLE;
+		return;
+	}
+
+	task_walk->busy = true;
+	barrier();
+	task_walk->walk.regs = &state->regs;
+	task_walk->walk.compat = state->compat;
+	task_walk->walk.frames = frames;
+	task_walk->walk.max_frames = min_t(unsigned int, max_frames, UNWIND_USER_MAX_FRAMES);
+	task_walk->walk.impatient = impatient;
+	run_walker(task_walk, cpu->cache, outcome);
+	barrier();
+	task_walk->busy = false;
+}
+
+int __init uw_task_walk_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct uw_cache *cache = kvzalloc_node(sizeof(*cache), GFP_KERNEL, cpu_to_node(cpu));
+
+		if (!cache) {
+			uw_task_walk_exit();
+			return -ENOMEM;
+		}
+		per_cpu(cpu_walks, cpu).cache = cache;
+	}
+	return 0;
+}
+
+void uw_task_walk_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		kvfree(per_cpu(cpu_walks, cpu).cache);
+}

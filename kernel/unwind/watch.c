@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hooks on mmap, munmap and context switches cost every task something, so
+ * they are attached only while somebody collects stacks. Without them a map
+ * cannot be trusted: all are dropped when the watch ends. Tables stay.
+ */
+#include <linux/cleanup.h>
+#include <linux/rwsem.h>
+
+#include "attach/attach.h"
+#include "attach/symbols.h"
+#include "main.h"
+#include "space.h"
+#include "stats.h"
+#include "watch.h"
+
+#define IDLE_INTERVAL	(2 * HZ)
+
+/* Held for reading by whoever makes a map, and for writing to end the watch. */
+static DECLARE_RWSEM(watch_sem);
+static DEFINE_MUTEX(start_lock);
+static bool watching;
+static atomic_t nr_holds;
+
+static void check_idle(struct work_struct *work);
+static DECLARE_DELAYED_WORK(idle_work, check_idle);
+
+bool uw_is_watching(void)
+{
+	/* Pairs with start_watching(). */
+	return smp_load_acquire(&watching);
+}
+
+static int start_watching(void)
+{
+	int error;
+
+	guard(mutex)(&start_lock);
+	if (watching)
+		return 0;
+
+	error = uw_mapping_hooks_attach();
+	if (error)
+		return error;
+
+	error = uw_switch_hook_attach();
+	if (error) {
+		uw_mapping_hooks_detach();
+		return error;
+	}
+
+	/* Pairs with uw_is_watching(): the hooks are in place before any VMA is read. */
+	smp_store_release(&watching, true);
+	queue_delayed_work(uw_workqueue, &idle_work, IDLE_INTERVAL);
+	return 0;
+}
+
+static void stop_watching(void)
+{
+	WRITE_ONCE(watching, false);
+	/* Waits for the forks that saw it still set. */
+	synchronize_rcu();
+	uw_spaces_drop_maps();
+	uw_switch_hook_detach();
+	uw_mapping_hooks_detach();
+}
+
+static bool is_wanted(void)
+{
+	return atomic_read(&nr_holds) || uw_callchain_users_exist();
+}
+
+static void check_idle(struct work_struct *work)
+{
+	static unsigned long last_walks;
+	unsigned long walks = uw_stat(UW_STAT_WALKS);
+	bool stopped = false;
+
+	/* A reader may be stuck on some mmap lock, and a waiting writer would hold up the rest. */
+	if (walks == last_walks && !is_wanted() && down_write_trylock(&watch_sem)) {
+		stopped = !is_wanted();
+		if (stopped)
+			stop_watching();
+		up_write(&watch_sem);
+	}
+
+	last_walks = walks;
+	if (!stopped)
+		queue_delayed_work(uw_workqueue, &idle_work, IDLE_INTERVAL);
+}
+
+/**
+ * uw_watch_begin() - make sure that changes to mappings are seen, until uw_watch_end()
+ *
+ * Context: May sleep, and takes ftrace's locks. The mmap lock must not be held.
+ * Return: 0, or a negative errno.
+ */
+int uw_watch_begin(void)
+{
+	int error = down_read_killable(&watch_sem);
+
+	if (error || uw_is_watching())
+		return error;
+
+	error = start_watching();
+	if (error)
+		up_read(&watch_sem);
+	return error;
+}
+
+void uw_watch_end(void)
+{
+	up_read(&watch_sem);
+}
+
+/* As uw_watch_begin(), but for any length of time, until uw_watch_release(). */
+int uw_watch_hold(void)
+{
+	int error = uw_watch_begin();
+
+	if (!error) {
+		atomic_inc(&nr_holds);
+		uw_watch_end();
+	}
+	return error;
+}
+
+void uw_watch_release(void)
+{
+	atomic_dec(&nr_holds);
+}
+
+void uw_watch_if_wanted(void)
+{
+	if (is_wanted() && !uw_watch_begin())
+		uw_watch_end();
+}
+
+/* Context: Nobody can begin the watch any more. */
+void uw_watch_exit(void)
+{
+	cancel_delayed_work_sync(&idle_work);
+	if (watching)
+		stop_watching();
+}

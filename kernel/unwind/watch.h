@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_USER_WATCH_H
+#define _UNWIND_USER_WATCH_H
+
+#include <linux/types.h>
+
+bool uw_is_watching(void);
+
+int uw_watch_begin(void);
+void uw_watch_end(void);
+
+int uw_watch_hold(void);
+void uw_watch_release(void);
+
+void uw_watch_if_wanted(void);
+void uw_watch_exit(void);
+
+#endif /* _UNWIND_USER_WATCH_H */

@@ -12,6 +12,7 @@
  * @name: the function
  * @ops: ftrace's handle
  * @resume: where the function goes on after ftrace's call
+ * @next: the hook that was located before this
  *
  * The callback runs in the function's own context, and must not sleep.
  */
@@ -19,6 +20,7 @@ struct uw_hook {
 	const char *name;
 	struct ftrace_ops ops;
 	unsigned long resume;
+	struct uw_hook *next;
 };
 
 /*
@@ -60,5 +62,6 @@ struct uw_hook {
 int uw_hooks_locate(struct uw_hook *hooks, size_t nr);
 int uw_hooks_attach(struct uw_hook *hooks, size_t nr);
 void uw_hooks_detach(struct uw_hook *hooks, size_t nr);
+void uw_hooks_exit(void);
 
 #endif /* _UNWIND_USER_HOOKS_H */

@@ -3,7 +3,7 @@
 #include <linux/rcupdate.h>
 
 #include "attach/attach.h"
-#include "attach/symbols.h"
+#include "attach/hooks.h"
 #include "deferred.h"
 #include "events/callchain.h"
 #include "file.h"
@@ -106,6 +106,7 @@ static void leave_stage(enum stage stage)
 		destroy_workqueue(uw_workqueue);
 		break;
 	default:
+		uw_hooks_exit();
 		/* A task runs a few more of our instructions after it has let go of us. */
 		synchronize_rcu_tasks();
 	}

@@ -4,14 +4,15 @@
 
 /*
  * Opens the table at *@offset and steps over it. gold, lld and mold do not
- * merge .sframe, so a section holds one table for each object file; GNU ld
- * leaves zeros after its single one.
+ * merge .sframe, so a section holds one table for each object file. GNU ld
+ * makes a single sorted one, and its segment goes on with scraps of the inputs.
  */
 static enum uw_fault open_part(struct uw_section *section, size_t *offset, struct uw_part *part)
 {
 	struct uw_sframe *sframe = &part->sframe;
 	const u8 *data = section->data;
 	enum uw_fault fault;
+	bool merged;
 
 	fault = uw_sframe_open(sframe, data + *offset, section->size - *offset,
 			       section->address + *offset);
@@ -23,8 +24,9 @@ static enum uw_fault open_part(struct uw_section *section, size_t *offset, struc
 		sframe->flags |= SFRAME_F_PCREL;
 
 	part->section = section;
+	merged = !*offset && sframe->flags & SFRAME_F_SORTED;
 	*offset = ALIGN(*offset + sframe->size, SFRAME_ALIGNMENT);
-	if (!section->from_linker || *offset >= section->size || !data[*offset])
+	if (!section->from_linker || merged || *offset >= section->size || !data[*offset])
 		*offset = section->size;
 	return UW_OK;
 }

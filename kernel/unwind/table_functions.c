@@ -126,7 +126,6 @@ static enum uw_fault add_part(struct uw_function_list *list, u32 nr_settled, str
 			.index = i,
 			.part = part,
 		};
-		part->section->nr_used++;
 	}
 
 	if (from_linker)
@@ -206,6 +205,8 @@ enum uw_fault uw_list_functions(struct uw_section *sections, unsigned int nr_sec
 			nr_settled = list->nr;
 		}
 	}
+	for (i = 0; i < list->nr; i++)
+		list->refs[i].part->section->nr_used++;
 	return fault;
 }
 

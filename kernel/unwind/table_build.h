@@ -11,6 +11,7 @@ struct uw_part {
 	struct uw_sframe sframe;
 	struct uw_section *section;
 	bool ibt_plt;		/* it describes ld 2.40's PLT for indirect branch tracking */
+	u32 plt_sec_rest;	/* if so, the size of .plt.sec less its first stub */
 };
 
 struct uw_function_ref {
@@ -39,6 +40,7 @@ enum uw_fault uw_list_functions(struct uw_section *sections, unsigned int nr_sec
 void uw_function_list_free(struct uw_function_list *list);
 
 void uw_detect_plt_faults(struct uw_part *part);
+void uw_mend_plt_size(const struct uw_part *part, struct uw_sframe_function *function);
 void uw_mend_plt_row(const struct uw_part *part, u32 index,
 		     const struct uw_sframe_function *function, struct uw_sframe_row *row);
 

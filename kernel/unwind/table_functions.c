@@ -88,6 +88,8 @@ static enum uw_fault add_part(struct uw_function_list *list, u32 nr_settled, str
 
 	if (part->sframe.abi->id != spec->abi)
 		return UW_FAULT_ABI;
+	if (from_linker)
+		uw_detect_plt_faults(part);
 
 	for (i = 0; i < part->sframe.nr_functions; i++) {
 		struct uw_sframe_function function;
@@ -96,6 +98,7 @@ static enum uw_fault add_part(struct uw_function_list *list, u32 nr_settled, str
 
 		if (fault)
 			return fault;
+		uw_mend_plt_size(part, &function);
 		cond_resched();
 
 		/* Functions that share rows could make the work quadratic. */
@@ -128,8 +131,6 @@ static enum uw_fault add_part(struct uw_function_list *list, u32 nr_settled, str
 		};
 	}
 
-	if (from_linker)
-		uw_detect_plt_faults(part);
 	return UW_OK;
 }
 

@@ -49,6 +49,12 @@ static bool in_trampoline(struct uw_walk *walk, unsigned int size)
 				     trampoline_ends_at(walk, ip, size));
 }
 
+/* Whether the current frame's code is a trampoline's, whatever its stack holds. */
+bool uw_arch_in_trampoline_code(struct uw_walk *walk)
+{
+	return in_trampoline(walk, LONG_FORM_SIZE) || in_trampoline(walk, SHORT_FORM_SIZE);
+}
+
 /**
  * uw_arch_in_signal_trampoline() - recognise a signal frame without any table
  * @walk: the walk, for its current frame
@@ -66,7 +72,7 @@ bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 	    (flags & ~CONTEXT_KNOWN_FLAGS || !(flags & CONTEXT_HAS_SS)))
 		return false;
 
-	return in_trampoline(walk, LONG_FORM_SIZE) || in_trampoline(walk, SHORT_FORM_SIZE);
+	return uw_arch_in_trampoline_code(walk);
 }
 
 /**

@@ -127,6 +127,7 @@ bool uw_is_restorer(struct uw_walk *walk, unsigned long ip);
 
 /* Each architecture supplies the following. */
 
+bool uw_arch_in_trampoline_code(struct uw_walk *walk);
 bool uw_arch_in_signal_trampoline(struct uw_walk *walk);
 bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs);
 const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk);
@@ -136,6 +137,17 @@ bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip);
 static inline bool uw_read(struct uw_walk *walk, unsigned long address, unsigned long *value)
 {
 	return address <= walk->user_end - sizeof(*value) && uw_read_memory(walk, address, value);
+}
+
+/*
+ * Tells a return address from a pointer to a function; @rule is the current
+ * frame's, or NULL. Code without tables is spared: Go and V8 make up return
+ * addresses that follow no call.
+ */
+static inline bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule)
+{
+	return !rule || rule->kind != UW_RULE_STEP || rule->flags & UW_RULE_INFERRED ||
+	       uw_arch_may_follow_call(walk, walk->frame.ip);
 }
 
 #endif /* _UNWIND_USER_WALK_H */

@@ -98,6 +98,18 @@ static void write_entry(struct uw_cache_entry *entry, u64 check, u64 rule)
 	WRITE_ONCE(entry->rule, rule);
 }
 
+/*
+ * A hit skips the walker's checks, so they must come out the same on any stack
+ * that leads to this address. That of a trampoline, or one that follows no call,
+ * is judged by how it was reached.
+ */
+static bool holds_on_any_stack(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
+{
+	if (uw_arch_in_trampoline_code(walk))
+		return false;
+	return walk->frame.exact || guess || uw_may_return_to(walk, rule);
+}
+
 /**
  * uw_cache_store() - remember the current frame's rule, if it is simple enough
  * @walk: the walk; its frame must be known to lie in executable memory
@@ -109,7 +121,8 @@ void uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess
 	u64 key = frame_key(walk), packed = pack(rule), present;
 	struct uw_cache_entry *set = set_of(walk->cache, key);
 
-	if (!packed || look_up(walk->cache, key, &present))
+	if (!packed || look_up(walk->cache, key, &present) ||
+	    !holds_on_any_stack(walk, rule, guess))
 		return;
 	if (guess)
 		packed |= PACKED_GUESS;

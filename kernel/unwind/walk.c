@@ -213,10 +213,6 @@ static bool apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool gu
 			return stop_astray(walk, guess);
 	}
 
-	/* Hand-made stacks end in a null return address. */
-	if (!caller.ip)
-		return stop(walk, guess && caller.fp ? UNWIND_USER_NO_RULE : UNWIND_USER_ROOT);
-
 	caller.guessed = guess || (rule->cfa.base != UW_REG_SP && rule->cfa.base != UW_REG_FP);
 	if (walk->tracking)
 		track_registers(walk, rule, cfa);
@@ -281,13 +277,7 @@ static bool is_credible(struct uw_walk *walk, enum uw_code code, const struct uw
 		return true;
 	if (code == UW_CODE_NOT_READY)
 		return walk->impatient;
-
-	/*
-	 * This tells a return address from a pointer to a function. Code without
-	 * tables is spared: Go and V8 make up return addresses that follow no call.
-	 */
-	return !rule || rule->kind != UW_RULE_STEP || rule->flags & UW_RULE_INFERRED ||
-	       uw_arch_may_follow_call(walk, frame->ip);
+	return uw_may_return_to(walk, rule);
 }
 
 /* Records the current frame and moves to its caller. Return: whether there is one. */
@@ -298,6 +288,10 @@ static bool step(struct uw_walk *walk)
 	bool signal, cacheable;
 	enum uw_code code;
 
+	/* Hand-made stacks end in a null return address. */
+	if (!frame->exact && !frame->ip)
+		return stop(walk, frame->guessed && frame->fp ? UNWIND_USER_NO_RULE :
+								UNWIND_USER_ROOT);
 	if (!frame->exact)
 		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
 

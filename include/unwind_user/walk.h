@@ -9,6 +9,8 @@
 
 /* A walk may change stacks (sigaltstack, coroutines) this many times. */
 #define UW_MAX_STACK_SWITCHES	16
+/* A frame pointer or a signal frame that leads further up than this changes stacks. */
+#define UW_STACK_DISTANCE	(64UL << 10)
 /* Signal frames beyond this many are walked, but not listed. */
 #define UW_MAX_SIGNAL_FRAMES	32
 

@@ -19,6 +19,8 @@
 #define PACKED_FLAGS	0xff
 #define DISTANCE_SHIFT	8
 #define MAX_DISTANCE	0xffffff
+/* From SP to FP, and from there on: together no change of stacks. */
+#define MAX_FP_DISTANCE	(UW_STACK_DISTANCE / 2)
 #define RA_SLOT_SHIFT	32
 #define FP_SLOT_SHIFT	48
 #define MIN_SLOT	(-32768)
@@ -78,7 +80,7 @@ static u64 pack(const struct uw_rule *rule)
 	    distance <= 0 || distance > MAX_DISTANCE)
 		return 0;
 
-	if (uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_FP))
+	if (uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_FP) && distance <= MAX_FP_DISTANCE)
 		packed |= PACKED_FROM_FP;
 	else if (!uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP))
 		return 0;
@@ -166,7 +168,7 @@ bool uw_cache_walk(struct uw_walk *walk)
 		*out = ip;
 		if (rule & PACKED_FLAGS) {
 			root = rule & PACKED_ROOT;
-			if (root || fp < sp || fp >= limit || fp % sizeof(long))
+			if (root || fp - sp > MAX_FP_DISTANCE || fp >= limit || fp % sizeof(long))
 				break;
 			next_sp = array_index_nospec(fp, limit);
 		}

@@ -46,13 +46,19 @@ static void enter_interrupted(struct uw_walk *walk, const struct uw_regs *regs)
 	walk->known = ALL_REGS;
 }
 
-/* Admits @sp as the next frame's, unless the walk has been there. */
-static bool move_to(struct uw_walk *walk, unsigned long sp)
+/*
+ * Admits @sp as the next frame's, unless the walk has been there. The gap below
+ * another stack does not count as visited, since a third may lie in it. A large
+ * frame looks like such a gap, so gaps may use up only half of the switches.
+ */
+static bool move_to(struct uw_walk *walk, unsigned long sp, bool same_stack)
 {
+	bool gap = !same_stack && sp - walk->frame.sp > UW_STACK_DISTANCE &&
+		   walk->nr_stretches < UW_MAX_STACK_SWITCHES / 2;
 	unsigned long limit = walk->user_end - UW_CACHE_REACH;
 	unsigned int i;
 
-	if (sp > walk->frame.sp && sp <= walk->sp_limit)
+	if (sp > walk->frame.sp && sp <= walk->sp_limit && !gap)
 		return true;
 	if (sp > limit || walk->nr_stretches == UW_MAX_STACK_SWITCHES)
 		return false;
@@ -209,7 +215,7 @@ static bool apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool gu
 		bool same_stack = uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP) &&
 				  uw_formula_is(rule->sp, UW_OP_VALUE, UW_BASE_CFA);
 
-		if ((same_stack && caller.sp < frame->sp) || !move_to(walk, caller.sp))
+		if ((same_stack && caller.sp < frame->sp) || !move_to(walk, caller.sp, same_stack))
 			return stop_astray(walk, guess);
 	}
 
@@ -228,7 +234,7 @@ static bool leave_signal_frame(struct uw_walk *walk)
 		walk->signals[walk->nr_signals++] = walk->nr_frames - 1;
 
 	if (!uw_arch_read_signal_frame(walk, &walk->tracked) ||
-	    !move_to(walk, walk->tracked.gpr[UW_REG_SP]))
+	    !move_to(walk, walk->tracked.gpr[UW_REG_SP], false))
 		return stop(walk, UNWIND_USER_UNREADABLE);
 
 	enter_interrupted(walk, &walk->tracked);

@@ -19,7 +19,7 @@
 /* A table that was used more lately than this is not evicted, lest the files take turns. */
 #define MIN_IDLE_SECONDS	10
 /* A temporary fault is retried after 1, 2, 4 ... 64 seconds. */
-#define MAX_BACKOFF_SHIFT	6
+#define MAX_BACKOFF_SHIFT	6U
 
 UW_DEFINE_FUNCTION(fsnotify_destroy_group);
 
@@ -106,18 +106,22 @@ void uw_file_put(struct uw_file *file)
 static struct uw_file_version version_of(const struct inode *inode)
 {
 	return (struct uw_file_version){
-		i_size_read(inode), inode_get_mtime(inode), inode_get_ctime(inode)
+		i_size_read(inode), inode_get_mtime(inode), inode_get_ctime(inode), inode->i_nlink
 	};
 }
 
-/* Not every write is reported: not one through overlayfs on Linux 6.1, nor another host's. */
+/*
+ * Not every write is reported: not one through overlayfs on Linux 6.1, nor another
+ * host's. A new link changes the ctime too, and perf makes one to each file it meets.
+ */
 static bool is_current(const struct uw_file *file, const struct inode *inode)
 {
 	struct uw_file_version now = version_of(inode);
 
 	return !READ_ONCE(file->stale) && now.size == file->version.size &&
 	       timespec64_equal(&now.mtime, &file->version.mtime) &&
-	       timespec64_equal(&now.ctime, &file->version.ctime);
+	       (timespec64_equal(&now.ctime, &file->version.ctime) ||
+		now.nr_links != file->version.nr_links);
 }
 
 static void make_stale(struct uw_file *file)
@@ -201,7 +205,8 @@ struct uw_file *uw_file_get(struct file *mapped, const char *name)
 
 	file->inode = inode;
 	file->version = version_of(inode);
-	file->written = inode_is_open_for_write(inode) || mapping_writably_mapped(mapped->f_mapping);
+	file->written = inode_is_open_for_write(inode) ||
+			mapping_writably_mapped(mapped->f_mapping);
 
 	refcount_inc(&file->refs);
 	fsnotify_init_mark(&file->mark, group);
@@ -347,7 +352,7 @@ void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 		drop_table(data, UW_FAULT_QUOTA);
 
 	data->temporary = is_temporary(data->file_fault) || is_temporary(data->converter_fault);
-	data->retry_at = jiffies + (HZ << min_t(unsigned int, file->nr_failures, MAX_BACKOFF_SHIFT));
+	data->retry_at = jiffies + (HZ << min(file->nr_failures, MAX_BACKOFF_SHIFT));
 	file->nr_failures = data->temporary ? file->nr_failures + 1 : 0;
 	uw_count_fault(data->file_fault);
 	uw_count_fault(data->converter_fault);

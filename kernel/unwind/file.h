@@ -46,6 +46,7 @@ struct uw_file_version {
 	loff_t size;
 	struct timespec64 mtime;
 	struct timespec64 ctime;
+	unsigned int nr_links;
 };
 
 /**

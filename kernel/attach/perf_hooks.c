@@ -7,11 +7,6 @@
 #include "hooks.h"
 #include "perf_hooks.h"
 
-/* These are static in kernel/events/core.c; the declarations only give their types. */
-int perf_copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr);
-void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void *data,
-		     struct perf_event_context *task_ctx);
-
 UW_DEFINE_FUNCTION(perf_copy_attr);
 UW_DEFINE_FUNCTION(perf_iterate_sb);
 UW_DEFINE_FUNCTION(get_perf_callchain);
@@ -36,7 +31,12 @@ static void init_header(struct perf_event_header *header, struct perf_sample_dat
 #else
 UW_DEFINE_FUNCTION(perf_event_header__init_id);
 #define find_init_header()	uw_find_function(perf_event_header__init_id)
-#define init_header		uw_kernel(perf_event_header__init_id)
+
+static void init_header(struct perf_event_header *header, struct perf_sample_data *sample,
+			struct perf_event *event)
+{
+	uw_kernel(perf_event_header__init_id)(header, sample, event);
+}
 #endif
 
 struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
@@ -65,21 +65,21 @@ void uw_perf_for_each_event(void (*output)(struct perf_event *event, void *data)
 }
 
 bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event, u32 type,
-			  u16 misc, u16 size)
+			  u16 misc, unsigned int nr)
 {
-	struct perf_event_header header = { type, misc, sizeof(header) + size };
+	struct perf_event_header header = { type, misc, sizeof(header) + nr * sizeof(u64) };
 
 	init_header(&header, &record->sample, event);
 	if (uw_kernel(perf_output_begin)(&record->handle, &record->sample, event, header.size))
 		return false;
 
-	uw_perf_record_put(record, &header, sizeof(header));
+	uw_kernel(perf_output_copy)(&record->handle, &header, sizeof(header));
 	return true;
 }
 
-void uw_perf_record_put(struct uw_perf_record *record, const void *data, unsigned int size)
+void uw_perf_record_put(struct uw_perf_record *record, const u64 *words, unsigned int nr)
 {
-	uw_kernel(perf_output_copy)(&record->handle, data, size);
+	uw_kernel(perf_output_copy)(&record->handle, words, nr * sizeof(*words));
 }
 
 void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event)

@@ -37,10 +37,10 @@ struct uw_perf_record {
 	struct perf_sample_data sample;
 };
 
-/* Writes the header; @size bytes follow. Return: %false if the ring buffer has no room. */
+/* Writes the header; @nr words follow. Return: %false if the ring buffer has no room. */
 bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event, u32 type,
-			  u16 misc, u16 size);
-void uw_perf_record_put(struct uw_perf_record *record, const void *data, unsigned int size);
+			  u16 misc, unsigned int nr);
+void uw_perf_record_put(struct uw_perf_record *record, const u64 *words, unsigned int nr);
 void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event);
 
 int uw_perf_hooks_init(void);

@@ -6,9 +6,6 @@
 
 #include "symbols.h"
 
-/* Not every kernel declares it for modules. */
-bool nmi_uaccess_okay(void);
-
 UW_DEFINE_FUNCTION(kallsyms_lookup_name);
 UW_DEFINE_FUNCTION(ftrace_location);
 UW_DEFINE_FUNCTION(task_work_add);

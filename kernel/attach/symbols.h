@@ -22,7 +22,7 @@ unsigned long uw_find_symbol(const char *name);
 #define uw_kernel(name)			static_call(uw_kernel_##name)
 
 #define uw_bind_function(name, address) ({				\
-	typeof(&(name)) __function = (typeof(&(name)))(address);	\
+	typeof(name) *__function = (void *)(address);			\
 									\
 	if (__function)							\
 		static_call_update(uw_kernel_##name, __function);	\
@@ -33,6 +33,15 @@ unsigned long uw_find_symbol(const char *name);
 #define uw_find_function(name)		uw_bind_function(name, uw_find_symbol(#name))
 #define uw_find_variable(pointer, name)	\
 	(((pointer) = (void *)uw_find_symbol(#name)) ? 0 : -ENOENT)
+
+/* No header for modules declares these; only their types are used. */
+struct perf_event;
+struct perf_event_attr;
+struct perf_event_context;
+bool nmi_uaccess_okay(void);
+int perf_copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr);
+void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void *data,
+		     struct perf_event_context *task_ctx);
 
 UW_DECLARE_FUNCTION(ftrace_location);
 UW_DECLARE_FUNCTION(task_work_add);

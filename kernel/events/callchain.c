@@ -63,18 +63,18 @@ static void write_record(struct perf_event *event, void *data)
 	fields[1] = nr_frames + nr_markers;
 	if (!uw_perf_record_begin(&record, event, PERF_RECORD_CALLCHAIN_DEFERRED,
 				  PERF_RECORD_MISC_USER | end << MISC_END_SHIFT,
-				  sizeof(fields) + fields[1] * sizeof(u64)))
+				  ARRAY_SIZE(fields) + fields[1]))
 		return;
 
-	uw_perf_record_put(&record, fields, sizeof(fields));
+	uw_perf_record_put(&record, fields, ARRAY_SIZE(fields));
 	for (n = 0; n < nr_markers; n++) {
 		unsigned int next = marked_frame(trace, n);
 
-		uw_perf_record_put(&record, trace->frames + written, (next - written) * sizeof(u64));
-		uw_perf_record_put(&record, &user_marker, sizeof(user_marker));
+		uw_perf_record_put(&record, trace->frames + written, next - written);
+		uw_perf_record_put(&record, &user_marker, 1);
 		written = next;
 	}
-	uw_perf_record_put(&record, trace->frames + written, (nr_frames - written) * sizeof(u64));
+	uw_perf_record_put(&record, trace->frames + written, nr_frames - written);
 	uw_perf_record_end(&record, event);
 }
 

@@ -273,8 +273,8 @@ static int set_up_helper(struct subprocess_info *info, struct cred *cred)
 static int start_helper(struct run *run, char *path)
 {
 	char uid[sizeof("4294967295")];
-	char *argv[] = { path, "helper", "--uid", uid, NULL };
-	char *envp[] = { NULL };
+	char *argv[5] = { path, "helper", "--uid", uid };
+	char *envp[1] = {};
 	struct subprocess_info *info;
 	int error;
 
@@ -292,8 +292,8 @@ static int start_helper(struct run *run, char *path)
 
 static enum uw_fault converse(struct run *run, char *message)
 {
-	unsigned long timeout = msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
 	char *path __free(kfree) = NULL;
+	unsigned long timeout = msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
 	int error;
 
 	kernel_param_lock(THIS_MODULE);

@@ -50,7 +50,8 @@ static void count_cut(const void *identity, const char *path, u64 offset, enum u
 		cut->offset = offset;
 		cut->count = 0;
 		cut->end = end;
-		strscpy(cut->path, path + max_t(long, strlen(path) - (PATH_SIZE - 1), 0), PATH_SIZE);
+		path += max_t(long, strlen(path) - (PATH_SIZE - 1), 0);
+		strscpy(cut->path, path, PATH_SIZE);
 	}
 	cut->count++;
 	raw_spin_unlock(&set->lock);

@@ -99,6 +99,13 @@ static void walk(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_f
 	slot->walk_id = cpu->walk_id;
 }
 
+/* The module's only indirect call, which scripts/check-indirect-calls knows by this name. */
+static noinline void call_client(struct unwind_user_client *client,
+				 const struct unwind_user_trace *trace, u64 cookie)
+{
+	client->deliver(client, trace, cookie);
+}
+
 static void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 {
 	unsigned long waiting = xchg(&slot->waiting, 0);
@@ -116,7 +123,7 @@ static void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 			continue;
 		if (!client->redeliver)
 			set_bit(client->index, &slot->served);
-		client->deliver(client, &cpu->outcome.trace, slot->cookie);
+		call_client(client, &cpu->outcome.trace, slot->cookie);
 	}
 }
 

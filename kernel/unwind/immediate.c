@@ -23,7 +23,8 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
 	uw_walk_task(&state, frames, max_frames, impatient, outcome);
 	uw_count_walk(&outcome->trace);
 
-	if (outcome->obstacle.kind == UW_OBSTACLE_TABLE || outcome->obstacle.kind == UW_OBSTACLE_MAP)
+	if (outcome->obstacle.kind == UW_OBSTACLE_TABLE ||
+	    outcome->obstacle.kind == UW_OBSTACLE_MAP)
 		uw_defer_chore(UW_CHORE_WALK);
 }
 

@@ -305,10 +305,10 @@ static unsigned int count_executable(struct mm_struct *mm)
 struct uw_map *uw_map_build(struct mm_struct *mm, const struct uw_map *old,
 			    const struct uw_changes *changes)
 {
+	VMA_ITERATOR(iterator, mm, 0);
 	unsigned int nr = count_executable(mm);
 	const struct vm_area_struct *head = NULL;
 	unsigned long previous_end = 0;
-	VMA_ITERATOR(iterator, mm, 0);
 	struct vm_area_struct *vma;
 	struct uw_map *map;
 

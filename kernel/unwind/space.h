@@ -32,7 +32,7 @@ struct uw_space {
 	seqcount_raw_spinlock_t seq;
 	struct uw_changes changes;
 	raw_spinlock_t lock;
-	struct mutex mutex;
+	struct mutex mutex;	/* see above */
 	struct rcu_work free_work;
 };
 

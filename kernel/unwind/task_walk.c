@@ -162,7 +162,8 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 		*obstacle = (struct uw_obstacle){ UW_OBSTACLE_PAGE, task_walk->unreadable };
 	else if (task_walk->unmapped)
 		*obstacle = (struct uw_obstacle){
-			walk->frame.guessed ? UW_OBSTACLE_GUESS : UW_OBSTACLE_MAP, task_walk->unmapped
+			walk->frame.guessed ? UW_OBSTACLE_GUESS : UW_OBSTACLE_MAP,
+			task_walk->unmapped
 		};
 
 	if (walk->end == UNWIND_USER_NO_RULE && ends_in_refused_table(task_walk))
@@ -242,8 +243,9 @@ int __init uw_task_walk_init(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct uw_cache *cache = kvzalloc_node(sizeof(*cache), GFP_KERNEL, cpu_to_node(cpu));
+		struct uw_cache *cache;
 
+		cache = kvzalloc_node(sizeof(*cache), GFP_KERNEL, cpu_to_node(cpu));
 		if (!cache) {
 			uw_task_walk_exit();
 			return -ENOMEM;

@@ -77,24 +77,22 @@ static bool move_to(struct uw_walk *walk, unsigned long sp, bool same_stack)
 
 static bool get_register(struct uw_walk *walk, u8 reg, unsigned long *value)
 {
-	if (reg == UW_REG_SP) {
-		*value = walk->frame.sp;
-	} else if (reg == UW_REG_FP) {
-		*value = walk->frame.fp;
-	} else if (reg >= UW_NR_REGS) {
+	if (reg == UW_REG_SP || reg == UW_REG_FP) {
+		*value = reg == UW_REG_SP ? walk->frame.sp : walk->frame.fp;
+		return true;
+	}
+	if (reg >= UW_NR_REGS)
 		return false;
-	} else if (!walk->others) {
+	if (!walk->others) {
 		walk->needs_tracking = true;
 		return false;
-	} else {
-		*value = walk->others->gpr[array_index_nospec(reg, UW_NR_REGS)];
-		return walk->known & BIT_ULL(reg);
 	}
-	return true;
+	*value = walk->others->gpr[array_index_nospec(reg, UW_NR_REGS)];
+	return walk->known & BIT_ULL(reg);
 }
 
 enum outcome {
-	EVALUATED,
+	KNOWN,
 	LOST,		/* it needs a register that is not known */
 	UNREADABLE,
 };
@@ -116,7 +114,7 @@ static enum outcome evaluate(struct uw_walk *walk, struct uw_formula formula, un
 		if (walk->compat)
 			*value = uw_arch_compat_word(*value);
 	}
-	return EVALUATED;
+	return KNOWN;
 }
 
 static enum outcome evaluate_cfa(struct uw_walk *walk, const struct uw_rule *rule,
@@ -130,7 +128,7 @@ static enum outcome evaluate_cfa(struct uw_walk *walk, const struct uw_rule *rul
 		return LOST;
 
 	outcome = evaluate(walk, rule->cfa, index * rule->cfa_scale, cfa);
-	if (outcome == EVALUATED)
+	if (outcome == KNOWN)
 		*cfa += rule->cfa_addend;
 	return outcome;
 }
@@ -151,9 +149,9 @@ static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *
 		return LOST;
 
 	outcome = evaluate_register(walk, rule->ra, cfa, &caller->ip);
-	if (outcome == EVALUATED)
+	if (outcome == KNOWN)
 		outcome = evaluate_register(walk, rule->sp, cfa, &caller->sp);
-	if (outcome != EVALUATED)
+	if (outcome != KNOWN)
 		return outcome;
 
 	/*
@@ -163,9 +161,9 @@ static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *
 	outcome = evaluate_register(walk, rule->fp, cfa, &caller->fp);
 	if (outcome == UNREADABLE && rule->fp.base == UW_BASE_CFA)
 		return UNREADABLE;
-	if (outcome != EVALUATED)
+	if (outcome != KNOWN)
 		caller->fp = 0;
-	return EVALUATED;
+	return KNOWN;
 }
 
 /*
@@ -203,7 +201,7 @@ static bool apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool gu
 	unsigned long cfa = 0;
 
 	outcome = evaluate_cfa(walk, rule, &cfa);
-	if (outcome == EVALUATED)
+	if (outcome == KNOWN)
 		outcome = evaluate_caller(walk, rule, cfa, &caller);
 	if (outcome == LOST || (outcome == UNREADABLE && guess && cfa - frame->sp > LIVE_STACK))
 		return stop(walk, UNWIND_USER_NO_RULE);

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Tests of the portable code that need no guest, under ASan and UBSan.
+#
+#   make O=DIR run_tests                     all suites, as one TAP stream
+#   make O=DIR run_tests ONLY=walker         some of them
+#   TEST_SEED=7 make O=DIR run_tests         other random cases
+#   DIR/walker_test signal                   the tests with this in their name
+
+TOP := $(abspath ../../..)
+O ?= $(TOP)/build/host
+ONLY ?= sframe walker own_stack toolchain converter
+
+CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
+CPPFLAGS := -D_GNU_SOURCE -Ilib -I$(TOP)/include -I$(TOP)/tools/include -I$(TOP)/arch/x86/include
+
+vpath %.c $(TOP)
+objects = $(patsubst %,$(O)/objects/%.o,$(basename $(1)))
+
+TABLE := $(addprefix kernel/unwind/,fault sframe table table_build table_functions table_plt)
+WALKER := kernel/unwind/walk kernel/unwind/cache arch/x86/frame_pointer arch/x86/signal_frame
+# What own_stack_test walks through.
+WALKED := $(addprefix toolchain/,own_stack_test programs/frames programs/flexible)
+PROGRAMS := $(addprefix $(O)/,sframe_test walker_test own_stack_test check_file)
+
+all: $(PROGRAMS)
+
+$(O)/sframe_test: $(call objects,lib/harness $(wildcard sframe/*.c) $(TABLE))
+$(O)/sframe_test: private LDFLAGS += -Wl,--wrap=calloc
+$(O)/walker_test: $(call objects,lib/harness $(wildcard walker/*.c) $(WALKER))
+$(O)/own_stack_test: $(call objects,lib/harness $(WALKED) $(TABLE) $(WALKER))
+# UBSan needs it, and this ld does not search the system's directories by itself.
+$(O)/own_stack_test: private LDLIBS += -lstdc++
+$(O)/check_file: $(call objects,toolchain/check_file $(TABLE))
+$(O)/check_file: private LDLIBS += -ldw -lelf
+
+$(call objects,$(WALKED)) $(O)/own_stack_test: private CFLAGS += -B$(O)/binutils/ -Wa,--gsframe
+$(call objects,$(WALKED)): | $(O)/binutils
+# Stepping must not stray into the sanitizers' run-time library.
+$(call objects,toolchain/programs/frames): private CFLAGS += -O2 -fno-sanitize=all
+
+$(O)/binutils:
+	@mkdir -p $(@D)
+	@directory=$$($(TOP)/scripts/binutils 2.46) && ln -sfn "$$directory" $@
+
+$(PROGRAMS):
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+define compile
+@mkdir -p $(@D)
+@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+endef
+
+$(O)/objects/%.o: %.c Makefile
+	$(compile)
+$(O)/objects/%.o: %.S Makefile
+	$(compile)
+
+-include $(if $(wildcard $(O)/objects),$(shell find $(O)/objects -name '*.d'))
+
+command_toolchain = toolchain/linked_test.py $(O)/check_file $(O)/linked
+command_converter = $(MAKE) -s --no-print-directory -C converter O=$(O)/converter run_tests
+
+run_tests: all
+	+@./run_suites $(foreach suite,$(ONLY),\
+		$(suite) '$(or $(command_$(suite)),$(O)/$(suite)_test)')
+
+clean:
+	$(RM) -r $(PROGRAMS) $(addprefix $(O)/,objects binutils linked converter)
+
+.PHONY: all run_tests clean
+.DELETE_ON_ERROR:

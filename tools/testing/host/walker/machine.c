@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include "machine.h"
+
+#define CODE_START	0x400000UL
+#define CODE_SIZE	((MAX_FUNCTIONS + 2UL) * FUNCTION_SIZE)
+#define BODY		16	/* offset in a function of an instruction past its prologue */
+#define AFTER_CALL	32
+#define NOP		0x90
+#define RED_ZONE	128
+#define NOT_A_POINTER	12345
+#define ALL_UNCHANGED	0x11111
+
+struct machine machine;
+
+static struct region {
+	unsigned long end;
+	size_t size;
+	u8 *bytes;
+} regions[] = {
+	{ MAIN_STACK, MAIN_STACK_SIZE },
+	{ CODE_START - FUNCTION_SIZE + CODE_SIZE, CODE_SIZE },
+	{ LOWEST_STACK, STACK_SIZE },
+	{ LOW_STACK, STACK_SIZE },
+	{ HIGH_STACK, STACK_SIZE },
+};
+
+u8 *memory_at(unsigned long address, size_t size)
+{
+	for (struct region *region = regions; region < regions + ARRAY_SIZE(regions); region++) {
+		unsigned long offset = address - (region->end - region->size);
+
+		if (offset > region->size - size)
+			continue;
+		if (!region->bytes)
+			region->bytes = mmap(NULL, region->size, PROT_READ | PROT_WRITE,
+					     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		return region->bytes + offset;
+	}
+	return NULL;
+}
+
+static size_t word_size(void)
+{
+	return machine.compat ? 4 : 8;
+}
+
+void poke(unsigned long address, unsigned long value)
+{
+	memcpy(memory_at(address, word_size()), &value, word_size());
+}
+
+void push(unsigned long value)
+{
+	SP -= word_size();
+	poke(SP, value);
+}
+
+static struct uw_rule rule_of(enum style style, unsigned int locals)
+{
+	struct uw_rule rule = {
+		.kind = UW_RULE_STEP,
+		.cfa = UW_VALUE(UW_X86_SP, 16 + locals),
+		.ra = UW_LOAD(UW_BASE_CFA, -8),
+		.fp = UW_VALUE(UW_X86_BP, 0),
+		.sp = UW_VALUE(UW_BASE_CFA, 0),
+		.saved = ALL_UNCHANGED,
+	};
+
+	switch (style) {
+	case PLAIN:
+		rule.cfa.offset -= 8;
+		return rule;
+	case FRAMED:
+		rule.cfa = UW_VALUE(UW_X86_BP, 16);
+		fallthrough;
+	case SCRATCH_FP:
+		rule.fp = UW_LOAD(UW_BASE_CFA, -16);
+		return rule;
+	case REALIGNED:
+		rule.cfa = UW_LOAD(UW_X86_BP, -8);
+		rule.fp = UW_LOAD(UW_X86_BP, 0);
+		return rule;
+	case BX_BASED:
+		rule.cfa = UW_VALUE(UW_X86_BX, 16);
+		fallthrough;
+	case SCRATCH_BX:
+		rule.saved = (ALL_UNCHANGED & ~0xf) | 2;
+		return rule;
+	default:
+		return (struct uw_rule){ .kind = style == START ? UW_RULE_ROOT : UW_RULE_NONE };
+	}
+}
+
+static void run_prologue(const struct function *function, unsigned long return_address)
+{
+	bool uses_bx = function->style == SCRATCH_BX || function->style == BX_BASED;
+	unsigned long *reg = uses_bx ? &BX : &FP, cfa = SP + 8;
+
+	switch (function->style) {
+	case REALIGNED:
+		SP &= -64UL;
+		push(return_address);
+		push(FP);
+		FP = SP;
+		push(cfa);
+		break;
+	case FRAMED:
+	case BARE_FRAMED:
+	case BX_BASED:
+		push(*reg);
+		*reg = SP;
+		SP -= 8 * random_below(8);
+		break;
+	case SCRATCH_FP:
+	case BARE_SCRATCH_FP:
+	case SCRATCH_BX:
+		push(*reg);
+		*reg = NOT_A_POINTER;
+		break;
+	default:
+		break;
+	}
+	SP -= function->locals;
+	machine.regs.ip = function->start + BODY;
+}
+
+struct function *define(enum style style, unsigned int locals)
+{
+	unsigned long start = CODE_START + machine.nr_functions * FUNCTION_SIZE;
+	struct function *function = &machine.functions[machine.nr_functions++];
+	u8 *code = memory_at(start, FUNCTION_SIZE);
+
+	CHECK(machine.nr_functions <= MAX_FUNCTIONS);
+	memset(code, NOP, FUNCTION_SIZE);
+	memcpy(code + AFTER_CALL - 5, "\xe8\0\0\0\0", 5);
+	*function = (struct function){
+		start, start + AFTER_CALL, style, locals, UW_CODE_FOUND, rule_of(style, locals),
+	};
+	return function;
+}
+
+struct function *define_restorer(bool short_form)
+{
+	struct function *function = define(BARE_FRAMED, 0);
+	u8 *code = memory_at(function->start, FUNCTION_SIZE);
+
+	if (short_form)
+		memcpy(code, "\xb8\x0f\0\0\0\x0f\x05", 7);
+	else
+		memcpy(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9);
+	return function;
+}
+
+void unwind_all(void)
+{
+	machine.running = &machine.functions[0];
+	machine.regs = (struct uw_regs){ .ip = machine.running->start + BODY };
+	machine.depth = 0;
+	SP = MAIN_STACK - 64;
+}
+
+void boot(void)
+{
+	machine.nr_functions = 0;
+	machine.salt = random_u64();
+	define(START, 0);
+	unwind_all();
+}
+
+static unsigned long enter_from(struct function *function, unsigned long return_address)
+{
+	CHECK(machine.depth < MAX_DEPTH - 2);
+	machine.shadow[machine.depth++] = return_address;
+	push(return_address);
+	machine.running = function;
+	machine.regs.ip = function->start;
+	return SP;
+}
+
+unsigned long enter(struct function *function)
+{
+	return enter_from(function, machine.running->return_address);
+}
+
+unsigned long call(struct function *function)
+{
+	unsigned long slot = enter(function);
+
+	run_prologue(function, machine.shadow[machine.depth - 1]);
+	return slot;
+}
+
+unsigned long call_new(enum style style)
+{
+	return call(define(style, 24));
+}
+
+/* The layout is the C library's ucontext_t, not the walker's idea of it. */
+unsigned long deliver_signal(struct function *handler, struct function *restorer,
+			     unsigned long stack)
+{
+	static const int by_dwarf_number[] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+		REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+	};
+	ucontext_t context = { .uc_flags = 7 };
+	unsigned long address = ((stack ?: SP - RED_ZONE) - sizeof(context)) & -16UL;
+
+	for (int i = 0; i < UW_NR_REGS; i++) {
+		context.uc_mcontext.gregs[by_dwarf_number[i]] = machine.regs.gpr[i];
+		if (i != UW_X86_BP)
+			machine.regs.gpr[i] = NOT_A_POINTER;
+	}
+	context.uc_mcontext.gregs[REG_RIP] = machine.regs.ip;
+	context.uc_mcontext.gregs[REG_CSGSFS] = 0x002b000000000033;
+	memcpy(memory_at(address, sizeof(context)), &context, sizeof(context));
+
+	SP = address;
+	machine.shadow[machine.depth++] = machine.regs.ip;
+	enter_from(handler, restorer->start);
+	run_prologue(handler, restorer->start);
+	return address;
+}
+
+enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
+{
+	unsigned long index = (address - CODE_START) / FUNCTION_SIZE;
+	const struct function *function;
+
+	machine.nr_look_ups++;
+	*rule = NULL;
+	/* The walker must not depend on being told that the kernel is off limits. */
+	if (address >= USER_END)
+		return UW_CODE_FOUND;
+	if (index >= machine.nr_functions)
+		return UW_CODE_NONE;
+
+	function = &machine.functions[index];
+	if (function->code == UW_CODE_FOUND && function->rule.kind != UW_RULE_NONE)
+		*rule = &function->rule;
+	return function->code;
+}
+
+bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
+{
+	const u8 *bytes = memory_at(address, sizeof(*value));
+
+	CHECK(address <= USER_END - sizeof(*value));
+	if (!bytes || (machine.code_unreadable && address - CODE_START < CODE_SIZE))
+		return false;
+	memcpy(value, bytes, sizeof(*value));
+	return true;
+}
+
+unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
+{
+	return ip == PROBE_TRAMPOLINE && sp == machine.probed_sp ? machine.probed_ip : ip;
+}
+
+bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
+{
+	return machine.restorer && ip == machine.restorer;
+}
+
+/* The frames end where @buffer does, so that ASan sees one too many. */
+static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_cache *cache)
+{
+	struct uw_walk walk;
+
+	/* The caller need not clear the rest. */
+	memset(&walk, 0xa5, sizeof(walk));
+	walk.regs = &machine.regs;
+	walk.frames = buffer + MAX_DEPTH - max_frames;
+	walk.max_frames = max_frames;
+	walk.user_end = USER_END;
+	walk.cache = cache;
+	walk.salt = machine.salt;
+	walk.compat = machine.compat;
+	walk.impatient = machine.impatient;
+
+	machine.nr_look_ups = 0;
+	uw_walk(&walk);
+	CHECK(walk.nr_frames <= max_frames);
+	return walk;
+}
+
+struct uw_walk walk_once(unsigned int max_frames, struct uw_cache *cache)
+{
+	static u64 buffer[MAX_DEPTH];
+
+	return walk_into(buffer, max_frames, cache);
+}
+
+struct uw_walk walk_each_way(unsigned int max_frames)
+{
+	static struct uw_cache cache;
+	static u64 buffer[MAX_DEPTH];
+	struct uw_walk plain = walk_into(buffer, max_frames, NULL);
+
+	for (int pass = 0; pass < 2; pass++) {
+		struct uw_walk cached = walk_once(max_frames, &cache);
+
+		CHECK_EQ(cached.nr_frames, plain.nr_frames);
+		CHECK_EQ(cached.end, plain.end);
+		CHECK_EQ(cached.nr_signals, plain.nr_signals);
+		CHECK(!memcmp(cached.frames, plain.frames, plain.nr_frames * sizeof(u64)));
+		CHECK(!memcmp(cached.signals, plain.signals, plain.nr_signals * sizeof(u16)));
+	}
+	return plain;
+}
+
+void check_frames(const struct uw_walk *walk, unsigned int nr)
+{
+	CHECK_EQ(walk->nr_frames, nr);
+	CHECK(nr <= machine.depth + 1);
+	for (unsigned int i = 0; i < nr; i++)
+		CHECK_EQ(walk->frames[i], i ? machine.shadow[machine.depth - i] : machine.regs.ip);
+}

@@ -10,6 +10,8 @@
 UW_DEFINE_FUNCTION(perf_copy_attr);
 UW_DEFINE_FUNCTION(perf_iterate_sb);
 UW_DEFINE_FUNCTION(get_perf_callchain);
+UW_DEFINE_FUNCTION(get_callchain_entry);
+UW_DEFINE_FUNCTION(put_callchain_entry);
 UW_DEFINE_FUNCTION(perf_output_begin);
 UW_DEFINE_FUNCTION(perf_output_copy);
 UW_DEFINE_FUNCTION(perf_output_end);
@@ -52,6 +54,16 @@ struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
 #else
 	return uw_kernel(get_perf_callchain)(regs, kernel, false, depth, false, true);
 #endif
+}
+
+bool uw_perf_lock_callchain(int *context)
+{
+	return uw_kernel(get_callchain_entry)(context);
+}
+
+void uw_perf_unlock_callchain(int context)
+{
+	uw_kernel(put_callchain_entry)(context);
 }
 
 unsigned int uw_perf_callchain_capacity(void)
@@ -167,6 +179,8 @@ int __init uw_perf_hooks_init(void)
 {
 	return uw_find_function(perf_iterate_sb) ?:
 	       uw_find_function(get_perf_callchain) ?:
+	       uw_find_function(get_callchain_entry) ?:
+	       uw_find_function(put_callchain_entry) ?:
 	       uw_find_function(perf_output_begin) ?:
 	       uw_find_function(perf_output_copy) ?:
 	       uw_find_function(perf_output_end) ?:

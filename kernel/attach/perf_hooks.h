@@ -26,6 +26,9 @@ static inline struct uw_perf_flags *uw_perf_flags(struct perf_event_attr *attr)
 /* A sample's buffer with only its kernel frames in it, or %NULL. */
 struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
 						      struct pt_regs *regs);
+/* Keeps an event that fires meanwhile, in the same context, from using that buffer too. */
+bool uw_perf_lock_callchain(int *context);
+void uw_perf_unlock_callchain(int context);
 /* The entries that such a buffer has room for. */
 unsigned int uw_perf_callchain_capacity(void);
 

@@ -62,7 +62,9 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 int uw_switch_hook_attach(void)
 {
 	check_trace_callback_type_sched_switch(on_sched_switch);
-	return tracepoint_probe_register(sched_switch, on_sched_switch, NULL);
+
+	/* After perf's and ftrace's probes, which may ask for this very stack. */
+	return tracepoint_probe_register_prio(sched_switch, on_sched_switch, NULL, INT_MIN);
 }
 
 void uw_switch_hook_detach(void)

@@ -91,27 +91,6 @@ static struct unwind_user_client perf_client = {
 	.redeliver = true,
 };
 
-/* Gives the sample its user frames at once, with what markers fit into @room. */
-static void append_frames(struct perf_callchain_entry *entry, unsigned int room,
-			  unsigned int depth, bool mark)
-{
-	u64 *frames = &entry->ip[entry->nr + 1];
-	struct uw_outcome outcome;
-	unsigned int n, nr;
-
-	uw_walk_immediately(task_pt_regs(current), frames, min(room - 1, depth), false, &outcome);
-	nr = outcome.trace.nr_frames;
-	for (n = mark ? min(count_markers(&outcome.trace, nr), room - 1 - nr) : 0; n--; nr++) {
-		u64 *frame = frames + marked_frame(&outcome.trace, n);
-
-		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
-		*frame = user_marker;
-	}
-
-	entry->ip[entry->nr] = user_marker;
-	entry->nr += 1 + nr;
-}
-
 static bool has_bpf_program(const struct perf_event *event)
 {
 #ifdef CONFIG_BPF_SYSCALL
@@ -121,39 +100,95 @@ static bool has_bpf_program(const struct perf_event *event)
 #endif
 }
 
+/*
+ * Writes a user chain into the @room entries from @chain on, two at least, with as many
+ * markers as fit. Return: its length; 0 if it had to be @final and would be longer later.
+ */
+static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int room, bool final)
+{
+	unsigned int depth = min_t(unsigned int, room - 1, event->attr.sample_max_stack);
+	unsigned int n, nr, nr_markers;
+	struct uw_outcome outcome;
+	u64 *frames = chain + 1;
+	int context;
+
+	/* A fault in the walk may fire a tracepoint that wants a call chain too. */
+	if (!uw_perf_lock_callchain(&context))
+		return 0;
+	uw_walk_immediately(task_pt_regs(current), frames, depth, false, &outcome);
+	uw_perf_unlock_callchain(context);
+	if (final && uw_obstacle_is_real(outcome.obstacle))
+		return 0;
+
+	nr = outcome.trace.nr_frames;
+	nr_markers = has_bpf_program(event) ? 0 : count_markers(&outcome.trace, nr);
+	for (n = min(nr_markers, room - 1 - nr); n--; nr++) {
+		u64 *frame = frames + marked_frame(&outcome.trace, n);
+
+		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
+		*frame = user_marker;
+	}
+	chain[0] = user_marker;
+	return 1 + nr;
+}
+
+static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *chain)
+{
+	unsigned int flags = 0;
+	u64 cookie;
+
+	if (user_mode(regs))
+		flags |= UNWIND_USER_NEW_ENTRY;
+	if (!(event->attach_state & PERF_ATTACH_TASK))
+		flags |= UNWIND_USER_THIS_CPU;
+
+	/* A BPF program reads this chain, and would take the cookie for a frame. */
+	if (has_bpf_program(event) ||
+	    unwind_user_request(&perf_client, event->attr.sample_max_stack, flags, &cookie))
+		return 0;
+
+	chain[0] = PERF_CONTEXT_USER_DEFERRED;
+	chain[1] = cookie;
+	return 2;
+}
+
+/* This event fires too late for its stack to be delivered before the task sleeps. */
+static bool counts_context_switches(const struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
 /* Takes the place of perf_callchain() for events with attr.defer_callchain. */
 struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *event,
 							 struct pt_regs *regs)
 {
 	static struct perf_callchain_entry empty;
 	struct perf_callchain_entry *entry = uw_perf_kernel_callchain(event, regs);
-	unsigned int capacity = uw_perf_callchain_capacity();
-	unsigned int depth = event->attr.sample_max_stack;
 	struct task_struct *target = READ_ONCE(event->ctx->task);
-	unsigned int flags = 0;
-	u64 cookie;
+	unsigned int capacity = uw_perf_callchain_capacity();
+	unsigned int nr_kernel, nr_user = 0, room;
+	u64 *chain;
 
 	if (!entry)
 		return &empty;
-	if (event->attr.exclude_callchain_user || (target && target != current) || !depth ||
-	    capacity < 2 || !uw_has_user_stack())
+	if (event->attr.exclude_callchain_user || (target && target != current) ||
+	    !event->attr.sample_max_stack || capacity < 2 || !uw_has_user_stack())
 		return entry;
 
 	/* Only with the sysctl for contexts turned down does this cost a kernel frame. */
-	entry->nr = min_t(u64, entry->nr, capacity - 2);
+	nr_kernel = min_t(u64, entry->nr, capacity - 2);
+	chain = &entry->ip[nr_kernel];
+	room = capacity - nr_kernel;
 
-	if (user_mode(regs))
-		flags |= UNWIND_USER_NEW_ENTRY;
-	if (!target)
-		flags |= UNWIND_USER_THIS_CPU;
+	if (counts_context_switches(event))
+		nr_user = walk_now(event, chain, room, true);
+	if (!nr_user)
+		nr_user = defer(event, regs, chain);
+	if (!nr_user && uw_arch_user_regs_are_saved(regs))
+		nr_user = walk_now(event, chain, room, false);
 
-	/* A BPF program reads this chain, and would take the cookie for a frame. */
-	if (!has_bpf_program(event) && !unwind_user_request(&perf_client, depth, flags, &cookie)) {
-		entry->ip[entry->nr++] = PERF_CONTEXT_USER_DEFERRED;
-		entry->ip[entry->nr++] = cookie;
-	} else if (uw_arch_user_regs_are_saved(regs)) {
-		append_frames(entry, capacity - entry->nr, depth, !has_bpf_program(event));
-	}
+	entry->nr = nr_kernel + nr_user;
 	return entry;
 }
 

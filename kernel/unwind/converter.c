@@ -214,7 +214,7 @@ static const struct file_operations proxy_fops[] = {
 /* libelf asks fstat() for the size, so the shared anonymous inode will not do. */
 static struct file *open_proxy(struct run *run, const struct file_operations *fops)
 {
-	static const struct file_operations no_fops;
+	static const struct file_operations no_fops = { .owner = THIS_MODULE };
 	struct file *sibling, *file;
 	struct inode *inode;
 
@@ -294,6 +294,7 @@ static enum uw_fault converse(struct run *run, char *message)
 {
 	char *path __free(kfree) = NULL;
 	unsigned long timeout = msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
+	bool in_time;
 	int error;
 
 	kernel_param_lock(THIS_MODULE);
@@ -309,11 +310,15 @@ static enum uw_fault converse(struct run *run, char *message)
 	}
 
 	/* The worker's own count kept this from firing while the proxies were being opened. */
-	if (atomic_dec_and_test(&run->nr_open) ||
-	    wait_for_completion_interruptible_timeout(&run->closed, timeout) > 0)
+	in_time = atomic_dec_and_test(&run->nr_open) ||
+		  wait_for_completion_interruptible_timeout(&run->closed, timeout) > 0;
+	kill_pid(run->pid, SIGKILL, 1);
+	if (in_time)
 		return UW_OK;
 
-	kill_pid(run->pid, SIGKILL, 1);
+	/* It may be stuck in a read. Until it has gone it counts against the limits on jobs. */
+	while (pid_has_task(run->pid, PIDTYPE_TGID))
+		schedule_timeout_idle(HZ / 10);
 	return UW_FAULT_CONVERTER_TIMEOUT;
 }
 

@@ -295,11 +295,12 @@ void uw_defer_chore(unsigned int chore)
 	leave(cpu);
 }
 
+/* Also if it has been delivered: its cookie must not pass on to a new program. */
 bool uw_deferred_is_pending(void)
 {
 	struct uw_slot *slot = READ_ONCE(current->task_works) ? uw_slot_find() : NULL;
 
-	return slot && READ_ONCE(slot->waiting);
+	return slot && READ_ONCE(slot->cookie);
 }
 
 /* Context: The current task is about to lose its memory. May sleep. */
@@ -332,7 +333,6 @@ void uw_deferred_flush(void)
 void uw_deferred_switch_out(bool sleeps)
 {
 	struct uw_slot *slot = uw_slot_find();
-	enum uw_obstacle_kind obstacle;
 	struct cpu_state *cpu;
 
 	if (!slot || !READ_ONCE(slot->waiting) || slot->working || current->in_execve ||
@@ -346,8 +346,7 @@ void uw_deferred_switch_out(bool sleeps)
 	if (slot->walk_id != cpu->walk_id || !slot->walk_id)
 		walk(cpu, slot, min_t(unsigned int, slot->max_frames, MAX_FRAMES_AT_SWITCH));
 
-	obstacle = cpu->outcome.obstacle.kind;
-	if ((obstacle && obstacle != UW_OBSTACLE_GUESS) ||
+	if (uw_obstacle_is_real(cpu->outcome.obstacle) ||
 	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
 	     cpu->outcome.trace.nr_frames < slot->max_frames))
 		slot->walk_id = 0;

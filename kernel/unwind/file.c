@@ -25,21 +25,19 @@ UW_DEFINE_FUNCTION(fsnotify_destroy_group);
 
 static unsigned int max_memory_mb = 256;
 module_param(max_memory_mb, uint, 0644);
-MODULE_PARM_DESC(max_memory_mb, "Memory for the tables of files, and as much for registered ones");
+MODULE_PARM_DESC(max_memory_mb, "Memory for the tables of files");
 
 static struct fsnotify_group *group;
 static struct uw_file *vdso;
 
-/* Protects the list, the totals, and changes to each file's data. */
-static DEFINE_MUTEX(files_lock);
-static LIST_HEAD(files);
-static unsigned long total_tables;
-static size_t total_bytes;
+static atomic_long_t nr_files;
 
-size_t uw_memory_limit(void)
-{
-	return (size_t)READ_ONCE(max_memory_mb) << 20;
-}
+/* Protects the list, and changes to the totals and to each file's data. */
+static DEFINE_MUTEX(files_lock);
+static LIST_HEAD(loaded_files);	/* oldest first */
+static unsigned long total_tables;
+static size_t total_table_bytes;
+static size_t total_cost;
 
 static unsigned long now_seconds(void)
 {
@@ -56,6 +54,12 @@ static size_t table_bytes(const struct uw_file_data *data)
 	return data && data->table ? data->table->bytes : 0;
 }
 
+/* Data without a table counts too, which bounds the length of the list. */
+static size_t cost_of(const struct uw_file_data *data)
+{
+	return data ? table_bytes(data) + sizeof(*data) + sizeof(struct uw_file) : 0;
+}
+
 static void free_data(struct rcu_head *rcu)
 {
 	struct uw_file_data *data = container_of(rcu, struct uw_file_data, rcu);
@@ -68,11 +72,17 @@ static void replace_data(struct uw_file *file, struct uw_file_data *data)
 {
 	struct uw_file_data *old = locked_data(file);
 
-	total_bytes += table_bytes(data) - table_bytes(old);
-	total_tables += !!table_bytes(data) - !!table_bytes(old);
+	total_cost += cost_of(data) - cost_of(old);
+	WRITE_ONCE(total_table_bytes, total_table_bytes + table_bytes(data) - table_bytes(old));
+	WRITE_ONCE(total_tables, total_tables + !!table_bytes(data) - !!table_bytes(old));
+
 	rcu_assign_pointer(file->data, data);
-	if (old)
+	if (old) {
+		list_del(&file->node);
 		call_rcu(&old->rcu, free_data);
+	}
+	if (data)
+		list_add_tail(&file->node, &loaded_files);
 }
 
 static struct uw_file *new_file(const char *name)
@@ -85,8 +95,7 @@ static struct uw_file *new_file(const char *name)
 
 	refcount_set(&file->refs, 1);
 	memcpy(file->name, name, size);
-	guard(mutex)(&files_lock);
-	list_add_tail(&file->node, &files);
+	atomic_long_inc(&nr_files);
 	return file;
 }
 
@@ -96,11 +105,10 @@ void uw_file_put(struct uw_file *file)
 	if (!refcount_dec_and_test(&file->refs))
 		return;
 
-	scoped_guard(mutex, &files_lock) {
+	scoped_guard(mutex, &files_lock)
 		replace_data(file, NULL);
-		list_del(&file->node);
-	}
 	kfree(file);
+	atomic_long_dec(&nr_files);
 }
 
 static struct uw_file_version version_of(const struct inode *inode)
@@ -150,12 +158,9 @@ static const struct fsnotify_ops mark_ops = {
 	.free_mark = free_mark,
 };
 
-static bool may_share(struct uw_file *file, const struct inode *inode)
+static bool may_share(struct uw_file *file)
 {
 	const struct uw_file_data *data;
-
-	if (!is_current(file, inode))
-		return false;
 
 	/* Whatever a JIT writes to its memfd, that does not become an ELF file. */
 	guard(rcu)();
@@ -172,10 +177,14 @@ static struct uw_file *find_file(struct inode *inode)
 		return NULL;
 
 	file = container_of(mark, struct uw_file, mark);
-	if (may_share(file, inode)) {
+	if (!is_current(file, inode) ||
+	    (file->written && !mapping_writably_mapped(inode->i_mapping))) {
+		make_stale(file);
+		fsnotify_destroy_mark(mark, group);
+		file = NULL;
+	} else if (may_share(file)) {
 		refcount_inc(&file->refs);
 	} else {
-		fsnotify_destroy_mark(mark, group);
 		file = NULL;
 	}
 	fsnotify_put_mark(mark);
@@ -205,12 +214,11 @@ struct uw_file *uw_file_get(struct file *mapped, const char *name)
 
 	file->inode = inode;
 	file->version = version_of(inode);
-	file->written = inode_is_open_for_write(inode) ||
-			mapping_writably_mapped(mapped->f_mapping);
+	file->written = mapping_writably_mapped(inode->i_mapping);
 
 	refcount_inc(&file->refs);
 	fsnotify_init_mark(&file->mark, group);
-	file->mark.mask = FS_MODIFY;
+	file->mark.mask = FS_MODIFY | FS_CLOSE_WRITE;
 	file->mark.flags |= FSNOTIFY_MARK_FLAG_NO_IREF;
 	error = fsnotify_add_inode_mark(&file->mark, inode, 0);
 	fsnotify_put_mark(&file->mark);
@@ -254,63 +262,57 @@ const struct uw_file_data *uw_file_data(struct uw_file *file)
 	return data;
 }
 
-/* Evicts the table that has been idle longest; @user's own, if it is valid. */
-static bool evict_one(kuid_t user)
+/* Frees @wanted bytes from idle files, oldest first; from those of @user only, if it is valid. */
+static bool evict(size_t wanted, kuid_t user)
 {
-	unsigned long longest = MIN_IDLE_SECONDS;
-	struct uw_file *file, *victim = NULL;
+	struct uw_file *file, *next;
+	size_t freed = 0;
 
-	list_for_each_entry(file, &files, node) {
+	list_for_each_entry_safe(file, next, &loaded_files, node) {
 		const struct uw_file_data *data = locked_data(file);
-		unsigned long idle = now_seconds() - READ_ONCE(file->last_used);
 
-		if (READ_ONCE(file->stale))
-			idle = ULONG_MAX;
-		if (table_bytes(data) && idle >= longest &&
-		    (!uid_valid(user) || uid_eq(user, data->user))) {
-			longest = idle;
-			victim = file;
+		if (freed >= wanted)
+			break;
+		if (uid_valid(user) && !uid_eq(user, data->user))
+			continue;
+		if (READ_ONCE(file->stale) ||
+		    now_seconds() - READ_ONCE(file->last_used) >= MIN_IDLE_SECONDS) {
+			freed += cost_of(data);
+			replace_data(file, NULL);
 		}
+		cond_resched();
 	}
-
-	if (victim)
-		replace_data(victim, NULL);
-	cond_resched();
-	return victim;
+	return freed >= wanted;
 }
 
-static size_t bytes_of_user(kuid_t user)
+static size_t cost_of_user(kuid_t user)
 {
 	const struct uw_file *file;
-	size_t bytes = 0;
+	size_t cost = 0;
 
-	list_for_each_entry(file, &files, node) {
-		const struct uw_file_data *data = locked_data(file);
-
-		if (data && uid_eq(user, data->user))
-			bytes += table_bytes(data);
+	list_for_each_entry(file, &loaded_files, node) {
+		if (uid_eq(user, locked_data(file)->user))
+			cost += cost_of(locked_data(file));
 	}
-	return bytes;
+	return cost;
 }
 
 /* No user but root may fill more than half of the memory. */
-static bool make_room(size_t bytes, kuid_t user)
+static bool make_room(const struct uw_file_data *data)
 {
-	size_t limit = uw_memory_limit();
-	size_t share = uid_eq(user, GLOBAL_ROOT_UID) ? limit : limit / 2;
+	size_t limit = (size_t)READ_ONCE(max_memory_mb) << 20, cost = cost_of(data);
+	size_t share = uid_eq(data->user, GLOBAL_ROOT_UID) ? limit : limit / 2;
 
-	if (bytes > share)
+	if (cost > share)
 		return false;
 
-	while (total_bytes + bytes > share && bytes_of_user(user) + bytes > share) {
-		if (!evict_one(share < limit ? user : INVALID_UID))
+	if (share < limit && total_cost + cost > share) {
+		size_t users = cost_of_user(data->user) + cost;
+
+		if (users > share && !evict(users - share, data->user))
 			return false;
 	}
-	while (total_bytes + bytes > limit) {
-		if (!evict_one(INVALID_UID))
-			return false;
-	}
-	return true;
+	return total_cost + cost <= limit || evict(total_cost + cost - limit, INVALID_UID);
 }
 
 static void drop_table(struct uw_file_data *data, enum uw_fault fault)
@@ -348,7 +350,8 @@ void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 
 	guard(mutex)(&files_lock);
 	had_data = locked_data(file) || file->nr_failures;
-	if (data->table && !make_room(data->table->bytes, data->user))
+	replace_data(file, NULL);
+	if (!make_room(data) && data->table)
 		drop_table(data, UW_FAULT_QUOTA);
 
 	data->temporary = is_temporary(data->file_fault) || is_temporary(data->converter_fault);
@@ -367,9 +370,8 @@ void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 
 void uw_files_usage(unsigned long *nr_tables, size_t *bytes)
 {
-	guard(mutex)(&files_lock);
-	*nr_tables = total_tables;
-	*bytes = total_bytes;
+	*nr_tables = READ_ONCE(total_tables);
+	*bytes = READ_ONCE(total_table_bytes);
 }
 
 static const char *source_name(const struct uw_file_data *data)
@@ -385,11 +387,8 @@ int uw_files_show(struct seq_file *seq, void *unused)
 	const struct uw_file *file;
 
 	guard(mutex)(&files_lock);
-	list_for_each_entry(file, &files, node) {
+	list_for_each_entry(file, &loaded_files, node) {
 		const struct uw_file_data *data = locked_data(file);
-
-		if (!data)
-			continue;
 
 		seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source_name(data),
 			   data->table ? data->table->nr_rows : 0, table_bytes(data),
@@ -426,7 +425,7 @@ void uw_files_exit(void)
 	uw_file_put(vdso);
 
 	/* An inode that is being evicted right now may still hold its mark. */
-	while (!list_empty_careful(&files))
+	while (atomic_long_read(&nr_files))
 		msleep(20);
 	fsnotify_wait_marks_destroyed();
 }

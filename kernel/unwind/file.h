@@ -57,12 +57,12 @@ struct uw_file_version {
  * @refs: held by mappings, by a job, and by @mark
  * @inode: for comparison only
  * @version: what the inode looked like
- * @written: somebody had it open for writing, and may have changed it unnoticed
+ * @written: somebody had it mapped for writing, and may change it unnoticed
  * @loading: a job is under way; protected by the jobs' lock, as is @load_started
  * @load_started: in jiffies
  * @nr_failures: loads in a row that had a temporary fault
  * @mark: ties this to the inode, and reports writes
- * @node: in the list of all files
+ * @node: in the list of files that have @data
  * @name: the path by which it was first met, for root's eyes only
  */
 struct uw_file {
@@ -80,9 +80,6 @@ struct uw_file {
 	struct list_head node;
 	char name[];
 };
-
-/* The cap on files' tables, and separately on registered ones. */
-size_t uw_memory_limit(void);
 
 struct uw_file *uw_file_get(struct file *mapped, const char *name);
 struct uw_file *uw_file_get_vdso(void);

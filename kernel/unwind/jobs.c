@@ -3,10 +3,11 @@
  * Loads files in workers, a few at a time.
  *
  * A read from a FUSE or network file system may never return, and cannot be
- * killed. So neither one file system nor one user gets all the workers.
+ * killed. So one user does not get all the workers, nor one file system all of a user's.
  */
 #include <linux/cleanup.h>
 #include <linux/cred.h>
+#include <linux/magic.h>
 #include <linux/sched/signal.h>
 #include <linux/user_namespace.h>
 
@@ -45,11 +46,24 @@ struct load {
 	unsigned int of_fs;
 };
 
-/* All the IDs of a user namespace count as the user who made it. */
-static kuid_t responsible_user(void)
+/* A user who mounts a file system can make its files seem to be anyone's. */
+static bool belongs_to_system(const struct inode *inode)
+{
+	return uid_eq(inode->i_uid, GLOBAL_ROOT_UID) && inode->i_sb->s_user_ns == &init_user_ns &&
+	       inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
+}
+
+/*
+ * The system's files are root's concern, so that a user who is past his limits cannot
+ * keep them from everybody. All the IDs of a user namespace count as the user who made it.
+ */
+static kuid_t responsible_user(const struct uw_source *source)
 {
 	const struct user_namespace *ns;
 	kuid_t user = current_uid();
+
+	if (!source->file || belongs_to_system(file_inode(source->file)))
+		return GLOBAL_ROOT_UID;
 
 	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
 		user = ns->owner;
@@ -133,7 +147,7 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source)
 		return uw_count_fault(UW_FAULT_NO_MEMORY);
 
 	job->fs = source->file ? file_inode(source->file)->i_sb : NULL;
-	job->user = responsible_user();
+	job->user = responsible_user(source);
 
 	guard(mutex)(&jobs_lock);
 	if (!wants_loading(file))

@@ -18,6 +18,11 @@ struct uw_obstacle {
 	unsigned long address;
 };
 
+static inline bool uw_obstacle_is_real(struct uw_obstacle obstacle)
+{
+	return obstacle.kind && obstacle.kind != UW_OBSTACLE_GUESS;
+}
+
 /* What one walk has spent on its obstacles. It starts out zeroed. */
 struct uw_effort {
 	unsigned int nr_cleared;

@@ -6,7 +6,6 @@
 #include <asm/unwind_user_task.h>
 #include <unwind_user/sframe.h>
 
-#include "file.h"
 #include "map.h"
 #include "prctl.h"
 #include "sections.h"
@@ -66,17 +65,13 @@ static enum uw_fault check_room(struct uw_sections *sections,
 				const struct uw_registration *registration)
 {
 	const struct unwind_user_section *args = &registration->args;
-	unsigned long all_sections;
-	size_t all_bytes;
 
 	guard(rcu)();
 	if (uw_sections_find(sections, args->code_start, args->code_size))
 		return UW_FAULT_EXISTS;
 
-	uw_sections_usage(&all_sections, &all_bytes);
-	if (all_bytes > uw_memory_limit() ||
-	    (sections && (sections->nr == MAX_PROCESS_SECTIONS ||
-			  sections->bytes + registration->table->bytes > MAX_PROCESS_BYTES)))
+	if (sections && (sections->nr == MAX_PROCESS_SECTIONS ||
+			 sections->bytes + registration->table->bytes > MAX_PROCESS_BYTES))
 		return UW_FAULT_QUOTA;
 	return UW_OK;
 }

@@ -18,7 +18,7 @@ static void do_nothing(struct irq_work *work)
 {
 }
 
-static DEFINE_PER_CPU(struct irq_work, kick) = IRQ_WORK_INIT_HARD(do_nothing);
+static DEFINE_PER_CPU(struct irq_work, kick);
 
 /*
  * The return from an NMI checks for no work, and with interrupts disabled the task
@@ -127,6 +127,12 @@ void uw_slots_stop(void)
 
 int __init uw_slots_init(void)
 {
+	int cpu;
+
+	/* Not by an initialiser: older kernels do not relocate a module's per-CPU data. */
+	for_each_possible_cpu(cpu)
+		per_cpu(kick, cpu) = IRQ_WORK_INIT_HARD(do_nothing);
+
 	uw_slots = vzalloc(NR_SLOTS * sizeof(*uw_slots));
 	return uw_slots ? 0 : -ENOMEM;
 }

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* perf events. Each samples every occurrence and asks for deferred stacks. */
+#ifndef SELFTEST_EVENTS_H
+#define SELFTEST_EVENTS_H
+
+#include <linux/const.h>
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+/* Upstream's ABI, which the installed headers may be too old to have. */
+#define DEFER_CALLCHAIN		_BITULL(38)
+#define DEFER_OUTPUT		_BITULL(39)
+#define CONTEXT_USER_DEFERRED	((__u64)-640)
+#define RECORD_DEFERRED		22
+
+/* The word that holds the attribute's bit fields. */
+__u64 *event_flags(struct perf_event_attr *attr);
+
+struct perf_event_attr software_event(__u64 config);
+struct perf_event_attr timer_event(void);
+/* @name is "system/event". */
+struct perf_event_attr tracepoint_event(const char *name);
+struct perf_event_attr kprobe_event(const char *function);
+struct perf_event_attr breakpoint_event(unsigned long instruction);
+/* Fires once for each sample_here(), and once in each subject. */
+struct perf_event_attr marker_event(void);
+
+unsigned long kernel_symbol(const char *name);
+
+/* Returns a descriptor or a negative errno. */
+int event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
+
+#endif /* SELFTEST_EVENTS_H */

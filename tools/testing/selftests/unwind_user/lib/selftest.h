@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that a test needs. Tests run as root, in the directory they are installed in. */
+#ifndef SELFTEST_H
+#define SELFTEST_H
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "kselftest_harness.h"
+
+#include "jit.h"
+#include "module.h"
+#include "subject.h"
+#include "system.h"
+
+/* This is only to catch a hang: an emulated guest on a busy host can be very slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	120
+
+#endif /* SELFTEST_H */

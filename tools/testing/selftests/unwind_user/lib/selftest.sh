@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What the shell tests share. A case is a function that fails as soon as a
+# command in it does.
+
+# shellcheck source=/dev/null
+. ../kselftest/ktap_helpers.sh
+
+scratch=$(mktemp -d)
+kptr_restrict=$(sysctl -n kernel.kptr_restrict)
+
+clean_up() {
+	rm -r "$scratch"
+	sysctl -q kernel.kptr_restrict="$kptr_restrict"
+	modprobe unwind_user
+}
+trap clean_up EXIT
+
+# Or each run of perf spends seconds of an emulated guest's time on kallsyms.
+sysctl -q kernel.kptr_restrict=2
+
+# Records into $scratch/data. Its warnings about kallsyms show only if it fails.
+perf_record() {
+	perf record --no-buildid --no-bpf-event -o "$scratch/data" "$@" 2>"$scratch/log" ||
+		! cat "$scratch/log" >&2
+}
+
+# The module is busy for as long as a converter runs.
+unload_module() {
+	local tries=300
+
+	while [[ -d /sys/module/unwind_user ]] && ! rmmod unwind_user 2>/dev/null; do
+		((--tries))
+		sleep 0.1
+	done
+}
+
+# Usage: fails_with PATTERN COMMAND...
+fails_with() {
+	local pattern=$1 output
+	shift
+
+	if output=$("$@" 2>&1); then
+		echo "$* succeeded"
+		return 1
+	fi
+	# shellcheck disable=SC2053 # It is meant to be a pattern.
+	[[ $output == $pattern ]] || ! echo "$output"
+}
+
+# Each argument is a function's name and its arguments.
+run_cases() {
+	local case
+
+	ktap_print_header
+	ktap_set_plan $#
+	for case; do
+		(
+			set -Eeu -o pipefail
+			trap 'echo "failed: $BASH_COMMAND" >&2' ERR
+			$case
+		) 2>&1 | sed 's/^/# /'
+		if ((PIPESTATUS[0])); then
+			ktap_test_fail "$case"
+		else
+			ktap_test_pass "$case"
+		fi
+	done
+	ktap_finished
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Files, processes and settings. Whatever cannot be set up ends the test as a failure. */
+#ifndef SELFTEST_SYSTEM_H
+#define SELFTEST_SYSTEM_H
+
+#include <err.h>
+#include <linux/types.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Keeps a function's frame, whatever the compiler knows of its callers. */
+#define own_frame	__attribute__((noipa))
+
+#define REQUIRE(condition) \
+	((condition) ? (void)0 : err(1, "%s:%d: %s", __FILE__, __LINE__, #condition))
+
+/* Polls for what happens in the background. It gives up only so that a failure has a name. */
+#define EVENTUALLY(condition) ({				\
+	unsigned int polls = 0;					\
+	bool met;						\
+								\
+	do {							\
+		met = (condition);				\
+	} while (!met && pause_before_poll(++polls));		\
+	met;							\
+})
+
+bool pause_before_poll(unsigned int polls);
+
+/* The text is valid until the next call. */
+const char *read_text(const char *format, ...);
+void *map_anonymous(size_t size, int protection, int flags);
+
+/* Each CPU has its own rule cache, so this makes sure that a repeated walk meets it. */
+void stay_on_this_cpu(void);
+void become_tester(void);
+bool is_asleep(pid_t pid);
+bool exits_cleanly(pid_t pid);
+
+/* Writes to a sysctl or a parameter. Any process of the test may undo all such writes. */
+void setting_change(const char *path, const char *value);
+void settings_restore(void);
+
+#endif /* SELFTEST_SYSTEM_H */

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The two outermost frames of subject.c. */
+#ifdef START_WITHOUT_EH_FRAME
+	.cfi_sections .sframe
+#endif
+	.text
+
+/* Before version 3, SFrame cannot mark the outermost frame. A null return address does. */
+	.globl _start
+	.type _start, @function
+_start:
+	.cfi_startproc
+	lea	8(%rsp), %rdi
+	push	$0
+	push	$0
+	call	enter_subject
+	ud2
+	.cfi_endproc
+	.size _start, . - _start
+
+	.type enter_subject, @function
+enter_subject:
+	.cfi_startproc
+	mov	(%rsp), %rsi
+	push	%rbp
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset %rbp, -16
+#ifdef START_WITH_FRAME_POINTER
+	mov	%rsp, %rbp
+#endif
+	call	subject_main
+	ud2
+	.cfi_endproc
+	.size enter_subject, . - enter_subject
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Unloading and loading, and what must be the same with and without the module. */
+#include "lib/selftest.h"
+
+#define MODULE		"unwind_user"
+
+FIXTURE(reload) {
+};
+
+FIXTURE_SETUP(reload)
+{
+}
+
+FIXTURE_TEARDOWN_PARENT(reload)
+{
+	module_load(MODULE);
+}
+
+/* Its requests come and go while the module does. Its ring is left to overflow. */
+static pid_t start_spinner(void)
+{
+	struct recorder *recorder;
+	pid_t pid = fork();
+
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (;;)
+			getppid();
+	}
+	recorder = recorder_open(timer_event(), pid);
+	recorder_add(recorder, marker_event());
+	REQUIRE(EVENTUALLY(__atomic_load_n(&recorder->rings[0]->data_head, __ATOMIC_RELAXED)));
+	return pid;
+}
+
+/* A kernel warning or oops fails the whole run, so most of this test is in surviving. */
+TEST_F(reload, with_live_events_sleepers_and_sections)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct jit jit = jit_frameless(SFRAME_V3);
+	struct unwind_user_section found;
+	struct subject sleepers[2];
+	const struct record *sample;
+	struct stack truth;
+	pid_t spinner;
+	int i;
+
+	for (i = 0; i < 2; i++) {
+		subject_fork(&sleepers[i], "./subject", NULL);
+		recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_read")),
+			      sleepers[i].pid);
+		subject_advance(&sleepers[i]);
+	}
+	ASSERT_EQ(0, section_add(jit.section));
+	spinner = start_spinner();
+
+	module_unload(MODULE);
+	EXPECT_EQ(-1, access("/proc/unwind_user", F_OK));
+	EXPECT_EQ(EINVAL, section_add(jit.section));
+	subject_finish(&sleepers[0]);
+
+	/* The event goes on, with the kernel's own unwinder. */
+	sample_here(&truth);
+	sample = recorder_next(recorder);
+	ASSERT_NE(NULL, sample->user);
+	EXPECT_EQ(truth.ips[0], sample->user->ips[0]);
+	EXPECT_GT(truth.nr, sample->user->nr);
+
+	ASSERT_EQ(0, kill(spinner, SIGKILL));
+	module_load(MODULE);
+	subject_finish(&sleepers[1]);
+	EXPECT_EQ(ENOENT, section_query(jit.section.code_start, &found));
+
+	/* This process, its libraries and its event are all older than the module now. */
+	sample_here(&truth);
+	EXPECT_TRUE(is_whole(recorder_next(recorder), &truth));
+}
+
+struct odd_attr {
+	const char *name;
+	__u32 size;
+	unsigned int set_byte;		/* the offset of one to set to 0x80, or 0 */
+	unsigned int readable;		/* bytes before an inaccessible page, or 0 for plenty */
+	bool read_only;
+};
+
+#define KNOWN		sizeof(struct perf_event_attr)
+#define LATER		1024
+#define FLAGS		(offsetof(struct perf_event_attr, read_format) + sizeof(__u64))
+
+static const struct odd_attr odd_attrs[] = {
+	{ "size 0", 0 },
+	{ "size 0 at the end of a page", 0, .readable = PERF_ATTR_SIZE_VER0 },
+	{ "size 1", 1 },
+	{ "too small", PERF_ATTR_SIZE_VER0 - 1 },
+	{ "first version", PERF_ATTR_SIZE_VER0, .readable = PERF_ATTR_SIZE_VER0 },
+	{ "unaligned size", PERF_ATTR_SIZE_VER0 + 1 },
+	{ "later version", LATER },
+	{ "later version in use", LATER, LATER - 1 },
+	{ "a page", 4096 },
+	{ "more than a page", 4097 },
+	{ "huge", -1 },
+	{ "reserved flag", KNOWN, FLAGS + 7 },
+	{ "reserved member", KNOWN, offsetof(struct perf_event_attr, __reserved_2) },
+	{ "unknown sample type", KNOWN, offsetof(struct perf_event_attr, sample_type) + 7 },
+	{ "unreadable end", KNOWN, .readable = PERF_ATTR_SIZE_VER0 },
+	{ "unreadable later part", LATER, .readable = LATER / 2 },
+	{ "unreadable flags", KNOWN, .readable = FLAGS },
+	{ "read-only", KNOWN, .read_only = true },
+	{ "read-only and too small", 1, .read_only = true },
+};
+
+struct answer {
+	int error;
+	__u32 size;		/* the kernel may write its own back */
+};
+
+static struct answer try_attr(const struct odd_attr *odd, __u64 flags)
+{
+	const size_t room = 2 * getpagesize(), readable = odd->readable ?: room;
+	__u8 *memory = map_anonymous(2 * room, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	struct perf_event_attr *attr = (void *)(memory + room - readable);
+	int fd;
+
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_DUMMY;
+	attr->size = odd->size;
+	*event_flags(attr) = flags;
+	if (odd->set_byte)
+		((__u8 *)attr)[odd->set_byte] = 0x80;
+	flags = *event_flags(attr);
+	REQUIRE(!mprotect(memory + room, room, PROT_NONE));
+	REQUIRE(!odd->read_only || !mprotect(memory, room, PROT_READ));
+
+	fd = event_open(attr, THIS_THREAD, -1);
+	REQUIRE(readable <= FLAGS || *event_flags(attr) == flags);
+	return (struct answer){ fd < 0 ? fd : 0, attr->size };
+}
+
+TEST_F(reload, odd_attributes_get_the_kernels_own_answer)
+{
+	static const __u64 flags[] = { 0, DEFER_CALLCHAIN, DEFER_CALLCHAIN | DEFER_OUTPUT };
+	struct answer stock[ARRAY_SIZE(odd_attrs)];
+	unsigned int i, j;
+
+	module_unload(MODULE);
+	for (i = 0; i < ARRAY_SIZE(odd_attrs); i++)
+		stock[i] = try_attr(&odd_attrs[i], 0);
+	ASSERT_EQ(0, stock[0].error);
+
+	module_load(MODULE);
+	for (i = 0; i < ARRAY_SIZE(odd_attrs); i++) {
+		for (j = 0; j < ARRAY_SIZE(flags); j++) {
+			struct answer ours = try_attr(&odd_attrs[i], flags[j]);
+
+			EXPECT_EQ(stock[i].error, ours.error)
+				TH_LOG("%s, flags %#llx", odd_attrs[i].name, flags[j]);
+			EXPECT_EQ(stock[i].size, ours.size)
+				TH_LOG("%s, flags %#llx", odd_attrs[i].name, flags[j]);
+		}
+	}
+	EXPECT_EQ(-EFAULT, event_open(NULL, THIS_THREAD, -1));
+}
+
+TEST_HARNESS_MAIN

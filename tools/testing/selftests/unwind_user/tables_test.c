@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tables are made on demand, shared, and never applied to other code. */
+#include <dlfcn.h>
+
+#include "lib/selftest.h"
+
+FIXTURE(tables) {
+	struct subject subject;
+	const char *program;
+};
+
+FIXTURE_SETUP(tables)
+{
+	stay_on_this_cpu();
+	self->program = fresh_copy("./subject", NULL);
+}
+
+FIXTURE_TEARDOWN_PARENT(tables)
+{
+	settings_restore();
+}
+
+#define RUN_PROGRAM()	subject_sample(&self->subject, self->program, marker_event())
+
+TEST_F(tables, one_conversion_serves_every_process)
+{
+	long conversions = module_stat("conversions");
+
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_EQ(conversions + 1, module_stat("conversions"));
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_EQ(conversions + 1, module_stat("conversions"));
+}
+
+TEST_F(tables, are_listed)
+{
+	self->program = "./subject_large";
+	ASSERT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), "subject_large"));
+	EXPECT_LT(0, module_stat("tables"));
+	EXPECT_LT(0, module_stat("table_bytes"));
+}
+
+TEST_F(tables, missing_converter_is_counted_then_forgotten)
+{
+	long missing = module_stat("fault.converter_missing");
+
+	setting_change(MODULE_CONVERTER, "/no/such/converter");
+	EXPECT_NE(UNWIND_USER_ROOT, RUN_PROGRAM()->end);
+	EXPECT_EQ(missing + 1, module_stat("fault.converter_missing"));
+
+	settings_restore();
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+}
+
+TEST_F(tables, walk_that_may_not_wait_still_has_them_made)
+{
+	long not_ready = module_stat("end.not_ready");
+
+	setting_change(MODULE_WAIT_MS, "0");
+	EXPECT_EQ(UNWIND_USER_NOT_READY, RUN_PROGRAM()->end);
+	EXPECT_EQ(not_ready + 1, module_stat("end.not_ready"));
+
+	ASSERT_TRUE(EVENTUALLY(RUN_PROGRAM()->end != UNWIND_USER_NOT_READY));
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+}
+
+TEST_F(tables, exec_leaves_no_stale_rule)
+{
+	struct subject *subject = &self->subject;
+	struct recorder *recorder;
+	struct stack before;
+
+	subject_fork(subject, "./subject", "./subject_large");
+	recorder = recorder_open(from_exec(marker_event()), subject->pid);
+	subject_advance(subject);
+	before = subject->truth;
+	EXPECT_TRUE(is_whole(recorder_next(recorder), &before));
+
+	subject_advance(subject);
+	EXPECT_TRUE(is_whole(recorder_next(recorder), &subject->truth));
+	/* The programs differ only in their frame sizes. */
+	EXPECT_TRUE(stack_equals(&before, &subject->truth));
+	subject_finish(subject);
+}
+
+TEST(dlclose_leaves_no_stale_rule)
+{
+	static const char * const names[] = { "./libhop.so", "./libhop_large.so", "./libhop.so" };
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	__u64 return_address = 0;
+	struct stack truth;
+	unsigned int i;
+
+	stay_on_this_cpu();
+	/* The process is known to the module before the first library arrives. */
+	sample_here(&truth);
+	ASSERT_TRUE(is_whole(recorder_next(recorder), &truth));
+
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
+		void *library = dlopen(names[i], RTLD_NOW);
+
+		ASSERT_NE(NULL, library);
+		sample_through(dlsym(library, "hop"), &truth);
+		EXPECT_TRUE(is_whole(recorder_next(recorder), &truth));
+		ASSERT_EQ(0, dlclose(library));
+
+		/* Unless they all land in one place, this proves nothing. */
+		return_address = return_address ?: truth.ips[FRAMES_TO_HOP - 1];
+		ASSERT_EQ(return_address, truth.ips[FRAMES_TO_HOP - 1]);
+	}
+}
+
+TEST(address_spaces_are_forgotten_at_exit)
+{
+	struct subject subjects[8];
+	unsigned int i;
+	long peak;
+
+	for (i = 0; i < ARRAY_SIZE(subjects); i++) {
+		subject_fork(&subjects[i], "./subject", NULL);
+		recorder_open(from_exec(marker_event()), subjects[i].pid);
+		subject_advance(&subjects[i]);
+	}
+	peak = module_stat("address_spaces");
+	ASSERT_LE(ARRAY_SIZE(subjects), peak);
+
+	for (i = 0; i < ARRAY_SIZE(subjects); i++)
+		subject_finish(&subjects[i]);
+	EXPECT_TRUE(EVENTUALLY(module_stat("address_spaces") <= peak - ARRAY_SIZE(subjects)));
+}
+
+TEST_HARNESS_MAIN

@@ -58,7 +58,7 @@ deps: ## Install the missing Debian packages for all of the below
 
 demo: ## Compare fp and sframe call graphs in a guest
 	@scripts/install-packages $(GUEST_PACKAGES)
-	@$(VM)/run --dir tools/demo -- python3 -B compare.py
+	@$(VM)/run --no-module --dir tools/demo -- python3 -B compare.py
 
 test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)
 	@scripts/run-tests $(SUITES) $(KERNELS:%=--kernel=%) $(TESTS:%=--test=%)

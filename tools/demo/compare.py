@@ -43,8 +43,11 @@ def main() -> None:
     arguments = parser.parse_args()
 
     summary = []
-    for program in arguments.programs:
-        for mode in arguments.modes:
+    # The module would make fp's stacks whole too, so it is loaded last.
+    for mode in sorted(arguments.modes, key=lambda mode: mode == "sframe"):
+        if mode == "sframe":
+            subprocess.run(["modprobe", "unwind_user"], check=True)
+        for program in arguments.programs:
             print(f"\n== perf record --call-graph {mode} {program}\n",
                   flush=True)
             stacks = profile(program, mode)
@@ -56,7 +59,7 @@ def main() -> None:
     print(f"\nBranches under {_MIN_PERCENT}% are left out. [file] stands for "
           "one or more functions\nwhose names were stripped from that file.")
     print("\n== Stacks that reach the root (_start or clone3)\n")
-    print("\n".join(summary))
+    print("\n".join(sorted(summary)))
 
 
 if __name__ == "__main__":

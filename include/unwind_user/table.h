@@ -6,8 +6,8 @@
 #include <unwind_user/fault.h>
 #include <unwind_user/rule.h>
 
-#define UW_TABLE_MAX_ROWS	(1U << 24)
-#define UW_TABLE_MAX_RULES	(1U << 16)
+#define UW_TABLE_MAX_ROWS	0x1000000U
+#define UW_TABLE_MAX_RULES	0x10000U
 #define UW_TABLE_MAX_SPAN	(U32_MAX - 1)
 #define UW_MAX_SECTION_SIZE	(256U << 20)
 

@@ -22,7 +22,11 @@ static int *max_stack, *max_contexts;
 
 #ifdef UW_HAVE_PERF_HEADER_INIT
 UW_DEFINE_FUNCTION(perf_event_header__init);
-#define find_init_header()	uw_find_function(perf_event_header__init)
+
+static int __init find_init_header(void)
+{
+	return uw_find_function(perf_event_header__init);
+}
 
 static void init_header(struct perf_event_header *header, struct perf_sample_data *sample,
 			struct perf_event *event)
@@ -32,7 +36,11 @@ static void init_header(struct perf_event_header *header, struct perf_sample_dat
 }
 #else
 UW_DEFINE_FUNCTION(perf_event_header__init_id);
-#define find_init_header()	uw_find_function(perf_event_header__init_id)
+
+static int __init find_init_header(void)
+{
+	return uw_find_function(perf_event_header__init_id);
+}
 
 static void init_header(struct perf_event_header *header, struct perf_sample_data *sample,
 			struct perf_event *event)
@@ -71,7 +79,7 @@ unsigned int uw_perf_callchain_capacity(void)
 	return *max_stack + *max_contexts;
 }
 
-void uw_perf_for_each_event(void (*output)(struct perf_event *event, void *data), void *data)
+void uw_perf_visit_events(void (*output)(struct perf_event *event, void *data), void *data)
 {
 	uw_kernel(perf_iterate_sb)(output, data, NULL);
 }

@@ -33,7 +33,7 @@ void uw_perf_unlock_callchain(int context);
 unsigned int uw_perf_callchain_capacity(void);
 
 /* Calls @output for the events of the current task and of this CPU. */
-void uw_perf_for_each_event(void (*output)(struct perf_event *event, void *data), void *data);
+void uw_perf_visit_events(void (*output)(struct perf_event *event, void *data), void *data);
 
 struct uw_perf_record {
 	struct perf_output_handle handle;

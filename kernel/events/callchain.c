@@ -82,7 +82,7 @@ static void write_record(struct perf_event *event, void *data)
 static void deliver(struct unwind_user_client *client, const struct unwind_user_trace *trace,
 		    u64 cookie)
 {
-	uw_perf_for_each_event(write_record, &(struct delivery){ trace, cookie });
+	uw_perf_visit_events(write_record, &(struct delivery){ trace, cookie });
 }
 
 static struct unwind_user_client perf_client = {

@@ -2,9 +2,9 @@
 /* Names, messages and errno values of the faults. */
 #include <unwind_user/fault.h>
 
-#define FAULT_INFO(id, name, error, text) [UW_FAULT_##id] = { #name, text, -(error) },
+#define FAULT_INFO(id, name, error, text) { #name, text, -(error) },
 
 const struct uw_fault_info uw_faults[UW_NR_FAULTS] = {
-	[UW_OK] = { "ok", "no fault", 0 },
+	{ "ok", "no fault", 0 },
 	UW_FOR_EACH_FAULT(FAULT_INFO)
 };

@@ -79,7 +79,7 @@ static u32 read_row(const struct uw_table *table, u32 index)
 	__le32 row;
 
 	memcpy(&row, table->rows + index * table->row_size, sizeof(row));
-	return le32_to_cpu(row) & U32_MAX >> (32 - 8 * table->row_size);
+	return le32_to_cpu(row) & (U32_MAX >> (32 - 8 * table->row_size));
 }
 
 /**

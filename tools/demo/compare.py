@@ -44,7 +44,7 @@ def main() -> None:
 
     summary = []
     # The module would make fp's stacks whole too, so it is loaded last.
-    for mode in sorted(arguments.modes, key=lambda mode: mode == "sframe"):
+    for mode in sorted(arguments.modes, key="sframe".__eq__):
         if mode == "sframe":
             subprocess.run(["modprobe", "unwind_user"], check=True)
         for program in arguments.programs:

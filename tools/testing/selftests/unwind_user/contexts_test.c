@@ -45,6 +45,22 @@ TEST(nmi)
 	EXPECT_TRUE(is_whole(sample, &truth));
 }
 
+static void ignore_signal(int signal)
+{
+}
+
+/* The kernel points the registers at the handler before it runs the deferred walk. */
+TEST(system_call_that_ends_in_a_signal_handler)
+{
+	struct recorder *recorder = recorder_open(tracepoint_event("syscalls/sys_enter_kill"),
+						  THIS_THREAD);
+	struct stack truth;
+
+	signal(SIGUSR1, ignore_signal);
+	ASSERT_EQ(0, traced_syscall(&truth, SYS_kill, getpid(), SIGUSR1, 0));
+	EXPECT_TRUE(is_whole(recorder_next(recorder), &truth));
+}
+
 struct paged_stack {
 	struct recorder *marker, *faults;
 	unsigned long dropped;

@@ -32,12 +32,20 @@ TEST_F(cold, exit)
 	EXPECT_TRUE(stack_equals(sample->user, &self->subject.truth));
 }
 
-/* Older kernels have let go of the address space by then. */
+/* By then older kernels have let go of the task's memory and its own events. */
 TEST_F(cold, late_in_exit_nothing_is_promised)
 {
-	struct perf_event_attr attr = tracepoint_event("sched/sched_process_exit");
+	struct recorder *recorder = recorder_open(tracepoint_event("sched/sched_process_exit"),
+						  EVERY_TASK);
+	unsigned int i, found = 0;
 
-	EXPECT_FALSE(subject_sample(&self->subject, self->program, attr)->deferred);
+	subject_sample(&self->subject, self->program, marker_event());
+	recorder_read(recorder);
+	for (i = 0; i < recorder->samples.nr; i++) {
+		found += recorder->samples.at[i]->tid == self->subject.pid;
+		EXPECT_FALSE(recorder->samples.at[i]->deferred);
+	}
+	EXPECT_EQ(1, found);
 }
 
 /* Nothing waits for a table on behalf of a killed task, so the stack may be short. */

@@ -66,6 +66,7 @@ TEST_F(reload, with_live_events_sleepers_and_sections)
 	EXPECT_EQ(truth.ips[0], sample->user->ips[0]);
 	EXPECT_GT(truth.nr, sample->user->nr);
 
+	EXPECT_EQ(0, waitpid(spinner, NULL, WNOHANG));
 	ASSERT_EQ(0, kill(spinner, SIGKILL));
 	module_load(MODULE);
 	subject_finish(&sleepers[1]);

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Another Debian release's compiler, for the kernels that it built."""
+"""Another Debian release's QEMU, and its compiler for its kernels."""
 
 from pathlib import Path
 
 from . import cache, debian, host
 
 # The libraries are for the programs in linux-kbuild, such as objtool.
-_PACKAGES = ("gcc", "make", "pahole", "libelf1", "libssl3", "sparse")
+_PACKAGES = ("gcc", "make", "pahole", "libelf1", "libssl3", "sparse",
+             "qemu-system-x86")
 
 
 def _directory(release: str) -> Path:
@@ -18,10 +19,10 @@ def _directory(release: str) -> Path:
         tarball.unlink()
 
     return cache.entry(f"build-root-{release}", _PACKAGES,
-                       f"installing {release}'s compiler", fill)
+                       f"installing {release}'s compiler and QEMU", fill)
 
 
-def command_prefix(release: str) -> list[host.Argument]:
+def command_prefix(release: str, *writable: Path) -> list[host.Argument]:
     """What to put before a command for it to use this release's programs.
 
     The checkout and the cache keep their paths, so messages make sense.
@@ -34,8 +35,10 @@ def command_prefix(release: str) -> list[host.Argument]:
         "--ro-bind", root / "usr", "/usr", "--ro-bind", root / "etc", "/etc",
         *(word for name in ("bin", "lib", "lib64")
           for word in ("--symlink", f"usr/{name}", f"/{name}")),
-        "--dev", "/dev", "--bind", "/proc", "/proc",
+        "--dev", "/dev", "--dev-bind-try", "/dev/kvm", "/dev/kvm",
+        "--bind", "/proc", "/proc",
         "--tmpfs", "/tmp", "--unsetenv", "TMPDIR",
         "--ro-bind", cache.ROOT, cache.ROOT,
-        "--bind", host.CHECKOUT, host.CHECKOUT,
+        *(word for path in (host.CHECKOUT, *writable)
+          for word in ("--bind", path, path)),
     ]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from . import host
+from . import build_root, host
 
 _KERNEL_ARGUMENTS = (
     "console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 "
@@ -24,6 +24,10 @@ _KERNEL_TROUBLE = re.compile(
     r"(rcu: )?INFO: (rcu|task))", re.MULTILINE)
 
 _POLL_SECONDS = 0.05
+
+# Bookworm's QEMU can go on running code that another CPU has patched, so a
+# kernel that flips a static key now and then dies of a stray int3.
+_QEMU_RELEASE = "trixie"
 
 
 class Disks(NamedTuple):
@@ -53,6 +57,9 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
     command: list[host.Argument] = [
         # No guest outlives us, however we end.
         "setpriv", "--pdeathsig", "KILL",
+        *build_root.command_prefix(_QEMU_RELEASE, disks.results.parent),
+        # For what the guest writes to its disks.
+        "env", f"TMPDIR={disks.results.parent}",
         "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none", "-nic", "none",
         # Spare devices and a fifth level of page tables slow emulation down.

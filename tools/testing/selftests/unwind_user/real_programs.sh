@@ -45,6 +45,7 @@ measure() {
 
 whole_from_no_tables() {
 	measure sframe "$1"
+	grep "^$1 " "$scratch/sframe"
 	((100 * whole >= 99 * stacks))
 }
 

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Print "PROGRAM WHOLE STACKS" for each program in a perf recording."""
+"""Print a line for each program in a perf recording: its name, how many of its
+user stacks are whole, how many it has, and where the others most often end.
+"""
 
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import whole_stacks
 
@@ -18,4 +20,7 @@ for name, stack in zip(names.splitlines(),
 
 for program, stacks in by_program.items():
     share = whole_stacks.share(stacks)
-    print(program, share.whole, share.stacks)
+    ends = Counter(f"{stack[-1].file}+{stack[-1].offset:#x}"
+                   for stack in stacks
+                   if stack and not whole_stacks.is_whole(stack))
+    print(program, share.whole, share.stacks, *ends.most_common(5))

@@ -18,7 +18,7 @@ GUEST_PACKAGES := $(addprefix scripts/packages/,build perf guests)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module tools perf install install-tools install-perf uninstall \
-	deps demo test kselftest lint bench clean help
+	deps demo test kselftest test-slow lint bench clean help
 
 all: module tools ## Build the module and unwindctl
 
@@ -65,6 +65,9 @@ test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)
 
 kselftest: SUITES = kselftest
 kselftest: test ## Run the kselftests alone (KERNELS, TESTS)
+
+test-slow: SUITES = slow
+test-slow: test ## Run the kselftests that take minutes (KERNELS)
 
 lint: deps ## Run the linters
 	@scripts/lint

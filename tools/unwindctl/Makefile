@@ -23,6 +23,8 @@ $(O)/%.o: %.c Makefile | $(O)
 $(O):
 	mkdir -p $@
 
+include inspect.mk
+
 clean:
 	$(RM) $(O)/unwindctl $(objects) $(objects:.o=.d)
 

@@ -10,6 +10,8 @@
 #include "command.h"
 #include "convert.h"
 #include "elf_wrap.h"
+#include "inspect/input.h"
+#include "inspect/text.h"
 
 struct request {
 	const char *input;
@@ -29,10 +31,6 @@ static bool check_input(int fd, const char *output, struct error *error)
 
 	if (fstat(fd, &input))
 		return fail(error, "%s", strerror(errno));
-	if (S_ISDIR(input.st_mode))
-		return fail(error, "is a directory");
-	if (!S_ISREG(input.st_mode))
-		return fail(error, "not a regular file");
 	if (!is_standard_output(output) && !stat(output, &other) &&
 	    other.st_dev == input.st_dev && other.st_ino == input.st_ino)
 		return fail(error, "the output would overwrite it");
@@ -60,12 +58,11 @@ static bool convert_descriptor(int fd, const struct request *request, struct con
 static bool convert_input(const struct request *request, struct conversion *result,
 			  struct error *error)
 {
-	/* Without O_NONBLOCK, a FIFO would hang before it could be refused. */
-	int fd = open(request->input, O_RDONLY | O_NONBLOCK);
+	int fd = input_open(request->input, error);
 	bool ok;
 
 	if (fd < 0)
-		return fail(error, "%s", strerror(errno));
+		return false;
 	ok = convert_descriptor(fd, request, result, error);
 	close(fd);
 	return ok;
@@ -84,7 +81,8 @@ static bool write_output(const char *path, const struct buffer *bytes, struct er
 
 static void print_summary(FILE *stream, const char *name, const struct conversion *result)
 {
-	fprintf(stream, "%s: %zu functions, %zu rows, %zu bytes", name, result->counts.functions,
+	print_text(stream, name);
+	fprintf(stream, ": %zu functions, %zu rows, %zu bytes", result->counts.functions,
 		result->counts.rows, result->section.size);
 	if (result->counts.unexpressed)
 		fprintf(stream, "; rows not expressible: %zu", result->counts.unexpressed);

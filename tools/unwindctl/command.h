@@ -6,6 +6,8 @@
 #include <unwind_user/port.h>
 
 #define EXIT_USAGE	2
+/* The command worked, and found code without a rule. */
+#define EXIT_NO_RULE	3
 
 struct command {
 	const char *name;
@@ -15,11 +17,21 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command status_command;
+extern const struct command lookup_command;
+extern const struct command check_command;
+extern const struct command dump_command;
 extern const struct command convert_command;
 extern const struct command helper_command;
 
 /* Each prints to stderr and returns the exit status. @problem is NULL if getopt has said it. */
 int report_failure(const char *subject, const char *cause);
 int report_usage(const char *program, const char *problem);
+
+/* The status of a command that has done two things. */
+static inline int worse_status(int a, int b)
+{
+	return a == EXIT_FAILURE || !b ? a : b;
+}
 
 #endif /* _UNWINDCTL_COMMAND_H */

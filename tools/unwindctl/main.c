@@ -1,18 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <locale.h>
 #include <stdio.h>
 
 #include "command.h"
+#include "inspect/text.h"
 
 #define VERSION	"0.1"
 
 static const struct command *const commands[] = {
+	&status_command,
+	&lookup_command,
+	&check_command,
+	&dump_command,
 	&convert_command,
 	&helper_command,
 };
 
 int report_failure(const char *subject, const char *cause)
 {
-	fprintf(stderr, "unwindctl: %s: %s\n", subject, cause);
+	/* Where both streams go to one place, the message follows the results before it. */
+	fflush(stdout);
+	fputs("unwindctl: ", stderr);
+	print_text(stderr, subject);
+	fprintf(stderr, ": %s\n", cause);
 	return EXIT_FAILURE;
 }
 
@@ -72,16 +82,23 @@ static int dispatch(int argc, char **argv)
 		if (!strcmp(argv[1], commands[i]->name))
 			return run_command(commands[i], argc - 1, argv + 1);
 	}
-	fprintf(stderr, "unwindctl: unknown %s '%s'\n", argv[1][0] == '-' ? "option" : "command",
-		argv[1]);
+	fprintf(stderr, "unwindctl: unknown %s '", argv[1][0] == '-' ? "option" : "command");
+	print_text(stderr, argv[1]);
+	fputs("'\n", stderr);
 	return report_usage("unwindctl", NULL);
 }
 
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc, argv);
+	int status;
 
-	if (fflush(stdout) || ferror(stdout))
+	/* For which characters of a path the terminal can show. */
+	setlocale(LC_CTYPE, "");
+	status = dispatch(argc, argv);
+
+	if (fflush(stdout))
 		return report_failure("standard output", strerror(errno));
+	if (ferror(stdout))
+		return report_failure("standard output", "write error");
 	return status;
 }

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All the rules that the module would use for a file. */
+#include <getopt.h>
+
+#include "command.h"
+#include "inspect/cover.h"
+#include "inspect/text.h"
+
+static void print_summary(const struct subject *subject, const char *path)
+{
+	fputs("# ", stdout);
+	print_text(stdout, path);
+	printf(": %zu functions, %u rows, %zu bytes in the module\n",
+	       spans_count(&subject->functions), subject->table->nr_rows, subject->table->bytes);
+	subject_print_faults(subject, stdout, "# ");
+}
+
+/* A row says where it is from only if the heading does not. */
+static void print_function(const struct subject *subject, const struct span *function)
+{
+	enum cover heading = stretch_at(subject, function->start).cover;
+	struct stretch stretch;
+
+	printf("\n0x%llx-0x%llx", function->start, function->end);
+	print_location(&subject->symbols, function->start);
+	printf(" (%s)\n", cover_names[heading]);
+
+	for (u64 address = function->start; address < function->end; address = stretch.end) {
+		stretch = stretch_at(subject, address);
+		printf("  0x%llx  ", address);
+		print_rule(subject->machine, stretch.rule);
+		if (stretch.cover != heading)
+			printf(" (%s)", cover_names[stretch.cover]);
+		putchar('\n');
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option no_options[1];
+	struct subject subject;
+	struct error error;
+
+	if (getopt_long(argc, argv, "", no_options, NULL) != -1)
+		return report_usage(argv[0], NULL);
+	if (optind != argc - 1)
+		return report_usage(argv[0], "expected one FILE");
+	if (!subject_open(&subject, argv[optind], &error))
+		return report_failure(argv[optind], error.text);
+
+	print_summary(&subject, argv[optind]);
+	for (size_t i = 0; i < spans_count(&subject.functions) && !ferror(stdout); i++)
+		print_function(&subject, &spans_begin(&subject.functions)[i]);
+	subject_close(&subject);
+	return EXIT_SUCCESS;
+}
+
+const struct command dump_command = {
+	.name = "dump",
+	.summary = "print all the rules for a file",
+	.help = "Usage: unwindctl dump FILE\n\n"
+		"Print the rules that the module would use for an executable or a library, or\n"
+		"those in a table that 'unwindctl convert' wrote. A rule holds from its ELF\n"
+		"address to the next:\n\n"
+		"  cfa=rsp+16 ra=[cfa-8]  the caller's registers; [X] is the word at address X,\n"
+		"                         ? is unknown, and what is left out is unchanged\n"
+		"  root                   the outermost frame\n"
+		"  signal                 a signal trampoline\n"
+		"  stop                   no rule is right, so the stack is cut\n",
+	.run = run,
+};

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "machine.h"
+
+static const struct machine *const machines[] = {
+	&machine_x86_64,
+};
+
+/* @abi is an SFRAME_ABI_*. Return: NULL if it is not supported. */
+const struct machine *machine_find(u8 abi)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
+		if (machines[i]->arch->abi == abi)
+			return machines[i];
+	}
+	return NULL;
+}
+
+static void print_register(const struct machine *machine, u8 reg)
+{
+	if (reg == UW_BASE_CFA)
+		fputs("cfa", stdout);
+	else if (machine->registers[reg])
+		fputs(machine->registers[reg], stdout);
+	else
+		printf("reg%u", reg);
+}
+
+static void print_formula(const struct machine *machine, struct uw_formula formula, u8 index,
+			  u8 scale)
+{
+	bool load = formula.op == UW_OP_LOAD;
+
+	if (formula.op == UW_OP_UNKNOWN) {
+		putchar('?');
+		return;
+	}
+
+	fputs(load ? "[" : "", stdout);
+	print_register(machine, formula.base);
+	if (scale) {
+		putchar('+');
+		print_register(machine, index);
+		printf("*%u", scale);
+	}
+	if (formula.offset)
+		printf("%+d", formula.offset);
+	fputs(load ? "]" : "", stdout);
+}
+
+static void print_unless(const struct machine *machine, u8 reg, struct uw_formula formula,
+			 struct uw_formula usual)
+{
+	if (!memcmp(&formula, &usual, sizeof(formula)))
+		return;
+
+	putchar(' ');
+	print_register(machine, reg);
+	putchar('=');
+	print_formula(machine, formula, 0, 0);
+}
+
+static void print_saved(const struct machine *machine, u32 saved)
+{
+	const struct arch *arch = machine->arch;
+
+	/* Standard SFrame knows of none. */
+	if (!saved) {
+		fputs(" others=?", stdout);
+		return;
+	}
+
+	for (unsigned int i = 0; i < arch->nr_saved; i++, saved >>= UW_SAVED_BITS) {
+		int place = saved & UW_SAVED_MAX;
+		struct uw_formula formula = {};
+
+		if (place == UW_SAVED_UNCHANGED)
+			continue;
+		if (place != UW_SAVED_UNKNOWN)
+			formula = UW_LOAD(UW_BASE_CFA, -8 * place);
+		print_unless(machine, arch->saved[i], formula, UW_VALUE(arch->saved[i], 0));
+	}
+}
+
+static void print_step(const struct machine *machine, const struct uw_rule *rule)
+{
+	const struct uw_sframe_abi *abi = uw_sframe_abi(machine->arch->abi);
+	struct uw_rule usual = arch_entry_rule(machine->arch);
+
+	fputs("cfa=", stdout);
+	print_formula(machine, rule->cfa, rule->cfa_index, rule->cfa_scale);
+	if (rule->cfa_addend)
+		printf("%+d", rule->cfa_addend);
+	fputs(" ra=", stdout);
+	print_formula(machine, rule->ra, 0, 0);
+	print_unless(machine, abi->sp, rule->sp, usual.sp);
+	print_unless(machine, abi->fp, rule->fp, usual.fp);
+	print_saved(machine, rule->saved);
+
+	if (rule->flags & UW_RULE_SIGNED_RA)
+		fputs(" signed-ra", stdout);
+	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
+		fputs(" root-in-child", stdout);
+}
+
+/* As in "cfa=rsp+16 ra=[cfa-8] rbp=[cfa-16]". A register that keeps its value is left out. */
+void print_rule(const struct machine *machine, const struct uw_rule *rule)
+{
+	static const char *const kinds[UW_NR_RULE_KINDS] = {
+		[UW_RULE_NONE] = "none",
+		[UW_RULE_ROOT] = "root",
+		[UW_RULE_SIGNAL] = "signal",
+		[UW_RULE_STOP] = "stop",
+	};
+
+	if (rule && rule->kind == UW_RULE_STEP)
+		print_step(machine, rule);
+	else
+		fputs(kinds[rule ? rule->kind : UW_RULE_NONE], stdout);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What showing an architecture's rules takes, beyond what converting them does. */
+#ifndef _UNWINDCTL_INSPECT_MACHINE_H
+#define _UNWINDCTL_INSPECT_MACHINE_H
+
+#include "../arch.h"
+
+#define MAX_INSTRUCTION_SIZE	15
+
+/**
+ * struct machine - an architecture, as people read it
+ * @arch: the architecture
+ * @registers: their names by DWARF number; %NULL for those without one
+ * @measure: gives the length of the instruction at @code, from 1 to @size, and
+ *	whether it is one that linkers and assemblers pad with
+ */
+struct machine {
+	const struct arch *arch;
+	const char *registers[UW_MAX_REGS];
+	size_t (*measure)(const u8 *code, size_t size, bool *is_padding);
+};
+
+extern const struct machine machine_x86_64;
+
+const struct machine *machine_find(u8 abi);
+void print_rule(const struct machine *machine, const struct uw_rule *rule);
+
+#endif /* _UNWINDCTL_INSPECT_MACHINE_H */

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The status for programs. Jansson takes NULL for a value that could not be made. */
+#include <jansson.h>
+#include <stdio.h>
+
+#include "status.h"
+
+/* JSON has no way to say bytes that are not UTF-8. Then all but ASCII becomes U+FFFD. */
+static json_t *text_value(const char *text)
+{
+	static const char replacement[] = "\xef\xbf\xbd";
+	json_t *value = text ? json_string(text) : json_null();
+	struct buffer valid = {};
+
+	if (value)
+		return value;
+
+	for (; *text; text++) {
+		if (*text & 0x80)
+			buffer_append(&valid, replacement, strlen(replacement));
+		else
+			buffer_append(&valid, text, 1);
+	}
+	value = valid.failed ? NULL : json_stringn(valid.data, valid.size);
+	buffer_free(&valid);
+	return value;
+}
+
+static json_t *bytes_value(const char *text)
+{
+	json_t *bytes = json_array();
+
+	for (; *text; text++) {
+		if (json_array_append_new(bytes, json_integer((unsigned char)*text))) {
+			json_decref(bytes);
+			return NULL;
+		}
+	}
+	return bytes;
+}
+
+/* Gives @object a path, with its exact bytes if the text has lost some. */
+static json_t *with_path(json_t *object, const char *path)
+{
+	json_t *text = text_value(path);
+	bool exact = !path || !strcmp(path, json_string_value(text) ?: "");
+
+	if (!json_object_set_new(object, "path", text) &&
+	    (exact || !json_object_set_new(object, "path_bytes", bytes_value(path))))
+		return object;
+
+	json_decref(object);
+	return NULL;
+}
+
+static json_t *fault_value(const char *name)
+{
+	if (!name)
+		return json_null();
+	return json_pack("{so so}", "name", text_value(name), "text", text_value(fault_text(name)));
+}
+
+static json_t *file_value(const void *item)
+{
+	const struct loaded_file *file = item;
+
+	return with_path(json_pack("{so sI sI so so so}",
+				   "source", text_value(file->source),
+				   "rows", (json_int_t)file->rows,
+				   "bytes", (json_int_t)file->bytes,
+				   "file_fault", fault_value(file->file_fault),
+				   "converter_fault", fault_value(file->converter_fault),
+				   "converter_message", text_value(file->message)),
+			 file->path);
+}
+
+static json_t *cut_value(const void *item)
+{
+	const struct cut *cut = item;
+
+	return with_path(json_pack("{sI so so}",
+				   "count", (json_int_t)cut->count,
+				   "reason", text_value(cut->reason),
+				   "offset", cut->path ? json_integer(cut->offset) : json_null()),
+			 cut->path);
+}
+
+static json_t *cut_file_value(const void *item)
+{
+	const struct cut *cut = item;
+
+	return with_path(json_pack("{sI}", "count", (json_int_t)cut->count), cut->path);
+}
+
+static json_t *list_value(const struct status *status, const struct buffer *items, size_t size,
+			  json_t *(*item_value)(const void *item))
+{
+	json_t *list = status->needs_root ? json_null() : json_array();
+
+	for (size_t done = 0; !status->needs_root && done < items->size; done += size) {
+		if (json_array_append_new(list, item_value(items->data + done))) {
+			json_decref(list);
+			return NULL;
+		}
+	}
+	return list;
+}
+
+static bool set_member(json_t *object, const char *name, json_t *value)
+{
+	json_t *key = text_value(name);
+	bool ok = !json_object_set_new(object, json_string_value(key), value);
+
+	json_decref(key);
+	return ok;
+}
+
+static bool add_counter(json_t *root, const struct counter *counter, u64 walks)
+{
+	const char *end = counter_suffix(counter, END_PREFIX);
+	const char *fault = counter_suffix(counter, FAULT_PREFIX);
+	json_int_t count = counter->value;
+
+	if (end)
+		return set_member(json_object_get(root, "ends"), end,
+				  json_pack("{sI sf so}", "count", count,
+					    "share", walks ? (double)count / walks : 0.0,
+					    "text", text_value(end_text(end))));
+	if (fault)
+		return !count || set_member(json_object_get(root, "faults"), fault,
+					    json_pack("{sI so}", "count", count,
+						      "text", text_value(fault_text(fault))));
+	return set_member(json_object_get(root, "counters"), counter->name, json_integer(count));
+}
+
+/* Return: false if memory runs out; then nothing is printed. */
+bool status_print_json(const struct status *status)
+{
+	u64 walks = status_ended_walks(status);
+	const struct counter *counter;
+	char *text = NULL;
+	json_t *root;
+	bool ok;
+
+	root = json_pack("{sb s{} s{} s{} so so so}", "loaded", true, "counters", "ends", "faults",
+			 "tables", list_value(status, &status->files, sizeof(struct loaded_file),
+					      file_value),
+			 "cut_files", list_value(status, &status->cut_files, sizeof(struct cut),
+						 cut_file_value),
+			 "cuts", list_value(status, &status->cuts, sizeof(struct cut), cut_value));
+	ok = root;
+	for_each_item(counter, &status->counters)
+		ok = ok && add_counter(root, counter, walks);
+
+	/* In ASCII, so that it is as safe on a terminal as the text is. */
+	if (ok)
+		text = json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+	ok = text;
+	if (ok)
+		puts(text);
+	free(text);
+	json_decref(root);
+	return ok;
+}

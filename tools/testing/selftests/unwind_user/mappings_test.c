@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Code keeps its rules, and only its own, whatever is done to its mapping. */
+#include <dlfcn.h>
+
+#include "lib/selftest.h"
+
+#define PAGE		4096UL
+#define HUGE_PAGE	(2UL << 20)
+
+/* The linker's */
+extern char _init[], etext[];
+
+FIXTURE(mappings) {
+	struct recorder *recorder;
+};
+
+FIXTURE_VARIANT(mappings) {
+	bool warm;	/* the module has walked the code before the change */
+};
+
+FIXTURE_VARIANT_ADD(mappings, before_the_first_sample) { false };
+FIXTURE_VARIANT_ADD(mappings, between_samples) { true };
+
+FIXTURE_SETUP(mappings)
+{
+	stay_on_this_cpu();
+	self->recorder = recorder_open(marker_event(), THIS_THREAD);
+}
+
+FIXTURE_TEARDOWN_PARENT(mappings)
+{
+	settings_restore();
+}
+
+static bool hop_is_whole(struct recorder *recorder, hop_fn *hop)
+{
+	struct stack truth;
+
+	sample_through(hop, &truth);
+	return is_whole(recorder_next(recorder), &truth);
+}
+
+static hop_fn *load_hop(const char *path, struct recorder *recorder, bool warm)
+{
+	void *library = dlopen(fresh_copy(path, NULL), RTLD_NOW);
+	hop_fn *hop = library ? dlsym(library, "hop") : NULL;
+
+	REQUIRE(hop && (!warm || hop_is_whole(recorder, hop)));
+	return hop;
+}
+
+#define LOAD_HOP(path)	load_hop(path, self->recorder, variant->warm)
+
+static void *round_down(void *address, unsigned long size)
+{
+	return (void *)((unsigned long)address & -size);
+}
+
+static unsigned long offset_in_library(void *address)
+{
+	Dl_info info;
+
+	REQUIRE(dladdr(address, &info));
+	return address - info.dli_fbase;
+}
+
+/* As the libraries do that put text on huge pages. */
+static void move_to_anonymous(void *start, size_t used, size_t size, int flags)
+{
+	void *copy = map_anonymous(size, PROT_READ | PROT_WRITE, flags);
+
+	memcpy(copy, start, used);
+	REQUIRE(!mprotect(copy, size, PROT_READ | PROT_EXEC));
+	REQUIRE(mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) == start);
+}
+
+TEST_F(mappings, another_library_is_mapped_over_it)
+{
+	hop_fn *hop = LOAD_HOP("./libhop.so");
+	void *page = round_down(hop, PAGE);
+
+	ASSERT_EQ(page, mmap(page, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
+			     open("./libhop_large.so", O_RDONLY), offset_in_library(page)));
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+TEST_F(mappings, another_library_is_moved_over_it)
+{
+	hop_fn *hop = LOAD_HOP("./libhop.so"), *other = LOAD_HOP("./libhop_large.so");
+	void *page = round_down(hop, PAGE);
+
+	ASSERT_EQ(page, mremap(round_down(other, PAGE), PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+			       page));
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+TEST_F(mappings, text_is_moved_elsewhere)
+{
+	void *hop = LOAD_HOP("./libhop.so"), *page = round_down(hop, PAGE);
+	void *target = map_anonymous(PAGE, PROT_NONE, MAP_PRIVATE);
+
+	ASSERT_EQ(target, mremap(page, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, target));
+	EXPECT_TRUE(hop_is_whole(self->recorder, target + (hop - page)));
+	/* The loader would run the library's destructors at exit. */
+	ASSERT_EQ(page, mremap(target, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, page));
+}
+
+TEST_F(mappings, text_is_split_by_mprotect)
+{
+	hop_fn *hop = LOAD_HOP("./libhop.so");
+	char *page;
+
+	for (page = round_down(_init, PAGE); page < etext; page += 2 * PAGE)
+		REQUIRE(!mprotect(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC));
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+
+	REQUIRE(!mprotect(round_down(hop, PAGE), PAGE, PROT_NONE));
+	REQUIRE(!mprotect(round_down(hop, PAGE), PAGE, PROT_EXEC));
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+TEST_F(mappings, program_text_is_copied)
+{
+	hop_fn *hop = LOAD_HOP("./libhop.so");
+	char *start = round_down(_init, PAGE), *end = round_down(etext + PAGE - 1, PAGE);
+
+	/* First only a part, as when the rest does not fill a huge page. */
+	move_to_anonymous(start + PAGE, 2 * PAGE, 2 * PAGE, MAP_PRIVATE);
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+	move_to_anonymous(start, end - start, end - start, MAP_PRIVATE);
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+TEST_F(mappings, library_text_is_copied)
+{
+	hop_fn *hop = LOAD_HOP("./libhop.so");
+
+	move_to_anonymous(round_down(hop, PAGE), PAGE, PAGE, MAP_PRIVATE);
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+TEST_F(mappings, library_text_is_copied_to_a_huge_page)
+{
+	hop_fn *hop = LOAD_HOP("./libhop_aligned.so");
+
+	setting_change("/proc/sys/vm/nr_overcommit_hugepages", "1");
+	move_to_anonymous(round_down(hop, HUGE_PAGE), PAGE, HUGE_PAGE, MAP_PRIVATE | MAP_HUGETLB);
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+/* The whole library goes, and generated code comes to lie where its text was. */
+TEST_F(mappings, generated_code_takes_its_place)
+{
+	void *library = dlopen("./libhop.so", RTLD_NOW), *hop = dlsym(library, "hop");
+	void *page = round_down(hop, PAGE), *generated = jit_with_frame_pointer();
+
+	ASSERT_TRUE(!variant->warm || hop_is_whole(self->recorder, hop));
+	REQUIRE(!dlclose(library));
+	ASSERT_EQ(page, mmap(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+	memcpy(hop, generated, 64);
+	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
+}
+
+/* The module then stops following mappings, and must not trust what it knew. */
+TEST(library_is_swapped_while_nobody_records)
+{
+	struct perf_event_attr attr = marker_event();
+	hop_fn *hop = load_hop("./libhop.so", NULL, false);
+	int event = event_open(&attr, THIS_THREAD, -1);
+	void *page = round_down(hop, PAGE);
+	long roots = module_stat("end.root");
+	struct stack truth;
+
+	stay_on_this_cpu();
+	sample_through(hop, &truth);
+	ASSERT_EQ(roots + 1, module_stat("end.root"));
+	close(event);
+	ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
+
+	ASSERT_EQ(page, mmap(page, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
+			     open("./libhop_large.so", O_RDONLY), offset_in_library(page)));
+	EXPECT_TRUE(hop_is_whole(recorder_open(marker_event(), THIS_THREAD), hop));
+}
+
+TEST_HARNESS_MAIN

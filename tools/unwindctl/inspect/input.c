@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -16,12 +15,14 @@
 /* Every 64-bit process has the same one. Its section headers come last. */
 static int copy_vdso(void)
 {
-	const ElfW(Ehdr) *header = (void *)getauxval(AT_SYSINFO_EHDR);
+	const Elf64_Ehdr *header = (void *)getauxval(AT_SYSINFO_EHDR);
 	struct buffer image = { .data = (void *)header };
 	int fd;
 
-	if (!header)
+	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64) {
+		errno = ENOENT;
 		return -1;
+	}
 
 	image.size = header->e_shoff + header->e_shnum * header->e_shentsize;
 	fd = memfd_create("vdso", 0);
@@ -49,14 +50,15 @@ int input_open(const char *path, struct error *error)
 	/* Without O_NONBLOCK, a FIFO would hang before it could be refused. */
 	int fd = strcmp(path, VDSO_PATH) ? open(path, O_RDONLY | O_NONBLOCK) : copy_vdso();
 
-	if (fd < 0 && errno == ENOENT && strstr(path, DELETED))
-		fail(error, "it was deleted or replaced while in use: name a copy of it");
-	else if (fd < 0)
-		fail(error, "%s", strerror(errno));
-	else if (is_regular(fd, error))
+	if (fd >= 0 && is_regular(fd, error))
 		return fd;
-	else
+
+	if (fd >= 0)
 		close(fd);
+	else if (errno == ENOENT && strstr(path, DELETED))
+		fail(error, "it was deleted or replaced while in use: name a copy of it");
+	else
+		fail(error, "%s", strerror(errno));
 	return -1;
 }
 

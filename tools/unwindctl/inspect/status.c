@@ -83,7 +83,7 @@ static bool parse_number(const char *text, int base, u64 *number)
 	char *end;
 
 	*number = strtoull(text, &end, base);
-	return isdigit((unsigned char)*text) && !*end && *number <= INT64_MAX;
+	return isdigit((unsigned char)*text) && !end[strspn(end, " \t")] && *number <= INT64_MAX;
 }
 
 /* Undoes the module's octal escapes, in place. */
@@ -206,7 +206,6 @@ static char *clean_line(char *line)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-	line[strcspn(line, "\r")] = '\0';
 	if (!strncmp(line, byte_order_mark, strlen(byte_order_mark)))
 		line += strlen(byte_order_mark);
 	return line;
@@ -296,7 +295,7 @@ bool status_read(struct status *status, const char *directory, struct error *err
 			return fail(error, "cannot read %s: %s", parts[i].name, strerror(cause));
 
 		for (char *rest = status->texts[i].data; rest;)
-			parts[i].parse(status, clean_line(strsep(&rest, "\n")));
+			parts[i].parse(status, clean_line(strsep(&rest, "\r\n")));
 	}
 
 	arrange(status);

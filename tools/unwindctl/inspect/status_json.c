@@ -5,6 +5,9 @@
 
 #include "status.h"
 
+/* In ASCII, so that it is as safe on a terminal as the text is. */
+#define FORMAT	(JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9))
+
 /* JSON has no way to say bytes that are not UTF-8. Then all but ASCII becomes U+FFFD. */
 static json_t *text_value(const char *text)
 {
@@ -57,14 +60,15 @@ static json_t *fault_value(const char *name)
 {
 	if (!name)
 		return json_null();
-	return json_pack("{so so}", "name", text_value(name), "text", text_value(fault_text(name)));
+	return json_pack("{s:o, s:o}", "name", text_value(name),
+			 "text", text_value(fault_text(name)));
 }
 
 static json_t *file_value(const void *item)
 {
 	const struct loaded_file *file = item;
 
-	return with_path(json_pack("{so sI sI so so so}",
+	return with_path(json_pack("{s:o, s:I, s:I, s:o, s:o, s:o}",
 				   "source", text_value(file->source),
 				   "rows", (json_int_t)file->rows,
 				   "bytes", (json_int_t)file->bytes,
@@ -78,7 +82,7 @@ static json_t *cut_value(const void *item)
 {
 	const struct cut *cut = item;
 
-	return with_path(json_pack("{sI so so}",
+	return with_path(json_pack("{s:I, s:o, s:o}",
 				   "count", (json_int_t)cut->count,
 				   "reason", text_value(cut->reason),
 				   "offset", cut->path ? json_integer(cut->offset) : json_null()),
@@ -89,7 +93,7 @@ static json_t *cut_file_value(const void *item)
 {
 	const struct cut *cut = item;
 
-	return with_path(json_pack("{sI}", "count", (json_int_t)cut->count), cut->path);
+	return with_path(json_pack("{s:I}", "count", (json_int_t)cut->count), cut->path);
 }
 
 static json_t *list_value(const struct status *status, const struct buffer *items, size_t size,
@@ -123,12 +127,12 @@ static bool add_counter(json_t *root, const struct counter *counter, u64 walks)
 
 	if (end)
 		return set_member(json_object_get(root, "ends"), end,
-				  json_pack("{sI sf so}", "count", count,
+				  json_pack("{s:I, s:f, s:o}", "count", count,
 					    "share", walks ? (double)count / walks : 0.0,
 					    "text", text_value(end_text(end))));
 	if (fault)
 		return !count || set_member(json_object_get(root, "faults"), fault,
-					    json_pack("{sI so}", "count", count,
+					    json_pack("{s:I, s:o}", "count", count,
 						      "text", text_value(fault_text(fault))));
 	return set_member(json_object_get(root, "counters"), counter->name, json_integer(count));
 }
@@ -142,7 +146,8 @@ bool status_print_json(const struct status *status)
 	json_t *root;
 	bool ok;
 
-	root = json_pack("{sb s{} s{} s{} so so so}", "loaded", true, "counters", "ends", "faults",
+	root = json_pack("{s:b, s:{}, s:{}, s:{}, s:o, s:o, s:o}",
+			 "loaded", true, "counters", "ends", "faults",
 			 "tables", list_value(status, &status->files, sizeof(struct loaded_file),
 					      file_value),
 			 "cut_files", list_value(status, &status->cut_files, sizeof(struct cut),
@@ -152,9 +157,8 @@ bool status_print_json(const struct status *status)
 	for_each_item(counter, &status->counters)
 		ok = ok && add_counter(root, counter, walks);
 
-	/* In ASCII, so that it is as safe on a terminal as the text is. */
 	if (ok)
-		text = json_dumps(root, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+		text = json_dumps(root, FORMAT);
 	ok = text;
 	if (ok)
 		puts(text);

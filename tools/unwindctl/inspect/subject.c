@@ -185,7 +185,7 @@ static bool load_saved_table(struct subject *subject, struct error *error)
 
 	/* A linker's section lies after the code, and its functions count back from it. */
 	if ((s64)subject->table->start < 0)
-		return fail(error, "a section cut out of a file has lost its address: name the file");
+		return fail(error, "a bare section has lost its address: name its ELF file");
 	return true;
 }
 

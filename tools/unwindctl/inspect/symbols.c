@@ -24,7 +24,8 @@ static void list_code_sections(const struct elf_file *file, struct buffer *secti
 		const struct code_segment *segment = code_map_find(&file->code, header.sh_addr);
 		struct span span = { .start = header.sh_addr };
 
-		if (!segment || !(header.sh_flags & SHF_EXECINSTR) || !(header.sh_flags & SHF_ALLOC))
+		if (!segment || !(header.sh_flags & SHF_EXECINSTR) ||
+		    !(header.sh_flags & SHF_ALLOC))
 			continue;
 		span.end = span.start + min_t(u64, header.sh_size, segment->end - span.start);
 		span.data = elf_strptr(file->elf, names, header.sh_name);
@@ -84,7 +85,8 @@ static void list_symbols(struct symbols *symbols, Dwfl_Module *module)
 		GElf_Sym entry;
 		u8 type;
 
-		symbol.name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+		symbol.name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL,
+						      NULL);
 		if (!symbol.name || !*symbol.name || entry.st_shndx == SHN_UNDEF ||
 		    entry.st_shndx == SHN_ABS || !spans_find(&symbols->regions, address))
 			continue;
@@ -188,7 +190,8 @@ const struct symbol *symbols_next_named(const struct symbols *symbols, const cha
 	size_t nr = symbols->all.size / sizeof(*all);
 
 	for (size_t i = previous ? previous - all : 0; i < nr; i++) {
-		if ((!previous || all[i].address > previous->address) && is_named(all[i].name, name))
+		if ((!previous || all[i].address > previous->address) &&
+		    is_named(all[i].name, name))
 			return &all[i];
 	}
 	return NULL;

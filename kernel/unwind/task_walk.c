@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 #include <linux/uprobes.h>
 
+#include <asm/unwind_user_probes.h>
 #include <unwind_user/cache.h>
 
 #include "attach/symbols.h"
@@ -17,6 +18,7 @@
 struct task_walk {
 	struct uw_walk walk;
 	struct uw_space *space;
+	struct uw_user_state mended;	/* of a task that uprobes have had a hand in */
 	unsigned long unreadable;	/* the last address that could not be read */
 	unsigned long not_ready;	/* the first that had no table yet */
 	unsigned long unmapped;		/* the last that was not in the map */
@@ -93,46 +95,101 @@ static unsigned long hijacked_return_address(unsigned long ip, unsigned long ent
 	return ip;
 }
 
-static unsigned long undo_return_probe(struct uw_space *space, unsigned long ip, unsigned long sp,
-				       bool compat)
+/* No hook sees the uprobes' pages being mapped, so the answer may be @unknown. */
+static bool in_uprobes_page(struct uw_walk *walk, unsigned long ip, bool unknown)
 {
 	const struct uw_mapping *mapping;
 
-	/* The trampoline starts a page, which no hook sees being mapped. */
-	if (likely(!current->utask) || offset_in_page(ip))
+	if (uw_space_mapping(task_walk_of(walk)->space, ip, &mapping) != UW_CODE_FOUND)
+		return unknown;
+	return mapping && mapping->kind == UW_MAPPING_KERNEL;
+}
+
+/* Turns an address in the copy of an instruction that is being stepped into the original's. */
+static unsigned long undo_step(unsigned long ip)
+{
+	const struct uprobe_task *utask = current->utask;
+
+	if (!utask->active_uprobe || ip - utask->xol_vaddr >= UPROBE_XOL_SLOT_BYTES)
 		return ip;
-	if (uw_space_mapping(space, ip, &mapping) == UW_CODE_FOUND &&
-	    (!mapping || mapping->kind != UW_MAPPING_KERNEL))
-		return ip;
-	return hijacked_return_address(ip, uw_arch_entry_sp(sp, compat));
+	return utask->vaddr + (ip - utask->xol_vaddr);
 }
 
 unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
 {
-	return undo_return_probe(task_walk_of(walk)->space, ip, sp, walk->compat);
-}
+	if (likely(!current->utask))
+		return ip;
 
-/* Puts a task that is in the uprobes' page back where it would be without them. */
-static noinline void undo_uprobes(struct uw_user_state *state)
-{
-	const struct uprobe_task *utask = current->utask;
-	struct uw_regs *regs = &state->regs;
-
-	if (utask->active_uprobe && regs->ip == utask->xol_vaddr) {
-		regs->ip = utask->vaddr;
-	} else if (rcu_is_watching()) {
-		guard(rcu)();
-		regs->ip = undo_return_probe(uw_space_find(current->mm), regs->ip,
-					     regs->gpr[UW_REG_SP], state->compat);
-	}
+	/* The trampoline of return probes starts a page. */
+	if (!offset_in_page(ip) && in_uprobes_page(walk, ip, true))
+		return hijacked_return_address(ip, uw_arch_entry_sp(sp, walk->compat));
+	return undo_step(ip);
 }
 
 /* Context: Any context. */
 void uw_capture(struct pt_regs *regs, struct uw_user_state *state)
 {
 	state->compat = uw_arch_capture_regs(regs, &state->regs);
-	if (unlikely(current->utask))
-		undo_uprobes(state);
+	state->from_interrupt = !in_task();
+
+	if (unlikely(current->utask && current->utask->active_uprobe))
+		state->regs.ip = undo_step(state->regs.ip);
+	else if (unlikely(test_thread_flag(TIF_UPROBE)))
+		state->regs.ip -= UW_BREAKPOINT_ADVANCE;
+}
+
+static bool read_return_address(struct uw_walk *walk, unsigned long slot, unsigned long *ip)
+{
+	const struct uw_rule *rule;
+
+	return uw_read(walk, slot, ip) && uw_find_code(walk, *ip - 1, &rule) != UW_CODE_NONE &&
+	       uw_arch_may_follow_call(walk, *ip);
+}
+
+/* Moves @regs, if they are in or about to enter a stub of the uprobes', to where it will return. */
+static void leave_stub(struct uw_walk *walk, struct uw_regs *regs)
+{
+	unsigned long ip = 0, stub = uw_arch_stub_being_called(walk, regs);
+	struct uw_stub_exit exit;
+
+	if (stub && in_uprobes_page(walk, stub, true)) {
+		uw_arch_skip_stub_call(regs);
+		return;
+	}
+
+	if (offset_in_page(regs->ip) >= UW_PROBE_STUB_SIZE ||
+	    !in_uprobes_page(walk, regs->ip, false) ||
+	    !uw_arch_find_stub_exit(walk, regs, &exit))
+		return;
+
+	/* The kernel puts the address back in its slot when it has done with the instance. */
+	if (!exit.was_called)
+		ip = hijacked_return_address(0, exit.slot);
+	if (!ip && !read_return_address(walk, exit.slot, &ip))
+		return;
+
+	regs->ip = ip;
+	regs->gpr[UW_REG_SP] = exit.sp;
+}
+
+/* Return: the registers that the task would have if it had met no probe. */
+static noinline const struct uw_regs *undo_uprobes(struct task_walk *task_walk,
+						   const struct uw_user_state *state)
+{
+	struct uw_user_state *mended = &task_walk->mended;
+
+	/*
+	 * The kernel changes IP, SP and the stack one by one as it handles a probe, and an
+	 * interrupt sees each stage. By the time of a deferred walk they agree again.
+	 */
+	if (state->from_interrupt && in_task())
+		uw_capture(task_pt_regs(current), mended);
+	else
+		*mended = *state;
+
+	task_walk->walk.compat = mended->compat;
+	leave_stub(&task_walk->walk, &mended->regs);
+	return &mended->regs;
 }
 
 /* Whether the code at the end of a walk has no rule because its table was refused. */
@@ -147,8 +204,12 @@ static bool ends_in_refused_table(struct task_walk *task_walk)
 
 	uw_space_mapping(task_walk->space, walk->frames[walk->nr_frames - 1], &mapping);
 	data = mapping && mapping->file ? uw_file_data(mapping->file) : NULL;
-	return data && !data->table && data->file_fault != UW_FAULT_NOT_ELF &&
-	       (data->file_fault || data->converter_fault == UW_FAULT_CONVERTER_RUBBISH);
+
+	/* A file without .eh_frame is converted too, into a table without functions. */
+	if (!data || data->from_sframe || data->from_converter)
+		return false;
+	return data->file_fault ? data->file_fault != UW_FAULT_NOT_ELF :
+				  data->converter_fault == UW_FAULT_CONVERTER_RUBBISH;
 }
 
 static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome *outcome)
@@ -170,8 +231,8 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 		outcome->trace.end = UNWIND_USER_BAD_TABLE;
 }
 
-static void run_walker(struct task_walk *task_walk, struct uw_cache *cache,
-		       struct uw_outcome *outcome)
+static void run_walker(struct task_walk *task_walk, const struct uw_user_state *state,
+		       struct uw_cache *cache, struct uw_outcome *outcome)
 {
 	struct uw_walk *walk = &task_walk->walk;
 
@@ -180,12 +241,16 @@ static void run_walker(struct task_walk *task_walk, struct uw_cache *cache,
 	task_walk->unreadable = 0;
 	task_walk->not_ready = 0;
 	task_walk->unmapped = 0;
+	walk->regs = &state->regs;
+	walk->compat = state->compat;
 	walk->user_end = UW_USER_END;
 	walk->cache = task_walk->space ? cache : NULL;
 	if (walk->cache)
 		walk->salt = uw_space_salt(task_walk->space);
 
 	pagefault_disable();
+	if (unlikely(current->utask))
+		walk->regs = undo_uprobes(task_walk, state);
 	uw_walk(walk);
 	pagefault_enable();
 
@@ -228,12 +293,10 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 
 	task_walk->busy = true;
 	barrier();
-	task_walk->walk.regs = &state->regs;
-	task_walk->walk.compat = state->compat;
 	task_walk->walk.frames = frames;
 	task_walk->walk.max_frames = min_t(unsigned int, max_frames, UNWIND_USER_MAX_FRAMES);
 	task_walk->walk.impatient = impatient;
-	run_walker(task_walk, cpu->cache, outcome);
+	run_walker(task_walk, state, cpu->cache, outcome);
 	barrier();
 	task_walk->busy = false;
 }

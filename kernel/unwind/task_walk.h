@@ -12,6 +12,7 @@
 struct uw_user_state {
 	struct uw_regs regs;
 	bool compat;
+	bool from_interrupt;
 };
 
 /* The trace's signals point into this. */

@@ -140,7 +140,7 @@ TEST_F(malformed, or_ends_the_walk)
 	ASSERT_NE(NULL, sample->user);
 	EXPECT_EQ(self->subject.truth.ips[0], sample->user->ips[0]);
 	EXPECT_GT(self->subject.truth.nr, sample->user->nr);
-	EXPECT_NE(UNWIND_USER_ROOT, sample->end);
+	EXPECT_EQ(UNWIND_USER_BAD_TABLE, sample->end);
 }
 
 TEST_HARNESS_MAIN

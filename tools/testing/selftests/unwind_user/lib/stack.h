@@ -17,6 +17,9 @@ struct stack {
 /* Code under test, which does nothing but call callback(argument). */
 typedef void hop_fn(void (*callback)(void *), void *argument);
 
+/* Declares a label of some assembly in the same file. */
+typedef void code_label(void);
+
 /* The frames from the system call of sample_through() up to and including the hop's. */
 #define FRAMES_TO_HOP	3
 

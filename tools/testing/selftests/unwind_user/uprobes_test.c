@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Probes change neither the frames of a stack nor its end. The truth is noted without them. */
+#include <dlfcn.h>
+#include <setjmp.h>
+
+#include "lib/selftest.h"
+
+#define AT_ENTRY	0
+#define AT_RETURN	1
+/* A kernel may replace the breakpoint after the first hit, and rules come from the cache. */
+#define NR_PASSES	3
+
+/* Each is a hop, and begins with an instruction that the kernel treats in its own way. */
+hop_fn pushes, subtracts, loads_by_ip, has_nop5, has_nop10, calls_in_tail;
+code_label hops_start, hops_end, indirect_call, last_return, does_nothing;
+asm(".pushsection .text\n"
+".macro hop name, first, growth\n"
+"	.balign 16\n"
+"\\name:\n"
+"	.cfi_startproc\n"
+"	\\first\n"
+"	\\growth\n"
+"	.cfi_adjust_cfa_offset 8\n"
+"	xchg %rsi, %rdi\n"
+"	call *%rsi\n"
+"	pop %rcx\n"
+"	.cfi_adjust_cfa_offset -8\n"
+"	ret\n"
+"	.cfi_endproc\n"
+".endm\n"
+"hops_start:\n"
+"hop pushes, \"\", \"push %rbp\"\n"
+"hop subtracts, \"\", \"sub $8, %rsp\"\n"
+".set indirect_call, . - 4\n"
+".set last_return, . - 1\n"
+"hop loads_by_ip, \"mov hops_start(%rip), %rax\", \"push %rbp\"\n"
+"hop has_nop5, \".byte 0x0f, 0x1f, 0x44, 0, 0\", \"push %rbp\"\n"
+"hop has_nop10, \".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\", \"push %rbp\"\n"
+"calls_in_tail:\n"
+"	.cfi_startproc\n"
+"	jmp pushes\n"
+"	.cfi_endproc\n"
+"hops_end:\n"
+"does_nothing:\n"
+"	.cfi_startproc\n"
+"	ret\n"
+"	.cfi_endproc\n"
+".popsection");
+
+static struct perf_event_attr uprobe_event(const void *code, __u64 when)
+{
+	struct perf_event_attr attr = software_event(when);
+	Dl_info file;
+
+	REQUIRE(dladdr(code, &file));
+	attr.type = atoi(read_text("/sys/bus/event_source/devices/uprobe/type"));
+	attr.uprobe_path = (unsigned long)"/proc/self/exe";
+	attr.probe_offset = code - file.dli_fbase;
+	return attr;
+}
+
+/* A probe that only counts. Return: its descriptor, or a negative errno. */
+static int plant(const void *code, __u64 when)
+{
+	struct perf_event_attr attr = uprobe_event(code, when);
+
+	*event_flags(&attr) &= ~(DEFER_CALLCHAIN | DEFER_OUTPUT);
+	attr.sample_period = 0;
+	attr.sample_type = 0;
+	return event_open(&attr, THIS_THREAD, -1);
+}
+
+/* Newer kernels put a call in place of the longest NOP that they can probe. */
+static hop_fn *hop_with_longest_nop(void)
+{
+	int probe = plant(has_nop10, AT_ENTRY);
+
+	if (probe < 0)
+		return has_nop5;
+	close(probe);
+	return has_nop10;
+}
+
+static __u64 hits(int probe)
+{
+	__u64 count;
+
+	REQUIRE(read(probe, &count, sizeof(count)) == sizeof(count));
+	return count;
+}
+
+/* Whether @sample is @truth less its first @skip frames, and beneath @top if there is one. */
+static bool is_outer_part(const struct record *sample, const void *top, const struct stack *truth,
+			  unsigned int skip)
+{
+	struct stack part = { !!top, { (unsigned long)top } };
+
+	while (skip < truth->nr)
+		part.ips[part.nr++] = truth->ips[skip++];
+	return sample->deferred ? is_whole(sample, &part) : stack_equals(sample->user, &part);
+}
+
+FIXTURE(probed) {
+	struct stack truth;
+	hop_fn *hop;
+};
+
+/* Without a hop, a variant is about hop_with_longest_nop(). */
+FIXTURE_VARIANT(probed) {
+	hop_fn *hop;
+	bool plain;
+};
+
+FIXTURE_VARIANT_ADD(probed, emulated) { pushes };
+FIXTURE_VARIANT_ADD(probed, stepped) { subtracts };
+FIXTURE_VARIANT_ADD(probed, relative_to_ip) { loads_by_ip };
+FIXTURE_VARIANT_ADD(probed, nop) { NULL };
+FIXTURE_VARIANT_ADD(probed, jump) { calls_in_tail };
+FIXTURE_VARIANT_ADD(probed, plain_event) { pushes, true };
+
+FIXTURE_SETUP(probed)
+{
+	self->hop = variant->hop ?: hop_with_longest_nop();
+	stay_on_this_cpu();
+	warm_up();
+}
+
+FIXTURE_TEARDOWN(probed)
+{
+}
+
+static struct perf_event_attr in_style(struct perf_event_attr attr, bool plain)
+{
+	if (plain)
+		*event_flags(&attr) &= ~(DEFER_CALLCHAIN | DEFER_OUTPUT);
+	return attr;
+}
+
+TEST_F(probed, entry_body_and_return)
+{
+	struct recorder *recorder = recorder_open(in_style(marker_event(), variant->plain),
+						  THIS_THREAD);
+	struct record **samples;
+	unsigned int pass;
+
+	recorder_add(recorder, in_style(uprobe_event(self->hop, AT_ENTRY), variant->plain));
+	recorder_add(recorder, in_style(uprobe_event(self->hop, AT_RETURN), variant->plain));
+
+	for (pass = 0; pass < NR_PASSES; pass++) {
+		sample_through(self->hop, &self->truth);
+		ASSERT_EQ(3 * (pass + 1), recorder_read(recorder));
+		samples = recorder->samples.at + 3 * pass;
+		EXPECT_TRUE(is_outer_part(samples[0], self->hop, &self->truth, FRAMES_TO_HOP));
+		EXPECT_TRUE(is_outer_part(samples[1], NULL, &self->truth, 0));
+		EXPECT_TRUE(is_outer_part(samples[2], NULL, &self->truth, FRAMES_TO_HOP));
+	}
+}
+
+/* Both return to the trampoline by one and the same word of the stack. */
+TEST(return_probes_on_a_tail_caller_and_its_callee)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct stack truth;
+
+	recorder_add(recorder, uprobe_event(calls_in_tail, AT_RETURN));
+	recorder_add(recorder, uprobe_event(pushes, AT_RETURN));
+	sample_through(calls_in_tail, &truth);
+
+	ASSERT_EQ(3, recorder_read(recorder));
+	EXPECT_TRUE(is_whole(recorder->samples.at[0], &truth));
+	EXPECT_TRUE(is_outer_part(recorder->samples.at[1], NULL, &truth, FRAMES_TO_HOP));
+	EXPECT_TRUE(is_outer_part(recorder->samples.at[2], NULL, &truth, FRAMES_TO_HOP));
+}
+
+/* Where a kernel has put two instructions in place of the NOP, this is between them. */
+TEST(sample_five_bytes_after_a_probed_nop)
+{
+	hop_fn *hop = hop_with_longest_nop();
+	struct perf_event_attr attr = breakpoint_event((unsigned long)hop + 5);
+	struct recorder *recorder = recorder_open(attr, THIS_THREAD);
+	const void *after_nop = (void *)hop + (hop == has_nop5 ? 5 : 10);
+	struct stack truth;
+	unsigned int i;
+
+	ASSERT_LE(0, plant(hop, AT_ENTRY));
+	for (i = 0; i < NR_PASSES; i++) {
+		asm("" : "+r" (i));	/* or the loop is unrolled */
+		sample_through(hop, &truth);
+	}
+
+	ASSERT_LT(0, recorder_read(recorder));
+	for (i = 0; i < recorder->samples.nr; i++)
+		EXPECT_TRUE(is_outer_part(recorder->samples.at[i], after_nop, &truth,
+					  FRAMES_TO_HOP));
+}
+
+#define DEPTH	10
+
+static struct stack *nested_truth;
+static jmp_buf *escape;
+
+/* Goes through subtracts() on every other level, so that the return addresses differ. */
+static own_frame void recurse(void *depth)
+{
+	if ((unsigned long)depth % 2)
+		subtracts(recurse, depth - 1);
+	else if (depth)
+		recurse(depth - 1);
+	else if (escape)
+		longjmp(*escape, 1);
+	else
+		sample_here(nested_truth);
+}
+
+static own_frame void abandon_a_recursion(void)
+{
+	jmp_buf buffer;
+
+	escape = &buffer;
+	if (!setjmp(buffer))
+		recurse((void *)DEPTH);
+	escape = NULL;
+}
+
+TEST(nested_and_recursive_return_probes)
+{
+	const unsigned int nr_returns = DEPTH + 1 + DEPTH / 2;
+	struct recorder *recorder = NULL;
+	struct stack stacks[2];
+	unsigned int i;
+
+	for (i = 0; i < 2; i++) {
+		asm("" : "+r" (i));	/* or the loop is unrolled */
+		nested_truth = &stacks[i];
+		recurse((void *)DEPTH);
+		if (recorder)
+			continue;
+
+		recorder = recorder_open(marker_event(), THIS_THREAD);
+		recorder_add(recorder, uprobe_event(recurse, AT_RETURN));
+		recorder_add(recorder, uprobe_event(subtracts, AT_RETURN));
+		/* The kernel keeps the return addresses of these frames for a while. */
+		abandon_a_recursion();
+	}
+
+	ASSERT_GT(stacks[0].nr, stacks[1].nr);
+	ASSERT_EQ(1 + nr_returns, recorder_read(recorder));
+	EXPECT_TRUE(is_whole(recorder->samples.at[0], &stacks[0]));
+	for (i = 0; i < nr_returns; i++)
+		EXPECT_TRUE(is_outer_part(recorder->samples.at[1 + i], NULL, &stacks[0], 3 + i));
+}
+
+FIXTURE(timer) {
+	struct recorder *recorder;
+	struct stack callers;
+};
+
+FIXTURE_VARIANT(timer) {
+	hop_fn *hop;
+	const void *code;
+	__u64 when;
+};
+
+FIXTURE_VARIANT_ADD(timer, emulated) { pushes, pushes, AT_ENTRY };
+FIXTURE_VARIANT_ADD(timer, stepped) { subtracts, subtracts, AT_ENTRY };
+FIXTURE_VARIANT_ADD(timer, stepped_call) { subtracts, indirect_call, AT_ENTRY };
+FIXTURE_VARIANT_ADD(timer, stepped_return) { subtracts, last_return, AT_ENTRY };
+FIXTURE_VARIANT_ADD(timer, nop) { NULL, NULL, AT_ENTRY };
+FIXTURE_VARIANT_ADD(timer, return_probe) { pushes, pushes, AT_RETURN };
+
+FIXTURE_SETUP(timer)
+{
+	struct perf_event_attr attr = timer_event();
+
+	warm_up();
+	attr.disabled = 1;
+	attr.exclude_callchain_kernel = 1;
+	attr.sample_period /= 4;
+	self->recorder = recorder_open(attr, THIS_THREAD);
+}
+
+FIXTURE_TEARDOWN(timer)
+{
+}
+
+static own_frame void call_until_sampled(struct recorder *recorder, hop_fn *hop,
+					 struct stack *callers)
+{
+	const __u64 *recorded = &recorder->rings[0]->data_head;
+
+	stack_of_callers(callers);
+	recorder_enable(recorder, true);
+	while (__atomic_load_n(recorded, __ATOMIC_RELAXED) < 96 << 10)
+		hop((void (*)(void *))does_nothing, NULL);
+	recorder_enable(recorder, false);
+}
+
+static bool is_in_a_hop(unsigned long ip)
+{
+	return ip >= (unsigned long)hops_start && ip < (unsigned long)hops_end;
+}
+
+/* Above the callers come call_until_sampled(), then a hop, then does_nothing(). */
+static bool has_each_frame_once(const struct stack *seen, const struct stack *callers)
+{
+	unsigned int nr_own = seen->nr - callers->nr;
+	Dl_info file;
+
+	if (seen->ips[0] == (unsigned long)does_nothing)
+		return nr_own == 3 && is_in_a_hop(seen->ips[1]);
+	if (is_in_a_hop(seen->ips[0]))
+		return nr_own == 2;
+	return nr_own && dladdr((void *)seen->ips[0], &file);
+}
+
+/* Nearly all of the time goes by in the kernel, which changes the task's registers as it works. */
+TEST_F(timer, samples_while_a_probe_is_hit)
+{
+	hop_fn *hop = variant->hop ?: hop_with_longest_nop();
+	int probe = plant(variant->code ?: hop, variant->when);
+	unsigned int i, nr_deferred = 0;
+
+	ASSERT_LE(0, probe);
+	call_until_sampled(self->recorder, hop, &self->callers);
+	ASSERT_LT(0, hits(probe));
+	recorder_read(self->recorder);
+
+	for (i = 0; i < self->recorder->samples.nr; i++) {
+		const struct record *sample = self->recorder->samples.at[i];
+
+		/* A second sample in one kernel entry may have to be walked there and then. */
+		if (!sample->deferred)
+			continue;
+		nr_deferred++;
+		ASSERT_TRUE(stack_ends_with(sample->user, &self->callers));
+		ASSERT_TRUE(has_each_frame_once(sample->user, &self->callers));
+		ASSERT_EQ(UNWIND_USER_ROOT, sample->end);
+	}
+	EXPECT_LT(100, nr_deferred);
+}
+
+TEST_HARNESS_MAIN

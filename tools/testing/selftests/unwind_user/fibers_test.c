@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A fiber's stack ends at its base, whatever lies beyond. */
+#include "lib/selftest.h"
+
+#define STACK_WORDS	8192
+/* From the system call of sample_here() up to and including the fiber's function. */
+#define FIBER_FRAMES	3
+
+static struct stack truth;
+
+/* Any word of it would pass for a frame. It lies within the thread's own stack. */
+FIXTURE(fiber) {
+	struct recorder *recorder;
+	unsigned long stack[STACK_WORDS];
+};
+
+static own_frame void *a_return_address(void)
+{
+	return __builtin_return_address(0);
+}
+
+FIXTURE_SETUP(fiber)
+{
+	unsigned int i;
+
+	for (i = 0; i < STACK_WORDS; i++)
+		self->stack[i] = (unsigned long)a_return_address();
+	stay_on_this_cpu();
+	self->recorder = recorder_open(marker_event(), THIS_THREAD);
+}
+
+FIXTURE_TEARDOWN(fiber)
+{
+}
+
+static own_frame void fiber_function(void)
+{
+	sample_here(&truth);
+}
+
+/* Calls fiber_function() with the stack pointer at @base. */
+typedef void switch_fn(void *base);
+
+#define SWITCH(name, cfi, prologue)		\
+	asm(".pushsection .text\n"		\
+	    #name ":\n"				\
+	    "	.cfi_startproc\n"		\
+	    "	push %rbx\n"			\
+	    "	push %rbp\n"			\
+	    "	mov %rsp, %rbx\n"		\
+	    "	mov %rdi, %rsp\n"		\
+	    cfi "\n" prologue "\n"		\
+	    "	call *fiber_entry(%rip)\n"	\
+	    "	mov %rbx, %rsp\n"		\
+	    "	pop %rbp\n"			\
+	    "	pop %rbx\n"			\
+	    "	ret\n"				\
+	    "	.cfi_endproc\n"			\
+	    ".popsection")
+
+void (*fiber_entry)(void) = fiber_function;
+
+switch_fn switch_with_root_cfi, switch_with_null_ra;
+SWITCH(switch_with_root_cfi, ".cfi_undefined %rip", "");
+SWITCH(switch_with_null_ra, "", "push $0; push $0");
+
+static bool ends_at_the_switch(struct recorder *recorder, unsigned long *stack,
+			       switch_fn *switch_to)
+{
+	bool whole = true;
+	int pass;
+
+	for (pass = 0; pass < 2; pass++) {
+		switch_to((void *)((unsigned long)&stack[STACK_WORDS / 2] & -16));
+		whole &= is_whole(recorder_next(recorder), &truth);
+	}
+	return whole && truth.nr == FIBER_FRAMES + 1;
+}
+
+TEST_F(fiber, with_cfi_that_says_so)
+{
+	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_with_root_cfi));
+}
+
+TEST_F(fiber, with_a_null_return_address)
+{
+	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_with_null_ra));
+}
+
+static void switch_in_generated_code(void *base)
+{
+	static const __u8 code[] = {
+		0x53, 0x55,		/* push %rbx; push %rbp */
+		0x48, 0x89, 0xe3,	/* mov %rsp, %rbx */
+		0x48, 0x89, 0xfc,	/* mov %rdi, %rsp */
+		0x6a, 0x00, 0x6a, 0x00,	/* push $0; push $0 */
+		0x48, 0x89, 0xe5,	/* mov %rsp, %rbp */
+		0xff, 0xd6,		/* call *%rsi */
+		0x48, 0x89, 0xdc,	/* mov %rbx, %rsp */
+		0x5d, 0x5b, 0xc3,	/* pop %rbp; pop %rbx; ret */
+	};
+	static void (*generated)(void *base, void (*function)(void));
+
+	if (!generated) {
+		generated = map_anonymous(getpagesize(), PROT_READ | PROT_WRITE | PROT_EXEC,
+					  MAP_PRIVATE);
+		memcpy(generated, code, sizeof(code));
+	}
+	generated(base, fiber_function);
+}
+
+TEST_F(fiber, with_a_null_frame_record)
+{
+	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_in_generated_code));
+}
+
+TEST_HARNESS_MAIN

@@ -11,6 +11,7 @@ struct link {
 };
 
 static const struct link *frame_pointer;
+static struct stack truth;
 
 /* A hop without a table, which has @frame_pointer in %rbp when it calls. */
 static hop_fn *hop;
@@ -37,7 +38,7 @@ static void emit_hop(void)
 	return_to_hop = (unsigned long)page + 20;
 }
 
-void a_function(void);
+code_label a_function;
 asm(".pushsection .text\n"
 "	.cfi_startproc\n"
 "	.fill 8, 1, 0x90\n"
@@ -56,7 +57,6 @@ static const __u64 markers[] = {
 
 FIXTURE(forged) {
 	struct recorder *recorder;
-	struct stack truth;
 };
 
 FIXTURE_VARIANT(forged) {
@@ -86,37 +86,36 @@ FIXTURE_TEARDOWN(forged)
 }
 
 /* Only a deferred record says why its walk ended. The recorder takes markers out of a chain. */
-static bool ends_after(struct recorder *recorder, const struct stack *truth, unsigned int nr,
-		       enum unwind_user_end end)
+static bool ends_after(struct recorder *recorder, unsigned int nr, enum unwind_user_end end)
 {
 	const struct record *sample = recorder_next(recorder);
 
-	return stack_is_cut(sample->user, truth, nr) && (!sample->deferred || sample->end == end) &&
+	return stack_is_cut(sample->user, &truth, nr) &&
+	       (!sample->deferred || sample->end == end) &&
 	       !recorder->all.at[recorder->all.nr - 1]->nr_markers;
 }
 
 /* Whether @first leads to the hop @nr more times and no further, with a cold cache and a warm. */
-static bool is_followed(FIXTURE_DATA(forged) *self, const struct link *first, unsigned int nr)
+static bool is_followed(struct recorder *recorder, const struct link *first, unsigned int nr)
 {
 	unsigned int pass, i;
 
 	frame_pointer = first;
 	for (pass = 0; pass < 2; pass++) {
-		sample_through(hop, &self->truth);
+		sample_through(hop, &truth);
 		for (i = 0; i < nr; i++)
-			self->truth.ips[FRAMES_TO_HOP + i] = return_to_hop;
-		if (!ends_after(self->recorder, &self->truth, FRAMES_TO_HOP + nr,
-				UNWIND_USER_NO_RULE))
+			truth.ips[FRAMES_TO_HOP + i] = return_to_hop;
+		if (!ends_after(recorder, FRAMES_TO_HOP + nr, UNWIND_USER_NO_RULE))
 			return false;
 	}
 	return true;
 }
 
-static bool is_refused(FIXTURE_DATA(forged) *self, unsigned long return_address)
+static bool is_refused(struct recorder *recorder, unsigned long return_address)
 {
 	struct link links[2] = { { &links[1], return_address }, { NULL, return_to_hop } };
 
-	return is_followed(self, links, 0);
+	return is_followed(recorder, links, 0);
 }
 
 TEST_F(forged, guess_into_anything_but_a_return_address)
@@ -125,16 +124,16 @@ TEST_F(forged, guess_into_anything_but_a_return_address)
 	void *closed = map_anonymous(page, PROT_NONE, MAP_PRIVATE);
 	unsigned int i;
 
-	EXPECT_TRUE(is_refused(self, (unsigned long)&frame_pointer));
-	EXPECT_TRUE(is_refused(self, (unsigned long)markers));
-	EXPECT_TRUE(is_refused(self, (unsigned long)&i));
-	EXPECT_TRUE(is_refused(self, (unsigned long)closed + page / 2));
-	EXPECT_TRUE(is_refused(self, 1UL << 40));
-	EXPECT_TRUE(is_refused(self, 1UL << 63));
-	EXPECT_TRUE(is_refused(self, 0xffffffff81000000));
-	EXPECT_TRUE(is_refused(self, (unsigned long)a_function));
+	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)&frame_pointer));
+	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)markers));
+	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)&i));
+	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)closed + page / 2));
+	EXPECT_TRUE(is_refused(self->recorder, 1UL << 40));
+	EXPECT_TRUE(is_refused(self->recorder, 1UL << 63));
+	EXPECT_TRUE(is_refused(self->recorder, 0xffffffff81000000));
+	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)a_function));
 	for (i = 0; i < ARRAY_SIZE(markers); i++)
-		EXPECT_TRUE(is_refused(self, markers[i]));
+		EXPECT_TRUE(is_refused(self->recorder, markers[i]));
 }
 
 TEST_F(forged, frame_pointer_that_is_none)
@@ -142,10 +141,10 @@ TEST_F(forged, frame_pointer_that_is_none)
 	struct link link = { NULL, return_to_hop }, unaligned[2];
 
 	memcpy((void *)unaligned + 1, &link, sizeof(link));
-	EXPECT_TRUE(is_followed(self, (void *)unaligned + 1, 0));
-	EXPECT_TRUE(is_followed(self, (void *)8, 0));
-	EXPECT_TRUE(is_followed(self, (void *)(1UL << 40), 0));
-	EXPECT_TRUE(is_followed(self, (void *)-16, 0));
+	EXPECT_TRUE(is_followed(self->recorder, (void *)unaligned + 1, 0));
+	EXPECT_TRUE(is_followed(self->recorder, (void *)8, 0));
+	EXPECT_TRUE(is_followed(self->recorder, (void *)(1UL << 40), 0));
+	EXPECT_TRUE(is_followed(self->recorder, (void *)-16, 0));
 }
 
 TEST_F(forged, loop_ends_the_walk)
@@ -154,20 +153,21 @@ TEST_F(forged, loop_ends_the_walk)
 	struct link links[2];
 
 	links[0] = (struct link){ &links[0], return_to_hop };
-	EXPECT_TRUE(is_followed(self, links, 1));
+	EXPECT_TRUE(is_followed(self->recorder, links, 1));
 
 	links[0].next = &links[1];
 	links[1] = (struct link){ &links[0], return_to_hop };
-	EXPECT_TRUE(is_followed(self, links, 2));
+	EXPECT_TRUE(is_followed(self->recorder, links, 2));
 
 	links[1].next = &elsewhere;
 	elsewhere = (struct link){ &links[0], return_to_hop };
-	EXPECT_TRUE(is_followed(self, links, 3));
+	EXPECT_TRUE(is_followed(self->recorder, links, 3));
 }
 
 /* Makes a system call, with @forgery in place of its own return address. */
-void syscall_returning_to(unsigned long forgery, long number);
-extern const char after_syscall[];
+typedef void forger_fn(unsigned long forgery, long number);
+forger_fn syscall_returning_to;
+code_label after_syscall;
 asm(".pushsection .text\n"
 "syscall_returning_to:\n"
 "	.cfi_startproc\n"
@@ -184,10 +184,10 @@ TEST_F(forged, marker_where_a_table_says_the_return_address_is)
 {
 	unsigned int i;
 
-	self->truth = (struct stack){ 1, { (unsigned long)after_syscall } };
+	truth = (struct stack){ 1, { (unsigned long)after_syscall } };
 	for (i = 0; i < ARRAY_SIZE(markers); i++) {
 		syscall_returning_to(markers[i], SYS_getppid);
-		EXPECT_TRUE(ends_after(self->recorder, &self->truth, 1, UNWIND_USER_BAD_TABLE));
+		EXPECT_TRUE(ends_after(self->recorder, 1, UNWIND_USER_BAD_TABLE));
 	}
 }
 

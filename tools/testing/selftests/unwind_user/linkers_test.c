@@ -15,17 +15,21 @@ FIXTURE_VARIANT(program) {
 
 #define PROGRAM(linker, name, option) \
 	FIXTURE_VARIANT_ADD(program, linker##_##name) { "./linked_" #linker "_" option }
-#define PROGRAMS(linker) \
-	PROGRAM(linker, pie, "pie"); \
-	PROGRAM(linker, no_pie, "no-pie"); \
-	PROGRAM(linker, static, "static")
 
-PROGRAMS(bfd);
-PROGRAMS(gold);
-PROGRAMS(lld);
-PROGRAMS(mold);
+PROGRAM(bfd, pie, "pie");
+PROGRAM(bfd, no_pie, "no-pie");
+PROGRAM(bfd, static, "static");
 PROGRAM(bfd, static_pie, "static-pie");
+PROGRAM(gold, pie, "pie");
+PROGRAM(gold, no_pie, "no-pie");
+PROGRAM(gold, static, "static");
+PROGRAM(lld, pie, "pie");
+PROGRAM(lld, no_pie, "no-pie");
+PROGRAM(lld, static, "static");
 PROGRAM(lld, static_pie, "static-pie");
+PROGRAM(mold, pie, "pie");
+PROGRAM(mold, no_pie, "no-pie");
+PROGRAM(mold, static, "static");
 PROGRAM(mold, static_pie, "static-pie");
 
 FIXTURE_SETUP(program)

@@ -163,10 +163,10 @@ TEST(registered_section_does_not_hide_the_trampoline)
 }
 
 #define TRAMPOLINE(name, rax, before, after)				\
-	extern const char name[];					\
 	asm(".pushsection .text\n" before "\nnop\n" #name ":\n"		\
 	    "mov $15, " rax "\nsyscall\n" after "\n.popsection")
 
+code_label said_to_be_a_function, said_to_be_the_root, without_cfi, in_short_form;
 TRAMPOLINE(said_to_be_a_function, "%rax", ".cfi_startproc", ".cfi_endproc");
 TRAMPOLINE(said_to_be_the_root, "%rax", ".cfi_startproc; .cfi_undefined %rip", ".cfi_endproc");
 TRAMPOLINE(without_cfi, "%rax", "", "");
@@ -177,7 +177,7 @@ FIXTURE(trampoline) {
 };
 
 FIXTURE_VARIANT(trampoline) {
-	const char *code;
+	code_label *code;
 };
 
 FIXTURE_VARIANT_ADD(trampoline, said_to_be_a_function) { said_to_be_a_function };
@@ -191,7 +191,7 @@ FIXTURE_SETUP(trampoline)
 	const struct {
 		pid_t (*handler)(void);
 		unsigned long flags;
-		const char *restorer;
+		code_label *restorer;
 		__u64 mask;
 	} action = { getppid, SA_RESTORER, variant->code };
 
@@ -223,8 +223,7 @@ TEST_F(trampoline, is_known_by_its_code)
 
 /* The byte before either function has another rule than its first. */
 #define NR_INSTRUCTIONS	11
-void with_prologue(void);
-extern const char end_of_leaf[];
+code_label with_prologue, end_of_leaf;
 asm(".pushsection .text\n"
 "with_prologue:\n"
 "	.cfi_startproc\n"

@@ -52,14 +52,18 @@ FIXTURE(large) {
 	pthread_attr_t attr;
 };
 
-FIXTURE_VARIANT(large) {
-	void (*descend)(unsigned int nr, void (*callback)(void));
+struct descent {
+	void (*function)(unsigned int nr, void (*callback)(void));
 	unsigned int nr;
 };
 
-FIXTURE_VARIANT_ADD(large, 300_kib) { frames_of_300_kib, 40 };
-FIXTURE_VARIANT_ADD(large, 20_mib) { frames_of_20_mib, 3 };
-FIXTURE_VARIANT_ADD(large, alloca) { variable_frames, 40 };
+FIXTURE_VARIANT(large) {
+	struct descent descent;
+};
+
+FIXTURE_VARIANT_ADD(large, 300_kib) { { frames_of_300_kib, 40 } };
+FIXTURE_VARIANT_ADD(large, 20_mib) { { frames_of_20_mib, 3 } };
+FIXTURE_VARIANT_ADD(large, alloca) { { variable_frames, 40 } };
 
 FIXTURE_SETUP(large)
 {
@@ -75,14 +79,14 @@ FIXTURE_TEARDOWN(large)
 static void *sample_large_frames(void *argument)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
-	const FIXTURE_VARIANT(large) *variant = argument;
+	const struct descent *descent = argument;
 	int pass;
 
 	/* The second time, the rules come from the cache. */
 	stay_on_this_cpu();
 	for (pass = 0; pass < 2; pass++) {
-		variant->descend(variant->nr, take_sample);
-		if (!is_whole(recorder_next(recorder), &truth) || truth.nr < variant->nr)
+		descent->function(descent->nr, take_sample);
+		if (!is_whole(recorder_next(recorder), &truth) || truth.nr < descent->nr)
 			return NULL;
 	}
 	return argument;
@@ -93,7 +97,8 @@ TEST_F(large, frames)
 	pthread_t thread;
 	void *passed;
 
-	ASSERT_EQ(0, pthread_create(&thread, &self->attr, sample_large_frames, (void *)variant));
+	ASSERT_EQ(0, pthread_create(&thread, &self->attr, sample_large_frames,
+				    (void *)&variant->descent));
 	ASSERT_EQ(0, pthread_join(thread, &passed));
 	EXPECT_NE(NULL, passed);
 }
@@ -192,8 +197,8 @@ FIXTURE(swap) {
 
 FIXTURE_SETUP(swap)
 {
-	ASSERT_EQ(0, system("modprobe zram && echo 16M >/sys/block/zram0/disksize && "
-			    "mkswap -q " SWAP_DEVICE));
+	module_load("zram");
+	ASSERT_EQ(0, system("echo 16M >/sys/block/zram0/disksize && mkswap -q " SWAP_DEVICE));
 	ASSERT_EQ(0, swapon(SWAP_DEVICE, 0));
 	/* Pages that another CPU has yet to put on its lists cannot be reclaimed. */
 	stay_on_this_cpu();
@@ -249,8 +254,9 @@ TEST(protected_page_ends_the_walk)
 	EXPECT_EQ(ends + 1, module_stat("end.unreadable"));
 }
 
-void syscall_with_stack_at(unsigned long sp, long number);
-extern const char after_stackless_syscall[];
+typedef void stackless_fn(unsigned long sp, long number);
+stackless_fn syscall_with_stack_at;
+code_label after_stackless_syscall;
 asm(".pushsection .text\n"
 "syscall_with_stack_at:\n"
 "	.cfi_startproc\n"

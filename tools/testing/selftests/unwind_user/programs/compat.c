@@ -7,7 +7,7 @@
 #define SYS_WAITPID	7
 #define RECURSIONS	5
 
-extern const char after_syscall[];
+code_label after_syscall;
 
 static own_frame void system_call(long number, long first, void *second, long third)
 {

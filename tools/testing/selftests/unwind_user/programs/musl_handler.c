@@ -6,7 +6,7 @@
 
 #include "shadow.h"
 
-extern const char after_syscall[];
+code_label after_syscall;
 
 static own_frame void noted_syscall(long number, long first, long second)
 {

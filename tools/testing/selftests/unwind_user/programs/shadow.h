@@ -5,6 +5,8 @@
 
 #define own_frame	__attribute__((noipa))
 
+typedef void code_label(void);
+
 static struct {
 	unsigned long long nr;
 	unsigned long long ips[32];

@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 
 own_cflags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE \
 	      -D_FILE_OFFSET_BITS=64 -I$(top)/include -I$(top)/tools/include
-libraries := -ldw -lelf -lseccomp
+libraries := -ldw -lelf -lseccomp -lZydis
 
 # The decoder is the module's own.
 vpath sframe.c $(top)/kernel/unwind

@@ -3,7 +3,7 @@
 
 #include "arch.h"
 
-enum { RBX = 3, R12 = 12, R13, R14, R15, RIP };
+enum { RBX = 3, RBP = 6, RSP, R12 = 12, R13, R14, R15, RIP };
 
 /* syscall; test %rax,%rax; jl error; je child; ret. The error path may be far away. */
 static bool is_clone_gap(const u8 *code, size_t size)
@@ -28,14 +28,28 @@ static bool is_clone_gap(const u8 *code, size_t size)
 	       !memcmp(code + size - sizeof(tail), tail, sizeof(tail));
 }
 
+/* mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi: it fetches uc_link. An endbr64 may lead. */
+static bool is_fiber_base(const u8 *code, size_t size)
+{
+	static const u8 head[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff };
+
+	return memmem(code, min(size, sizeof(head) + 4), head, sizeof(head));
+}
+
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.abi = SFRAME_ABI_X86_64,
 	.fixed_ra = -8,
+	.sp = RSP,
+	.fp = RBP,
 	.pc = RIP,
 	.registers = BIT(R15 + 1) - 1,
 	.saved = { RBX, R12, R13, R14, R15 },
 	.nr_saved = 5,
 	.entry_cfa = 8,
+	.call_alignment = 16,
+	.red_zone = 128,
+	.decode = decode_x86_64,
+	.is_fiber_base = is_fiber_base,
 	.is_clone_gap = is_clone_gap,
 };

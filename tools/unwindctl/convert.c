@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "convert.h"
 #include "eh_frame_load.h"
+#include "gap_output.h"
+#include "infer.h"
+#include "mend.h"
 #include "roots.h"
 
 static void add_stubs(struct sframe_writer *writer, const struct cfi_row *row)
@@ -24,61 +27,79 @@ static void add_row(struct sframe_writer *writer, const struct cfi_row *row)
 		sframe_add_range(writer, row->start, row->end, &row->rule);
 }
 
-/* Adds what is known of code between FDEs. @before_root: the next FDE begins as a root. */
-static void add_gap(struct sframe_writer *writer, const struct elf_file *file, u64 start, u64 end,
-		    bool before_root)
-{
-	struct cfi_row row;
-
-	if (root_at_entry(file, start, end, &row) ||
-	    (before_root && root_in_clone(file, start, end, &row))) {
-		add_row(writer, &row);
-		sframe_end_function(writer);
-	}
-}
-
 /* Return: the number of FDEs whose program is malformed. */
 static size_t add_functions(struct sframe_writer *writer, const struct elf_file *file,
-			    const struct eh_frame *eh_frame, bool fill_gaps)
+			    const struct eh_frame *eh_frame, struct gap_output *gaps)
 {
 	size_t nr_malformed = 0;
-	u64 covered = 0;
 
 	for (size_t i = 0; i < eh_frame->nr_fdes; i++) {
 		struct cfi_run run;
 		struct cfi_row row;
 
+		if (gaps)
+			gap_output_until(gaps, eh_frame->fdes[i].start);
 		eh_frame_start(eh_frame, &eh_frame->fdes[i], &run);
 		while (cfi_next_row(&run, &row)) {
-			if (fill_gaps && row.start > covered)
-				add_gap(writer, file, covered, row.start,
-					row.rule.kind == UW_RULE_ROOT);
+			struct cfi_row rest;
+			bool split = gaps && mend_realigned_epilogue(file, &row, &rest);
+
 			add_row(writer, &row);
-			covered = row.end;
+			if (split)
+				add_row(writer, &rest);
 		}
 		sframe_end_function(writer);
 		nr_malformed += run.program.failed;
 	}
-	if (fill_gaps)
-		add_gap(writer, file, covered, UINT64_MAX, false);
+	if (gaps)
+		gap_output_until(gaps, UINT64_MAX);
 	return nr_malformed;
 }
 
-static bool encode(const struct elf_file *file, const struct eh_frame *eh_frame, bool extended,
+/* Return: false if memory ran out. */
+static bool add_functions_and_gaps(struct sframe_writer *writer, const struct elf_file *file,
+				   struct eh_frame *eh_frame, struct conversion *result)
+{
+	struct buffer false_leaves = {};
+	struct gaps gaps;
+	struct gap_output output = {
+		.gaps = &gaps,
+		.writer = writer,
+		.uncovered = result->uncovered,
+	};
+	bool ok;
+
+	remove_false_leaves(file, eh_frame, &false_leaves);
+	ok = gaps_init(&gaps, file, eh_frame) && !false_leaves.failed;
+	if (ok) {
+		mark_false_leaves(&gaps, &false_leaves);
+		mark_roots(&gaps);
+		infer(&gaps);
+		result->nr_malformed += add_functions(writer, file, eh_frame, &output);
+		ok = !gaps.out_of_memory && !(result->uncovered && result->uncovered->failed);
+	}
+	gaps_free(&gaps);
+	buffer_free(&false_leaves);
+	return ok;
+}
+
+static bool encode(const struct elf_file *file, struct eh_frame *eh_frame, bool extended,
 		   struct conversion *result, struct error *error)
 {
 	struct sframe_writer *writer = sframe_writer_new(file->arch, extended);
-	bool ok;
+	bool ok = true;
 
 	if (!writer)
 		return fail(error, "out of memory");
 
 	result->has_eh_frame = reader_left(&eh_frame->section);
 	result->nr_malformed = eh_frame->nr_malformed;
-	if (result->has_eh_frame)
-		result->nr_malformed += add_functions(writer, file, eh_frame, extended);
+	if (!extended)
+		result->nr_malformed += add_functions(writer, file, eh_frame, NULL);
+	else if (!add_functions_and_gaps(writer, file, eh_frame, result))
+		ok = fail(error, "out of memory");
 
-	ok = sframe_finish(writer, &result->section, &result->counts, error);
+	ok = ok && sframe_finish(writer, &result->section, &result->counts, error);
 	sframe_writer_free(writer);
 	return ok;
 }

@@ -5,12 +5,14 @@
 
 #include "elf_file.h"
 #include "sframe_writer.h"
+#include "uncovered.h"
 
 struct conversion {
 	struct buffer section;
 	struct sframe_counts counts;
 	size_t nr_malformed;	/* CIEs and FDEs */
-	bool has_eh_frame;	/* without one, the table has no functions */
+	bool has_eh_frame;	/* without one, a standard table has no functions */
+	struct buffer *uncovered;	/* if the caller sets it, gets each struct uncovered */
 };
 
 bool convert(const struct elf_file *file, bool extended, struct conversion *result,

@@ -249,6 +249,23 @@ void eh_frame_start(const struct eh_frame *eh_frame, const struct eh_frame_fde *
 		  fde->start, fde->start + fde->size);
 }
 
+static int compare_with_fde(const void *key, const void *element)
+{
+	const struct eh_frame_fde *fde = element;
+	u64 address = *(const u64 *)key;
+
+	return address < fde->start ? -1 : address - fde->start >= fde->size;
+}
+
+/* Return: the FDE that holds @address, or NULL. */
+const struct eh_frame_fde *eh_frame_find(const struct eh_frame *eh_frame, u64 address)
+{
+	if (!eh_frame->nr_fdes)
+		return NULL;
+	return bsearch(&address, eh_frame->fdes, eh_frame->nr_fdes, sizeof(*eh_frame->fdes),
+		       compare_with_fde);
+}
+
 void eh_frame_free(struct eh_frame *eh_frame)
 {
 	free(eh_frame->fdes);

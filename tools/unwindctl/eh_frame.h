@@ -37,6 +37,7 @@ struct eh_frame {
 };
 
 bool eh_frame_index(struct eh_frame *eh_frame, const struct code_map *code, struct error *error);
+const struct eh_frame_fde *eh_frame_find(const struct eh_frame *eh_frame, u64 address);
 void eh_frame_start(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde,
 		    struct cfi_run *run);
 void eh_frame_free(struct eh_frame *eh_frame);

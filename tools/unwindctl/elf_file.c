@@ -104,6 +104,20 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 }
 
+static bool read_exactly(const struct elf_file *file, u64 offset, u64 size, u8 *room,
+			 struct error *error)
+{
+	for (u64 done = 0; done < size;) {
+		ssize_t got = pread(file->fd, room + done, size - done, offset + done);
+
+		if (got <= 0)
+			return fail(error, "cannot read: %s",
+				    got ? strerror(errno) : "the file has shrunk");
+		done += got;
+	}
+	return true;
+}
+
 /* Appends @size bytes of the file to @bytes. */
 bool elf_file_read(const struct elf_file *file, u64 offset, u64 size, struct buffer *bytes,
 		   struct error *error)
@@ -115,16 +129,18 @@ bool elf_file_read(const struct elf_file *file, u64 offset, u64 size, struct buf
 	room = buffer_extend(bytes, size);
 	if (!room)
 		return fail(error, "out of memory");
+	return read_exactly(file, offset, size, room, error);
+}
 
-	for (u64 done = 0; done < size;) {
-		ssize_t got = pread(file->fd, room + done, size - done, offset + done);
+/* Return: whether the bytes are in one executable segment, and could be read. */
+bool elf_file_read_code(const struct elf_file *file, u64 address, size_t size, u8 *code)
+{
+	const struct code_segment *segment = code_map_find(&file->code, address);
+	struct error ignored;
 
-		if (got <= 0)
-			return fail(error, "cannot read: %s",
-				    got ? strerror(errno) : "the file has shrunk");
-		done += got;
-	}
-	return true;
+	return segment && size <= segment->end - address &&
+	       read_exactly(file, segment->offset + (address - segment->start), size, code,
+			    &ignored);
 }
 
 /* Finds the first segment of a type. */

@@ -24,6 +24,7 @@ bool elf_file_open(struct elf_file *file, int fd, struct error *error);
 void elf_file_close(struct elf_file *file);
 bool elf_file_read(const struct elf_file *file, u64 offset, u64 size, struct buffer *bytes,
 		   struct error *error);
+bool elf_file_read_code(const struct elf_file *file, u64 address, size_t size, u8 *code);
 bool elf_file_segment(const struct elf_file *file, u32 type, GElf_Phdr *segment);
 bool elf_file_load_segment(const struct elf_file *file, u64 address, GElf_Phdr *segment);
 bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *section);

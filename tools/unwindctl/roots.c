@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "code_ranges.h"
 #include "roots.h"
+#include "symbols.h"
 
 /* Enough for the entry code of glibc's ld.so, which has no symbol once it is stripped. */
 #define MAX_ENTRY_SIZE	96
@@ -23,82 +25,100 @@ static bool is_plain_library(const struct elf_file *file)
 	return false;
 }
 
-/* Return: @size, or less if a symbol says that the code at @start ends sooner. */
-static u64 bound_by_symbols(const struct elf_file *file, u32 table_type, u64 start, u64 size)
+static void bound_by_symbol(void *context, const GElf_Sym *symbol)
 {
-	Elf_Scn *scn = NULL;
-	GElf_Shdr section;
-	GElf_Sym symbol;
-	Elf_Data *data;
+	u8 type = GELF_ST_TYPE(symbol->st_info);
+	struct range *code = context;
 
-	do {
-		scn = elf_nextscn(file->elf, scn);
-		if (!scn || !gelf_getshdr(scn, &section))
-			return size;
-	} while (section.sh_type != table_type);
-
-	data = elf_getdata(scn, NULL);
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		u8 type = GELF_ST_TYPE(symbol.st_info);
-
-		/* A mere label does not end it: ld.so has one halfway. */
-		if (symbol.st_value > start && type == STT_FUNC)
-			size = min(size, symbol.st_value - start);
-		else if (symbol.st_value == start && symbol.st_size && type != STT_TLS)
-			size = min(size, symbol.st_size);
-	}
-	return size;
+	/* A mere label does not end it: ld.so has one halfway. */
+	if (symbol->st_value > code->start && type == STT_FUNC)
+		code->end = min(code->end, symbol->st_value);
+	else if (symbol->st_value == code->start && symbol->st_size && type != STT_TLS)
+		code->end = code->start + min(code->end - code->start, symbol->st_size);
 }
 
-/* Return: whether the program's entry point is in this gap between FDEs; then @row is its. */
-bool root_at_entry(const struct elf_file *file, u64 gap_start, u64 gap_end, struct cfi_row *row)
+/* In a stripped program, other functions follow at once; in musl's, the one that it calls. */
+static void bound_by_flow(struct gaps *gaps, struct range *code)
 {
-	u64 entry = file->header.e_entry, size;
-	const struct code_segment *segment;
+	u64 address = code->start, furthest_branch = 0;
+	struct instruction instruction;
 
-	if (!entry || entry < gap_start || entry >= gap_end)
-		return false;
-	segment = code_map_find(&file->code, entry);
-	if (!segment || is_plain_library(file))
-		return false;
+	while (address < code->end && gaps_decode(gaps, address, &instruction)) {
+		u64 target = instruction.target;
+		struct cell *callee;
 
-	size = min(gap_end, segment->end) - entry;
-	size = min_t(u64, size, MAX_ENTRY_SIZE);
-	size = bound_by_symbols(file, SHT_SYMTAB, entry, size);
-	size = bound_by_symbols(file, SHT_DYNSYM, entry, size);
+		address += instruction.size;
+		if (instruction.control == CONTROL_BRANCH) {
+			furthest_branch = max(furthest_branch, target);
+		} else if (instruction.control == CONTROL_CALL && target >= address &&
+			   target < code->end) {
+			code->end = target;
+		} else if (instruction_ends_block(&instruction) && address > furthest_branch) {
+			code->end = min(code->end, address);
+		}
 
-	*row = (struct cfi_row){ .start = entry, .end = entry + size, .rule.kind = UW_RULE_ROOT };
-	return true;
+		callee = instruction.control == CONTROL_CALL ? gaps_cell(gaps, target) : NULL;
+		if (callee)
+			callee->evidence = EVIDENCE_CALL;
+	}
+}
+
+static void mark_entry(struct gaps *gaps)
+{
+	struct range code = { .start = gaps->file->header.e_entry };
+	const struct gap *gap = gaps_find(gaps, code.start);
+
+	if (!code.start || !gap || is_plain_library(gaps->file))
+		return;
+
+	code.end = code.start + min_t(u64, gap->end - code.start, MAX_ENTRY_SIZE);
+	visit_symbols(gaps->file, bound_by_symbol, &code);
+	bound_by_flow(gaps, &code);
+	gaps_set_rule(gaps, code.start, code.end, &gaps->rules->rules[CELL_ROOT]);
+}
+
+static bool begins_as_root(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde)
+{
+	struct cfi_run run;
+	struct cfi_row row;
+
+	eh_frame_start(eh_frame, fde, &run);
+	return cfi_next_row(&run, &row) && row.rule.kind == UW_RULE_ROOT;
 }
 
 /*
  * Parent and child run the same few instructions after clone's system call, so
  * glibc gives them no CFI. The child's own code follows, and is marked as a root.
- *
- * Return: whether this gap between FDEs is those instructions; then @row is theirs.
  */
-bool root_in_clone(const struct elf_file *file, u64 gap_start, u64 gap_end, struct cfi_row *row)
+static void mark_clone(struct gaps *gaps, const struct gap *gap, const struct eh_frame_fde *next)
 {
-	const struct code_segment *segment = code_map_find(&file->code, gap_start);
-	u64 size = gap_end - gap_start;
-	struct buffer code = {};
-	struct error ignored;
-	bool found;
+	const struct arch *arch = gaps->file->arch;
+	u64 size = gap->end - gap->start;
+	u8 code[ARCH_MAX_CLONE_GAP];
+	struct uw_rule rule;
 
-	if (!size || size > ARCH_MAX_CLONE_GAP || !segment || gap_end > segment->end)
-		return false;
+	if (size > sizeof(code) || !begins_as_root(gaps->eh_frame, next) ||
+	    !elf_file_read_code(gaps->file, gap->start, size, code) ||
+	    !arch->is_clone_gap(code, size))
+		return;
 
-	found = elf_file_read(file, segment->offset + (gap_start - segment->start), size, &code,
-			      &ignored) && file->arch->is_clone_gap(code.data, size);
-	buffer_free(&code);
-	if (!found)
-		return false;
+	rule = arch_entry_rule(arch);
+	rule.flags = UW_RULE_ROOT_IN_CHILD;
+	gaps_set_rule(gaps, gap->start, gap->end, &rule);
+}
 
-	*row = (struct cfi_row){
-		.start = gap_start,
-		.end = gap_end,
-		.rule = arch_entry_rule(file->arch),
-	};
-	row->rule.flags = UW_RULE_ROOT_IN_CHILD;
-	return true;
+void mark_roots(struct gaps *gaps)
+{
+	const struct eh_frame *eh_frame = gaps->eh_frame;
+	size_t next = 0;
+
+	mark_entry(gaps);
+	for (size_t i = 0; i < gaps->nr; i++) {
+		const struct gap *gap = &gaps->list[i];
+
+		while (next < eh_frame->nr_fdes && eh_frame->fdes[next].start < gap->end)
+			next++;
+		if (next < eh_frame->nr_fdes && eh_frame->fdes[next].start == gap->end)
+			mark_clone(gaps, gap, &eh_frame->fdes[next]);
+	}
 }

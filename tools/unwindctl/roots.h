@@ -3,10 +3,8 @@
 #ifndef _UNWINDCTL_ROOTS_H
 #define _UNWINDCTL_ROOTS_H
 
-#include "cfi.h"
-#include "elf_file.h"
+#include "gaps.h"
 
-bool root_at_entry(const struct elf_file *file, u64 gap_start, u64 gap_end, struct cfi_row *row);
-bool root_in_clone(const struct elf_file *file, u64 gap_start, u64 gap_end, struct cfi_row *row);
+void mark_roots(struct gaps *gaps);
 
 #endif /* _UNWINDCTL_ROOTS_H */

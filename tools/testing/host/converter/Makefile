@@ -15,7 +15,7 @@ table := $(addprefix $(O)/,load_table.o fault.o table.o table_build.o table_func
 converter := $(patsubst $(top)/tools/unwindctl/%.c,$(O)/sanitized/%.o, \
 		$(filter-out %/main.c $(top)/tools/unwindctl/cmd_%, \
 			     $(wildcard $(top)/tools/unwindctl/*.c)))
-programs := $(addprefix $(O)/,compare_libdw print_rules mutate)
+programs := $(addprefix $(O)/,compare_libdw compare_inferred print_gaps print_rules mutate)
 
 # The helper starts as root, for which a user namespace will do.
 as_root := $(if $(filter 0,$(shell id -u)),,unshare --map-auto --map-root-user)
@@ -33,11 +33,11 @@ $(O)/plain/unwindctl: FORCE
 $(O)/sanitized/unwindctl: FORCE
 	@$(MAKE) -s -C $(top)/tools/unwindctl O=$(@D) CFLAGS="$(sanitize)"
 
-$(O)/compare_libdw: $(O)/evaluate.o
+$(O)/compare_libdw $(O)/compare_inferred: $(O)/evaluate.o
 
 $(programs): %: %.o $(table) $(O)/sanitized/unwindctl
 	@$(CC) $(sanitize) -o $@ $(filter %.o,$^) $(converter) $(O)/sanitized/sframe.o \
-		-ldw -lelf -lseccomp
+		-ldw -lelf -lseccomp -lZydis
 
 $(O)/sandbox_probe: sandbox_probe.c $(O)/plain/unwindctl
 	@$(CC) $(flags) -o $@ $< $(O)/plain/sandbox.o $(O)/plain/error.o -lseccomp

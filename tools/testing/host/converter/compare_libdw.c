@@ -23,6 +23,7 @@ static struct {
 	size_t gaps;
 	size_t unjudged;	/* rows whose CFA libdw refuses to give */
 	size_t root_bytes;	/* that libdw has no CFI for */
+	size_t mended_rows;	/* whose CFI was found wrong; test_inference.py judges those */
 	size_t wrong;
 } counts;
 
@@ -147,10 +148,21 @@ static bool check_address(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule
 	return nr > 1;
 }
 
+static bool is_mended(Dwarf_Frame *frame, const struct uw_rule *first, const struct uw_rule *last)
+{
+	struct machine machine = {};
+	u64 ra;
+
+	if (first && first->kind == UW_RULE_ROOT)
+		return caller_register(frame, &machine, RIP, &ra) != UNDEFINED;
+	return (first && first->flags & UW_RULE_INFERRED) ||
+	       (last && last->flags & UW_RULE_INFERRED);
+}
+
 /* Return: where the row ends. */
 static u64 check_row(Dwarf_Frame *frame, u64 start)
 {
-	const struct uw_rule *first = uw_table_find(table, start);
+	const struct uw_rule *first = uw_table_find(table, start), *last;
 	Dwarf_Addr end;
 	Dwarf_Op *ops;
 	bool varies;
@@ -161,6 +173,12 @@ static u64 check_row(Dwarf_Frame *frame, u64 start)
 		if (!first || first->kind != UW_RULE_STEP)
 			wrong(start, "no rule");
 		counts.unjudged++;
+		return end;
+	}
+
+	last = uw_table_find(table, end - 1);
+	if (extended && is_mended(frame, first, last)) {
+		counts.mended_rows++;
 		return end;
 	}
 
@@ -180,7 +198,7 @@ static void check_without_cfi(u64 pc)
 {
 	const struct uw_rule *rule = uw_table_find(table, pc);
 
-	if (!rule)
+	if (!rule || (extended && rule->flags & UW_RULE_INFERRED))
 		return;
 	if (extended && (rule->kind == UW_RULE_ROOT || rule->flags & UW_RULE_ROOT_IN_CHILD))
 		counts.root_bytes++;
@@ -223,8 +241,9 @@ int main(int argc, char **argv)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			check_code(cfi, segment.p_vaddr, segment.p_vaddr + segment.p_filesz);
 	}
-	printf("rows=%zu gaps=%zu unjudged=%zu root_bytes=%zu wrong=%zu\n", counts.rows,
-	       counts.gaps, counts.unjudged, counts.root_bytes, counts.wrong);
+	printf("rows=%zu gaps=%zu unjudged=%zu root_bytes=%zu mended_rows=%zu wrong=%zu\n",
+	       counts.rows, counts.gaps, counts.unjudged, counts.root_bytes, counts.mended_rows,
+	       counts.wrong);
 
 	dwarf_cfi_end(cfi);
 	elf_end(elf);

@@ -99,5 +99,12 @@ def without_section_headers(file):
     return patched(patched(file, e_shoff, "<Q", 0), e_shnum, "<HH", 0, 0)
 
 
+def symbols(file, *options):
+    """Return the address of each defined symbol."""
+    lines = run("nm", "--defined-only", *options, file).splitlines()
+    return {words[2].split("@")[0]: int(words[0], 16)
+            for words in map(str.split, lines)}
+
+
 def entry_point(file):
     return struct.unpack_from("<Q", Path(file).read_bytes(), 24)[0]

@@ -63,6 +63,8 @@ static void print_step(const struct uw_rule *rule)
 	print_unless("sp", rule->sp, UW_VALUE(UW_BASE_CFA, 0));
 	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
 		printf(" root-in-child");
+	if (rule->flags & UW_RULE_INFERRED)
+		printf(" inferred");
 	if (rule->saved)
 		print_saved(rule->saved);
 	puts("");

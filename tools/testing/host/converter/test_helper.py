@@ -4,12 +4,11 @@
 import fcntl
 import re
 import signal
-import struct
 import subprocess
 from pathlib import Path
 
 from harness import (BUILD, LIBC, attempt, case, cases, compile_program,
-                     convert, entry_point, equal, rules_at, run,
+                     convert, entry_point, equal, rules_at, run, symbols,
                      without_section_headers)
 
 UID = 61000
@@ -34,12 +33,12 @@ def helper_writes_what_convert_does(make):
 
 
 @case
-def helper_gives_an_empty_table_without_eh_frame():
+def helper_infers_rules_without_eh_frame():
     run("objcopy", "-R", ".eh_frame*", compile_program(), "bare")
     status, table, message = helper("bare")
     equal((status, message), (0, ""))
-    equal(struct.unpack_from("<II", table, 8), (0, 0))
-    equal(rules_at("table", [entry_point("bare")]), ["gap"])
+    equal(rules_at("table", [entry_point("bare"), symbols("bare")["_init"]]),
+          ["root", "sp+8 inferred"])
 
 
 @case

@@ -9,9 +9,11 @@ from harness import (BUILD, LIBC, LIBRARIES, MODES, attempt, case, cases,
                      link, rules_at, run, without_section_headers)
 
 LOADER = LIBRARIES / "ld-linux-x86-64.so.2"
+# A few functions in assembly, and the epilogues of those that realign.
+MAX_MENDED = 20
 
 
-def compare(file, max_unjudged=0):
+def compare(file, max_unjudged=0, max_mended=0):
     """Standard output may have gaps only where compare_libdw.c says."""
     for mode in MODES:
         result = counts(run(BUILD / "compare_libdw", mode, file,
@@ -19,6 +21,7 @@ def compare(file, max_unjudged=0):
         # The entry point and two kinds of clone, at the most.
         assert result["root_bytes"] <= 128, result
         assert result["unjudged"] <= max_unjudged, result
+        assert result["mended_rows"] <= max_mended, result
 
 
 @cases({"libc": LIBC,
@@ -27,14 +30,15 @@ def compare(file, max_unjudged=0):
         "ld.so": LOADER,
         "libcrypto": LIBRARIES / "libcrypto.so.3"})
 def agrees_with_libdw(file):
-    compare(file)
+    compare(file, max_mended=MAX_MENDED)
 
 
 @case
 def libgcrypt_agrees_with_libdw():
     # A few epilogues have def_cfa_register after an expression, which libdw
     # rejects. expressions.S checks what we make of that.
-    compare(LIBRARIES / "libgcrypt.so.20", max_unjudged=50)
+    compare(LIBRARIES / "libgcrypt.so.20", max_unjudged=50,
+            max_mended=MAX_MENDED)
 
 
 @cases({"non-PIE": ["-no-pie"],
@@ -46,7 +50,7 @@ def libgcrypt_agrees_with_libdw():
         "lld": ["-fuse-ld=lld"],
         "mold": ["-fuse-ld=mold"]})
 def linked_program_agrees_with_libdw(options):
-    compare(compile_program(*options))
+    compare(compile_program(*options), max_mended=MAX_MENDED)
 
 
 @case

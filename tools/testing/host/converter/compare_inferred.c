@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * compare_inferred FILE TABLE: TABLE was made from a copy of FILE without CFI.
+ * Checks each byte that has a rule against libdw's reading of the real CFI.
+ * Prints each stretch that differs as "START END WHAT", and then counts.
+ */
+#include <dwarf.h>
+#include <err.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdio.h>
+
+#include "evaluate.h"
+#include "load_table.h"
+
+static const u8 saved_registers[] = { RBX, 12, 13, 14, 15 };
+static const struct uw_table *table;
+
+static struct {
+	size_t bytes;		/* that have CFI */
+	size_t inferred;
+	size_t unjudged;	/* the CFA is based on different registers */
+	size_t lost_fp;
+	size_t wrong;
+} counts;
+
+enum verdict { RIGHT, UNJUDGED, WRONG_CFA, WRONG_FP, WRONG_SAVED };
+
+/* Return: how far below the CFA libdw has @reg; 0 if it is unchanged, -1 if elsewhere. */
+static s64 true_depth(Dwarf_Frame *frame, int reg)
+{
+	Dwarf_Op room[3], *ops;
+	size_t nr;
+
+	if (dwarf_frame_register(frame, reg, room, &ops, &nr))
+		errx(1, "%s", dwarf_errmsg(-1));
+	if (!nr)
+		return 0;
+	if (nr == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst)
+		return -ops[1].number;
+	return -1;
+}
+
+/*
+ * For a while, a register is both in its slot and unchanged. Compilers announce a
+ * slot late and withdraw it late or never, so only two slots can be compared, or
+ * "unchanged" with a slot that is still in the frame.
+ */
+static bool place_agrees(Dwarf_Frame *frame, int reg, s64 depth, const struct uw_rule *rule)
+{
+	s64 truth = true_depth(frame, reg);
+
+	if (truth <= 0 || depth)
+		return truth <= 0 || depth == truth;
+	return rule->cfa.base == RSP && truth > rule->cfa.offset;
+}
+
+static enum verdict judge_registers(Dwarf_Frame *frame, const struct uw_rule *rule)
+{
+	if (rule->fp.op != UW_OP_UNKNOWN && !place_agrees(frame, RBP, -rule->fp.offset, rule))
+		return WRONG_FP;
+
+	for (size_t i = 0; i < ARRAY_SIZE(saved_registers); i++) {
+		u32 place = rule->saved >> i * UW_SAVED_BITS & UW_SAVED_MAX;
+
+		/* It may have been saved without need, or too deep for a rule to say where. */
+		if (place > UW_SAVED_UNCHANGED &&
+		    !place_agrees(frame, saved_registers[i], 8 * place, rule))
+			return WRONG_SAVED;
+	}
+	return RIGHT;
+}
+
+static enum verdict judge(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule)
+{
+	struct machine machine = { .pc = pc };
+	Dwarf_Op *ops;
+	bool signal;
+	size_t nr;
+
+	/* The walker recognises a signal trampoline before it asks a table. */
+	dwarf_frame_info(frame, NULL, NULL, &signal);
+	if (signal || dwarf_frame_cfa(frame, &ops, &nr) ||
+	    !evaluate_dwarf(&machine, ops, nr, &machine.cfa))
+		return UNJUDGED;
+	if (evaluate_cfa(&machine, rule) == machine.cfa)
+		return judge_registers(frame, rule);
+
+	/* A proper frame pointer points at its own slot. */
+	if (nr == 1 && ops[0].number == RSP && rule->cfa.base == RBP)
+		return true_depth(frame, RBP) == rule->cfa.offset ? RIGHT : WRONG_CFA;
+	return nr == 1 && ops[0].number == rule->cfa.base ? WRONG_CFA : UNJUDGED;
+}
+
+static void check_row(Dwarf_Frame *frame, u64 pc, u64 end)
+{
+	static const char *const names[] = {
+		[WRONG_CFA] = "cfa", [WRONG_FP] = "fp", [WRONG_SAVED] = "saved",
+	};
+
+	counts.bytes += end - pc;
+	while (pc < end) {
+		const struct uw_rule *rule = uw_table_find(table, pc);
+		enum verdict verdict;
+		u64 start = pc++;
+
+		if (!rule || rule->kind != UW_RULE_STEP)
+			continue;
+		while (pc < end && uw_table_find(table, pc) == rule)
+			pc++;
+
+		verdict = judge(frame, start, rule);
+		if (verdict == RIGHT)
+			verdict = judge(frame, pc - 1, rule);
+		counts.inferred += pc - start;
+		if (rule->fp.op == UW_OP_UNKNOWN)
+			counts.lost_fp += pc - start;
+		if (verdict == UNJUDGED) {
+			counts.unjudged += pc - start;
+		} else if (verdict != RIGHT) {
+			counts.wrong += pc - start;
+			printf("%llx %llx %s\n", start, pc, names[verdict]);
+		}
+	}
+}
+
+static void check_code(Dwarf_CFI *cfi, u64 pc, u64 end)
+{
+	while (pc < end) {
+		Dwarf_Addr row_end = pc + 1;
+		Dwarf_Frame *frame;
+
+		if (!dwarf_cfi_addrframe(cfi, pc, &frame)) {
+			dwarf_frame_info(frame, NULL, &row_end, NULL);
+			check_row(frame, pc, row_end);
+			free(frame);
+		}
+		pc = row_end;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr section;
+	Dwarf_CFI *cfi;
+	Elf *elf;
+
+	if (argc != 3)
+		errx(2, "usage: compare_inferred FILE TABLE");
+	table = load_table(argv[2]);
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(open(argv[1], O_RDONLY), ELF_C_READ_MMAP, NULL);
+	cfi = dwarf_getcfi_elf(elf);
+	if (!cfi)
+		errx(1, "%s: libdw finds no CFI", argv[1]);
+
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &section)) {
+		if (section.sh_flags & SHF_EXECINSTR)
+			check_code(cfi, section.sh_addr, section.sh_addr + section.sh_size);
+	}
+	printf("bytes=%zu inferred=%zu unjudged=%zu lost_fp=%zu wrong=%zu\n", counts.bytes,
+	       counts.inferred, counts.unjudged, counts.lost_fp, counts.wrong);
+
+	dwarf_cfi_end(cfi);
+	elf_end(elf);
+	return 0;
+}

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <Zydis/Zydis.h>
+
+#include "arch.h"
+
+enum { RBP = 6, RSP = 7 };
+
+#define WORD	8
+
+struct decoded {
+	ZydisDecodedInstruction info;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	u64 address;
+	const u8 *next;		/* the bytes after it */
+	size_t nr_next;
+};
+
+static u8 dwarf_number(ZydisRegister reg)
+{
+	static const u8 numbers[] = { 0, 2, 1, 3, RSP, RBP, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	if (reg < ZYDIS_REGISTER_RAX || reg > ZYDIS_REGISTER_R15)
+		return NO_REGISTER;
+	return numbers[reg - ZYDIS_REGISTER_RAX];
+}
+
+static u8 whole_register(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? dwarf_number(operand->reg.value) :
+							      NO_REGISTER;
+}
+
+static bool is_plain_memory(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !operand->mem.index &&
+	       operand->mem.segment != ZYDIS_REGISTER_FS &&
+	       operand->mem.segment != ZYDIS_REGISTER_GS;
+}
+
+static bool is_global(const ZydisDecodedOperand *operand)
+{
+	return is_plain_memory(operand) && operand->mem.base == ZYDIS_REGISTER_RIP;
+}
+
+/* Return: the base of an operand that is a register plus a constant, or %NO_REGISTER. */
+static u8 memory_base(const ZydisDecodedOperand *operand)
+{
+	return is_plain_memory(operand) ? dwarf_number(operand->mem.base) : NO_REGISTER;
+}
+
+static bool is_immediate(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+}
+
+static u64 relative_to_next(const struct decoded *decoded, s64 distance)
+{
+	return decoded->address + decoded->info.length + distance;
+}
+
+static bool followed_by(const struct decoded *decoded, size_t skip, const char *bytes)
+{
+	size_t size = strlen(bytes);
+
+	return skip + size <= decoded->nr_next && !memcmp(decoded->next + skip, bytes, size);
+}
+
+static void add_effect(struct instruction *out, u8 kind, u8 reg, u8 base, s32 offset, u16 size)
+{
+	if (out->nr_effects < MAX_EFFECTS)
+		out->effects[out->nr_effects++] = (struct effect){ offset, size, kind, reg, base };
+}
+
+static void describe_writes(const struct decoded *decoded, struct instruction *out)
+{
+	for (unsigned int i = 0; i < decoded->info.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &decoded->operands[i];
+		ZydisRegister whole;
+
+		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+			whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+								 operand->reg.value);
+			if (dwarf_number(whole) != NO_REGISTER)
+				out->clobbered |= BIT_ULL(dwarf_number(whole));
+		} else if (memory_base(operand) != NO_REGISTER) {
+			add_effect(out, EFFECT_STORE, NO_REGISTER, memory_base(operand),
+				   operand->mem.disp.value, operand->size / 8);
+		}
+	}
+}
+
+static bool describe_move(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	u8 to_reg = whole_register(to), from_reg = whole_register(from);
+
+	if (is_immediate(from))
+		out->target = from->imm.value.u;
+
+	if (to_reg != NO_REGISTER && from_reg != NO_REGISTER)
+		add_effect(out, EFFECT_SET, to_reg, from_reg, 0, 0);
+	else if (to_reg != NO_REGISTER && memory_base(from) != NO_REGISTER)
+		add_effect(out, EFFECT_LOAD, to_reg, memory_base(from), from->mem.disp.value, WORD);
+	else if (from_reg != NO_REGISTER && memory_base(to) != NO_REGISTER)
+		add_effect(out, EFFECT_STORE, from_reg, memory_base(to), to->mem.disp.value, WORD);
+	return out->nr_effects;
+}
+
+static bool describe_lea(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedOperand *from = &decoded->operands[1];
+	u8 reg = whole_register(&decoded->operands[0]);
+
+	if (is_global(from))
+		out->target = relative_to_next(decoded, from->mem.disp.value);
+	if (reg != NO_REGISTER && memory_base(from) != NO_REGISTER)
+		add_effect(out, EFFECT_SET, reg, memory_base(from), from->mem.disp.value, 0);
+	return out->nr_effects;
+}
+
+static bool describe_arithmetic(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+	ZydisMnemonic mnemonic = decoded->info.mnemonic;
+	u8 reg = whole_register(to);
+	s64 amount;
+
+	if (!is_immediate(from))
+		return false;
+	amount = mnemonic == ZYDIS_MNEMONIC_SUB ? -from->imm.value.s : from->imm.value.s;
+
+	/* A barrier or a stack probe, which may well touch the return address. */
+	if (!amount && to->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return true;
+	if (reg != NO_REGISTER && mnemonic != ZYDIS_MNEMONIC_OR && amount == (s32)amount)
+		add_effect(out, EFFECT_SET, reg, reg, amount, 0);
+	return out->nr_effects;
+}
+
+static void describe_push(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedOperand *from = &decoded->operands[0];
+	bool visible = decoded->info.operand_count_visible;
+
+	add_effect(out, EFFECT_STORE, visible ? whole_register(from) : NO_REGISTER, RSP, -WORD,
+		   WORD);
+	add_effect(out, EFFECT_SET, RSP, RSP, -WORD, 0);
+
+	/* The head of a lazy PLT: the resolver expects the symbol's index under this word. */
+	if (is_global(from) &&
+	    (followed_by(decoded, 0, "\xff\x25") || followed_by(decoded, 0, "\xf2\xff\x25")))
+		out->known_depth = 2 * WORD;
+}
+
+static void describe_pop(const struct decoded *decoded, struct instruction *out)
+{
+	u8 reg = whole_register(&decoded->operands[0]);
+
+	add_effect(out, EFFECT_SET, RSP, RSP, WORD, 0);
+	if (decoded->info.operand_count_visible && reg != NO_REGISTER)
+		add_effect(out, EFFECT_LOAD, reg, RSP, -WORD, WORD);
+}
+
+/* musl's clone(): syscall; test %eax,%eax; jnz parent; xor %ebp,%ebp. */
+static void describe_syscall(const struct decoded *decoded, struct instruction *out)
+{
+	out->control = CONTROL_SYSCALL;
+	if (followed_by(decoded, 0, "\x85\xc0\x75") && followed_by(decoded, 4, "\x31\xed") &&
+	    (s8)decoded->next[3] > 0) {
+		out->control = CONTROL_CLONE;
+		out->shared_size = 4;
+		out->target = relative_to_next(decoded, out->shared_size + decoded->next[3]);
+	}
+}
+
+/* Return: whether that is all that it does to registers and the stack. */
+static bool describe(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedInstruction *info = &decoded->info;
+	const ZydisDecodedOperand *first = &decoded->operands[0];
+
+	if (info->raw.imm[0].is_relative) {
+		out->control = CONTROL_BRANCH;
+		out->target = relative_to_next(decoded, info->raw.imm[0].value.s);
+	}
+
+	switch (info->mnemonic) {
+	case ZYDIS_MNEMONIC_MOV:
+		return describe_move(decoded, out);
+	case ZYDIS_MNEMONIC_LEA:
+		return describe_lea(decoded, out);
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_OR:
+		return describe_arithmetic(decoded, out);
+	case ZYDIS_MNEMONIC_PUSH:
+	case ZYDIS_MNEMONIC_PUSHFQ:
+		describe_push(decoded, out);
+		break;
+	case ZYDIS_MNEMONIC_POP:
+	case ZYDIS_MNEMONIC_POPFQ:
+		describe_pop(decoded, out);
+		break;
+	case ZYDIS_MNEMONIC_LEAVE:
+		add_effect(out, EFFECT_SET, RSP, RBP, WORD, 0);
+		add_effect(out, EFFECT_LOAD, RBP, RSP, -WORD, WORD);
+		break;
+	case ZYDIS_MNEMONIC_CALL:
+		out->control = CONTROL_CALL;
+		if (is_global(first))
+			out->target = relative_to_next(decoded, first->mem.disp.value);
+		break;
+	case ZYDIS_MNEMONIC_JMP:
+		if (out->control == CONTROL_BRANCH)
+			out->control = CONTROL_JUMP;
+		else if (is_global(first))
+			out->control = CONTROL_TAIL_CALL;
+		else
+			out->control = CONTROL_COMPUTED_JUMP;
+		break;
+	case ZYDIS_MNEMONIC_RET:
+		out->control = info->raw.imm[0].value.u ? CONTROL_FOREIGN : CONTROL_RETURN;
+		break;
+	case ZYDIS_MNEMONIC_SYSCALL:
+		describe_syscall(decoded, out);
+		return false;
+	case ZYDIS_MNEMONIC_INT3:
+		out->padding = true;
+		fallthrough;
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_UD0:
+	case ZYDIS_MNEMONIC_UD1:
+	case ZYDIS_MNEMONIC_UD2:
+		out->control = CONTROL_TRAP;
+		return true;
+	case ZYDIS_MNEMONIC_NOP:
+		out->padding = true;
+		return true;
+	default:
+		if (info->meta.category == ZYDIS_CATEGORY_RET ||
+		    info->meta.category == ZYDIS_CATEGORY_SYSRET)
+			out->control = CONTROL_FOREIGN;
+		return false;
+	}
+
+	/* Those that move the stack or jump have 16-bit and far forms too. */
+	if (info->operand_width != 64 || info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+		out->control = CONTROL_FOREIGN;
+	return true;
+}
+
+bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction *out)
+{
+	struct decoded decoded;
+	ZydisDecoder decoder;
+
+	/* Zeros lie between sections. They decode, but as nothing that a program would do. */
+	if (!code[0] && (size == 1 || !code[1])) {
+		*out = (struct instruction){ .size = 1, .control = CONTROL_TRAP, .padding = true };
+		return true;
+	}
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &decoded.info,
+					       decoded.operands)))
+		return false;
+
+	decoded.address = address;
+	decoded.next = code + decoded.info.length;
+	decoded.nr_next = size - decoded.info.length;
+	*out = (struct instruction){ .size = decoded.info.length };
+	if (!describe(&decoded, out))
+		describe_writes(&decoded, out);
+	return true;
+}

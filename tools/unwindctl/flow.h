@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The control flow of one function that has no CFI, and its frame at each instruction. */
+#ifndef _UNWINDCTL_FLOW_H
+#define _UNWINDCTL_FLOW_H
+
+#include "frame_state.h"
+#include "gaps.h"
+
+/* Nodes are numbered from 1, so that 0 can mean none. */
+#define FIRST_NODE	1
+#define MAX_NODES	U16_MAX
+
+enum edge { EDGE_NEXT, EDGE_TARGET, NR_EDGES };
+
+/**
+ * struct node - an instruction
+ * @address: where it is
+ * @instruction: what it does
+ * @state: what holds before it, on every path
+ * @successors: for each &enum edge
+ * @leaves: it returns or makes a tail call, with an empty frame
+ * @seems_to_return: a call after which the stack is used as if it did return
+ * @is_case: it is taken for a target of flow.dispatch
+ * @queued: private
+ */
+struct node {
+	u64 address;
+	struct instruction instruction;
+	struct frame_state state;
+	u16 successors[NR_EDGES];
+	bool leaves;
+	bool seems_to_return;
+	bool is_case;
+	bool queued;
+};
+
+/**
+ * struct flow - a function
+ * @gaps: set by the caller, who zeroes the rest once
+ * @nodes: the entry comes first
+ * @end: one more than the number of the last node
+ * @dispatch: the first computed jump that is made with a frame, or 0
+ * @starts_like_function: its first calls are made with the stack aligned as they should be
+ * @paths_disagreed: some path was dropped because it met another with a different frame
+ * @failure: why flow_explore() failed
+ *
+ * The other members are private.
+ */
+struct flow {
+	struct gaps *gaps;
+	struct node nodes[MAX_NODES];
+	u32 end;
+	u16 dispatch;
+	bool starts_like_function;
+	bool paths_disagreed;
+	enum uncovered_reason failure;
+
+	const struct arch *arch;
+	u64 lowest_entry;
+
+	/* The attempt in hand. */
+	u32 attempt_start;
+	bool after_aligned_call;
+	bool has_aligned_call;
+	bool has_misaligned_call;
+	struct buffer undo;
+	u32 nr_queued;
+	u16 queue[MAX_NODES];
+};
+
+bool flow_explore(struct flow *flow, u64 entry);
+void flow_free(struct flow *flow);
+
+static inline u64 node_end(const struct node *node)
+{
+	return node->address + node->instruction.size;
+}
+
+/* Whether the next instruction may belong to something else, since this need not return. */
+static inline bool node_may_not_return(const struct node *node)
+{
+	return node->instruction.control == CONTROL_CALL ||
+	       node->instruction.control == CONTROL_SYSCALL;
+}
+
+static inline bool node_is_misaligned_call(const struct arch *arch, const struct node *node)
+{
+	return node->instruction.control == CONTROL_CALL && node->state.sp % arch->call_alignment;
+}
+
+static inline bool node_is_aligned_call(const struct arch *arch, const struct node *node)
+{
+	return node->instruction.control == CONTROL_CALL && node->state.sp &&
+	       !node_is_misaligned_call(arch, node);
+}
+
+#endif /* _UNWINDCTL_FLOW_H */

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "code_ranges.h"
+#include "gaps.h"
+
+/* One huge gap leaves something for the others. */
+#define MAX_GAP_BYTES		(4 << 20)
+#define MAX_BYTES		(5 << 20)
+#define MAX_STEPS		(4 << 20)
+#define STEPS_PER_BYTE		8
+#define FUNCTION_ALIGNMENT	16
+
+static void add_gap(struct buffer *list, u64 start, u64 end, bool after_function)
+{
+	u64 size = end - start;
+	struct gap gap = {
+		.start = start,
+		.end = end,
+		.only_aligns = after_function && size < FUNCTION_ALIGNMENT && size < (end & -end),
+	};
+
+	if (start < end)
+		buffer_append(list, &gap, sizeof(gap));
+}
+
+/* The entry point begins a gap, so that it is read however much comes before it. */
+static void add_gaps(struct buffer *list, u64 start, u64 end, u64 entry, bool after_function)
+{
+	if (entry > start && entry < end) {
+		add_gap(list, start, entry, after_function);
+		add_gap(list, entry, end, false);
+	} else {
+		add_gap(list, start, end, after_function);
+	}
+}
+
+/* Appends the parts of @code that are in none of @covered. */
+static void subtract(struct buffer *list, const struct buffer *code, const struct buffer *covered,
+		     u64 entry)
+{
+	const struct range *hole = covered->data, *ranges = code->data;
+	size_t nr_holes = covered->size / sizeof(*hole);
+
+	for (size_t i = 0; i < code->size / sizeof(*ranges); i++) {
+		u64 start = ranges[i].start, end = ranges[i].end;
+
+		for (; nr_holes && hole->start < end; hole++, nr_holes--) {
+			add_gaps(list, start, hole->start, entry, start != ranges[i].start);
+			start = max(start, hole->end);
+			if (start > end)
+				break;
+		}
+		add_gaps(list, start, end, entry, false);
+	}
+}
+
+/* Return: false if memory ran out. Free @gaps either way. */
+bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_frame *eh_frame)
+{
+	struct buffer code = {}, covered = {}, list = {};
+	GElf_Shdr section;
+	bool ok;
+
+	list_code(file, &code);
+	list_covered(file, eh_frame, &covered);
+	subtract(&list, &code, &covered, file->header.e_entry);
+	*gaps = (struct gaps){
+		.file = file,
+		.eh_frame = eh_frame,
+		.list = list.data,
+		.nr = list.size / sizeof(struct gap),
+		.bytes_left = MAX_BYTES,
+		.rules = calloc(1, sizeof(*gaps->rules)),
+		.is_go = elf_file_section(file, ".go.buildinfo", &section),
+	};
+	ok = gaps->rules && !code.failed && !covered.failed && !list.failed;
+	buffer_free(&code);
+	buffer_free(&covered);
+	if (!ok)
+		return false;
+
+	for (size_t i = 0; i < gaps->nr && gaps->steps_left < MAX_STEPS; i++) {
+		u64 size = min_t(u64, gaps->list[i].end - gaps->list[i].start, MAX_GAP_BYTES);
+
+		gaps->steps_left = min_t(u64, gaps->steps_left + size * STEPS_PER_BYTE, MAX_STEPS);
+	}
+
+	rule_set_init(gaps->rules);
+	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_NONE });
+	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_STOP });
+	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_ROOT });
+	return true;
+}
+
+void gaps_free(struct gaps *gaps)
+{
+	for (size_t i = 0; i < gaps->nr; i++)
+		free(gaps->list[i].cells);
+	free(gaps->list);
+	free(gaps->rules);
+}
+
+static int compare_with_gap(const void *key, const void *element)
+{
+	const struct gap *gap = element;
+	u64 address = *(const u64 *)key;
+
+	return address < gap->start ? -1 : address >= gap->end;
+}
+
+/* Return: the gap that holds @address, or NULL. */
+struct gap *gaps_find(struct gaps *gaps, u64 address)
+{
+	struct gap *gap = gaps->last_found;
+
+	if (gaps->nr && (!gap || compare_with_gap(&address, gap))) {
+		gap = bsearch(&address, gaps->list, gaps->nr, sizeof(*gap), compare_with_gap);
+		gaps->last_found = gap ?: gaps->last_found;
+	}
+	return gap;
+}
+
+static u8 *bytes_of(const struct gap *gap)
+{
+	return (u8 *)(gap->cells + gap->nr_cells);
+}
+
+static void load(struct gaps *gaps, struct gap *gap)
+{
+	size_t size = min_t(u64, gap->end - gap->start, MAX_GAP_BYTES);
+
+	size = min(size, gaps->bytes_left);
+	if (!size)
+		return;
+	gaps->bytes_left -= size;
+	gap->cells = calloc(size, sizeof(struct cell) + 1);
+	if (!gap->cells) {
+		gaps->out_of_memory = true;
+		return;
+	}
+	gap->nr_cells = size;
+	if (!elf_file_read_code(gaps->file, gap->start, size, bytes_of(gap)))
+		gap->nr_cells = 0;
+}
+
+/* Return: the cell for @address, or NULL if that is in no gap or too much has been read. */
+struct cell *gaps_cell(struct gaps *gaps, u64 address)
+{
+	struct gap *gap = gaps_find(gaps, address);
+
+	if (!gap)
+		return NULL;
+	if (!gap->cells)
+		load(gaps, gap);
+	return address - gap->start < gap->nr_cells ? &gap->cells[address - gap->start] : NULL;
+}
+
+/* After success, the instruction's cells are consecutive. */
+bool gaps_decode(struct gaps *gaps, u64 address, struct instruction *instruction)
+{
+	const struct gap *gap;
+	size_t offset;
+
+	if (!gaps_cell(gaps, address) || !gaps_spend_step(gaps))
+		return false;
+	gap = gaps_find(gaps, address);
+	offset = address - gap->start;
+	return gaps->file->arch->decode(bytes_of(gap) + offset, gap->nr_cells - offset, address,
+					instruction);
+}
+
+/* Return: the first address from @address on that is not padding, or that something claims. */
+u64 gaps_skip_padding(struct gaps *gaps, u64 address)
+{
+	struct instruction instruction;
+	const struct cell *cell;
+
+	while ((cell = gaps_cell(gaps, address)) && !cell->rule && !cell->evidence &&
+	       gaps_decode(gaps, address, &instruction) && instruction.padding) {
+		gaps_set_reason(gaps, address, address + instruction.size, UNCOVERED_PADDING);
+		address += instruction.size;
+	}
+	return address;
+}
+
+/* Two right rules may differ: a register may be both saved and unchanged. */
+static bool contradict(const struct uw_rule *one, const struct uw_rule *other)
+{
+	return one->kind != other->kind || memcmp(&one->cfa, &other->cfa, sizeof(one->cfa)) ||
+	       (one->fp.op == other->fp.op && one->fp.offset != other->fp.offset);
+}
+
+/* Code that several functions share keeps its first rule, unless another contradicts it. */
+void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule)
+{
+	int number = rule_set_add(gaps->rules, rule);
+	struct cell *cell;
+
+	for (; start < end && (cell = gaps_cell(gaps, start)); start++) {
+		if (number < 0 || (cell->rule && contradict(&gaps->rules->rules[cell->rule], rule)))
+			cell->rule = CELL_AMBIGUOUS;
+		else if (!cell->rule)
+			cell->rule = number;
+	}
+}
+
+void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reason reason)
+{
+	struct cell *cell;
+
+	for (; start < end && (cell = gaps_cell(gaps, start)); start++)
+		cell->reason = reason;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The code that no table describes, and what has been learnt of each byte. It is read on demand. */
+#ifndef _UNWINDCTL_GAPS_H
+#define _UNWINDCTL_GAPS_H
+
+#include "eh_frame.h"
+#include "elf_file.h"
+#include "rule_set.h"
+#include "uncovered.h"
+
+/* Why an address is taken for the start of a function, weakest first. */
+enum evidence {
+	EVIDENCE_NONE,
+	EVIDENCE_POSITION,	/* nothing runs into it */
+	EVIDENCE_POINTER,	/* code takes its address */
+	EVIDENCE_SYMBOL,
+	EVIDENCE_CALL,		/* the only kind that is proof */
+};
+
+/* The first numbers in gaps.rules. */
+enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
+
+/**
+ * struct cell - a byte of code
+ * @rule: its number in gaps.rules
+ * @node: where the function in hand may have an instruction that starts here
+ * @evidence: an &enum evidence
+ * @tried: the evidence with which it was last analysed
+ * @returns: a function starts here that is known to return
+ * @reason: an &enum uncovered_reason, for as long as there is no rule
+ */
+struct cell {
+	u16 rule;
+	u16 node;
+	u8 evidence : 3;
+	u8 tried : 3;
+	u8 returns : 1;
+	u8 reason;
+};
+
+struct gap {
+	u64 start;
+	u64 end;
+	struct cell *cells;	/* for the first @nr_cells bytes, which follow the cells */
+	u32 nr_cells;
+	bool only_aligns;	/* by its place and size, it is padding between functions */
+};
+
+struct gaps {
+	const struct elf_file *file;
+	const struct eh_frame *eh_frame;
+	struct gap *list;	/* ascending and disjoint */
+	size_t nr;
+	struct gap *last_found;
+	size_t bytes_left;	/* that may yet be read */
+	size_t steps_left;	/* instructions that may yet be decoded or followed */
+	struct rule_set *rules;
+	bool is_go;
+	bool out_of_memory;
+};
+
+bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_frame *eh_frame);
+void gaps_free(struct gaps *gaps);
+struct gap *gaps_find(struct gaps *gaps, u64 address);
+struct cell *gaps_cell(struct gaps *gaps, u64 address);
+bool gaps_decode(struct gaps *gaps, u64 address, struct instruction *instruction);
+u64 gaps_skip_padding(struct gaps *gaps, u64 address);
+void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule);
+void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reason reason);
+
+/* Return: whether one more step may be taken. */
+static inline bool gaps_spend_step(struct gaps *gaps)
+{
+	if (!gaps->steps_left)
+		return false;
+	gaps->steps_left--;
+	return true;
+}
+
+#endif /* _UNWINDCTL_GAPS_H */

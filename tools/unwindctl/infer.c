@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds where functions may start: at symbols, at whatever proven code calls or
+ * points to, and wherever nothing runs into code. The last kind finds the stubs
+ * of the C runtime and PLTs in every form, so no linker's layout is known here.
+ */
+#include "infer.h"
+#include "proof.h"
+#include "symbols.h"
+
+/* Where the search goes on after bytes that are no instruction. */
+#define RESYNC_ALIGNMENT	16
+#define SMALL_GAP		(64 << 10)
+
+struct inference {
+	struct gaps *gaps;
+	struct buffer pending;	/* addresses whose evidence has improved */
+	struct buffer unfinished;	/* functions to try again when their callees are known */
+	struct flow flow;
+	struct proof proof;
+};
+
+static void add_evidence(struct inference *inference, u64 address, enum evidence evidence)
+{
+	struct cell *cell = address ? gaps_cell(inference->gaps, address) : NULL;
+
+	if (cell && cell->evidence < evidence) {
+		cell->evidence = evidence;
+		buffer_append(&inference->pending, &address, sizeof(address));
+	}
+}
+
+static void add_symbol(void *inference, const GElf_Sym *symbol)
+{
+	u8 type = GELF_ST_TYPE(symbol->st_info);
+
+	if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		add_evidence(inference, symbol->st_value, EVIDENCE_SYMBOL);
+}
+
+static void record_clone(struct gaps *gaps, const struct node *node, struct uw_rule rule)
+{
+	u64 child = node_end(node) + node->instruction.shared_size;
+
+	rule.flags |= UW_RULE_ROOT_IN_CHILD;
+	gaps_set_rule(gaps, node_end(node), child, &rule);
+	gaps_set_rule(gaps, child, node->instruction.target, &gaps->rules->rules[CELL_ROOT]);
+}
+
+static void record_node(struct inference *inference, const struct node *node)
+{
+	struct uw_rule rule = frame_state_rule(inference->flow.arch, &node->state);
+	const struct instruction *instruction = &node->instruction;
+	struct gaps *gaps = inference->gaps;
+
+	gaps_set_rule(gaps, node->address, node_end(node), &rule);
+	if (instruction->control == CONTROL_CLONE)
+		record_clone(gaps, node, rule);
+	else if (instruction->control == CONTROL_CALL)
+		add_evidence(inference, instruction->target, EVIDENCE_CALL);
+	else if (instruction->control == CONTROL_NEXT)
+		add_evidence(inference, instruction->target, EVIDENCE_POINTER);
+}
+
+static void record_function(struct inference *inference, struct cell *entry)
+{
+	const struct flow *flow = &inference->flow;
+
+	for (u32 i = FIRST_NODE; i < flow->end; i++) {
+		const struct node *node = &flow->nodes[i];
+
+		if (!inference->proof.proven[i])
+			continue;
+		record_node(inference, node);
+		/* A PLT's stub says nothing of the function that it leads to. */
+		entry->returns |= node->leaves && node->instruction.control != CONTROL_TAIL_CALL;
+	}
+}
+
+static bool try_function(struct inference *inference, u64 entry, struct cell *cell)
+{
+	if (!flow_explore(&inference->flow, entry)) {
+		cell->reason = inference->flow.failure;
+		return false;
+	}
+	if (!prove(&inference->proof, &inference->flow, cell->evidence))
+		return false;
+	record_function(inference, cell);
+	return true;
+}
+
+static void analyse(struct inference *inference, u64 entry)
+{
+	struct cell *cell = gaps_cell(inference->gaps, entry);
+
+	if (cell->tried >= cell->evidence || cell->rule == CELL_ROOT ||
+	    (cell->rule && cell->evidence < EVIDENCE_SYMBOL))
+		return;
+	cell->tried = cell->evidence;
+	if (!try_function(inference, entry, cell))
+		return;
+
+	cell->tried = EVIDENCE_CALL;
+	if (inference->proof.awaits_callee)
+		buffer_append(&inference->unfinished, &entry, sizeof(entry));
+}
+
+static void analyse_pending(struct inference *inference)
+{
+	struct buffer *pending = &inference->pending;
+
+	for (size_t i = 0; i < pending->size / sizeof(u64); i++)
+		analyse(inference, ((u64 *)pending->data)[i]);
+	pending->size = 0;
+}
+
+/* Return: the next place after @address that nothing runs into. */
+static u64 skip_block(struct gaps *gaps, u64 address)
+{
+	enum uncovered_reason reason = gaps_cell(gaps, address)->reason;
+	struct instruction instruction;
+	const struct cell *cell;
+	bool after_call = false;
+
+	do {
+		if (!gaps_decode(gaps, address, &instruction)) {
+			u64 next = (address | (RESYNC_ALIGNMENT - 1)) + 1;
+
+			gaps_set_reason(gaps, address, next, UNCOVERED_UNDECODABLE);
+			return max(next, address + 1);
+		}
+		if (after_call && instruction.padding)
+			break;
+		after_call = instruction.control == CONTROL_CALL;
+		gaps_set_reason(gaps, address, address + instruction.size, reason);
+		address += instruction.size;
+		cell = gaps_cell(gaps, address);
+	} while (!instruction_ends_block(&instruction) && cell && !cell->rule && !cell->evidence);
+	return address;
+}
+
+static void search_gap(struct inference *inference, const struct gap *gap)
+{
+	struct gaps *gaps = inference->gaps;
+	u64 address = gap->start;
+	struct cell *cell;
+
+	while (gaps->steps_left) {
+		address = gaps_skip_padding(gaps, address);
+		cell = address < gap->end ? gaps_cell(gaps, address) : NULL;
+		if (!cell)
+			return;
+		if (!cell->rule || cell->evidence) {
+			cell->evidence = cell->evidence ?: EVIDENCE_POSITION;
+			analyse(inference, address);
+			analyse_pending(inference);
+		}
+		address = cell->rule ? address + 1 : skip_block(gaps, address);
+	}
+	if (gap->cells)
+		gaps_set_reason(gaps, address, gap->end, UNCOVERED_TOO_MUCH);
+}
+
+/* Gives rules to the cells of @gaps, whose roots have theirs already. */
+void infer(struct gaps *gaps)
+{
+	struct inference *inference = calloc(1, sizeof(*inference));
+
+	if (!inference) {
+		gaps->out_of_memory = true;
+		return;
+	}
+	inference->gaps = gaps;
+	inference->flow.gaps = gaps;
+
+	visit_symbols(gaps->file, add_symbol, inference);
+	/* The search meets the symbols in order of address, which spares repeating tail calls. */
+	inference->pending.size = 0;
+
+	/* Small gaps come first, in case a large one uses up the steps. */
+	for (size_t i = 0; i < gaps->nr; i++) {
+		const struct gap *gap = &gaps->list[i];
+
+		if (gap->end - gap->start <= SMALL_GAP && (!gap->only_aligns || gap->cells))
+			search_gap(inference, gap);
+	}
+	for (size_t i = 0; i < gaps->nr; i++) {
+		if (gaps->list[i].end - gaps->list[i].start > SMALL_GAP)
+			search_gap(inference, &gaps->list[i]);
+	}
+
+	for (size_t i = 0; i < inference->unfinished.size / sizeof(u64); i++) {
+		u64 entry = ((u64 *)inference->unfinished.data)[i];
+
+		try_function(inference, entry, gaps_cell(gaps, entry));
+		analyse_pending(inference);
+	}
+
+	gaps->out_of_memory |= inference->pending.failed || inference->unfinished.failed;
+	buffer_free(&inference->unfinished);
+	buffer_free(&inference->pending);
+	flow_free(&inference->flow);
+	free(inference);
+}

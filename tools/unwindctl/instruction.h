@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an instruction does to control and to the frame, in terms that suit any architecture. */
+#ifndef _UNWINDCTL_INSTRUCTION_H
+#define _UNWINDCTL_INSTRUCTION_H
+
+#include <unwind_user/port.h>
+
+#define NO_REGISTER	0xff
+#define MAX_EFFECTS	2
+
+enum control {
+	CONTROL_NEXT,
+	CONTROL_BRANCH,		/* to the target or the next */
+	CONTROL_JUMP,
+	CONTROL_CALL,		/* the target may be a pointer to the callee; 0 if computed */
+	CONTROL_SYSCALL,
+	CONTROL_CLONE,		/* the parent goes on at the target; up to there is the child's */
+	CONTROL_RETURN,
+	CONTROL_TAIL_CALL,	/* through a pointer at a fixed address */
+	CONTROL_COMPUTED_JUMP,
+	CONTROL_TRAP,
+	CONTROL_FOREIGN,	/* leaves in a way that the calling convention does not know */
+};
+
+enum effect_kind {
+	EFFECT_SET,		/* reg = base + offset */
+	EFFECT_LOAD,		/* reg = *(base + offset) */
+	EFFECT_STORE,		/* size bytes at base + offset = reg, or anything if NO_REGISTER */
+};
+
+struct effect {
+	s32 offset;
+	u16 size;
+	u8 kind;
+	u8 reg;
+	u8 base;
+};
+
+/**
+ * struct instruction - a decoded instruction; registers are given by their DWARF numbers
+ * @target: where it jumps or what it calls; else a constant that may be an address, or 0
+ * @clobbered: mask of the registers that it changes in other ways, after @effects
+ * @effects: in order
+ * @nr_effects: their number
+ * @size: in bytes
+ * @control: an &enum control
+ * @known_depth: SP's distance from the CFA, if the instruction occurs at only one; or 0
+ * @shared_size: for %CONTROL_CLONE, how many of the next bytes both parent and child run
+ * @padding: linkers and assemblers fill holes with it
+ */
+struct instruction {
+	u64 target;
+	u64 clobbered;
+	struct effect effects[MAX_EFFECTS];
+	u8 nr_effects;
+	u8 size;
+	u8 control;
+	u8 known_depth;
+	u8 shared_size;
+	bool padding;
+};
+
+/* Whether the next instruction can be reached only from elsewhere. */
+static inline bool instruction_ends_block(const struct instruction *instruction)
+{
+	return instruction->control == CONTROL_JUMP || instruction->control >= CONTROL_RETURN;
+}
+
+#endif /* _UNWINDCTL_INSTRUCTION_H */

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "frame_state.h"
+#include "mend.h"
+
+/* Each check is a read. The largest files, which are compiled C++, have the most leaves. */
+#define MAX_CHECKED_LEAVES	4096
+#define MIN_LEAF_SIZE		16
+#define HEAD_SIZE		32
+#define HEAD_INSTRUCTIONS	6
+#define MAX_EPILOGUE_SIZE	128
+
+struct false_leaf {
+	u64 start;
+	u32 size;
+	bool is_fiber_base;
+};
+
+/* Whether the FDE says that the frame is empty throughout. */
+static bool claims_leaf(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde)
+{
+	struct uw_rule entry;
+	struct cfi_run run;
+	struct cfi_row row;
+
+	/* The program may be padded to a word. */
+	if (fde->size < MIN_LEAF_SIZE || fde->program_size >= sizeof(u64))
+		return false;
+	entry = arch_entry_rule(eh_frame->arch);
+	eh_frame_start(eh_frame, fde, &run);
+	return cfi_next_row(&run, &row) && row.end - row.start == fde->size &&
+	       !memcmp(&row.rule, &entry, sizeof(entry));
+}
+
+static bool begins_with_frame(const struct arch *arch, const u8 *code, size_t size)
+{
+	struct frame_state state = frame_state_at_entry(arch);
+	struct instruction instruction;
+	size_t offset = 0;
+
+	for (int i = 0; i < HEAD_INSTRUCTIONS && offset < size; i++, offset += instruction.size) {
+		if (!arch->decode(code + offset, size - offset, offset, &instruction) ||
+		    instruction.control != CONTROL_NEXT ||
+		    !frame_state_step(arch, &state, &instruction))
+			return false;
+		if (state.sp != arch->entry_cfa)
+			return true;
+	}
+	return false;
+}
+
+static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf)
+{
+	size_t size = min_t(size_t, leaf->size, HEAD_SIZE);
+	u8 head[HEAD_SIZE];
+
+	if (!elf_file_read_code(file, leaf->start, size, head))
+		return false;
+	leaf->is_fiber_base = file->arch->is_fiber_base(head, size);
+	return leaf->is_fiber_base || begins_with_frame(file->arch, head, size);
+}
+
+/*
+ * Assembly may have an FDE only because a macro opens one for each function.
+ * Those that plainly are no leaves become gaps. They are checked from the end,
+ * where a static program has its C library.
+ */
+void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
+			 struct buffer *removed)
+{
+	struct eh_frame_fde *fdes = eh_frame->fdes;
+	size_t nr_checked = 0, kept = 0;
+
+	for (size_t i = eh_frame->nr_fdes; i-- && nr_checked < MAX_CHECKED_LEAVES;) {
+		struct false_leaf leaf = { .start = fdes[i].start, .size = fdes[i].size };
+
+		if (!claims_leaf(eh_frame, &fdes[i]))
+			continue;
+		nr_checked++;
+		if (is_false_leaf(file, &leaf)) {
+			buffer_append(removed, &leaf, sizeof(leaf));
+			fdes[i].size = 0;
+		}
+	}
+
+	for (size_t i = 0; i < eh_frame->nr_fdes; i++) {
+		if (fdes[i].size)
+			fdes[kept++] = fdes[i];
+	}
+	eh_frame->nr_fdes = kept;
+}
+
+void mark_false_leaves(struct gaps *gaps, const struct buffer *removed)
+{
+	const struct uw_rule *root = &gaps->rules->rules[CELL_ROOT];
+	const struct false_leaf *leaves = removed->data;
+
+	for (size_t i = 0; i < removed->size / sizeof(*leaves); i++) {
+		u64 start = leaves[i].start;
+		struct cell *cell = gaps_cell(gaps, start);
+
+		if (!cell)
+			continue;
+		cell->evidence = EVIDENCE_SYMBOL;
+		if (leaves[i].is_fiber_base) {
+			/* Its address is a return address, so the byte before it is looked up. */
+			gaps_set_rule(gaps, start - 1, start, root);
+			gaps_set_rule(gaps, start, start + leaves[i].size, root);
+		}
+	}
+}
+
+/* Return: the address after the instruction of @row that loads FP, or 0. */
+static u64 find_fp_load(const struct elf_file *file, const struct cfi_row *row)
+{
+	size_t size = row->end - row->start;
+	struct instruction instruction;
+	u8 code[MAX_EPILOGUE_SIZE];
+
+	if (size > sizeof(code) || !elf_file_read_code(file, row->start, size, code))
+		return 0;
+
+	for (size_t offset = 0; offset < size; offset += instruction.size) {
+		if (!file->arch->decode(code + offset, size - offset, offset, &instruction) ||
+		    instruction.control != CONTROL_NEXT)
+			return 0;
+		for (int i = 0; i < instruction.nr_effects; i++) {
+			if (instruction.effects[i].kind == EFFECT_LOAD &&
+			    instruction.effects[i].reg == file->arch->fp)
+				return row->start + offset + instruction.size;
+		}
+	}
+	return 0;
+}
+
+/**
+ * mend_realigned_epilogue() - notice that FP has been restored
+ * @file: the file
+ * @row: any row; it may be changed
+ * @rest: its second part, if it is split
+ *
+ * In a function that realigns its stack, GCC says that the caller's FP is where
+ * FP points, and goes on saying so after it has popped FP.
+ *
+ * Return: whether @row was split.
+ */
+bool mend_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
+			     struct cfi_row *rest)
+{
+	const struct arch *arch = file->arch;
+	struct uw_rule *rule = &row->rule;
+	u64 restored;
+
+	if (!uw_formula_is(rule->fp, UW_OP_LOAD, arch->fp) || rule->fp.offset ||
+	    rule->cfa.op != UW_OP_VALUE || rule->cfa.base == arch->fp)
+		return false;
+
+	/* SP is back where it was, with at most the register that held the CFA left to pop. */
+	if (rule->cfa.base == arch->sp)
+		restored = rule->cfa.offset <= 2 * arch->entry_cfa ? row->start : 0;
+	else
+		restored = find_fp_load(file, row);
+	if (!restored || restored == row->end)
+		return false;
+
+	*rest = *row;
+	rest->start = restored;
+	rest->rule.fp = UW_VALUE(arch->fp, 0);
+	rest->rule.flags |= UW_RULE_INFERRED;
+	if (restored == row->start) {
+		*row = *rest;
+		return false;
+	}
+	row->end = restored;
+	return true;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* CFI that the machine code shows to be wrong. */
+#ifndef _UNWINDCTL_MEND_H
+#define _UNWINDCTL_MEND_H
+
+#include "gaps.h"
+
+void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
+			 struct buffer *removed);
+void mark_false_leaves(struct gaps *gaps, const struct buffer *removed);
+bool mend_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
+			     struct cfi_row *rest);
+
+#endif /* _UNWINDCTL_MEND_H */

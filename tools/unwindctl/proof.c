@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The frame is known at two kinds of place: where a call arrives, and where the
+ * function returns. Along a path that really runs, a depth that is right at one
+ * instruction is right at all the others, before it as well as after it.
+ *
+ * So a return vouches for whatever leads to it, even if nothing is known to call
+ * that. Running on past a call that never returns is the danger. It shows in the
+ * stack's alignment, which differs between a call and the start of a function.
+ */
+#include "proof.h"
+
+static void mark(struct proof *proof, u16 number)
+{
+	if (number && !proof->proven[number]) {
+		proof->proven[number] = true;
+		proof->pending[proof->nr_pending++] = number;
+	}
+}
+
+static void list_predecessors(struct proof *proof, const struct flow *flow)
+{
+	memset(proof->first_edge_to, 0, flow->end * sizeof(proof->first_edge_to[0]));
+	for (u32 edge = FIRST_NODE * NR_EDGES; edge < flow->end * NR_EDGES; edge++) {
+		u16 to = flow->nodes[edge / NR_EDGES].successors[edge % NR_EDGES];
+
+		proof->next_edge[edge] = proof->first_edge_to[to];
+		proof->first_edge_to[to] = edge;
+	}
+}
+
+/* Compilers do misalign calls to functions that they know, and Go aligns none. */
+static void prove_backwards(struct proof *proof, const struct flow *flow, bool any_alignment)
+{
+	list_predecessors(proof, flow);
+	for (u32 i = FIRST_NODE; i < flow->end; i++) {
+		if (flow->nodes[i].leaves || flow->nodes[i].instruction.known_depth)
+			mark(proof, i);
+	}
+
+	while (proof->nr_pending) {
+		u16 to = proof->pending[--proof->nr_pending];
+
+		if (flow->nodes[to].is_case && flow->nodes[to].state.sp != flow->arch->entry_cfa)
+			mark(proof, flow->dispatch);
+		for (u32 edge = proof->first_edge_to[to]; edge; edge = proof->next_edge[edge]) {
+			if (any_alignment ||
+			    !node_is_misaligned_call(flow->arch, &flow->nodes[edge / NR_EDGES]))
+				mark(proof, edge / NR_EDGES);
+		}
+	}
+}
+
+/* Return: the depth of those aligned calls that have no arguments on the stack. */
+static s32 body_depth(const struct flow *flow)
+{
+	s32 depth = INT32_MAX;
+
+	for (u32 i = FIRST_NODE; i < flow->end; i++) {
+		const struct node *node = &flow->nodes[i];
+
+		if (node_is_aligned_call(flow->arch, node))
+			depth = min(depth, node->state.sp);
+	}
+	return depth;
+}
+
+static bool callee_returns(const struct flow *flow, const struct node *call)
+{
+	const struct cell *callee;
+
+	/* Compilers seldom know that a function pointer's target does not return. */
+	if (!call->instruction.target)
+		return true;
+	callee = gaps_cell(flow->gaps, call->instruction.target);
+	return callee && callee->returns;
+}
+
+/* This is all that there is for a function that never returns, such as a thread's first. */
+static void prove_forwards(struct proof *proof, const struct flow *flow)
+{
+	s32 depth = body_depth(flow);
+
+	for (u32 i = FIRST_NODE; i < flow->end; i++) {
+		if (proof->proven[i])
+			proof->pending[proof->nr_pending++] = i;
+	}
+
+	while (proof->nr_pending) {
+		const struct node *node = &flow->nodes[proof->pending[--proof->nr_pending]];
+		u16 next = node->successors[EDGE_NEXT];
+
+		mark(proof, node->successors[EDGE_TARGET]);
+		if (!node_may_not_return(node)) {
+			mark(proof, next);
+		} else if (node->seems_to_return && !flow->paths_disagreed &&
+			   node->state.sp <= depth && !proof->proven[next]) {
+			if (callee_returns(flow, node))
+				mark(proof, next);
+			else
+				proof->awaits_callee = true;
+		}
+	}
+}
+
+/* Return: whether the entry is one. If not, nothing is proven. */
+bool prove(struct proof *proof, const struct flow *flow, enum evidence evidence)
+{
+	memset(proof->proven, 0, flow->end);
+	proof->awaits_callee = false;
+	prove_backwards(proof, flow, evidence >= EVIDENCE_SYMBOL);
+
+	/* A symbol may name a cold part or an interpreter's label, and so may a pointer. */
+	if (evidence == EVIDENCE_CALL ||
+	    (evidence >= EVIDENCE_POINTER && flow->starts_like_function))
+		proof->proven[FIRST_NODE] = true;
+	if (!proof->proven[FIRST_NODE])
+		return false;
+
+	prove_forwards(proof, flow);
+	return true;
+}

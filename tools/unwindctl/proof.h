@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which instructions of an explored function have the frame that the exploration gave them. */
+#ifndef _UNWINDCTL_PROOF_H
+#define _UNWINDCTL_PROOF_H
+
+#include "flow.h"
+
+/**
+ * struct proof - the result for one function
+ * @proven: by node
+ * @awaits_callee: more would be proven if some function were known to return
+ *
+ * The other members are private.
+ */
+struct proof {
+	bool proven[MAX_NODES];
+	bool awaits_callee;
+
+	/* An edge's number is its node's times NR_EDGES, plus its kind. */
+	u32 first_edge_to[MAX_NODES];
+	u32 next_edge[MAX_NODES * NR_EDGES];
+	u32 nr_pending;
+	u16 pending[MAX_NODES];
+};
+
+bool prove(struct proof *proof, const struct flow *flow, enum evidence evidence);
+
+#endif /* _UNWINDCTL_PROOF_H */

@@ -112,10 +112,11 @@ TEST_F(files, container_with_a_root_of_its_own)
 {
 	REQUIRE(!mkdir("old", 0755) && !mount(".", "../merged", NULL, MS_BIND, NULL));
 	REQUIRE(!chdir("../merged") && !syscall(SYS_pivot_root, ".", "old"));
+	REQUIRE(!symlink("old/proc", "/proc") && !symlink("old/sys", "/sys"));
 
 	/* Outside, this path is the converter itself. */
-	REQUIRE(!mkdir("/usr", 0755) && !mkdir("/usr/sbin", 0755) && !symlink("old/proc", "/proc") &&
-		!symlink("old/sys", "/sys") && !rename("/program", "/usr/sbin/unwindctl"));
+	REQUIRE(!mkdir("/usr", 0755) && !mkdir("/usr/sbin", 0755));
+	REQUIRE(!rename("/program", "/usr/sbin/unwindctl"));
 	EXPECT_TRUE(program_is_whole("/usr/sbin/unwindctl"));
 }
 

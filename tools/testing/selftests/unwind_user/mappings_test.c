@@ -1,14 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Code keeps its rules, and only its own, whatever is done to its mapping. */
 #include <dlfcn.h>
+#include <link.h>
 
 #include "lib/selftest.h"
 
 #define PAGE		4096UL
 #define HUGE_PAGE	(2UL << 20)
 
-/* The linker's */
-extern char _init[], etext[];
+static char *text_start, *text_end;
+
+/* The first object is the program. */
+static int find_text(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	const ElfW(Phdr) *segment = object->dlpi_phdr;
+
+	while (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+		segment++;
+	text_start = (char *)((object->dlpi_addr + segment->p_vaddr) & -PAGE);
+	text_end = (char *)((object->dlpi_addr + segment->p_vaddr + segment->p_memsz + PAGE - 1) &
+			    -PAGE);
+	return 1;
+}
 
 FIXTURE(mappings) {
 	struct recorder *recorder;
@@ -23,6 +36,7 @@ FIXTURE_VARIANT_ADD(mappings, between_samples) { true };
 
 FIXTURE_SETUP(mappings)
 {
+	dl_iterate_phdr(find_text, NULL);
 	stay_on_this_cpu();
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
@@ -110,7 +124,7 @@ TEST_F(mappings, text_is_split_by_mprotect)
 	hop_fn *hop = LOAD_HOP("./libhop.so");
 	char *page;
 
-	for (page = round_down(_init, PAGE); page < etext; page += 2 * PAGE)
+	for (page = text_start; page < text_end; page += 2 * PAGE)
 		REQUIRE(!mprotect(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC));
 	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
 
@@ -122,12 +136,12 @@ TEST_F(mappings, text_is_split_by_mprotect)
 TEST_F(mappings, program_text_is_copied)
 {
 	hop_fn *hop = LOAD_HOP("./libhop.so");
-	char *start = round_down(_init, PAGE), *end = round_down(etext + PAGE - 1, PAGE);
+	size_t size = text_end - text_start;
 
 	/* First only a part, as when the rest does not fill a huge page. */
-	move_to_anonymous(start + PAGE, 2 * PAGE, 2 * PAGE, MAP_PRIVATE);
+	move_to_anonymous(text_start + PAGE, 2 * PAGE, 2 * PAGE, MAP_PRIVATE);
 	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
-	move_to_anonymous(start, end - start, end - start, MAP_PRIVATE);
+	move_to_anonymous(text_start, size, size, MAP_PRIVATE);
 	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
 }
 

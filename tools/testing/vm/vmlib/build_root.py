@@ -40,5 +40,5 @@ def command_prefix(release: str, *writable: Path) -> list[host.Argument]:
         "--tmpfs", "/tmp", "--unsetenv", "TMPDIR",
         "--ro-bind", cache.ROOT, cache.ROOT,
         *(word for path in (host.CHECKOUT, *writable)
-          for word in ("--bind", path, path)),
+          for word in ("--bind", str(path), str(path))),
     ]

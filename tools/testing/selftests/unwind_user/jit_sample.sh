@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The JIT compiler in samples/jit, with and without its section.
+# shellcheck disable=SC2317 # The cases are called by name.
+
+# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
+. ./selftest.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
+. ./stack_lists.sh
+
+GENERATED='\[perf-[0-9]+\.map\]'
+CALLERS='run;compile_and_run;main;__libc_start_call_main;__libc_start_main[^;]*;_start'
+
+# The second is compiled to the same address, which only the removal of the first allows.
+# Between them they call out with both alignments, and from deep in an expression.
+FORMULAS=('xcx1+c*' 'x1x2x3x4x5x9c+*+*+*+*+*+')
+
+record_sample() {
+	record_stacks -e cpu-clock:u -F 1499 -- ./sample_jit "$@" >"$scratch/output"
+	cat "$scratch/output"
+	# 27 takes 111 Collatz steps, and 28 takes 18.
+	grep -qFx "${FORMULAS[0]} at 27 is $((111 * 18))" "$scratch/output"
+}
+
+whole_with_the_section() {
+	record_sample "${FORMULAS[@]}"
+	expect_stacks 10 1000 "^[a-z]+;$GENERATED" "^whole;$GENERATED;$CALLERS$"
+	expect_stacks 20 1000 collatz_steps "^whole;collatz_steps;$GENERATED;$CALLERS$"
+}
+
+cut_without_it() {
+	record_sample -n "${FORMULAS[0]}"
+	expect_stacks 20 1000 "$GENERATED" ^cut
+	expect_stacks 20 1000 '^[a-z]+;collatz_steps' "^cut;collatz_steps;$GENERATED$"
+}
+
+run_cases whole_with_the_section cut_without_it

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+// JavaScript calls C++, which calls JavaScript, for a fixed amount of CPU time.
+'use strict';
+
+const MICROSECONDS = 2e6;
+
+function jsInner(seed) {
+	let value = seed;
+
+	for (let i = 0; i < 20000; i++)
+		value = (value * 31 + i) % 65521;
+	return value;
+}
+
+function jsReviver(key, value) {
+	return typeof value === 'number' ? jsInner(value) + 1 : value;
+}
+
+// JSON.parse() is C++, and map() is a builtin without CFI.
+function jsMiddle(text) {
+	return JSON.parse(text, jsReviver).length;
+}
+
+function jsOuter() {
+	return ['[1, 2]', '[3]'].map(jsMiddle).length;
+}
+
+const start = process.cpuUsage();
+
+while (process.cpuUsage(start).user < MICROSECONDS)
+	jsOuter();

@@ -18,7 +18,7 @@ GUEST_PACKAGES := $(addprefix scripts/packages/,build perf guests)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module tools perf install install-tools install-perf uninstall \
-	deps demo test kselftest test-slow lint bench clean help
+	deps demo compare test kselftest test-slow lint bench clean help
 
 all: module tools ## Build the module and unwindctl
 
@@ -58,7 +58,12 @@ deps: ## Install the missing Debian packages for all of the below
 
 demo: ## Compare fp and sframe call graphs in a guest
 	@scripts/install-packages $(GUEST_PACKAGES)
-	@$(VM)/run --no-module --dir tools/demo -- python3 -B compare.py
+	@$(VM)/run --no-module --dir tools/demo -- python3 -B show_trees.py
+
+compare: ## Count whole stacks in each mode, on ten programs (PROGRAMS, MODES, KERNEL)
+	@scripts/install-packages $(GUEST_PACKAGES)
+	@$(VM)/run --no-module --dir tools/demo $(KERNEL:%=--kernel=%) -- \
+		python3 -B compare.py $(PROGRAMS:%=--program=%) $(MODES:%=--mode=%)
 
 test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)
 	@scripts/run-tests $(SUITES) $(KERNELS:%=--kernel=%) $(TESTS:%=--test=%)

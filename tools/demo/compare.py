@@ -1,66 +1,164 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Profile Debian's own programs with each call-graph mode, and compare."""
+"""Count the whole stacks of Debian's own programs in each call-graph mode.
+
+Fails if sframe falls behind another mode, or short of its target. It loads and
+unloads the module and changes sysctls, so it is for a guest.
+"""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
-import call_tree
 import whole_stacks
-from whole_stacks import Stack
+from whole_stacks import Share, Stack
+
+
+class Sampling(NamedTuple):
+    hertz: int
+    enough_stacks: int
+
+
+# Unwinding by DWARF is so slow that it gets few samples.
+MODES = {
+    "fp": Sampling(249, 300),
+    "dwarf": Sampling(99, 150),
+    "dwarf,65528": Sampling(99, 150),
+    "sframe": Sampling(999, 2000),
+}
+PROGRAMS = ("cc1plus", "git", "openssl", "node", "python3", "sqlite3", "perl",
+            "xz", "factor", "gpg")
+TARGET_PERCENT = 99.9
+# GMP's assembly has neither CFI nor frame pointers.
+WITHOUT_TARGET = ("factor",)
 
 _WORKLOAD = Path(__file__).resolve().parent / "workloads/run"
-_MIN_PERCENT = 8
+_MODULE = Path("/sys/module/unwind_user")
+_CUTS = Path("/proc/unwind_user/cuts")
+_PLACES = 8
+_MAX_STACK = 1024
+_MAX_RECORDINGS = 200
+_UNLOAD_TRIES = 300
 
 
-def profile(program: str, mode: str) -> list[Stack]:
+def unload_module() -> None:
+    """The module is busy for as long as a converter runs."""
+    for _ in range(_UNLOAD_TRIES):
+        if not _MODULE.exists() or not subprocess.call(
+                ["rmmod", "unwind_user"], stderr=subprocess.DEVNULL):
+            return
+        time.sleep(0.1)
+    sys.exit("unwind_user does not unload")
+
+
+def record(program: str, mode: str) -> list[Stack]:
+    if mode == "sframe":
+        unload_module()  # So that there are no tables to begin with.
+        subprocess.run(["modprobe", "unwind_user"], check=True)
     with tempfile.TemporaryDirectory() as directory:
         recording = Path(directory) / "perf.data"
         result = subprocess.run(
-            ["perf", "record", "--event=cpu-clock", "--freq=499",
-             "--no-buildid", f"--call-graph={mode}", "--output", recording,
+            ["perf", "record", "--event=cpu-clock", "--mmap-pages=16M",
+             f"--freq={MODES[mode].hertz}", f"--call-graph={mode}",
+             "--no-buildid", "--no-bpf-event", "--output", recording,
              "--", _WORKLOAD, program], stderr=subprocess.PIPE, text=True)
         if result.returncode:
             sys.exit(f"perf record failed:\n{result.stderr}")
         return list(filter(None, whole_stacks.read_user_stacks(recording)))
 
 
-def names(stack: Stack) -> list[str]:
-    path = [frame.name for frame in reversed(stack)]
-    if not whole_stacks.is_whole(stack):
-        return ["(callers lost)", *path]
-    return ["_start", *path[1:]] if path[0].startswith("[") else path
+def collect(program: str, mode: str) -> list[Stack]:
+    """The faster the machine, the more recordings it takes to get enough."""
+    stacks: list[Stack] = []
+    for _ in range(_MAX_RECORDINGS):
+        stacks += record(program, mode)
+        if len(stacks) >= MODES[mode].enough_stacks:
+            return stacks
+    sys.exit(f"{program} with {mode} gave only {len(stacks)} stacks")
 
 
-def main() -> None:
+def explain(stacks: list[Stack]) -> Iterator[str]:
+    yield from whole_stacks.commonest_cuts(stacks, _PLACES)
+    yield "  The module's reasons, in the last recording:"
+    cuts = [line.split("\t") for line in _CUTS.read_text().splitlines()]
+    cuts.sort(key=lambda fields: int(fields[0]), reverse=True)
+    for count, reason, offset, *_, path in cuts[:_PLACES]:
+        yield f"{count:>6} {reason} at {path}+{offset}"
+
+
+def measure(program: str, mode: str) -> Share:
+    stacks = collect(program, mode)
+    share = whole_stacks.share(stacks)
+    lines = [f"{program} with {mode}: {share.whole} of {share.stacks}"]
+    if mode == "sframe" and share.whole < share.stacks:
+        lines += explain(stacks)
+    print("\n".join(lines) + "\n", end="", flush=True)
+    return share
+
+
+def measure_all(programs: list[str],
+                modes: list[str]) -> dict[str, dict[str, Share]]:
+    results: dict[str, dict[str, Share]] = {name: {} for name in programs}
+    unload_module()  # It would make fp's stacks whole too.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = {(program, mode): pool.submit(measure, program, mode)
+                for program in programs for mode in modes if mode != "sframe"}
+    for (program, mode), job in jobs.items():
+        results[program][mode] = job.result()
+    if "sframe" in modes:
+        for program in programs:
+            results[program]["sframe"] = measure(program, "sframe")
+    return results
+
+
+def shortcomings(program: str, shares: dict[str, Share]) -> Iterator[str]:
+    if not (ours := shares.get("sframe")):
+        return
+    if program not in WITHOUT_TARGET and ours.percent < TARGET_PERCENT:
+        yield f"{program}: sframe is under {TARGET_PERCENT}%"
+    for mode, other in shares.items():
+        # A share of few stacks is known no better than to one of them.
+        if ours.whole * other.stacks <= (other.whole - 1) * ours.stacks:
+            yield f"{program}: sframe is behind {mode}"
+
+
+def table(results: dict[str, dict[str, Share]], modes: list[str]) -> str:
+    rows = [["", *modes]]
+    for program, shares in results.items():
+        rows.append([program, *(
+            f"{shares[mode].percent:.2f}% of {shares[mode].stacks:5}"
+            for mode in modes)])
+    return "\n".join(f"{name:8}" + "".join(f"{cell:>19}" for cell in cells)
+                     for name, *cells in rows)
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--programs", nargs="+",
-                        default=["python3", "sqlite3"])
-    parser.add_argument("--modes", nargs="+", default=["fp", "sframe"])
+    parser.add_argument("--program", action="append", choices=PROGRAMS)
+    parser.add_argument("--mode", action="append", choices=MODES)
     arguments = parser.parse_args()
+    modes = arguments.mode or list(MODES)
 
-    summary = []
-    # The module would make fp's stacks whole too, so it is loaded last.
-    for mode in sorted(arguments.modes, key="sframe".__eq__):
-        if mode == "sframe":
-            subprocess.run(["modprobe", "unwind_user"], check=True)
-        for program in arguments.programs:
-            print(f"\n== perf record --call-graph {mode} {program}\n",
-                  flush=True)
-            stacks = profile(program, mode)
-            print(call_tree.draw([names(s) for s in stacks], _MIN_PERCENT))
-            share = whole_stacks.share(stacks)
-            summary.append(f"{program:10}{mode:8}{share.percent:6.1f}%  "
-                           f"({share.whole} of {share.stacks})")
+    # With kallsyms hidden, each run of perf is seconds shorter.
+    subprocess.run(["sysctl", "--quiet", "kernel.kptr_restrict=2",
+                    f"kernel.perf_event_max_stack={_MAX_STACK}"], check=True)
 
-    print(f"\nBranches under {_MIN_PERCENT}% are left out. [file] stands for "
-          "one or more functions\nwhose names were stripped from that file.")
-    print("\n== Stacks that reach the root (_start or clone3)\n")
-    print("\n".join(sorted(summary)))
+    results = measure_all(arguments.program or list(PROGRAMS), modes)
+    print("\nUser stacks that reach the root\n")
+    print(table(results, modes))
+    failures = [failure for program, shares in results.items()
+                for failure in shortcomings(program, shares)]
+    for failure in failures:
+        print(f"FAILED {failure}")
+    return int(bool(failures))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

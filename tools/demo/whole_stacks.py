@@ -10,8 +10,10 @@ import functools
 import re
 import subprocess
 import sys
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,10 +23,13 @@ _UNKNOWN = "[unknown]"
 
 # The dynamic loader's _start runs on into _dl_start_user.
 _PROCESS_ROOT = re.compile(r"_start|_dl_start_user")
-_THREAD_ROOT = re.compile(r"_*(GI_+)?clone3?")
+_THREAD_ROOT = re.compile(r"_*(GI_+)?clone3?|runtime\.goexit(\.abi0)?")
 
 # Further from the entry point than this, it is not worth asking readelf.
 _ENTRY_REACH = 4096
+
+# More than the module gives. perf clears this many for each DWARF sample.
+_MAX_FRAMES = 8192
 
 
 class Frame(NamedTuple):
@@ -43,8 +48,14 @@ class Frame(NamedTuple):
             return f"[{Path(self.file).name.strip('[]')}]"
         return self.symbol
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}+{self.offset:#x} {self.symbol}"
+
 
 Stack = list[Frame]  # Innermost frame first.
+
+_LOST_FRAME = Frame(0, _UNKNOWN, _UNKNOWN, 0)
 
 
 class Share(NamedTuple):
@@ -61,6 +72,33 @@ class Share(NamedTuple):
                 f"user stacks; {self.kernel_only} samples had none")
 
 
+@functools.cache
+def _parse_frame(line: str) -> Frame:
+    if not (match := _FRAME_LINE.fullmatch(line)):
+        raise ValueError(f"not a frame of perf script: {line!r}")
+    return Frame(int(match[1], 16), match[2], match[3],
+                 int(match[4] or "0", 16))
+
+
+def _user_stack(lines: list[str]) -> Stack:
+    # DWARF unwinding gives not even the sampled frame in code without a file.
+    frames = list(map(_parse_frame, lines)) or [_LOST_FRAME]
+    return list(dropwhile(attrgetter("in_kernel"), frames))
+
+
+def _without_births(samples: Iterable[tuple[str, Stack]]) -> Iterator[Stack]:
+    """A thread that has yet to leave clone() has no stack to unwind."""
+    running = set()
+    for task, stack in samples:
+        process, thread = task.split("/")
+        if (thread != process and task not in running and len(stack) == 1
+                and _THREAD_ROOT.fullmatch(stack[0].symbol)):
+            stack = []
+        if stack:
+            running.add(task)
+        yield stack
+
+
 def read_user_stacks(recording: Path) -> list[Stack]:
     """Each sample's user stack, which may be empty.
 
@@ -68,20 +106,16 @@ def read_user_stacks(recording: Path) -> list[Stack]:
     """
     script = subprocess.run(
         ["perf", "script", "--force", "--input", recording, "--no-inline",
-         "--max-stack=65535", "--fields=tid,ip,sym,dso,dsoff"],
+         f"--max-stack={_MAX_FRAMES}", "--fields=pid,tid,ip,sym,dso,dsoff"],
         check=True, stdout=subprocess.PIPE, text=True, errors="replace")
-    stacks: list[Stack] = []
+    samples: list[tuple[str, list[str]]] = []
     for line in script.stdout.splitlines():
-        if line.startswith("\t") and (match := _FRAME_LINE.fullmatch(line)):
-            frame = Frame(int(match[1], 16), match[2], match[3],
-                          int(match[4] or "0", 16))
-            if stacks[-1] or not frame.in_kernel:
-                stacks[-1].append(frame)
-        elif line.startswith("\t"):
-            raise ValueError(f"not a frame of perf script: {line!r}")
+        if line.startswith("\t"):
+            samples[-1][1].append(line)
         elif line.strip():
-            stacks.append([])
-    return stacks
+            samples.append((line.strip(), []))
+    return list(_without_births(
+        (task, _user_stack(lines)) for task, lines in samples))
 
 
 @functools.cache
@@ -123,7 +157,7 @@ def _in_entry_function(frame: Frame) -> bool:
 
 
 def is_whole(stack: Stack) -> bool:
-    """Whether the outermost frame is where a process or a thread starts."""
+    """Whether it ends where a process, a thread or a goroutine starts."""
     outermost = stack[-1]
     if _THREAD_ROOT.fullmatch(outermost.symbol):
         # Alone, it may be the parent's side of the call, cut short.
@@ -137,6 +171,20 @@ def share(stacks: Iterable[Stack]) -> Share:
     return Share(counts[True], counts[True] + counts[False], counts[None])
 
 
+def commonest_cuts(stacks: Iterable[Stack], places: int) -> list[str]:
+    """A line for each place where the stacks that are not whole end."""
+    ends: dict[str, list[Stack]] = defaultdict(list)
+    for stack in stacks:
+        if stack and not is_whole(stack):
+            ends[stack[-1].place].append(stack)
+    lines = []
+    for cut in sorted(ends.values(), key=len, reverse=True)[:places]:
+        *inner, end = cut[0]
+        lines.append(f"{len(cut):6} end at {end.place}" + (
+            f", such as {len(inner)} above {inner[0].place}" if inner else ""))
+    return lines
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recording", type=Path, metavar="PERF_DATA")
@@ -144,16 +192,21 @@ def main() -> int:
                         help="fail if a smaller share is whole")
     parser.add_argument("--explain", action="store_true",
                         help="list where the other stacks most often end")
+    parser.add_argument("--list", action="store_true",
+                        help="print each user stack: 'whole' or 'cut', then "
+                             "its frames from the innermost, between ';'")
     arguments = parser.parse_args()
 
     stacks = read_user_stacks(arguments.recording)
     result = share(stacks)
     print(result)
+    if arguments.list:
+        print("\n".join(
+            ";".join(["whole" if is_whole(s) else "cut", *(f.name for f in s)])
+            for s in stacks if s))
     if arguments.explain:
-        ends = Counter(f"{s[-1].file}+{s[-1].offset:#x} {s[-1].symbol}"
-                       for s in stacks if s and not is_whole(s))
-        for end, count in ends.most_common(10):
-            print(f"{count:6} end at {end}")
+        for line in commonest_cuts(stacks, 10):
+            print(line)
     return int(not result.stacks or result.percent < arguments.at_least)
 
 

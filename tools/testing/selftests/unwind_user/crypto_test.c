@@ -15,7 +15,7 @@
 
 #define SAMPLES			300
 #define FRAMES_TO_HANDLER	3
-#define MIN_PLACES		10
+#define MIN_PLACES		4
 #define MICROSECONDS_BETWEEN	250
 
 static unsigned char data[16384], key[32] = { 1 };

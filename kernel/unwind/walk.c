@@ -139,6 +139,18 @@ static enum outcome evaluate_register(struct uw_walk *walk, struct uw_formula fo
 	return evaluate(walk, formula, formula.base == UW_BASE_CFA ? cfa : 0, value);
 }
 
+/*
+ * In GCC's realigning epilogue, the CFI goes on saying that the frame pointer
+ * points at its own saved value after it has been restored. By then it points
+ * outside the frame.
+ */
+static bool fp_is_restored(const struct uw_frame *frame, const struct uw_rule *rule,
+			   unsigned long cfa)
+{
+	return uw_formula_is(rule->fp, UW_OP_LOAD, UW_REG_FP) && rule->cfa.base != UW_REG_FP &&
+	       frame->exact && (frame->fp < frame->sp || frame->fp >= cfa);
+}
+
 static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *rule,
 				    unsigned long cfa, struct uw_frame *caller)
 {
@@ -154,10 +166,12 @@ static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *
 	if (outcome != KNOWN)
 		return outcome;
 
-	/*
-	 * Most callers can do without the frame pointer. GCC's realigning
-	 * epilogue goes on loading it from itself after it has been restored.
-	 */
+	if (fp_is_restored(&walk->frame, rule, cfa)) {
+		caller->fp = walk->frame.fp;
+		return KNOWN;
+	}
+
+	/* Most callers can do without the frame pointer. */
 	outcome = evaluate_register(walk, rule->fp, cfa, &caller->fp);
 	if (outcome == UNREADABLE && rule->fp.base == UW_BASE_CFA)
 		return UNREADABLE;

@@ -271,3 +271,30 @@ TEST(lost_frame_pointer_matters_only_to_a_caller_that_needs_it)
 			CHECK_WHOLE();
 	}
 }
+
+/* GCC leaves the rule for FP as it was in the body. */
+TEST(realigning_epilogue_keeps_the_restored_frame_pointer)
+{
+	unsigned long callers_fp, slot;
+
+	boot();
+	call_new(FRAMED);
+	call_new(FRAMED);
+	callers_fp = FP;
+	slot = call_new(REALIGNED);
+
+	machine.regs.gpr[UW_X86_R10] = slot + 8;
+	machine.running->rule.cfa = UW_VALUE(UW_X86_R10, 0);
+	SP = FP;
+	CHECK_WHOLE();
+
+	machine.regs.ip++;
+	SP += 8;
+	FP = callers_fp;
+	CHECK_WHOLE();
+
+	machine.regs.ip++;
+	SP = slot;
+	machine.running->rule.cfa = UW_VALUE(UW_X86_SP, 8);
+	CHECK_WHOLE();
+}

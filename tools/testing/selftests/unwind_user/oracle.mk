@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+# The oracle, and the programs that it steps through.
+
+ORACLE_ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ORACLE_HEADERS := $(wildcard oracle/*.h oracle/subjects/*.h)
+ORACLE_OBJECTS := $(patsubst %,$(OUTPUT)/oracle_part_%.o, \
+		    arch_$(ORACLE_ARCH) finding judge names oracle sampler shadow stepper)
+ORACLE_TESTS := $(OUTPUT)/oracle_test $(OUTPUT)/slow_oracle_test
+
+$(ORACLE_TESTS): $(ORACLE_OBJECTS)
+$(ORACLE_TESTS): private LDLIBS += -ldw
+
+$(OUTPUT)/oracle_part_%.o: oracle/%.c $(ORACLE_HEADERS) $(LOCAL_HDRS)
+	$(call msg,CC,,$@)
+	$(Q)$(CC) $(CFLAGS) -c $< -o $@
+
+# These are libc.c, as each toolchain builds it.
+ORACLE_BUILDS := bfd ibt now gold lld mold static static_pie lld_static musl musl_static
+ORACLE_LIBRARIES := fibers openssl gcrypt gmp
+ORACLE_SUBJECTS := $(ORACLE_BUILDS) $(ORACLE_LIBRARIES) exceptions faulty bare i386
+
+TEST_GEN_FILES += $(ORACLE_SUBJECTS:%=oracle_%)
+EXTRA_CLEAN += $(ORACLE_OBJECTS)
+
+FRAME_POINTERS_ONLY := -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
+
+oracle_flags_ibt := -fcf-protection -Wl,-z,ibtplt
+oracle_flags_now := -no-pie -Wl,-z,now
+oracle_flags_gold := -fuse-ld=gold
+oracle_flags_lld := -fuse-ld=lld
+oracle_flags_mold := -fuse-ld=mold
+oracle_flags_static := -static
+oracle_flags_static_pie := -static-pie
+oracle_flags_lld_static := -fuse-ld=lld -static
+oracle_flags_musl_static := -static
+oracle_flags_openssl := -lcrypto
+oracle_flags_gcrypt := -lgcrypt
+oracle_flags_gmp := -lgmp
+oracle_flags_exceptions := -lstdc++
+oracle_flags_bare := $(FRAME_POINTERS_ONLY)
+oracle_flags_i386 := $(FRAME_POINTERS_ONLY) -m32 -nostdlib -static -fno-stack-protector
+
+oracle_subject = $(addprefix $(OUTPUT)/oracle_,$(1))
+oracle_source = $(addprefix oracle/subjects/,$(1))
+
+$(call oracle_subject,$(filter-out i386,$(ORACLE_SUBJECTS))): \
+	$(call oracle_source,main.c mark_$(ORACLE_ARCH).S)
+$(call oracle_subject,$(ORACLE_BUILDS)): $(call oracle_source,libc.c frames.c)
+$(call oracle_subject,$(ORACLE_LIBRARIES)): $(OUTPUT)/oracle_%: oracle/subjects/%.c
+$(call oracle_subject,exceptions): $(call oracle_source,exceptions.cc)
+$(call oracle_subject,faulty): $(call oracle_source,faulty.c faulty_$(ORACLE_ARCH).S)
+$(call oracle_subject,bare): $(call oracle_source,bare.c frames.c)
+$(call oracle_subject,i386): $(call oracle_source,start_i386.S frames.c)
+
+ORACLE_CC = $(CC)
+$(call oracle_subject,musl musl_static): ORACLE_CC = musl-gcc
+
+$(call oracle_subject,$(ORACLE_SUBJECTS)): $(wildcard oracle/subjects/*.h)
+	$(call msg,CC,,$@)
+	$(Q)$(ORACLE_CC) -O2 -Wall -Werror -pthread $(filter-out %.h,$^) \
+		$(oracle_flags_$(@F:oracle_%=%)) -o $@

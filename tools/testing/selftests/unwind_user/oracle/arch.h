@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that the oracle knows of an architecture. None of it comes from unwind information. */
+#ifndef ORACLE_ARCH_H
+#define ORACLE_ARCH_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct position {
+	unsigned long ip, sp;
+};
+
+enum transfer {
+	TRANSFER_NONE,		/* or a direct jump, which stays in its frame */
+	TRANSFER_CALL,
+	TRANSFER_RETURN,
+	TRANSFER_JUMP,		/* to a computed address */
+};
+
+/* Each takes a thread that is stopped under ptrace. */
+
+struct position arch_position(pid_t tid);
+/* What the instruction was that took the thread from @before to @after. */
+enum transfer arch_transfer(pid_t tid, struct position before, struct position after);
+/* Where the function or signal handler that the thread has just entered will return to. */
+struct position arch_return_position(pid_t tid);
+
+#endif /* ORACLE_ARCH_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the oracle has to say of a stack. */
+#ifndef ORACLE_FINDING_H
+#define ORACLE_FINDING_H
+
+/* From best to worst. */
+enum verdict {
+	RIGHT,
+	CUT,		/* true as far as it goes, and not said to be whole */
+	FALSELY_WHOLE,	/* cut, but said to be whole */
+	WRONG,		/* a frame is invented, skipped, or marked as what it is not */
+	NR_VERDICTS
+};
+
+/* A function whose CFI is wrong, and what may come of that while it is on the stack. */
+struct excuse {
+	const char *file;		/* how its base name begins */
+	const char *function;
+	enum verdict worst;
+	unsigned long at_most;		/* stacks in one run */
+};
+
+struct finding {
+	enum verdict verdict;
+	unsigned long place;		/* the last frame that was right */
+	unsigned long seen, truth;	/* the one after it, or 0 */
+	const struct excuse *excuse;
+};
+
+/* Sorts them, and prints a line for each stretch of code. It needs names_open(). */
+void report_findings(struct finding *findings, unsigned int nr);
+
+#endif /* ORACLE_FINDING_H */

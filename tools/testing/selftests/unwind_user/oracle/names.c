@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elfutils/libdwfl.h>
+#include <string.h>
+
+#include "../lib/system.h"
+#include "names.h"
+
+static Dwfl *process;
+
+void names_open(pid_t pid)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = dwfl_linux_proc_find_elf,
+		.find_debuginfo = dwfl_build_id_find_debuginfo,
+	};
+
+	process = dwfl_begin(&callbacks);
+	REQUIRE(process && !dwfl_linux_proc_report(process, pid));
+	REQUIRE(!dwfl_report_end(process, NULL, NULL));
+}
+
+struct name name_of(unsigned long address)
+{
+	Dwfl_Module *module = dwfl_addrmodule(process, address);
+	Dwarf_Addr bias;
+
+	if (!module || !dwfl_module_getelf(module, &bias))
+		return (struct name){ "?", address, "?" };
+
+	return (struct name){
+		basename(dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL)),
+		address - bias,
+		dwfl_module_addrname(module, address) ?: "?",
+	};
+}
+
+struct search {
+	const char *file, *function;
+	struct range *range;
+};
+
+static int search_module(Dwfl_Module *module, void **data, const char *path, Dwarf_Addr base,
+			 void *argument)
+{
+	const struct search *search = argument;
+	int i;
+
+	if (strncmp(basename(path), search->file, strlen(search->file)))
+		return DWARF_CB_OK;
+
+	for (i = dwfl_module_getsymtab(module) - 1; i > 0; i--) {
+		GElf_Addr start;
+		GElf_Sym symbol;
+		const char *name = dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL,
+							   NULL);
+
+		if (name && symbol.st_size && !strcmp(name, search->function)) {
+			*search->range = (struct range){ start, symbol.st_size };
+			return DWARF_CB_ABORT;
+		}
+	}
+	return DWARF_CB_OK;
+}
+
+bool names_find(const char *file, const char *function, struct range *range)
+{
+	struct search search = { file, function, range };
+
+	return dwfl_getmodules(process, search_module, &search, 0) > 0;
+}
+
+void names_close(void)
+{
+	dwfl_end(process);
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "kselftest.h"
+
+#include "../lib/system.h"
+#include "oracle.h"
+#include "sampler.h"
+
+static const char *name_of_run(const struct run *run)
+{
+	static const char *const interruptions[] = { "", ".interrupted", ".interrupted_twice" };
+	static char name[128];
+
+	REQUIRE(run->interrupt < ARRAY_SIZE(interruptions));
+	snprintf(name, sizeof(name), "%s.%s%s%s%s%s", run->program, run->scene,
+		 run->whole ? ".whole" : "", interruptions[run->interrupt],
+		 run->environment ? " " : "", run->environment ?: "");
+	return name;
+}
+
+static void print_tally(const char *title, const struct tally *tally)
+{
+	const unsigned long *stacks = tally->stacks;
+
+	ksft_print_msg("%s: %lu checked, %lu cut, %lu falsely whole, %lu wrong\n", title,
+		       stacks[RIGHT] + stacks[CUT] + stacks[FALSELY_WHOLE] + stacks[WRONG],
+		       stacks[CUT], stacks[FALSELY_WHOLE], stacks[WRONG]);
+}
+
+static bool passes(const struct run *run, const struct tally *tally)
+{
+	if (run->must_find)
+		return tally->stacks[run->must_find] == 1 && tally->unexcused == 1;
+	return tally->stacks[RIGHT] && !tally->unexcused && (!run->interrupt || tally->in_handlers);
+}
+
+int oracle_main(const struct run *runs, const char *filter)
+{
+	unsigned int i, nr_chosen = 0;
+	struct tally total = {};
+	const struct run *run;
+
+	for (run = runs; run->program; run++)
+		nr_chosen += !!strstr(name_of_run(run), filter ?: "");
+	ksft_print_header();
+	ksft_set_plan(nr_chosen);
+
+	/* Tracer and subject take turns, and waking another CPU for each is slow. */
+	stay_on_this_cpu();
+	sampler_open();
+
+	for (run = runs; run->program; run++) {
+		struct tally tally;
+
+		if (!strstr(name_of_run(run), filter ?: ""))
+			continue;
+
+		tally = step_through(run);
+		print_tally(name_of_run(run), &tally);
+		ksft_test_result(passes(run, &tally), "%s\n", name_of_run(run));
+		for (i = 0; i < NR_VERDICTS && !run->must_find; i++)
+			total.stacks[i] += tally.stacks[i];
+	}
+
+	print_tally("in all, less the deliberate faults", &total);
+	ksft_finished();
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../lib/system.h"
+#include "sampler.h"
+#include "stepper.h"
+#include "subjects/scene.h"
+
+#define MAX_THREADS	16
+#define OPTIONS		(PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | \
+			 PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXIT)
+
+struct thread {
+	pid_t tid;
+	bool stepping;
+	bool signalled;			/* it was last resumed with a signal */
+	struct position position;
+	struct link *stack;
+	unsigned long scene_sp;		/* its scene is over when it returns to this */
+};
+
+struct stepper {
+	const struct run *run;
+	struct thread threads[MAX_THREADS];	/* the first is the subject's own */
+	unsigned int nr_threads, nr_checks;
+	struct tally tally;
+};
+
+static void resume(struct thread *thread, int signal)
+{
+	thread->signalled = signal;
+	REQUIRE(!ptrace(thread->stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, thread->tid, NULL,
+			(long)signal));
+}
+
+static void await_signal(pid_t tid, int signal)
+{
+	int status;
+
+	REQUIRE(waitpid(tid, &status, __WALL) == tid);
+	REQUIRE(WIFSTOPPED(status) && status >> 8 == signal);
+}
+
+static struct thread *find_thread(struct stepper *stepper, pid_t tid)
+{
+	unsigned int i;
+
+	for (i = 0; i < stepper->nr_threads; i++) {
+		if (stepper->threads[i].tid == tid)
+			return &stepper->threads[i];
+	}
+	return NULL;
+}
+
+static struct thread *add_thread(struct stepper *stepper, pid_t tid)
+{
+	REQUIRE(stepper->nr_threads < MAX_THREADS);
+	stepper->threads[stepper->nr_threads] = (struct thread){
+		.tid = tid,
+		.position = arch_position(tid),
+	};
+	return &stepper->threads[stepper->nr_threads++];
+}
+
+/* Has the thread's stack judged, and lets it run an instruction or take a signal. */
+static void check_and_resume(struct stepper *stepper, struct thread *thread, bool may_interrupt)
+{
+	unsigned int nr_signals = thread->stack ? thread->stack->nr_signals : 0;
+	struct record *seen = sampler_take(thread->tid);
+
+	if (!seen)
+		errx(1, "no deferred stack came at %#lx", thread->position.ip);
+	judge_stack(seen, thread->position.ip, thread->stack);
+	if (++stepper->nr_checks == stepper->run->limit)
+		thread->stepping = false;
+	resume(thread, may_interrupt && nr_signals < stepper->run->interrupt ? INTERRUPTION : 0);
+}
+
+/* The stop at a handler's first instruction is for no signal, and so has no sample. */
+static bool has_entered_handler(struct thread *thread)
+{
+	siginfo_t info;
+
+	if (!thread->signalled)
+		return false;
+
+	REQUIRE(!ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info));
+	if (info.si_code != SIGTRAP)
+		return false;
+
+	REQUIRE(!syscall(SYS_tkill, thread->tid, SIGSTOP));
+	resume(thread, 0);
+	await_signal(thread->tid, SIGSTOP);
+	return true;
+}
+
+static void on_step(struct stepper *stepper, struct thread *thread)
+{
+	struct position before = thread->position, after = arch_position(thread->tid);
+	struct link *old = thread->stack;
+
+	thread->position = after;
+	if (has_entered_handler(thread)) {
+		thread->stack = shadow_signal(old, thread->tid, before);
+	} else if (after.ip == before.ip && after.sp == before.sp) {
+		/* An instruction that repeats itself is checked once. */
+		resume(thread, 0);
+		return;
+	} else {
+		thread->stack = shadow_step(old, thread->tid, before, after);
+	}
+
+	if (old && !thread->stack && !old->interrupted && after.sp == thread->scene_sp) {
+		thread->stepping = false;
+		resume(thread, 0);
+		return;
+	}
+	/* Back from a signal, the instruction has to run at last. */
+	check_and_resume(stepper, thread, !old || !old->interrupted || thread->stack != old->outer);
+}
+
+static void begin_stepping(struct stepper *stepper, struct thread *thread)
+{
+	thread->stepping = true;
+	check_and_resume(stepper, thread, false);
+}
+
+static void on_new_child(struct stepper *stepper, struct thread *parent)
+{
+	struct thread *child;
+	unsigned long tid;
+
+	REQUIRE(parent->stepping && !ptrace(PTRACE_GETEVENTMSG, parent->tid, NULL, &tid));
+	child = find_thread(stepper, tid);
+	if (!child) {
+		await_signal(tid, SIGSTOP);
+		child = add_thread(stepper, tid);
+	}
+
+	/* With a stack of its own it has no callers. */
+	if (child->position.sp == parent->position.sp)
+		child->stack = parent->stack;
+	begin_stepping(stepper, child);
+	resume(parent, 0);
+}
+
+static void on_stop(struct stepper *stepper, struct thread *thread, int status)
+{
+	if (status >> 16 == PTRACE_EVENT_EXIT) {
+		if (thread == stepper->threads)
+			stepper->tally = judge_sum_up(thread->tid, stepper->run->excuses);
+		resume(thread, 0);
+	} else if (status >> 16) {
+		on_new_child(stepper, thread);
+	} else if (WSTOPSIG(status) != SIGTRAP) {
+		resume(thread, WSTOPSIG(status));
+	} else if (thread->stepping) {
+		on_step(stepper, thread);
+	} else {
+		thread->position = arch_position(thread->tid);
+		thread->scene_sp = thread->position.sp;
+		begin_stepping(stepper, thread);
+	}
+}
+
+static pid_t launch(const struct run *run)
+{
+	char path[64];
+	const char *arguments[] = { path, run->scene, run->whole ? "unmarked" : NULL, NULL };
+	const char *environment[] = { run->environment, NULL };
+	pid_t pid;
+
+	snprintf(path, sizeof(path), "./oracle_%s", run->program);
+	pid = fork();
+	REQUIRE(pid >= 0);
+	if (!pid) {
+		REQUIRE(!ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+		execve(path, (char **)arguments, (char **)environment);
+		warn("%s", path);
+		_exit(1);
+	}
+
+	await_signal(pid, SIGTRAP);
+	REQUIRE(!ptrace(PTRACE_SETOPTIONS, pid, NULL, OPTIONS));
+	return pid;
+}
+
+struct tally step_through(const struct run *run)
+{
+	struct stepper stepper = { .run = run };
+	struct thread *subject = add_thread(&stepper, launch(run));
+
+	if (run->whole)
+		begin_stepping(&stepper, subject);
+	else
+		resume(subject, 0);
+
+	for (;;) {
+		int status;
+		pid_t tid = waitpid(-1, &status, __WALL);
+		struct thread *thread = find_thread(&stepper, tid);
+
+		REQUIRE(tid > 0);
+		if (WIFSTOPPED(status)) {
+			/* A child that is early waits for word from its parent. */
+			if (thread)
+				on_stop(&stepper, thread, status);
+			else
+				add_thread(&stepper, tid);
+			continue;
+		}
+
+		if (status)
+			errx(1, "%s %s ended with status %#x", run->program, run->scene, status);
+		if (thread == subject)
+			break;
+	}
+
+	sampler_forget();
+	shadow_reset();
+	return stepper.tally;
+}

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0
+/* CFI that is wrong on purpose, in each of the ways that the oracle has to notice. */
+#include "scene.h"
+
+void skips_its_caller(void), loses_its_caller(void), claims_to_be_root(void);
+
+const struct scene scenes[] = {
+	{ "skip", skips_its_caller },
+	{ "lose", loses_its_caller },
+	{ "root", claims_to_be_root },
+	{}
+};

@@ -45,7 +45,11 @@ struct position arch_position(pid_t tid)
 /* In 32-bit code the bytes of REX are instructions, but those are too short to get here. */
 static bool is_prefix(unsigned char byte)
 {
-	return (byte & 0xf0) == 0x40 || (byte && strchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3", byte));
+	static const unsigned char legacy[] = {
+		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf2, 0xf3
+	};
+
+	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof(legacy));
 }
 
 enum transfer arch_transfer(pid_t tid, struct position before, struct position after)

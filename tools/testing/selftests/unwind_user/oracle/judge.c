@@ -130,7 +130,8 @@ static void apply_excuse(const struct excuse *excuse)
 	for (doubt = doubts; doubt && nr < excuse->at_most; doubt = doubt->next) {
 		struct finding *finding = &doubt->finding;
 
-		if (!finding->excuse && finding->verdict <= excuse->worst && is_under(doubt, range)) {
+		if (!finding->excuse && finding->verdict <= excuse->worst &&
+		    is_under(doubt, range)) {
 			finding->excuse = excuse;
 			nr++;
 		}

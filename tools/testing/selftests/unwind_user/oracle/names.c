@@ -5,7 +5,7 @@
 #include "../lib/system.h"
 #include "names.h"
 
-static Dwfl *process;
+static struct Dwfl *process;
 
 void names_open(pid_t pid)
 {

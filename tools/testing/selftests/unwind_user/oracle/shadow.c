@@ -49,7 +49,9 @@ static bool is_live(const struct link *stack, const struct link *call)
 {
 	const struct link *outer = call->outer;
 
-	return is_within(stack, outer && outer->resume.sp == call->resume.sp ? outer->outer : outer);
+	if (outer && outer->resume.sp == call->resume.sp)
+		outer = outer->outer;
+	return is_within(stack, outer);
 }
 
 static struct link *divert(struct link *stack, struct position landing, struct link *outer)

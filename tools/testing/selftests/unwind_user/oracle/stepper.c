@@ -105,16 +105,17 @@ static void on_step(struct stepper *stepper, struct thread *thread)
 	struct position before = thread->position, after = arch_position(thread->tid);
 	struct link *old = thread->stack;
 
-	thread->position = after;
-	if (has_entered_handler(thread)) {
-		thread->stack = shadow_signal(old, thread->tid, before);
-	} else if (after.ip == before.ip && after.sp == before.sp) {
-		/* An instruction that repeats itself is checked once. */
+	/* An instruction that repeats itself is checked once. */
+	if (after.ip == before.ip && after.sp == before.sp) {
 		resume(thread, 0);
 		return;
-	} else {
-		thread->stack = shadow_step(old, thread->tid, before, after);
 	}
+
+	thread->position = after;
+	if (has_entered_handler(thread))
+		thread->stack = shadow_signal(old, thread->tid, before);
+	else
+		thread->stack = shadow_step(old, thread->tid, before, after);
 
 	if (old && !thread->stack && !old->interrupted && after.sp == thread->scene_sp) {
 		thread->stepping = false;
@@ -172,8 +173,6 @@ static void on_stop(struct stepper *stepper, struct thread *thread, int status)
 static pid_t launch(const struct run *run)
 {
 	char path[64];
-	const char *arguments[] = { path, run->scene, run->whole ? "unmarked" : NULL, NULL };
-	const char *environment[] = { run->environment, NULL };
 	pid_t pid;
 
 	snprintf(path, sizeof(path), "./oracle_%s", run->program);
@@ -181,7 +180,8 @@ static pid_t launch(const struct run *run)
 	REQUIRE(pid >= 0);
 	if (!pid) {
 		REQUIRE(!ptrace(PTRACE_TRACEME, 0, NULL, NULL));
-		execve(path, (char **)arguments, (char **)environment);
+		execle(path, path, run->scene, run->whole ? "whole" : "marked", NULL,
+		       (const char *[]){ run->environment, NULL });
 		warn("%s", path);
 		_exit(1);
 	}

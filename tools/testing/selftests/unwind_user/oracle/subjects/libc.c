@@ -163,9 +163,10 @@ static void play_stdlib(void)
 /* glibc does this with its own copy of GMP's assembly. */
 static void play_floats(void)
 {
+	double number = strtod(unknown("1.2345678901234567890123e200"), NULL);
 	char text[64];
 
-	snprintf(text, sizeof(text), "%.20g", strtod(unknown("1.2345678901234567890123e200"), NULL));
+	snprintf(text, sizeof(text), "%.20g", number);
 	ensure(!strncmp(text, "1.23456789012345", 16));
 }
 

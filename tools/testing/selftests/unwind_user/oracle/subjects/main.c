@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Usage: SUBJECT SCENE [unmarked] */
+/* Usage: SUBJECT SCENE whole|marked */
 #include <signal.h>
 #include <string.h>
 
@@ -17,13 +17,13 @@ int main(int argc, char **argv)
 	};
 	const struct scene *scene = scenes;
 
-	ensure(argc > 1 && !sigaction(INTERRUPTION, &action, NULL));
+	ensure(argc == 3 && !sigaction(INTERRUPTION, &action, NULL));
 	while (strcmp(scene->name, argv[1]))
 		ensure((++scene)->name);
 
 	if (scene->prepare)
 		scene->prepare();
-	if (argc > 2)
+	if (!strcmp(argv[2], "whole"))
 		scene->play();
 	else
 		play_marked(scene->play);

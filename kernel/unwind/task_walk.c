@@ -64,7 +64,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 
 bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 {
-	const struct k_sigaction *action = current->sighand->action;
+	const struct k_sigaction *action = rcu_dereference(current->sighand)->action;
 	unsigned int i;
 
 	for (i = 0; i < _NSIG; i++) {
@@ -205,11 +205,9 @@ static bool ends_in_refused_table(struct task_walk *task_walk)
 	uw_space_mapping(task_walk->space, walk->frames[walk->nr_frames - 1], &mapping);
 	data = mapping && mapping->file ? uw_file_data(mapping->file) : NULL;
 
-	/* A file without .eh_frame is converted too, into a table without functions. */
-	if (!data || data->from_sframe || data->from_converter)
-		return false;
-	return data->file_fault ? data->file_fault != UW_FAULT_NOT_ELF :
-				  data->converter_fault == UW_FAULT_CONVERTER_RUBBISH;
+	/* The file's other source may have given it a table all the same. */
+	return data && data->file_fault != UW_FAULT_NOT_ELF &&
+	       (data->file_fault || data->converter_fault == UW_FAULT_CONVERTER_RUBBISH);
 }
 
 static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome *outcome)

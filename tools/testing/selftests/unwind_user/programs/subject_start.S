@@ -21,6 +21,9 @@ _start:
 	.type enter_subject, @function
 enter_subject:
 	.cfi_startproc
+	/* This keeps the converter from inferring rules, so only CFI or SFrame can give them. */
+	mov	%rsp, saved_sp(%rip)
+	mov	saved_sp(%rip), %rsp
 	mov	(%rsp), %rsi
 	push	%rbp
 	.cfi_adjust_cfa_offset 8
@@ -32,5 +35,7 @@ enter_subject:
 	ud2
 	.cfi_endproc
 	.size enter_subject, . - enter_subject
+
+	.lcomm saved_sp, 8
 
 	.section .note.GNU-stack, "", @progbits

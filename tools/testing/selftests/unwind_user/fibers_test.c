@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A fiber's stack ends at its base, whatever lies beyond. */
+#include <ucontext.h>
+
 #include "lib/selftest.h"
 
 #define STACK_WORDS	8192
@@ -38,6 +40,31 @@ static own_frame void fiber_function(void)
 	sample_here(&truth);
 }
 
+/* The frame pointer that the fiber inherits from this leads to live frames. */
+static own_frame void run_with_makecontext(void *stack, size_t size)
+{
+	ucontext_t fiber, scheduler;
+
+	asm volatile("" : : "r" (__builtin_frame_address(0)));
+	REQUIRE(!getcontext(&fiber));
+	fiber.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
+	fiber.uc_link = &scheduler;
+	makecontext(&fiber, fiber_function, 0);
+	REQUIRE(!swapcontext(&scheduler, &fiber));
+}
+
+TEST_F(fiber, from_makecontext)
+{
+	int pass;
+
+	/* The second time, the rules come from the cache. */
+	for (pass = 0; pass < 2; pass++) {
+		run_with_makecontext(self->stack, sizeof(self->stack) / 2);
+		ASSERT_EQ(FIBER_FRAMES + 1, truth.nr);
+		EXPECT_TRUE(is_whole(recorder_next(self->recorder), &truth));
+	}
+}
+
 /* Calls fiber_function() with the stack pointer at @base. */
 typedef void switch_fn(void *base);
 
@@ -62,7 +89,7 @@ void (*fiber_entry)(void) = fiber_function;
 
 switch_fn switch_with_root_cfi, switch_with_null_ra;
 SWITCH(switch_with_root_cfi, ".cfi_undefined %rip", "");
-SWITCH(switch_with_null_ra, "", "push $0; push $0");
+SWITCH(switch_with_null_ra, ".cfi_def_cfa_offset 16", "push $0; push $0");
 
 static bool ends_at_the_switch(struct recorder *recorder, unsigned long *stack,
 			       switch_fn *switch_to)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each linker makes, and what it does to .sframe. linkers.mk builds the files. */
 #include <dlfcn.h>
+#include <sys/stat.h>
 
 #include "lib/each_step.h"
 #include "lib/selftest.h"
@@ -105,7 +106,7 @@ LIBRARY(44, relocatable, "relocatable", ALL, ALL);
 
 /* The second object has no section, or one that ld leaves out. */
 LIBRARY(44, partial, "partial", ALL, PLT | PLT_GOT);
-LIBRARY(45, foreign, "foreign", ALL, 0);
+LIBRARY(45, foreign, "foreign", ALL, PLT | PLT_GOT);
 
 /* --gc-sections drops the whole section, or in 2.46 the PLT's part. */
 LIBRARY(44, collected, "collected", ALL, 0);
@@ -131,7 +132,7 @@ static unsigned int steps_through(void *library, const char *name)
 
 static void check_library(struct __test_metadata *_metadata, const char *path, unsigned int code)
 {
-	void *library = dlopen(fresh_copy(path, NULL), RTLD_LAZY);
+	void *library = dlopen(path, RTLD_LAZY);
 
 	ASSERT_NE(NULL, library);
 	if (code & OBJECTS)
@@ -145,13 +146,32 @@ static void check_library(struct __test_metadata *_metadata, const char *path, u
 		EXPECT_LT(STEPS_TO_STUB, steps_through(library, "through_got_stub"));
 }
 
+/* Whether the module lists the table of a fresh_copy() as made from its .sframe alone. */
+static bool has_own_table_only(const char *copy)
+{
+	const char *tables = read_text(MODULE_TABLES), *line;
+	struct stat status;
+	char name[32];
+
+	REQUIRE(!stat(copy, &status));
+	snprintf(name, sizeof(name), "/#%lu ", status.st_ino);
+	line = strstr(tables, name);
+	while (line && line > tables && line[-1] != '\n')
+		line--;
+	return line && !strncmp(line, "sframe\t", strlen("sframe\t"));
+}
+
 TEST_F(sframe, each_instruction)
 {
+	const char *copy = fresh_copy(variant->path, NULL);
+
 	/* This also has the tables of the program and of glibc made. */
-	check_library(_metadata, variant->path, variant->in_eh_frame);
+	check_library(_metadata, copy, variant->in_eh_frame);
 
 	setting_change(MODULE_CONVERTER, "");
-	check_library(_metadata, variant->path, variant->in_sframe);
+	copy = fresh_copy(variant->path, NULL);
+	check_library(_metadata, copy, variant->in_sframe);
+	EXPECT_EQ(!!variant->in_sframe, has_own_table_only(copy));
 }
 
 TEST_HARNESS_MAIN

@@ -282,18 +282,10 @@ FIXTURE_TEARDOWN(musl)
 {
 }
 
-/* The program knows its stack as far as the caller of main(). */
-TEST_F(musl, handler_leads_back_to_main)
+TEST_F(musl, nested_handlers)
 {
-	const struct record *sample;
-	struct stack seen;
-
-	sample = subject_sample(&self->subject, variant->program, marker_event());
-	ASSERT_NE(NULL, sample->user);
-	seen = *sample->user;
-	ASSERT_LE(self->subject.truth.nr, seen.nr);
-	seen.nr = self->subject.truth.nr;
-	EXPECT_TRUE(stack_equals(&seen, &self->subject.truth));
+	EXPECT_TRUE(is_whole(subject_sample(&self->subject, variant->program, marker_event()),
+			     &self->subject.truth));
 }
 
 TEST_HARNESS_MAIN

@@ -25,10 +25,13 @@ static void handle(int number)
 		noted_syscall(SYS_getppid, 0, 0);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	/* _start aligns the stack that has argc on top and calls; the rest are tail calls. */
+	void **first_frame = (void **)((unsigned long)(argv - 1) & -16);
 	char byte;
 
+	push_frame(first_frame[-1]);
 	push_frame(__builtin_return_address(0));
 	signal(SIGUSR1, handle);
 	signal(SIGUSR2, handle);

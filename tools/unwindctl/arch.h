@@ -11,6 +11,13 @@
 #define ARCH_MAX_SAVED		(32 / UW_SAVED_BITS)
 #define ARCH_MAX_CLONE_GAP	32
 
+/* The bytes of swapcontext() that run on the new fiber's stack before it has a return address. */
+struct fiber_switch {
+	u32 start;
+	u32 end;
+	struct uw_rule rule;
+};
+
 /**
  * struct arch - an architecture; registers are given by their DWARF numbers
  * @machine: its ELF number
@@ -27,6 +34,7 @@
  * @red_zone: how many bytes below SP a signal leaves alone
  * @decode: describes the first instruction of some code, which is not empty, if it is valid
  * @is_fiber_base: whether this code begins the function that glibc's fibers return to
+ * @find_fiber_switch: whether this function is glibc's swapcontext(); fills in the result
  * @is_clone_gap: whether this code is what glibc leaves without CFI in clone()
  */
 struct arch {
@@ -44,6 +52,7 @@ struct arch {
 	u8 red_zone;
 	bool (*decode)(const u8 *code, size_t size, u64 address, struct instruction *instruction);
 	bool (*is_fiber_base)(const u8 *code, size_t size);
+	bool (*find_fiber_switch)(const u8 *code, size_t size, struct fiber_switch *found);
 	bool (*is_clone_gap)(const u8 *code, size_t size);
 };
 

@@ -3,7 +3,10 @@
 
 #include "arch.h"
 
-enum { RBX = 3, RBP = 6, RSP, R12 = 12, R13, R14, R15, RIP };
+enum { RDX = 1, RBX = 3, RBP = 6, RSP, R12 = 12, R13, R14, R15, RIP };
+
+/* Offsets in a ucontext_t. */
+enum { CONTEXT_RBP = 120, CONTEXT_RSP = 160, CONTEXT_RIP = 168 };
 
 /* syscall; test %rax,%rax; jl error; je child; ret. The error path may be far away. */
 static bool is_clone_gap(const u8 *code, size_t size)
@@ -36,6 +39,29 @@ static bool is_fiber_base(const u8 *code, size_t size)
 	return memmem(code, min(size, sizeof(head) + 4), head, sizeof(head));
 }
 
+/* From "mov 160(%rdx),%rsp" to "mov 168(%rdx),%rcx; push %rcx". %rdx is the new ucontext_t. */
+static bool find_fiber_switch(const u8 *code, size_t size, struct fiber_switch *found)
+{
+	static const u8 load_sp[] = { 0x48, 0x8b, 0xa2, CONTEXT_RSP, 0, 0, 0 };
+	static const u8 push_ip[] = { 0x48, 0x8b, 0x8a, CONTEXT_RIP, 0, 0, 0, 0x51 };
+	const u8 *load = memmem(code, size, load_sp, sizeof(load_sp));
+	const u8 *push = load ? memmem(load, code + size - load, push_ip, sizeof(push_ip)) : NULL;
+
+	if (!push)
+		return false;
+	found->start = load + sizeof(load_sp) - code;
+	found->end = push + sizeof(push_ip) - code;
+	found->rule = (struct uw_rule){
+		.kind = UW_RULE_STEP,
+		.flags = UW_RULE_INFERRED,
+		.cfa = UW_VALUE(RSP, 0),
+		.ra = UW_LOAD(RDX, CONTEXT_RIP),
+		.fp = UW_LOAD(RDX, CONTEXT_RBP),
+		.sp = UW_VALUE(UW_BASE_CFA, 0),
+	};
+	return true;
+}
+
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.abi = SFRAME_ABI_X86_64,
@@ -51,5 +77,6 @@ const struct arch arch_x86_64 = {
 	.red_zone = 128,
 	.decode = decode_x86_64,
 	.is_fiber_base = is_fiber_base,
+	.find_fiber_switch = find_fiber_switch,
 	.is_clone_gap = is_clone_gap,
 };

@@ -139,6 +139,16 @@ static bool describe_arithmetic(const struct decoded *decoded, struct instructio
 	return out->nr_effects;
 }
 
+static bool describe_and(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedOperand *mask = &decoded->operands[1];
+
+	if (whole_register(&decoded->operands[0]) == RSP && is_immediate(mask) &&
+	    mask->imm.value.s < 0 && mask->imm.value.s % 16 == 0)
+		add_effect(out, EFFECT_ALIGN, RSP, RSP, 0, 0);
+	return out->nr_effects;
+}
+
 static void describe_push(const struct decoded *decoded, struct instruction *out)
 {
 	const ZydisDecodedOperand *from = &decoded->operands[0];
@@ -195,6 +205,8 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 	case ZYDIS_MNEMONIC_SUB:
 	case ZYDIS_MNEMONIC_OR:
 		return describe_arithmetic(decoded, out);
+	case ZYDIS_MNEMONIC_AND:
+		return describe_and(decoded, out);
 	case ZYDIS_MNEMONIC_PUSH:
 	case ZYDIS_MNEMONIC_PUSHFQ:
 		describe_push(decoded, out);

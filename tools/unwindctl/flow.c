@@ -146,6 +146,8 @@ static bool follow(struct flow *flow, struct node *from, enum edge edge,
 			from->leaves = is_restored(flow, state);
 			return empty || give_up(flow, UNCOVERED_IRREGULAR);
 		}
+		if (empty && cell && rule.kind == UW_RULE_STEP)
+			return give_up(flow, UNCOVERED_IRREGULAR);
 	}
 	if (!cell || cell->rule == CELL_ROOT)
 		return true;
@@ -229,13 +231,20 @@ static bool finish_attempt(struct flow *flow, bool ok)
 	return false;
 }
 
+bool flow_callee_returns(const struct flow *flow, const struct node *call)
+{
+	const struct cell *callee = gaps_cell(flow->gaps, call->instruction.target);
+
+	return callee && callee->returns;
+}
+
 static void attempt_return(struct flow *flow, u16 number)
 {
 	struct node *call = &flow->nodes[number];
 	struct frame_state state = call->state;
 
 	/* Cold parts lie before their functions, packed together and full of calls to abort(). */
-	if (call->address < flow->lowest_entry)
+	if (call->address < flow->lowest_entry && !flow_callee_returns(flow, call))
 		return;
 
 	begin_attempt(flow);

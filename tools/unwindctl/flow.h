@@ -69,6 +69,7 @@ struct flow {
 };
 
 bool flow_explore(struct flow *flow, u64 entry);
+bool flow_callee_returns(const struct flow *flow, const struct node *call);
 void flow_free(struct flow *flow);
 
 static inline u64 node_end(const struct node *node)
@@ -88,10 +89,11 @@ static inline bool node_is_misaligned_call(const struct arch *arch, const struct
 	return node->instruction.control == CONTROL_CALL && node->state.sp % arch->call_alignment;
 }
 
+/* A function that realigns its stack says nothing by this of how it was entered. */
 static inline bool node_is_aligned_call(const struct arch *arch, const struct node *node)
 {
 	return node->instruction.control == CONTROL_CALL && node->state.sp &&
-	       !node_is_misaligned_call(arch, node);
+	       !is_realigned(node->state.sp) && !node_is_misaligned_call(arch, node);
 }
 
 #endif /* _UNWINDCTL_FLOW_H */

@@ -6,7 +6,7 @@
 #include "frame_state.h"
 
 #define WORD		8
-#define MAX_DEPTH	(INT32_MAX / 2)
+#define MAX_FRAME	(REALIGNED / 4)
 
 /* Return: the number of @reg among the kept registers, or -1. */
 static int kept_number(const struct arch *arch, u8 reg)
@@ -20,21 +20,44 @@ static int kept_number(const struct arch *arch, u8 reg)
 	return -1;
 }
 
+static bool has_frame_pointer(const struct frame_state *state)
+{
+	return state->fp && state->fp == state->slots[KEPT_FP] && !is_realigned(state->fp);
+}
+
+static bool reaches_realigned(const struct frame_state *state)
+{
+	return is_realigned(state->sp) || is_realigned(state->fp);
+}
+
+bool frame_state_has_cfa(const struct frame_state *state)
+{
+	return has_frame_pointer(state) || (state->sp && !is_realigned(state->sp)) ||
+	       (state->in_frame.place && reaches_realigned(state)) || state->in_register.place;
+}
+
+static bool holds_copy(const struct frame_state *state, u8 reg)
+{
+	return state->in_register.place == reg + 1;
+}
+
 /* Return: whether the effect's address is known. Above the CFA, @depth is negative. */
 static bool locate(const struct arch *arch, const struct frame_state *state,
 		   const struct effect *effect, s64 *depth)
 {
-	s64 base = 0;
+	s64 base;
 
-	if (effect->base == arch->sp)
+	if (effect->base == arch->sp && state->sp)
 		base = state->sp;
-	else if (effect->base == arch->fp)
+	else if (effect->base == arch->fp && state->fp)
 		base = state->fp;
-	else if (effect->base == state->copy_register)
-		base = state->copy;
+	else if (holds_copy(state, effect->base))
+		base = state->in_register.depth;
+	else
+		return false;
 
 	*depth = base - effect->offset;
-	return base && *depth < MAX_DEPTH;
+	return llabs(*depth - (is_realigned(base) ? REALIGNED : 0)) < MAX_FRAME;
 }
 
 static void clobber(const struct arch *arch, struct frame_state *state, u8 reg)
@@ -47,8 +70,20 @@ static void clobber(const struct arch *arch, struct frame_state *state, u8 reg)
 		state->sp = 0;
 	else if (reg == arch->fp)
 		state->fp = 0;
-	else if (reg == state->copy_register)
-		state->copy = 0;
+	else if (holds_copy(state, reg))
+		state->in_register = (struct sp_copy){};
+}
+
+/* Return: false if SP has left the return address behind. */
+static bool point_at(const struct arch *arch, struct frame_state *state, u8 reg, s32 depth)
+{
+	if (reg == arch->sp)
+		state->sp = depth;
+	else if (reg == arch->fp)
+		state->fp = max(depth, 0);
+	else if (!is_realigned(depth))
+		state->in_register = (struct sp_copy){ reg + 1, depth };
+	return reg != arch->sp || depth >= arch->entry_cfa;
 }
 
 static bool overlaps(s64 depth, u16 size, s64 slot)
@@ -65,16 +100,31 @@ static bool store(const struct arch *arch, struct frame_state *state, const stru
 		if (overlaps(depth, effect->size, state->slots[i]))
 			state->slots[i] = 0;
 	}
+	if (overlaps(depth, effect->size, state->in_frame.place))
+		state->in_frame = (struct sp_copy){};
+
 	if (kept >= 0 && !(state->changed & BIT(kept)) && !state->slots[kept] && depth > 0)
 		state->slots[kept] = depth;
+	if (holds_copy(state, effect->reg) && is_realigned(depth) && !state->in_frame.place)
+		state->in_frame = (struct sp_copy){ depth, state->in_register.depth };
 	return !overlaps(depth, effect->size, -arch->fixed_ra);
+}
+
+static bool load(const struct arch *arch, struct frame_state *state, u8 reg, s64 depth)
+{
+	int kept = kept_number(arch, reg);
+
+	if (depth <= 0)
+		return true;
+	if (kept >= 0 && depth == state->slots[kept])
+		state->changed &= ~BIT(kept);
+	return depth != state->in_frame.place || point_at(arch, state, reg, state->in_frame.depth);
 }
 
 static bool apply(const struct arch *arch, struct frame_state *state, const struct effect *effect)
 {
-	s64 depth;
+	s64 depth = 0;
 	bool known = locate(arch, state, effect, &depth);
-	int kept;
 
 	if (effect->kind == EFFECT_STORE)
 		return !known || store(arch, state, effect, depth);
@@ -82,21 +132,14 @@ static bool apply(const struct arch *arch, struct frame_state *state, const stru
 	clobber(arch, state, effect->reg);
 	if (!known)
 		return true;
+	if (effect->kind == EFFECT_LOAD)
+		return load(arch, state, effect->reg, depth);
+	if (effect->kind == EFFECT_SET)
+		return point_at(arch, state, effect->reg, depth);
 
-	if (effect->kind == EFFECT_LOAD) {
-		kept = kept_number(arch, effect->reg);
-		if (kept >= 0 && depth > 0 && state->slots[kept] == depth)
-			state->changed &= ~BIT(kept);
-	} else if (effect->reg == arch->sp) {
-		if (depth < arch->entry_cfa)
-			return false;
-		state->sp = depth;
-	} else if (effect->reg == arch->fp && depth > 0) {
-		state->fp = depth;
-	} else if (effect->base == arch->sp && depth > 0) {
-		state->copy = depth;
-		state->copy_register = effect->reg;
-	}
+	/* There can be only one origin of realigned depths, and a frame pointer needs none. */
+	if (!is_realigned(depth) && !is_realigned(state->fp) && !has_frame_pointer(state))
+		state->sp = REALIGNED;
 	return true;
 }
 
@@ -104,13 +147,16 @@ static bool apply(const struct arch *arch, struct frame_state *state, const stru
 static void forget_dead_slots(const struct arch *arch, struct frame_state *state, s32 old_sp,
 			      bool call)
 {
-	for (int i = 0; state->sp && i <= arch->nr_saved; i++) {
-		s32 below = state->slots[i] - state->sp;
+	s32 red_zone = call ? 0 : arch->red_zone;
+
+	for (int i = 0; i <= arch->nr_saved; i++) {
 		bool popped = state->sp != old_sp && !(state->changed & BIT(i));
 
-		if (below > (call || popped ? 0 : arch->red_zone))
+		if (state->slots[i] - state->sp > (popped ? 0 : red_zone))
 			state->slots[i] = 0;
 	}
+	if (state->in_frame.place - state->sp > red_zone)
+		state->in_frame = (struct sp_copy){};
 }
 
 /* Return: false if no rule could describe the frame after @instruction. */
@@ -126,11 +172,18 @@ bool frame_state_step(const struct arch *arch, struct frame_state *state,
 	}
 	for (u64 left = instruction->clobbered; left; left &= left - 1)
 		clobber(arch, state, __builtin_ctzll(left));
-	if (call && kept_number(arch, state->copy_register) < 0)
-		state->copy = 0;
+	if (call && kept_number(arch, state->in_register.place - 1) < 0)
+		state->in_register = (struct sp_copy){};
 
-	forget_dead_slots(arch, state, old_sp, call);
+	if (state->sp)
+		forget_dead_slots(arch, state, old_sp, call);
 	return frame_state_has_cfa(state);
+}
+
+static void join_copies(struct sp_copy *copy, const struct sp_copy *other)
+{
+	if (copy->place != other->place || copy->depth != other->depth)
+		*copy = (struct sp_copy){};
 }
 
 /* Keeps what holds in @other too. Return: whether anything was lost. */
@@ -138,12 +191,14 @@ bool frame_state_join(struct frame_state *state, const struct frame_state *other
 {
 	struct frame_state old = *state;
 
-	/* Paths that differ in SP are more likely a mistake than something to be bridged. */
-	if (state->copy != other->copy || state->copy_register != other->copy_register ||
-	    state->sp != other->sp)
-		state->copy = 0;
-	if (state->sp != other->sp)
+	join_copies(&state->in_register, &other->in_register);
+	join_copies(&state->in_frame, &other->in_frame);
+
+	/* Paths that differ in SP are more likely a mistake than something for a copy to bridge. */
+	if (state->sp != other->sp) {
 		state->sp = 0;
+		state->in_register = (struct sp_copy){};
+	}
 	if (state->fp != other->fp)
 		state->fp = 0;
 	for (int i = 0; i < MAX_KEPT; i++) {
@@ -152,6 +207,32 @@ bool frame_state_join(struct frame_state *state, const struct frame_state *other
 	}
 	state->changed |= other->changed;
 	return memcmp(&old, state, sizeof(old));
+}
+
+static struct uw_formula load_from(const struct arch *arch, const struct frame_state *state,
+				   s32 slot)
+{
+	if (!is_realigned(slot))
+		return UW_LOAD(UW_BASE_CFA, -slot);
+	if (is_realigned(state->fp))
+		return UW_LOAD(arch->fp, state->fp - slot);
+	if (is_realigned(state->sp))
+		return UW_LOAD(arch->sp, state->sp - slot);
+	return (struct uw_formula){};
+}
+
+static void set_cfa(const struct arch *arch, const struct frame_state *state, struct uw_rule *rule)
+{
+	if (has_frame_pointer(state)) {
+		rule->cfa = UW_VALUE(arch->fp, state->fp);
+	} else if (state->sp && !is_realigned(state->sp)) {
+		rule->cfa = UW_VALUE(arch->sp, state->sp);
+	} else if (state->in_frame.place && reaches_realigned(state)) {
+		rule->cfa = load_from(arch, state, state->in_frame.place);
+		rule->cfa_addend = state->in_frame.depth;
+	} else {
+		rule->cfa = UW_VALUE(state->in_register.place - 1, state->in_register.depth);
+	}
 }
 
 static u32 saved_place(s32 slot, bool changed)
@@ -167,15 +248,9 @@ struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_stat
 	struct uw_rule rule = arch_entry_rule(arch);
 
 	rule.flags = UW_RULE_INFERRED;
-	if (frame_state_has_frame_pointer(state))
-		rule.cfa = UW_VALUE(arch->fp, state->fp);
-	else if (state->sp)
-		rule.cfa = UW_VALUE(arch->sp, state->sp);
-	else
-		rule.cfa = UW_VALUE(state->copy_register, state->copy);
-
+	set_cfa(arch, state, &rule);
 	if (state->slots[KEPT_FP])
-		rule.fp = UW_LOAD(UW_BASE_CFA, -state->slots[KEPT_FP]);
+		rule.fp = load_from(arch, state, state->slots[KEPT_FP]);
 	else if (state->changed & BIT(KEPT_FP))
 		rule.fp = (struct uw_formula){};
 

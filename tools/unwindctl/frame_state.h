@@ -9,28 +9,43 @@
 #define KEPT_FP		0
 #define MAX_KEPT	(1 + ARCH_MAX_SAVED)
 
+/* SP gets this depth when it is realigned. Those near it count from there, not from the CFA. */
+#define REALIGNED	0x40000000
+
+/* A value of SP from before it was realigned. @place is 0 if there is none. */
+struct sp_copy {
+	s32 place;
+	s32 depth;
+};
+
 /**
  * struct frame_state - a frame before an instruction
  * @sp: the depth that SP points at
  * @fp: the depth that FP points at
- * @copy: the depth that @copy_register points at; assembly keeps one while it realigns SP
- * @copy_register: the last one, other than FP, that was set from SP
+ * @in_register: its place is one more than the number of the register, which is not FP
+ * @in_frame: its place is a realigned depth
  * @slots: the depth of a copy of each kept register
  * @changed: mask of the kept registers that may no longer have the caller's value
  */
 struct frame_state {
 	s32 sp;
 	s32 fp;
-	s32 copy;
-	u32 copy_register;
+	struct sp_copy in_register;
+	struct sp_copy in_frame;
 	s32 slots[MAX_KEPT];
 	u32 changed;
 };
 
 bool frame_state_step(const struct arch *arch, struct frame_state *state,
 		      const struct instruction *instruction);
+bool frame_state_has_cfa(const struct frame_state *state);
 bool frame_state_join(struct frame_state *state, const struct frame_state *other);
 struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_state *state);
+
+static inline bool is_realigned(s64 depth)
+{
+	return depth > REALIGNED / 2;
+}
 
 static inline struct frame_state frame_state_at_entry(const struct arch *arch)
 {
@@ -41,16 +56,6 @@ static inline struct frame_state frame_state_at_entry(const struct arch *arch)
 static inline bool frame_state_is_empty(const struct arch *arch, const struct frame_state *state)
 {
 	return state->sp == arch->entry_cfa && !(state->changed & BIT(KEPT_FP));
-}
-
-static inline bool frame_state_has_frame_pointer(const struct frame_state *state)
-{
-	return state->fp && state->fp == state->slots[KEPT_FP];
-}
-
-static inline bool frame_state_has_cfa(const struct frame_state *state)
-{
-	return state->sp || state->copy || frame_state_has_frame_pointer(state);
 }
 
 #endif /* _UNWINDCTL_FRAME_STATE_H */

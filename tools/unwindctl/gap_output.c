@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "gap_output.h"
 
-static void leave_uncovered(struct gap_output *output, u64 start, u64 end,
-			    enum uncovered_reason reason)
+/* From here on, the code is taken to keep no frame pointers, and what is unknown is a stop. */
+#define MIN_FRAMELESS_SCORE	16
+
+static const struct uw_rule stop = { .kind = UW_RULE_STOP };
+
+static void note_uncovered(struct gap_output *output, u64 start, u64 end,
+			   enum uncovered_reason reason)
 {
 	struct buffer *list = output->uncovered;
 	struct uncovered *last;
 
-	sframe_end_function(output->writer);
 	if (!list || start == end)
 		return;
 
@@ -18,19 +22,28 @@ static void leave_uncovered(struct gap_output *output, u64 start, u64 end,
 		buffer_append(list, &(struct uncovered){ start, end, reason }, sizeof(*last));
 }
 
-static void write_cells(struct gap_output *output, u64 start, u64 end, const struct cell *cell)
+static void write_cells(struct gap_output *output, const struct gap *gap, u32 first, u32 after)
 {
+	const struct cell *cell = &gap->cells[first];
 	const struct uw_rule *rule = &output->gaps->rules->rules[cell->rule];
+	u64 start = gap->start + first, end = gap->start + after;
+	enum uncovered_reason reason = cell->reason;
 
-	if (cell->rule == CELL_EMPTY)
-		leave_uncovered(output, start, end, cell->reason);
-	else if (cell->rule == CELL_AMBIGUOUS)
-		leave_uncovered(output, start, end, UNCOVERED_AMBIGUOUS);
-	/* Go's stacks end in a null frame pointer, which counts only in a chain of them. */
-	else if (output->gaps->is_go && rule->cfa.base == output->gaps->file->arch->fp)
-		leave_uncovered(output, start, end, UNCOVERED_FRAME_POINTER);
-	else
+	if (cell->rule == CELL_AMBIGUOUS) {
+		reason = UNCOVERED_AMBIGUOUS;
+	} else if (output->gaps->is_go && rule->cfa.base == output->gaps->file->arch->fp) {
+		/* Go's stacks end in a null frame pointer, which counts only in a chain of them. */
+		reason = UNCOVERED_FRAME_POINTER;
+	} else if (cell->rule != CELL_EMPTY) {
 		sframe_add_range(output->writer, start, end, rule);
+		return;
+	}
+
+	note_uncovered(output, start, end, reason);
+	if (reason != UNCOVERED_PADDING && gap->frameless_score >= MIN_FRAMELESS_SCORE)
+		sframe_add_range(output->writer, start, end, &stop);
+	else
+		sframe_end_function(output->writer);
 }
 
 static void write_gap(struct gap_output *output, const struct gap *gap)
@@ -43,10 +56,11 @@ static void write_gap(struct gap_output *output, const struct gap *gap)
 			    (!cells[end].rule && cells[end].reason != cells[start].reason))
 				break;
 		}
-		write_cells(output, gap->start + start, gap->start + end, &cells[start]);
+		write_cells(output, gap, start, end);
 	}
-	leave_uncovered(output, gap->start + gap->nr_cells, gap->end,
-			gap->only_aligns ? UNCOVERED_PADDING : UNCOVERED_TOO_MUCH);
+	sframe_end_function(output->writer);
+	note_uncovered(output, gap->start + gap->nr_cells, gap->end,
+		       gap->only_aligns ? UNCOVERED_PADDING : UNCOVERED_TOO_MUCH);
 }
 
 /* Writes the gaps that start below @address. */

@@ -27,6 +27,7 @@ enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
  * @evidence: an &enum evidence
  * @tried: the evidence with which it was last analysed
  * @returns: a function starts here that is known to return
+ * @inside_symbol: no function starts here, unless there is evidence of it
  * @reason: an &enum uncovered_reason, for as long as there is no rule
  */
 struct cell {
@@ -35,6 +36,7 @@ struct cell {
 	u8 evidence : 3;
 	u8 tried : 3;
 	u8 returns : 1;
+	u8 inside_symbol : 1;
 	u8 reason;
 };
 
@@ -43,6 +45,7 @@ struct gap {
 	u64 end;
 	struct cell *cells;	/* for the first @nr_cells bytes, which follow the cells */
 	u32 nr_cells;
+	s32 frameless_score;	/* positive if its calls are seldom made with a frame pointer */
 	bool only_aligns;	/* by its place and size, it is padding between functions */
 };
 

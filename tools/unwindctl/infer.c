@@ -10,6 +10,9 @@
 
 /* Where the search goes on after bytes that are no instruction. */
 #define RESYNC_ALIGNMENT	16
+/* Padding up to this may be the end of data that lies among the code. */
+#define TABLE_ALIGNMENT		32
+#define FRAMED_CALL_WEIGHT	4
 #define SMALL_GAP		(64 << 10)
 
 struct inference {
@@ -30,12 +33,39 @@ static void add_evidence(struct inference *inference, u64 address, enum evidence
 	}
 }
 
-static void add_symbol(void *inference, const GElf_Sym *symbol)
+/* It stops at the first cell that needs no change, so symbols that overlap cost no more. */
+static void set_inside_symbol(struct gaps *gaps, u64 start, u64 end, bool inside)
+{
+	struct cell *cell;
+
+	while (start < end && (cell = gaps_cell(gaps, start++)) && cell->inside_symbol != inside)
+		cell->inside_symbol = inside;
+}
+
+static void add_symbol(void *context, const GElf_Sym *symbol)
 {
 	u8 type = GELF_ST_TYPE(symbol->st_info);
+	struct inference *inference = context;
+	u64 start = symbol->st_value;
 
-	if (type == STT_FUNC || type == STT_GNU_IFUNC)
-		add_evidence(inference, symbol->st_value, EVIDENCE_SYMBOL);
+	if ((type == STT_FUNC || type == STT_GNU_IFUNC) && gaps_find(inference->gaps, start)) {
+		add_evidence(inference, start, EVIDENCE_SYMBOL);
+		set_inside_symbol(inference->gaps, start + 1, start + symbol->st_size, true);
+	}
+}
+
+/* The cases of a switch that has no frame are found as if they were functions. */
+static void expose_cases(struct inference *inference)
+{
+	const struct flow *flow = &inference->flow;
+
+	for (u32 i = FIRST_NODE; i < flow->end; i++) {
+		const struct node *node = &flow->nodes[i];
+
+		if (node->instruction.control == CONTROL_COMPUTED_JUMP && !node->leaves &&
+		    frame_state_is_empty(flow->arch, &node->state))
+			set_inside_symbol(inference->gaps, node->address, UINT64_MAX, false);
+	}
 }
 
 static void record_clone(struct gaps *gaps, const struct node *node, struct uw_rule rule)
@@ -54,6 +84,10 @@ static void record_node(struct inference *inference, const struct node *node)
 	struct gaps *gaps = inference->gaps;
 
 	gaps_set_rule(gaps, node->address, node_end(node), &rule);
+	if (instruction->control == CONTROL_CALL)
+		gaps_find(gaps, node->address)->frameless_score +=
+			rule.cfa.base == inference->flow.arch->fp ? -FRAMED_CALL_WEIGHT : 1;
+
 	if (instruction->control == CONTROL_CLONE)
 		record_clone(gaps, node, rule);
 	else if (instruction->control == CONTROL_CALL)
@@ -86,6 +120,7 @@ static bool try_function(struct inference *inference, u64 entry, struct cell *ce
 	if (!prove(&inference->proof, &inference->flow, cell->evidence))
 		return false;
 	record_function(inference, cell);
+	expose_cases(inference);
 	return true;
 }
 
@@ -134,9 +169,31 @@ static u64 skip_block(struct gaps *gaps, u64 address)
 		after_call = instruction.control == CONTROL_CALL;
 		gaps_set_reason(gaps, address, address + instruction.size, reason);
 		address += instruction.size;
+		if (instruction.padding && address % TABLE_ALIGNMENT == 0)
+			break;
 		cell = gaps_cell(gaps, address);
 	} while (!instruction_ends_block(&instruction) && cell && !cell->rule && !cell->evidence);
 	return address;
+}
+
+static bool is_inside_symbol(struct gaps *gaps, u64 address)
+{
+	const struct cell *cell = gaps_cell(gaps, address);
+
+	return cell && cell->inside_symbol;
+}
+
+/* Return: the end of the symbol, or an earlier place of which something is known. */
+static u64 skip_symbol(struct gaps *gaps, u64 start)
+{
+	const struct cell *cell;
+	u64 end = start + 1;
+
+	while ((cell = gaps_cell(gaps, end)) && cell->inside_symbol && !cell->rule &&
+	       !cell->evidence)
+		end++;
+	gaps_set_reason(gaps, start, end, gaps_cell(gaps, start)->reason);
+	return end;
 }
 
 static void search_gap(struct inference *inference, const struct gap *gap)
@@ -150,12 +207,19 @@ static void search_gap(struct inference *inference, const struct gap *gap)
 		cell = address < gap->end ? gaps_cell(gaps, address) : NULL;
 		if (!cell)
 			return;
-		if (!cell->rule || cell->evidence) {
-			cell->evidence = cell->evidence ?: EVIDENCE_POSITION;
+		if (!cell->rule && !cell->evidence && !cell->inside_symbol)
+			cell->evidence = EVIDENCE_POSITION;
+		if (cell->evidence) {
 			analyse(inference, address);
 			analyse_pending(inference);
 		}
-		address = cell->rule ? address + 1 : skip_block(gaps, address);
+
+		if (cell->rule)
+			address++;
+		else if (cell->inside_symbol || is_inside_symbol(gaps, address + 1))
+			address = skip_symbol(gaps, address);
+		else
+			address = skip_block(gaps, address);
 	}
 	if (gap->cells)
 		gaps_set_reason(gaps, address, gap->end, UNCOVERED_TOO_MUCH);

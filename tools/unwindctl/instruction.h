@@ -24,6 +24,7 @@ enum control {
 
 enum effect_kind {
 	EFFECT_SET,		/* reg = base + offset */
+	EFFECT_ALIGN,		/* reg is rounded down, for a call at least */
 	EFFECT_LOAD,		/* reg = *(base + offset) */
 	EFFECT_STORE,		/* size bytes at base + offset = reg, or anything if NO_REGISTER */
 };

@@ -5,7 +5,7 @@
 /* Each check is a read. The largest files, which are compiled C++, have the most leaves. */
 #define MAX_CHECKED_LEAVES	4096
 #define MIN_LEAF_SIZE		16
-#define HEAD_SIZE		32
+#define HEAD_SIZE		1024
 #define HEAD_INSTRUCTIONS	6
 #define MAX_EPILOGUE_SIZE	128
 
@@ -13,6 +13,8 @@ struct false_leaf {
 	u64 start;
 	u32 size;
 	bool is_fiber_base;
+	bool switches_fibers;
+	struct fiber_switch fiber_switch;
 };
 
 /* Whether the FDE says that the frame is empty throughout. */
@@ -56,7 +58,9 @@ static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf)
 	if (!elf_file_read_code(file, leaf->start, size, head))
 		return false;
 	leaf->is_fiber_base = file->arch->is_fiber_base(head, size);
-	return leaf->is_fiber_base || begins_with_frame(file->arch, head, size);
+	leaf->switches_fibers = file->arch->find_fiber_switch(head, size, &leaf->fiber_switch);
+	return leaf->is_fiber_base || leaf->switches_fibers ||
+	       begins_with_frame(file->arch, head, size);
 }
 
 /*
@@ -89,24 +93,34 @@ void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 	eh_frame->nr_fdes = kept;
 }
 
+static void mark_false_leaf(struct gaps *gaps, const struct false_leaf *leaf)
+{
+	const struct fiber_switch *middle = &leaf->fiber_switch;
+	struct uw_rule rule = arch_entry_rule(gaps->file->arch);
+	u64 start = leaf->start, end = start + leaf->size;
+	struct cell *cell = gaps_cell(gaps, start);
+
+	if (leaf->is_fiber_base) {
+		rule = gaps->rules->rules[CELL_ROOT];
+		/* Its address is a return address, so the byte before it is looked up. */
+		gaps_set_rule(gaps, start - 1, start, &rule);
+		gaps_set_rule(gaps, start, end, &rule);
+	} else if (leaf->switches_fibers) {
+		rule.flags = UW_RULE_INFERRED;
+		gaps_set_rule(gaps, start, start + middle->start, &rule);
+		gaps_set_rule(gaps, start + middle->start, start + middle->end, &middle->rule);
+		gaps_set_rule(gaps, start + middle->end, end, &rule);
+	} else if (cell) {
+		cell->evidence = EVIDENCE_SYMBOL;
+	}
+}
+
 void mark_false_leaves(struct gaps *gaps, const struct buffer *removed)
 {
-	const struct uw_rule *root = &gaps->rules->rules[CELL_ROOT];
 	const struct false_leaf *leaves = removed->data;
 
-	for (size_t i = 0; i < removed->size / sizeof(*leaves); i++) {
-		u64 start = leaves[i].start;
-		struct cell *cell = gaps_cell(gaps, start);
-
-		if (!cell)
-			continue;
-		cell->evidence = EVIDENCE_SYMBOL;
-		if (leaves[i].is_fiber_base) {
-			/* Its address is a return address, so the byte before it is looked up. */
-			gaps_set_rule(gaps, start - 1, start, root);
-			gaps_set_rule(gaps, start, start + leaves[i].size, root);
-		}
-	}
+	for (size_t i = 0; i < removed->size / sizeof(*leaves); i++)
+		mark_false_leaf(gaps, &leaves[i]);
 }
 
 /* Return: the address after the instruction of @row that loads FP, or 0. */

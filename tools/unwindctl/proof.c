@@ -65,17 +65,6 @@ static s32 body_depth(const struct flow *flow)
 	return depth;
 }
 
-static bool callee_returns(const struct flow *flow, const struct node *call)
-{
-	const struct cell *callee;
-
-	/* Compilers seldom know that a function pointer's target does not return. */
-	if (!call->instruction.target)
-		return true;
-	callee = gaps_cell(flow->gaps, call->instruction.target);
-	return callee && callee->returns;
-}
-
 /* This is all that there is for a function that never returns, such as a thread's first. */
 static void prove_forwards(struct proof *proof, const struct flow *flow)
 {
@@ -95,7 +84,8 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 			mark(proof, next);
 		} else if (node->seems_to_return && !flow->paths_disagreed &&
 			   node->state.sp <= depth && !proof->proven[next]) {
-			if (callee_returns(flow, node))
+			/* A compiler seldom knows that a computed call does not return. */
+			if (!node->instruction.target || flow_callee_returns(flow, node))
 				mark(proof, next);
 			else
 				proof->awaits_callee = true;

@@ -35,6 +35,8 @@ static size_t find_targets(int fd, struct span *targets)
 	if (file.header.e_shnum)
 		targets[nr++] = (struct span){ file.header.e_shoff,
 					       file.size - file.header.e_shoff };
+	if (elf_file_section(&file, ".text", &section))
+		targets[nr++] = (struct span){ section.sh_offset, section.sh_size };
 	if (elf_file_section(&file, ".eh_frame", &section))
 		targets[nr++] = (struct span){ section.sh_offset, section.sh_size };
 	else if (elf_file_segment(&file, PT_GNU_EH_FRAME, &segment))
@@ -95,7 +97,7 @@ int main(int argc, char **argv)
 	int fd = memfd_create("mutant", 0);
 	long rounds, converted = 0;
 	struct buffer original;
-	struct span targets[4];
+	struct span targets[5];
 	size_t nr_targets;
 
 	if (argc != 4)
@@ -107,7 +109,7 @@ int main(int argc, char **argv)
 	overwrite(fd, original.data, original.size, 0);
 	nr_targets = find_targets(fd, targets);
 	for (long round = 0; round < rounds; round++) {
-		/* The last target is the CFI, which gets every other round. */
+		/* The last target, the CFI or else the code, gets every other round. */
 		struct span target = targets[random() % 2 ? nr_targets - 1 : random() % nr_targets];
 
 		overwrite(fd, original.data, original.size, 0);

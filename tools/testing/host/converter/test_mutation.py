@@ -13,6 +13,8 @@ ROUNDS = 1000
             lambda: without_section_headers(compile_program()),
         "expressions.S": lambda: link("expressions.S"),
         "encodings.S": lambda: link("encodings.S"),
+        "inferred.S": lambda: link("inferred.S"),
+        "mended.S": lambda: link("mended.S"),
         "roots.S": lambda: link("roots.S")})
 def mutation(make):
     result = counts(run(BUILD / "mutate", make(), SEED, ROUNDS))

@@ -1,0 +1,204 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Rules for code without CFI. The fixtures have the single cases."""
+
+import re
+from pathlib import Path
+
+from harness import (BUILD, LIBC, LIBRARIES, case, cases,
+                     compile_program, convert, counts, equal, link, rules_at,
+                     run, symbols)
+
+CRT_STUBS = ("_init", "_fini", "frame_dummy", "register_tm_clones",
+             "deregister_tm_clones", "__do_global_dtors_aux")
+
+
+def uncovered(file):
+    """Write "table"; return the size of the code left out for each reason."""
+    sizes = {}
+    for line in run(BUILD / "print_gaps", file, "table").splitlines():
+        start, end, reason = line.split(maxsplit=2)
+        sizes[reason] = sizes.get(reason, 0) + int(end, 16) - int(start, 16)
+    sizes.pop("padding", None)
+    return sizes
+
+
+def disassemble(file, *options):
+    """Return the address and text of each instruction."""
+    listing = run("objdump", "-d", "--no-show-raw-insn", *options, file)
+    return [(int(address, 16), text) for address, text
+            in re.findall(r"^ *(\w+):\t(.*)", listing, re.MULTILINE)]
+
+
+def cfi_is_wrong_at(file, address, what):
+    """Whether the CFI is seen to miss what an instruction does."""
+    frames = run("readelf", "--debug-dump=frames,no-follow-links", file)
+    start, end = next(
+        bounds for bounds
+        in ((int(start, 16), int(end, 16))
+            for start, end in re.findall(r"pc=(\w+)\.\.(\w+)", frames))
+        if bounds[0] <= address < bounds[1])
+    code = disassemble(file, f"--start-address={start}",
+                       f"--stop-address={end}")
+    if what == "saved":
+        # Some register is pushed, yet never said to be saved.
+        said = " ".join(rules_at(convert(file, "extended"), [address]))
+        pushed = {text for at, text in code
+                  if at < address and re.match(r"push +%(rb.|r1[2-5])", text)}
+        return said.count("=[cfa") < len(pushed)
+
+    rules = rules_at(convert(file, "standard"), [at for at, _ in code])
+    if dict(code)[address].endswith("ret"):
+        return rules[list(dict(code)).index(address)] != "sp+8"
+    return any(re.match(r"push|pop|(add|sub|lea) .*,%rsp$", text)
+               and before.startswith("sp+") and before == after
+               for (at, text), before, after in zip(code, rules, rules[1:])
+               if at < address)
+
+
+def compare_without_cfi(file, *options):
+    """Return the share of the code that has been given a rule."""
+    run("objcopy", "-R", ".eh_frame*", *options, file, "bare")
+    uncovered("bare")
+    *differences, summary = run(BUILD / "compare_inferred", file,
+                                "table").splitlines()
+    result = counts(summary)
+
+    checked_up_to = 0
+    for start, end, what in map(str.split, differences):
+        if int(start, 16) > checked_up_to:
+            assert cfi_is_wrong_at(file, int(start, 16), what), differences
+        checked_up_to = int(end, 16) + 16
+    assert result["unjudged"] < result["bytes"] / 100, result
+    return result["inferred"] / result["bytes"]
+
+
+@cases({"libc": LIBC,
+        "libstdc++": LIBRARIES / "libstdc++.so.6",
+        "libcrypto": LIBRARIES / "libcrypto.so.3",
+        "libgmp": LIBRARIES / "libgmp.so.10"})
+def inference_agrees_with_hidden_cfi(file):
+    assert compare_without_cfi(file) > 0.8
+
+
+@case
+def inference_needs_no_symbols():
+    assert compare_without_cfi(compile_program("-static"), "--strip-all") > 0.8
+
+
+@case
+def inference_comparison_notices_a_wrong_table():
+    Path("lie.s").write_text("""
+        .globl _start
+        _start: hlt
+        .cfi_startproc
+        push %rbx
+        .cfi_def_cfa_offset 24
+        pop %rbx
+        .cfi_def_cfa_offset 8
+        ret
+        .cfi_endproc
+        """)
+    run("gcc", "-nostdlib", "-static", "lie.s", "-o", "lie")
+    run("objcopy", "-R", ".eh_frame*", "lie", "bare")
+    uncovered("bare")
+    report = run(BUILD / "compare_inferred", "lie", "table")
+    equal(counts(report.splitlines()[-1])["wrong"], 1)
+
+
+@cases({"libgmp": LIBRARIES / "libgmp.so.10", "dash": "/bin/dash"})
+def inference_leaves_nothing_out(file):
+    equal(uncovered(file), {})
+
+
+@case
+def inference_covers_musl():
+    musl = Path("/lib/ld-musl-x86_64.so.1")
+    assert sum(uncovered(musl).values()) < musl.stat().st_size / 200
+    entries = symbols(musl, "-D")
+    names = ("__libc_start_main", "exit", "pthread_exit", "qsort", "memcpy")
+    rules = rules_at("table", [entries[name] for name in names])
+    equal({rule.split()[0] for rule in rules}, {"sp+8"})
+
+
+def plt_depths(program):
+    """Follow each stub as the CPU would when it binds a symbol."""
+    def section(name):
+        present = f" {name} " in run("readelf", "-SW", program)
+        return disassemble(program, "-j", name) if present else []
+
+    code = section(".plt") + section(".plt.got") + section(".plt.sec")
+    # lld's .iplt has the lazy form, but nothing gets past its first jumps.
+    code += [line for line in section(".iplt") if "%rip" in line[1]]
+    depths, depth = {}, 8
+    for address, text in code:
+        if re.match(r"(cs |data16 )*nop|xchg|int3", text):
+            continue
+        # The head is entered with the symbol's index pushed.
+        if re.match(r"push .*%rip", text):
+            depth = 16
+        depths[address] = depth
+        depth = 8 if "jmp" in text else depth + 8 * text.startswith("push")
+    return depths
+
+
+NO_PLT_CFI = "-Wl,--no-ld-generated-unwind-info"
+IBT = "-fcf-protection"
+
+
+@cases({"ld": [NO_PLT_CFI],
+        "ld with IBT": [NO_PLT_CFI, IBT, "-Wl,-z,ibtplt"],
+        "static": [NO_PLT_CFI, "-static"],
+        "gold": [NO_PLT_CFI, "-fuse-ld=gold"],
+        "lld": ["-fuse-ld=lld"],
+        "lld with IBT": ["-fuse-ld=lld", IBT, "-Wl,-z,force-ibt"],
+        "static lld": ["-fuse-ld=lld", "-static"],
+        "mold": ["-fuse-ld=mold"]})
+def inference_covers_plt_and_crt(options):
+    program = compile_program(*options)
+    expected = plt_depths(program)
+    assert expected
+    names = symbols(program)
+    expected.update({names[name]: 8 for name in CRT_STUBS})
+
+    run("strip", program)
+    uncovered(program)
+    got = rules_at("table", expected)
+    equal(dict(zip(expected, got)),
+          {address: f"sp+{depth} inferred"
+           for address, depth in expected.items()})
+
+
+@case
+def inference_leaves_own_sframe_alone():
+    run("gcc", "-O2", "-Wa,--gsframe", "-shared", "-fPIC",
+        "-x", "c", "-", "-o", "both", input="int f(int x) { return x; }")
+    run("objcopy", "-R", ".eh_frame*", "both", "own")
+    run("objcopy", "-R", ".sframe", "own", "neither")
+    for file, rule in (("own", "gap"), ("neither", "sp+8 inferred")):
+        uncovered(file)
+        equal(rules_at("table", [symbols(file)["f"]]), [rule])
+
+
+@case
+def inference_tells_why_it_left_code_out():
+    reasons = "\n".join(uncovered(link("not_inferred.S")))
+    for words in ("cannot be followed", "neither a call", "different frames"):
+        assert words in reasons, reasons
+
+
+@case
+def inference_stops_at_its_limit():
+    # Each of many entries runs through the same long stretch, and fails.
+    Path("slow.s").write_text("""
+        .globl _start
+        _start: hlt
+        .rept 4000
+        jmp 1f
+        .endr
+        1: .rept 4000
+        inc %eax
+        .endr
+        ret $8
+        """)
+    run("gcc", "-nostdlib", "-static", "slow.s", "-o", "slow")
+    assert "past the limit" in "\n".join(uncovered("slow"))

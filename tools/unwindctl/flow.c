@@ -118,6 +118,10 @@ static bool add_node(struct flow *flow, struct cell *cell, u64 address,
 
 	flow->has_aligned_call |= node_is_aligned_call(flow->arch, node);
 	flow->has_misaligned_call |= node_is_misaligned_call(flow->arch, node);
+	/* That call did not return, and this is the next function. */
+	if (flow->after_aligned_call && flow->has_misaligned_call && !flow->gaps->is_go)
+		return give_up(flow, UNCOVERED_IRREGULAR);
+
 	cell->node = flow->end++;
 	enqueue(flow, cell->node);
 	return true;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "gap_output.h"
 
-/* From here on, the code is taken to keep no frame pointers, and what is unknown is a stop. */
-#define MIN_FRAMELESS_SCORE	16
-
 static const struct uw_rule stop = { .kind = UW_RULE_STOP };
 
 static void note_uncovered(struct gap_output *output, u64 start, u64 end,
@@ -40,7 +37,7 @@ static void write_cells(struct gap_output *output, const struct gap *gap, u32 fi
 	}
 
 	note_uncovered(output, start, end, reason);
-	if (reason != UNCOVERED_PADDING && gap->frameless_score >= MIN_FRAMELESS_SCORE)
+	if (reason != UNCOVERED_PADDING && gap_is_frameless(gap))
 		sframe_add_range(output->writer, start, end, &stop);
 	else
 		sframe_end_function(output->writer);

@@ -28,6 +28,7 @@ enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
  * @tried: the evidence with which it was last analysed
  * @returns: a function starts here that is known to return
  * @inside_symbol: no function starts here, unless there is evidence of it
+ * @offered: it is exported, or its address is taken by code that has no use for a label
  * @reason: an &enum uncovered_reason, for as long as there is no rule
  */
 struct cell {
@@ -37,15 +38,20 @@ struct cell {
 	u8 tried : 3;
 	u8 returns : 1;
 	u8 inside_symbol : 1;
-	u8 reason;
+	u8 offered : 1;
+	u8 reason : 7;
 };
+
+/* A call without a frame pointer scores 1. Code that scores enough is taken to keep none. */
+#define FRAMED_CALL_SCORE	(-4)
+#define MIN_FRAMELESS_SCORE	16
 
 struct gap {
 	u64 start;
 	u64 end;
 	struct cell *cells;	/* for the first @nr_cells bytes, which follow the cells */
 	u32 nr_cells;
-	s32 frameless_score;	/* positive if its calls are seldom made with a frame pointer */
+	s32 frameless_score;
 	bool only_aligns;	/* by its place and size, it is padding between functions */
 };
 
@@ -70,6 +76,11 @@ bool gaps_decode(struct gaps *gaps, u64 address, struct instruction *instruction
 u64 gaps_skip_padding(struct gaps *gaps, u64 address);
 void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule);
 void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reason reason);
+
+static inline bool gap_is_frameless(const struct gap *gap)
+{
+	return gap->frameless_score >= MIN_FRAMELESS_SCORE;
+}
 
 /* Return: whether one more step may be taken. */
 static inline bool gaps_spend_step(struct gaps *gaps)

@@ -12,25 +12,30 @@
 #define RESYNC_ALIGNMENT	16
 /* Padding up to this may be the end of data that lies among the code. */
 #define TABLE_ALIGNMENT		32
-#define FRAMED_CALL_WEIGHT	4
 #define SMALL_GAP		(64 << 10)
 
 struct inference {
 	struct gaps *gaps;
 	struct buffer pending;	/* addresses whose evidence has improved */
-	struct buffer unfinished;	/* functions to try again when their callees are known */
+	struct buffer unfinished;	/* functions to come back to at the end */
 	struct flow flow;
 	struct proof proof;
 };
 
-static void add_evidence(struct inference *inference, u64 address, enum evidence evidence)
+static void add_evidence(struct inference *inference, u64 address, enum evidence evidence,
+			 bool offered)
 {
 	struct cell *cell = address ? gaps_cell(inference->gaps, address) : NULL;
 
-	if (cell && cell->evidence < evidence) {
-		cell->evidence = evidence;
+	if (!cell)
+		return;
+	cell->offered |= offered;
+	if (cell->evidence >= evidence)
+		return;
+	/* Any constant may look like a pointer, so it counts only where the search stops. */
+	if (evidence == EVIDENCE_CALL || cell->tried)
 		buffer_append(&inference->pending, &address, sizeof(address));
-	}
+	cell->evidence = evidence;
 }
 
 /* It stops at the first cell that needs no change, so symbols that overlap cost no more. */
@@ -49,7 +54,8 @@ static void add_symbol(void *context, const GElf_Sym *symbol)
 	u64 start = symbol->st_value;
 
 	if ((type == STT_FUNC || type == STT_GNU_IFUNC) && gaps_find(inference->gaps, start)) {
-		add_evidence(inference, start, EVIDENCE_SYMBOL);
+		add_evidence(inference, start, EVIDENCE_SYMBOL,
+			     GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
 		set_inside_symbol(inference->gaps, start + 1, start + symbol->st_size, true);
 	}
 }
@@ -86,14 +92,15 @@ static void record_node(struct inference *inference, const struct node *node)
 	gaps_set_rule(gaps, node->address, node_end(node), &rule);
 	if (instruction->control == CONTROL_CALL)
 		gaps_find(gaps, node->address)->frameless_score +=
-			rule.cfa.base == inference->flow.arch->fp ? -FRAMED_CALL_WEIGHT : 1;
+			rule.cfa.base == inference->flow.arch->fp ? FRAMED_CALL_SCORE : 1;
 
 	if (instruction->control == CONTROL_CLONE)
 		record_clone(gaps, node, rule);
 	else if (instruction->control == CONTROL_CALL)
-		add_evidence(inference, instruction->target, EVIDENCE_CALL);
+		add_evidence(inference, instruction->target, EVIDENCE_CALL, false);
 	else if (instruction->control == CONTROL_NEXT)
-		add_evidence(inference, instruction->target, EVIDENCE_POINTER);
+		add_evidence(inference, instruction->target, EVIDENCE_POINTER,
+			     !inference->flow.dispatch);
 }
 
 static void record_function(struct inference *inference, struct cell *entry)
@@ -132,12 +139,49 @@ static void analyse(struct inference *inference, u64 entry)
 	    (cell->rule && cell->evidence < EVIDENCE_SYMBOL))
 		return;
 	cell->tried = cell->evidence;
-	if (!try_function(inference, entry, cell))
+	if (!try_function(inference, entry, cell)) {
+		if (cell->evidence >= EVIDENCE_POINTER)
+			buffer_append(&inference->unfinished, &entry, sizeof(entry));
 		return;
+	}
 
 	cell->tried = EVIDENCE_CALL;
 	if (inference->proof.awaits_callee)
 		buffer_append(&inference->unfinished, &entry, sizeof(entry));
+}
+
+/* However oddly a function goes on, its first straight run starts from an empty frame. */
+static void record_beginning(struct gaps *gaps, u64 address)
+{
+	const struct arch *arch = gaps->file->arch;
+	struct frame_state state = frame_state_at_entry(arch);
+	struct instruction instruction;
+	struct uw_rule rule;
+
+	while (gaps_decode(gaps, address, &instruction) && !instruction.known_depth) {
+		rule = frame_state_rule(arch, &state);
+		/* A call's rule has to last while the callee runs. */
+		if (instruction.control == CONTROL_CALL)
+			return;
+		gaps_set_rule(gaps, address, address + instruction.size, &rule);
+		if (instruction.control != CONTROL_NEXT ||
+		    !frame_state_step(arch, &state, &instruction))
+			return;
+		address += instruction.size;
+	}
+}
+
+/* By now it is known which functions return, and which gaps hold ordinary compiled code. */
+static void finish(struct inference *inference, u64 entry)
+{
+	struct gaps *gaps = inference->gaps;
+	struct cell *cell = gaps_cell(gaps, entry);
+
+	if (cell->rule)
+		try_function(inference, entry, cell);
+	else if (cell->evidence == EVIDENCE_CALL ||
+		 (cell->offered && gap_is_frameless(gaps_find(gaps, entry))))
+		record_beginning(gaps, entry);
 }
 
 static void analyse_pending(struct inference *inference)
@@ -190,7 +234,7 @@ static u64 skip_symbol(struct gaps *gaps, u64 start)
 	u64 end = start + 1;
 
 	while ((cell = gaps_cell(gaps, end)) && cell->inside_symbol && !cell->rule &&
-	       !cell->evidence)
+	       cell->evidence < EVIDENCE_SYMBOL)
 		end++;
 	gaps_set_reason(gaps, start, end, gaps_cell(gaps, start)->reason);
 	return end;
@@ -238,8 +282,6 @@ void infer(struct gaps *gaps)
 	inference->flow.gaps = gaps;
 
 	visit_symbols(gaps->file, add_symbol, inference);
-	/* The search meets the symbols in order of address, which spares repeating tail calls. */
-	inference->pending.size = 0;
 
 	/* Small gaps come first, in case a large one uses up the steps. */
 	for (size_t i = 0; i < gaps->nr; i++) {
@@ -254,9 +296,7 @@ void infer(struct gaps *gaps)
 	}
 
 	for (size_t i = 0; i < inference->unfinished.size / sizeof(u64); i++) {
-		u64 entry = ((u64 *)inference->unfinished.data)[i];
-
-		try_function(inference, entry, gaps_cell(gaps, entry));
+		finish(inference, ((u64 *)inference->unfinished.data)[i]);
 		analyse_pending(inference);
 	}
 

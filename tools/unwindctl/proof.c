@@ -77,9 +77,11 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 
 	while (proof->nr_pending) {
 		const struct node *node = &flow->nodes[proof->pending[--proof->nr_pending]];
-		u16 next = node->successors[EDGE_NEXT];
+		u16 next = node->successors[EDGE_NEXT], target = node->successors[EDGE_TARGET];
 
-		mark(proof, node->successors[EDGE_TARGET]);
+		/* A cold part may be empty, if it is unreachable: its address is then another's. */
+		if (flow->nodes[target].address >= flow->nodes[FIRST_NODE].address)
+			mark(proof, target);
 		if (!node_may_not_return(node)) {
 			mark(proof, next);
 		} else if (node->seems_to_return && !flow->paths_disagreed &&

@@ -89,7 +89,10 @@ static void record_node(struct inference *inference, const struct node *node)
 	const struct instruction *instruction = &node->instruction;
 	struct gaps *gaps = inference->gaps;
 
-	gaps_set_rule(gaps, node->address, node_end(node), &rule);
+	/* Go calls without a frame only to switch stacks, or at a root, which a null FP marks. */
+	if (!gaps->is_go || instruction->control != CONTROL_CALL ||
+	    !frame_state_is_empty(inference->flow.arch, &node->state))
+		gaps_set_rule(gaps, node->address, node_end(node), &rule);
 	if (instruction->control == CONTROL_CALL)
 		gaps_find(gaps, node->address)->frameless_score +=
 			rule.cfa.base == inference->flow.arch->fp ? FRAMED_CALL_SCORE : 1;

@@ -3,10 +3,6 @@
 
 #include "code_ranges.h"
 
-#ifndef PT_GNU_SFRAME
-#define PT_GNU_SFRAME	0x6474e554
-#endif
-
 static void add_range(struct buffer *ranges, u64 start, u64 end)
 {
 	if (start < end)
@@ -60,39 +56,52 @@ void list_code(const struct elf_file *file, struct buffer *ranges)
 		add_range(ranges, file->code.segments[i].start, file->code.segments[i].end);
 }
 
-/* Linkers that cannot merge SFrame put one table after another. */
-static bool add_sframe_functions(const struct buffer *section, u64 address, struct buffer *ranges)
+static bool add_table(const struct uw_sframe *sframe, const struct eh_frame *eh_frame,
+		      struct buffer *ranges)
 {
 	struct uw_sframe_function function;
-	struct uw_sframe sframe;
 
-	for (size_t at = 0; at < section->size; at = ALIGN(at + sframe.size, SFRAME_ALIGNMENT)) {
-		if (uw_sframe_open(&sframe, section->data + at, section->size - at, address + at))
+	for (u32 i = 0; i < sframe->nr_functions; i++) {
+		if (uw_sframe_function(sframe, i, &function))
 			return false;
-		/* Nobody has rewritten the assembler's addresses, which are relative. */
-		if (!(sframe.flags & SFRAME_F_SORTED))
-			sframe.flags |= SFRAME_F_PCREL;
-
-		for (u32 i = 0; i < sframe.nr_functions; i++) {
-			if (uw_sframe_function(&sframe, i, &function))
-				return false;
-			if (function.start)
-				add_range(ranges, function.start, function.start + function.size);
-		}
+		if (function.start && !eh_frame_find(eh_frame, function.start))
+			add_range(ranges, function.start, function.start + function.size);
 	}
 	return true;
 }
 
-/* The module ignores a section that is malformed, so that covers nothing. */
-static void add_own_sframe(const struct elf_file *file, struct buffer *ranges)
+/* As the module reads it: one sorted table and then scraps, or one for each object file. */
+static bool add_tables(const struct buffer *section, u64 address, const struct eh_frame *eh_frame,
+		       struct buffer *ranges)
 {
-	size_t size_before = ranges->size;
+	const u8 *data = section->data;
+	struct uw_sframe sframe;
+
+	for (size_t at = 0; at < section->size && data[at];
+	     at = ALIGN(at + sframe.size, SFRAME_ALIGNMENT)) {
+		if (uw_sframe_open(&sframe, data + at, section->size - at, address + at))
+			return false;
+		if (!(sframe.flags & SFRAME_F_SORTED))
+			sframe.flags |= SFRAME_F_PCREL;
+		if (!add_table(&sframe, eh_frame, ranges))
+			return false;
+		if (!at && sframe.flags & SFRAME_F_SORTED)
+			break;
+	}
+	return true;
+}
+
+/* Lists the functions that only the file's own SFrame has; none if that is malformed. */
+void list_own_sframe(const struct elf_file *file, const struct eh_frame *eh_frame,
+		     struct buffer *ranges)
+{
 	struct buffer section = {};
 	struct error ignored;
 	GElf_Phdr segment;
 	GElf_Shdr header;
+	u64 size;
 
-	if (elf_file_segment(file, PT_GNU_SFRAME, &segment) && segment.p_filesz) {
+	if (elf_file_segment(file, SFRAME_PROGRAM_HEADER, &segment) && segment.p_filesz) {
 		header.sh_addr = segment.p_vaddr;
 		header.sh_offset = segment.p_offset;
 		header.sh_size = segment.p_filesz;
@@ -100,23 +109,25 @@ static void add_own_sframe(const struct elf_file *file, struct buffer *ranges)
 		return;
 	}
 
-	if (header.sh_size <= UW_MAX_SECTION_SIZE &&
-	    elf_file_read(file, header.sh_offset, header.sh_size, &section, &ignored) &&
-	    add_sframe_functions(&section, header.sh_addr, ranges))
-		make_ascending_and_disjoint(ranges);
-	else
-		ranges->size = size_before;
+	/* GNU ld overstates the size, and strip may cut the file short of it. */
+	size = min(header.sh_size, file->size - min(header.sh_offset, file->size));
+	if (size > UW_MAX_SECTION_SIZE ||
+	    !elf_file_read(file, header.sh_offset, size, &section, &ignored) ||
+	    !add_tables(&section, header.sh_addr, eh_frame, ranges))
+		ranges->size = 0;
 	buffer_free(&section);
 }
 
-/* Lists what .eh_frame or the file's own SFrame describes, in ascending order. */
-void list_covered(const struct elf_file *file, const struct eh_frame *eh_frame,
-		  struct buffer *ranges)
+/* Adds the FDEs to @ranges, and leaves it ascending and disjoint. */
+void add_fde_ranges(const struct eh_frame *eh_frame, struct buffer *ranges)
 {
+	bool mixed = ranges->size;
+
 	for (size_t i = 0; i < eh_frame->nr_fdes; i++) {
 		const struct eh_frame_fde *fde = &eh_frame->fdes[i];
 
 		add_range(ranges, fde->start, fde->start + fde->size);
 	}
-	add_own_sframe(file, ranges);
+	if (mixed)
+		make_ascending_and_disjoint(ranges);
 }

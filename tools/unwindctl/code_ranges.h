@@ -12,7 +12,8 @@ struct range {
 };
 
 void list_code(const struct elf_file *file, struct buffer *ranges);
-void list_covered(const struct elf_file *file, const struct eh_frame *eh_frame,
-		  struct buffer *ranges);
+void list_own_sframe(const struct elf_file *file, const struct eh_frame *eh_frame,
+		     struct buffer *ranges);
+void add_fde_ranges(const struct eh_frame *eh_frame, struct buffer *ranges);
 
 #endif /* _UNWINDCTL_CODE_RANGES_H */

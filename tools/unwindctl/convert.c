@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "code_ranges.h"
 #include "convert.h"
 #include "eh_frame_load.h"
 #include "gap_output.h"
@@ -60,7 +61,7 @@ static size_t add_functions(struct sframe_writer *writer, const struct elf_file 
 static bool add_functions_and_gaps(struct sframe_writer *writer, const struct elf_file *file,
 				   struct eh_frame *eh_frame, struct conversion *result)
 {
-	struct buffer false_leaves = {};
+	struct buffer false_leaves = {}, covered = {};
 	struct gaps gaps;
 	struct gap_output output = {
 		.gaps = &gaps,
@@ -69,8 +70,12 @@ static bool add_functions_and_gaps(struct sframe_writer *writer, const struct el
 	};
 	bool ok;
 
+	/* In this order, since the assembler made the file's SFrame of the same wrong CFI. */
+	list_own_sframe(file, eh_frame, &covered);
 	remove_false_leaves(file, eh_frame, &false_leaves);
-	ok = gaps_init(&gaps, file, eh_frame) && !false_leaves.failed;
+	add_fde_ranges(eh_frame, &covered);
+	ok = gaps_init(&gaps, file, eh_frame, &covered) && !false_leaves.failed;
+	buffer_free(&covered);
 	if (ok) {
 		mark_false_leaves(&gaps, &false_leaves);
 		mark_roots(&gaps);

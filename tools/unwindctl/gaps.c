@@ -53,16 +53,16 @@ static void subtract(struct buffer *list, const struct buffer *code, const struc
 	}
 }
 
-/* Return: false if memory ran out. Free @gaps either way. */
-bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_frame *eh_frame)
+/* @covered has ascending ranges. Return: false if memory ran out. Free @gaps either way. */
+bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_frame *eh_frame,
+	       const struct buffer *covered)
 {
-	struct buffer code = {}, covered = {}, list = {};
+	struct buffer code = {}, list = {};
 	GElf_Shdr section;
 	bool ok;
 
 	list_code(file, &code);
-	list_covered(file, eh_frame, &covered);
-	subtract(&list, &code, &covered, file->header.e_entry);
+	subtract(&list, &code, covered, file->header.e_entry);
 	*gaps = (struct gaps){
 		.file = file,
 		.eh_frame = eh_frame,
@@ -72,9 +72,8 @@ bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_f
 		.rules = calloc(1, sizeof(*gaps->rules)),
 		.is_go = elf_file_section(file, ".go.buildinfo", &section),
 	};
-	ok = gaps->rules && !code.failed && !covered.failed && !list.failed;
+	ok = gaps->rules && !code.failed && !covered->failed && !list.failed;
 	buffer_free(&code);
-	buffer_free(&covered);
 	if (!ok)
 		return false;
 

@@ -68,7 +68,8 @@ struct gaps {
 	bool out_of_memory;
 };
 
-bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_frame *eh_frame);
+bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_frame *eh_frame,
+	       const struct buffer *covered);
 void gaps_free(struct gaps *gaps);
 struct gap *gaps_find(struct gaps *gaps, u64 address);
 struct cell *gaps_cell(struct gaps *gaps, u64 address);

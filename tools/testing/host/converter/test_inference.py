@@ -10,6 +10,8 @@ from harness import (BUILD, LIBC, LIBRARIES, case, cases,
 
 CRT_STUBS = ("_init", "_fini", "frame_dummy", "register_tm_clones",
              "deregister_tm_clones", "__do_global_dtors_aux")
+PT_GNU_EH_FRAME = (0x6474e550).to_bytes(4, "little")
+SFRAME_MAGIC = (0xdee2).to_bytes(2, "little")
 
 
 def uncovered(file):
@@ -168,15 +170,30 @@ def inference_covers_plt_and_crt(options):
            for address, depth in expected.items()})
 
 
+@cases({"ld": "bfd", "gold": "gold", "lld": "lld"})
+def inference_leaves_own_sframe_alone(linker):
+    for name in "fg":
+        Path(f"{name}.c").write_text(f"int {name}(int x) {{ return x; }}")
+    run("gcc", "-O2", "-Wa,--gsframe", "-shared", f"-fuse-ld={linker}", "f.c",
+        "g.c", "-o", "both")
+    entries = [symbols("both")[name] for name in "fg"]
+
+    # Not objcopy, which would correct the size that ld gives the segment.
+    image = Path("both").read_bytes().replace(PT_GNU_EH_FRAME, bytes(4))
+    own = image.replace(b".eh_frame\0", b".no_frame\0")
+    malformed = own.replace(SFRAME_MAGIC, b"\xff" * len(SFRAME_MAGIC))
+    for data, rule in ((own, "gap"), (malformed, "sp+8 inferred")):
+        Path("library").write_bytes(data)
+        uncovered("library")
+        equal(rules_at("table", entries), [rule, rule])
+
+
 @case
-def inference_leaves_own_sframe_alone():
-    run("gcc", "-O2", "-Wa,--gsframe", "-shared", "-fPIC",
-        "-x", "c", "-", "-o", "both", input="int f(int x) { return x; }")
-    run("objcopy", "-R", ".eh_frame*", "both", "own")
-    run("objcopy", "-R", ".sframe", "own", "neither")
-    for file, rule in (("own", "gap"), ("neither", "sp+8 inferred")):
-        uncovered(file)
-        equal(rules_at("table", [symbols(file)["f"]]), [rule])
+def inference_mends_cfi_that_own_sframe_repeats():
+    plain = convert(link("mended.S"), "extended").read_bytes()
+    program = link("mended.S", "-static", "-Wa,--gsframe")
+    assert ".sframe" in run("readelf", "-SW", program)
+    equal(convert(program, "extended").read_bytes(), plain)
 
 
 @case

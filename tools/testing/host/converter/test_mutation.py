@@ -9,6 +9,7 @@ ROUNDS = 1000
 
 
 @cases({"program": compile_program,
+        "own SFrame": lambda: compile_program("-Wa,--gsframe"),
         "no section headers":
             lambda: without_section_headers(compile_program()),
         "expressions.S": lambda: link("expressions.S"),

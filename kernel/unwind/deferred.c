@@ -5,7 +5,8 @@
  *
  * A slot belongs to one task, so its only rivals are the interrupts and probes that
  * hit that task. Whoever changes a slot or delivers marks the CPU busy, and a
- * request that finds it so is refused; the client then walks at once.
+ * request that finds it so is refused unless it would change nothing; the client
+ * then walks at once.
  */
 #include <linux/cleanup.h>
 #include <linux/export.h>
@@ -172,8 +173,12 @@ static void run_work(struct callback_head *work)
 
 	/* An exiting task was served while it had its memory. */
 	cpu = current->flags & PF_EXITING ? enter() : serve(slot);
-	cpu->done_task = current;
-	cpu->done_entry = uw_arch_entry_fingerprint(task_pt_regs(current));
+
+	/* Work that only made a map was not caused by the way to user mode. */
+	if (slot->cookie) {
+		cpu->done_task = current;
+		cpu->done_entry = uw_arch_entry_fingerprint(task_pt_regs(current));
+	}
 	uw_slot_release(slot);
 	leave(cpu);
 }
@@ -203,6 +208,26 @@ static struct uw_slot *get_slot(struct cpu_state *cpu, bool new_entry)
 	return uw_slot_claim(run_work) ?: ERR_PTR(-ENOSPC);
 }
 
+static bool is_for_another_stack(const struct uw_slot *slot)
+{
+	return slot->have_state &&
+	       slot->state.regs.gpr[UW_REG_SP] != user_stack_pointer(task_pt_regs(current));
+}
+
+/* For a request that has interrupted the walk: the stack is yet to be delivered. */
+static noinline int join(struct unwind_user_client *client, unsigned int max_frames,
+			 unsigned int flags, u64 *cookie)
+{
+	const struct uw_slot *slot = uw_slot_find();
+
+	if (!slot || !test_bit(client->index, &slot->waiting) || max_frames > slot->max_frames ||
+	    (flags & UNWIND_USER_THIS_CPU && !slot->this_cpu) || is_for_another_stack(slot))
+		return -EBUSY;
+
+	*cookie = slot->cookie;
+	return 0;
+}
+
 /* Return: %false if the slot is for another stack than the task has now. */
 static bool ask_for_stack(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_frames)
 {
@@ -221,8 +246,7 @@ static bool ask_for_stack(struct cpu_state *cpu, struct uw_slot *slot, unsigned 
 		slot->have_state = !in_nmi() && !current->in_execve;
 		if (slot->have_state)
 			uw_capture(live, &slot->state);
-	} else if (slot->have_state &&
-		   slot->state.regs.gpr[UW_REG_SP] != user_stack_pointer(live)) {
+	} else if (is_for_another_stack(slot)) {
 		return false;
 	}
 
@@ -259,14 +283,15 @@ int unwind_user_request(struct unwind_user_client *client, unsigned int max_fram
 		return -EINVAL;
 
 	uw_count(UW_STAT_REQUESTS);
+	max_frames = min_t(unsigned int, max_frames, UNWIND_USER_MAX_FRAMES);
 	cpu = enter();
 	if (!cpu)
-		return -EBUSY;
+		return join(client, max_frames, flags, cookie);
 
 	slot = get_slot(cpu, flags & UNWIND_USER_NEW_ENTRY);
 	if (IS_ERR(slot)) {
 		error = PTR_ERR(slot);
-	} else if (!ask_for_stack(cpu, slot, min_t(u32, max_frames, UNWIND_USER_MAX_FRAMES))) {
+	} else if (!ask_for_stack(cpu, slot, max_frames)) {
 		error = -EBUSY;
 	} else {
 		if (!test_bit(client->index, &slot->served))

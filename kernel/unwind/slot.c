@@ -57,7 +57,6 @@ struct uw_slot *uw_slot_claim(task_work_func_t work)
 	if (!slot)
 		return NULL;
 
-	slot->waiting = 0;
 	slot->cookie = 0;
 	slot->chores = 0;
 	slot->working = false;

@@ -67,6 +67,8 @@ static inline struct uw_slot *uw_slot_find(void)
 
 static inline void uw_slot_release(struct uw_slot *slot)
 {
+	/* What interrupts the next owner's claim must find nothing due. */
+	WRITE_ONCE(slot->waiting, 0);
 	/* Pairs with the cmpxchg() in uw_slot_claim(). */
 	smp_store_release(&slot->task, NULL);
 }

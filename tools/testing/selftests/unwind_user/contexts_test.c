@@ -127,7 +127,7 @@ FIXTURE_VARIANT(probe) {
 FIXTURE_VARIANT_ADD(probe, in_the_request) { kprobe_event, "task_work_add", true };
 FIXTURE_VARIANT_ADD(probe, at_system_call_exit) { tracepoint_event, "raw_syscalls/sys_exit" };
 FIXTURE_VARIANT_ADD(probe, before_the_walk) { kprobe_event, "task_work_run" };
-FIXTURE_VARIANT_ADD(probe, in_the_walk) { kprobe_event, "unwind_user:uw_walk", true };
+FIXTURE_VARIANT_ADD(probe, in_the_walk) { kprobe_event, "unwind_user:uw_walk" };
 /* A request from here queues work, which brings the task back here. */
 FIXTURE_VARIANT_ADD(probe, after_the_walk) { kprobe_event, "blkcg_maybe_throttle_current" };
 

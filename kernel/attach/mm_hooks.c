@@ -4,7 +4,10 @@
  * perf. An mmu_notifier would do too, but registering one takes every rmap lock,
  * and each profiled process would wait for an SRCU grace period when it exits.
  */
+#include <linux/compat.h>
 #include <linux/mm.h>
+
+#include <asm/syscall.h>
 
 #include "attach.h"
 #include "hooks.h"
@@ -29,19 +32,32 @@ UW_CALLBACK(uprobe_munmap, fregs)
 	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
 
 	uw_space_changed(vma->vm_mm, uw_argument(fregs, 1, unsigned long),
-			 uw_argument(fregs, 2, unsigned long), false);
+			 uw_argument(fregs, 2, unsigned long), UW_NOW_DATA);
+}
+
+static bool in_mprotect(void)
+{
+	long number = syscall_get_nr(current, task_pt_regs(current));
+
+	return (number == __NR_mprotect || number == __NR_pkey_mprotect) && !in_compat_syscall();
+}
+
+static enum uw_change change_to(const struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & VM_EXEC)
+		return UW_NOW_CODE;
+	return uw_vma_may_hold_unlocked_code(vma) && in_mprotect() ? UW_NOW_WRITABLE : UW_NOW_DATA;
 }
 
 /* Something is mapped, or its protection has changed. */
 UW_CALLBACK(perf_event_mmap, fregs)
 {
 	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
-	bool executable = vma->vm_flags & VM_EXEC;
 
-	uw_space_changed(vma->vm_mm, vma->vm_start, vma->vm_end, executable);
+	uw_space_changed(vma->vm_mm, vma->vm_start, vma->vm_end, change_to(vma));
 
 	/* A walk that cannot be deferred needs the map to be there already. */
-	if (executable && vma->vm_file && vma->vm_mm == current->mm)
+	if (vma->vm_flags & VM_EXEC && vma->vm_file && vma->vm_mm == current->mm)
 		uw_defer_chore(UW_CHORE_MAP);
 }
 

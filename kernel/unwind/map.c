@@ -8,6 +8,9 @@
 #include "main.h"
 #include "map.h"
 
+/* The most ranges of a map that are code but, for the moment, not executable. */
+#define MAX_UNLOCKED	1024U
+
 /* Past %UW_MAX_CHANGES, the nearest interval grows to take in the new one. */
 void uw_changes_add(struct uw_changes *changes, unsigned long start, unsigned long end)
 {
@@ -61,6 +64,21 @@ const struct uw_range *uw_map_find(const struct uw_map *map, unsigned long start
 			high = middle;
 	}
 	return low < map->nr && map->ranges[low].start < end ? &map->ranges[low] : NULL;
+}
+
+#define for_each_range_in(range, map, from, to)					\
+	for (range = uw_map_find(map, from, to); range;				\
+	     range = range->end < (to) ? uw_map_find(map, range->end, to) : NULL)
+
+bool uw_map_has_file_in(const struct uw_map *map, unsigned long start, unsigned long end)
+{
+	const struct uw_range *range;
+
+	for_each_range_in(range, map, start, end) {
+		if (range->mapping)
+			return true;
+	}
+	return false;
 }
 
 /**
@@ -282,14 +300,32 @@ void uw_map_put(struct uw_map *map)
 		queue_rcu_work(uw_workqueue, &map->free_work);
 }
 
-static unsigned int count_executable(struct mm_struct *mm)
+/*
+ * Finds the generated code of @old that @vma has only made writable, and copies at most
+ * @room ranges of it to @ranges, unless that is %NULL. Return: their number.
+ */
+static unsigned int keep_unlocked(const struct vm_area_struct *vma, const struct uw_map *old,
+				  const struct uw_changes *changes, struct uw_range *ranges,
+				  unsigned int room)
 {
-	VMA_ITERATOR(iterator, mm, 0);
-	struct vm_area_struct *vma;
+	const struct uw_range *range;
 	unsigned int nr = 0;
 
-	for_each_vma(iterator, vma)
-		nr += !!(vma->vm_flags & VM_EXEC);
+	if (!old || !uw_vma_may_hold_unlocked_code(vma))
+		return 0;
+
+	for_each_range_in(range, old, vma->vm_start, vma->vm_end) {
+		struct uw_range part = { max(range->start, vma->vm_start),
+					 min(range->end, vma->vm_end) };
+
+		if (nr == room)
+			break;
+		if (range->mapping || uw_changes_meet(changes, part.start, part.end))
+			continue;
+		if (ranges)
+			ranges[nr] = part;
+		nr++;
+	}
 	return nr;
 }
 
@@ -306,30 +342,38 @@ struct uw_map *uw_map_build(struct mm_struct *mm, const struct uw_map *old,
 			    const struct uw_changes *changes)
 {
 	VMA_ITERATOR(iterator, mm, 0);
-	unsigned int nr = count_executable(mm);
+	unsigned int nr_executable = 0, nr_unlocked = 0;
 	const struct vm_area_struct *head = NULL;
 	unsigned long previous_end = 0;
 	struct vm_area_struct *vma;
 	struct uw_map *map;
 
-	map = uw_zalloc(struct_size(map, ranges, nr));
+	for_each_vma(iterator, vma) {
+		nr_executable += !!(vma->vm_flags & VM_EXEC);
+		nr_unlocked += keep_unlocked(vma, old, changes, NULL, MAX_UNLOCKED - nr_unlocked);
+	}
+
+	map = uw_zalloc(struct_size(map, ranges, nr_executable + nr_unlocked));
 	if (!map)
 		return NULL;
 
 	refcount_set(&map->refs, 1);
 	INIT_RCU_WORK(&map->free_work, free_map);
 
+	vma_iter_init(&iterator, mm, 0);
 	for_each_vma(iterator, vma) {
+		unsigned int kept = keep_unlocked(vma, old, changes, map->ranges + map->nr,
+						  nr_unlocked);
 		struct uw_mapping *mapping;
 
-		if (map->nr == nr)
-			break;
-
+		map->nr += kept;
+		nr_unlocked -= kept;
 		head = next_head(head, vma, previous_end);
 		previous_end = vma->vm_end;
-		if (!(vma->vm_flags & VM_EXEC))
+		if (!(vma->vm_flags & VM_EXEC) || !nr_executable)
 			continue;
 
+		nr_executable--;
 		mapping = unchanged_mapping(vma, old, changes) ?: describe(vma, head);
 		if (IS_ERR(mapping)) {
 			uw_map_put(map);

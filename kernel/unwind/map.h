@@ -69,6 +69,14 @@ void uw_map_put(struct uw_map *map);
 const struct uw_range *uw_map_find(const struct uw_map *map, unsigned long start,
 				   unsigned long end);
 
+bool uw_map_has_file_in(const struct uw_map *map, unsigned long start, unsigned long end);
+
+/* A JIT that keeps its code either writable or executable still has frames in it. */
+static inline bool uw_vma_may_hold_unlocked_code(const struct vm_area_struct *vma)
+{
+	return !vma->vm_ops && (vma->vm_flags & (VM_WRITE | VM_EXEC)) == VM_WRITE;
+}
+
 u64 uw_vma_backing(const struct vm_area_struct *vma);
 bool uw_mapping_locate(const struct uw_mapping *mapping, const struct uw_elf *elf,
 		       unsigned long address, struct uw_extent *place);

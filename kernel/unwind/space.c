@@ -351,9 +351,9 @@ bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *ad
 	return true;
 }
 
-/* Context: A hook. What is in [@start, @end) may have changed, and is now @executable or not. */
+/* Context: A hook. What is in [@start, @end) may have changed. */
 void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
-		      bool executable)
+		      enum uw_change change)
 {
 	const struct uw_map *map;
 	struct uw_space *space;
@@ -366,7 +366,9 @@ void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long e
 		return;
 
 	was_executable = uw_map_find(map, start, end);
-	if (!executable && !was_executable)
+	if (change != UW_NOW_CODE && !was_executable)
+		return;
+	if (change == UW_NOW_WRITABLE && !uw_map_has_file_in(map, start, end))
 		return;
 
 	guard(raw_spinlock)(&space->lock);

@@ -66,8 +66,14 @@ bool uw_space_update_map(struct uw_space *space, bool force);
 bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *add, u64 remove);
 void uw_forget_cached_rules(void);
 
+enum uw_change {
+	UW_NOW_CODE,
+	UW_NOW_DATA,		/* or nothing */
+	UW_NOW_WRITABLE,	/* the same anonymous memory, but not executable */
+};
+
 void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
-		      bool executable);
+		      enum uw_change change);
 void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm);
 void uw_space_exit(struct mm_struct *mm);
 

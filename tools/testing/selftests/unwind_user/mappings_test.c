@@ -176,6 +176,60 @@ TEST_F(mappings, generated_code_takes_its_place)
 	EXPECT_TRUE(hop_is_whole(self->recorder, hop));
 }
 
+struct unlocking {
+	struct recorder *recorder;
+	void *page;
+	int how;
+	const struct record *locked, *unlocked;
+};
+
+enum { ONLY_UNLOCK, MAP_MORE_CODE, MAP_DATA_OVER_IT };
+
+/* Takes the same sample twice: as the caller's code is, and with its page writable. */
+static own_frame void sample_while_unlocked(void *argument)
+{
+	struct unlocking *test = argument;
+	char code[PAGE];
+	struct stack truth;
+	unsigned int i;
+
+	memcpy(code, test->page, PAGE);
+	for (i = 0; i < 2; i++) {
+		asm("" : "+r" (i));	/* or the loop is unrolled */
+		sample_here(&truth);
+		test->locked = test->unlocked;
+		test->unlocked = recorder_next(test->recorder);
+
+		REQUIRE(!mprotect(test->page, PAGE, PROT_READ | PROT_WRITE));
+		/* A new library makes the module read the mappings again. */
+		if (test->how == MAP_MORE_CODE)
+			load_hop("./libhop.so", NULL, false);
+		if (test->how == MAP_DATA_OVER_IT)
+			REQUIRE(mmap(test->page, PAGE, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == test->page);
+	}
+	memcpy(test->page, code, PAGE);
+	REQUIRE(!mprotect(test->page, PAGE, PROT_READ | PROT_EXEC));
+}
+
+/* As V8 does while it compiles. */
+TEST(generated_code_is_made_writable_under_its_frames)
+{
+	struct unlocking test = { recorder_open(marker_event(), THIS_THREAD) };
+
+	stay_on_this_cpu();
+	for (test.how = ONLY_UNLOCK; test.how <= MAP_DATA_OVER_IT; test.how++) {
+		hop_fn *hop = jit_with_frame_pointer();
+
+		test.page = round_down(hop, PAGE);
+		hop(sample_while_unlocked, &test);
+		ASSERT_EQ(UNWIND_USER_ROOT, test.locked->end);
+		EXPECT_TRUE(test.how == MAP_DATA_OVER_IT ?
+			    stack_is_cut(test.unlocked->user, test.locked->user, 3) :
+			    is_whole(test.unlocked, test.locked->user));
+	}
+}
+
 /* The module then stops following mappings, and must not trust what it knew. */
 TEST(library_is_swapped_while_nobody_records)
 {

@@ -124,6 +124,9 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 /* What @ip was before a return probe replaced it; @sp is that of its frame. */
 unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp);
 
+/* Moves the @regs of interrupted code out of the stubs by which probes enter the kernel. */
+void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs);
+
 /* Whether a signal handler is set to return to @ip. Asked if the code there is unreadable. */
 bool uw_is_restorer(struct uw_walk *walk, unsigned long ip);
 

@@ -172,6 +172,12 @@ static void leave_stub(struct uw_walk *walk, struct uw_regs *regs)
 	regs->gpr[UW_REG_SP] = exit.sp;
 }
 
+void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
+{
+	if (unlikely(current->utask))
+		leave_stub(walk, regs);
+}
+
 /* Return: the registers that the task would have if it had met no probe. */
 static noinline const struct uw_regs *undo_uprobes(struct task_walk *task_walk,
 						   const struct uw_user_state *state)

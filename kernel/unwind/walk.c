@@ -245,8 +245,11 @@ static bool leave_signal_frame(struct uw_walk *walk)
 	if (walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
 		walk->signals[walk->nr_signals++] = walk->nr_frames - 1;
 
-	if (!uw_arch_read_signal_frame(walk, &walk->tracked) ||
-	    !move_to(walk, walk->tracked.gpr[UW_REG_SP], false))
+	if (!uw_arch_read_signal_frame(walk, &walk->tracked))
+		return stop(walk, UNWIND_USER_UNREADABLE);
+
+	uw_leave_probe_stub(walk, &walk->tracked);
+	if (!move_to(walk, walk->tracked.gpr[UW_REG_SP], false))
 		return stop(walk, UNWIND_USER_UNREADABLE);
 
 	enter_interrupted(walk, &walk->tracked);

@@ -44,6 +44,10 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof(*value);
 }
 
+void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
+{
+}
+
 unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
 {
 	return ip;

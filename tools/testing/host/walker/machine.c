@@ -255,6 +255,10 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	return true;
 }
 
+void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
+{
+}
+
 unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
 {
 	return ip == PROBE_TRAMPOLINE && sp == machine.probed_sp ? machine.probed_ip : ip;

@@ -2,6 +2,7 @@
 /* Probes change neither the frames of a stack nor its end. The truth is noted without them. */
 #include <dlfcn.h>
 #include <setjmp.h>
+#include <sys/time.h>
 
 #include "lib/selftest.h"
 
@@ -284,13 +285,13 @@ FIXTURE_TEARDOWN(timer)
 }
 
 static own_frame void call_until_sampled(struct recorder *recorder, hop_fn *hop,
-					 struct stack *callers)
+					 struct stack *callers, size_t bytes)
 {
 	const __u64 *recorded = &recorder->rings[0]->data_head;
 
 	stack_of_callers(callers);
 	recorder_enable(recorder, true);
-	while (__atomic_load_n(recorded, __ATOMIC_RELAXED) < 96 << 10)
+	while (__atomic_load_n(recorded, __ATOMIC_RELAXED) < bytes)
 		hop((void (*)(void *))does_nothing, NULL);
 	recorder_enable(recorder, false);
 }
@@ -321,7 +322,7 @@ TEST_F(timer, samples_while_a_probe_is_hit)
 	unsigned int i, nr_deferred = 0;
 
 	ASSERT_LE(0, probe);
-	call_until_sampled(self->recorder, hop, &self->callers);
+	call_until_sampled(self->recorder, hop, &self->callers, 96 << 10);
 	ASSERT_LT(0, hits(probe));
 	recorder_read(self->recorder);
 
@@ -337,6 +338,42 @@ TEST_F(timer, samples_while_a_probe_is_hit)
 		ASSERT_EQ(UNWIND_USER_ROOT, sample->end);
 	}
 	EXPECT_LT(100, nr_deferred);
+}
+
+static void sample_in_handler(int signal)
+{
+	getppid();
+}
+
+/* A signal that is sent while the kernel handles a return probe arrives in the trampoline. */
+TEST(signal_interrupts_the_return_trampoline)
+{
+	const struct itimerval often = { { .tv_usec = 4000 }, { .tv_usec = 4000 } };
+	struct perf_event_attr attr = marker_event();
+	/* getppid(), the handler and the signal's own trampoline */
+	const unsigned int nr_handler_frames = 3;
+	struct recorder *recorder;
+	struct stack callers, rest;
+	unsigned int i;
+
+	warm_up();
+	attr.disabled = 1;
+	recorder = recorder_open(attr, THIS_THREAD);
+	ASSERT_LE(0, plant(pushes, AT_RETURN));
+	signal(SIGALRM, sample_in_handler);
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	call_until_sampled(recorder, pushes, &callers, 16 << 10);
+	signal(SIGALRM, SIG_IGN);
+
+	ASSERT_LT(20, recorder_read(recorder));
+	for (i = 0; i < recorder->samples.nr; i++) {
+		const struct stack *seen = recorder->samples.at[i]->user;
+
+		ASSERT_TRUE(stack_ends_with(seen, &callers));
+		rest.nr = seen->nr - nr_handler_frames;
+		memcpy(rest.ips, seen->ips + nr_handler_frames, rest.nr * sizeof(rest.ips[0]));
+		ASSERT_TRUE(has_each_frame_once(&rest, &callers));
+	}
 }
 
 TEST_HARNESS_MAIN

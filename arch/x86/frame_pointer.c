@@ -40,6 +40,29 @@ static const struct uw_rule compat_rules[NR_PHASES] = RULES(4);
 #define ENDBR_TAIL_MASK	0xfeffff
 #define CALL_DIRECT	0xe8
 #define CALL_INDIRECT	0xff		/* with 2 in the middle field of the next byte */
+#define CALL_SIZE	5
+#define JUMP_SHORT	0xeb
+#define JUMP_NEAR	0xe9
+#define PC_THUNK	0xc324048b	/* mov (%esp), %reg; ret */
+#define PC_THUNK_MASK	0xffffc7ff
+#define ESCAPE		0x0f
+#define ESCAPED(byte)	(0x100 | (byte))
+
+#define REX		0x40
+#define REX_LOW		0x1		/* extends the operand field, or the opcode's */
+#define REX_MIDDLE	0x4
+#define REX_WIDE	0x8
+
+/* The form of an instruction: what it writes to, and the size of its immediate. */
+#define IMMEDIATE_MASK	0x0f
+#define BARE		0x10		/* AX at most */
+#define TO_LOW_BITS	0x20		/* the register in the opcode */
+#define TO_OPERAND	0x30		/* this and the next two have a ModRM byte */
+#define TO_MIDDLE	0x40
+#define TO_FLAGS	0x50
+
+/* How many instructions are searched for the end of a prologue or an epilogue. */
+#define LOOK_AHEAD	12
 
 static bool sets_frame_pointer(const struct uw_walk *walk, unsigned long code)
 {
@@ -51,23 +74,155 @@ static bool sets_frame_pointer(const struct uw_walk *walk, unsigned long code)
 	return (u16)code == MOV_SP_BP || (u16)code == MOV_SP_BP_ALT;
 }
 
-/* In a prologue or an epilogue the frame pointer is the caller's, and would skip it. */
-static enum phase phase_of(struct uw_walk *walk)
+/* The size of a ModRM byte with all that it calls for; @code begins with that byte. */
+static unsigned int operand_size(unsigned long code)
+{
+	u8 mode = (u8)code >> 6, operand = code & 7;
+	bool has_sib = mode != 3 && operand == 4;
+	u8 base = has_sib ? code >> 8 & 7 : operand;
+
+	if (mode == 2 || (mode == 0 && base == 5))
+		return 1 + has_sib + 4;
+	return 1 + has_sib + (mode == 1);
+}
+
+/* The moves and the arithmetic that compilers mix into prologues and epilogues. */
+static unsigned int form_of(unsigned int opcode)
+{
+	static const u8 arithmetic[8] = {
+		TO_OPERAND, TO_OPERAND, TO_MIDDLE, TO_MIDDLE, BARE | 1, BARE | 4
+	};
+
+	switch (opcode) {
+	case 0x00 ... 0x37:			/* add, or, adc, sbb, and, sub, xor */
+		return arithmetic[opcode & 7];
+	case 0x38 ... 0x3b:			/* cmp */
+	case 0x84 ... 0x85:			/* test */
+		return TO_FLAGS;
+	case 0x70 ... 0x7f:			/* jcc: the stack is the same on either path */
+		return BARE | 1;
+	case 0x3d:				/* cmp */
+	case ESCAPED(0x80) ... ESCAPED(0x8f):	/* jcc */
+		return BARE | 4;
+	case 0x88 ... 0x89:			/* mov */
+	case 0xd1:				/* shifts */
+		return TO_OPERAND;
+	case 0x83:				/* arithmetic */
+	case 0xc1:				/* shifts */
+		return TO_OPERAND | 1;
+	case 0x81:				/* arithmetic */
+	case 0xc7:				/* mov */
+		return TO_OPERAND | 4;
+	case 0x8a ... 0x8b:			/* mov */
+	case 0x8d:				/* lea */
+	case ESCAPED(0x40) ... ESCAPED(0x4f):	/* cmov */
+	case ESCAPED(0xaf):			/* imul */
+	case ESCAPED(0xb6) ... ESCAPED(0xb7):	/* movz */
+		return TO_MIDDLE;
+	case 0x40 ... 0x4f:			/* inc and dec, in 32-bit code */
+		return TO_LOW_BITS;
+	case 0xb8 ... 0xbf:			/* mov */
+		return TO_LOW_BITS | 4;
+	default:
+		return 0;
+	}
+}
+
+static bool is_sp_or_fp(unsigned long field, bool extended)
+{
+	return !extended && (field & 6) == 4;
+}
+
+/* The size of the instruction in @code, or 0 unless it is known to leave SP and FP alone. */
+static unsigned int harmless_size(const struct uw_walk *walk, unsigned long code)
+{
+	u8 rex = !walk->compat && (code & 0xf0) == REX ? code : 0;
+	unsigned int size = !!rex, opcode = (u8)(code >> 8 * size++), form, immediate;
+
+	if (opcode == ESCAPE)
+		opcode = ESCAPED((u8)(code >> 8 * size++));
+	code >>= 8 * size;
+	form = form_of(opcode);
+	immediate = form & IMMEDIATE_MASK;
+
+	switch (form & ~IMMEDIATE_MASK) {
+	case BARE:
+		return size + immediate;
+	case TO_LOW_BITS:
+		if (is_sp_or_fp(opcode, rex & REX_LOW) || (rex && !immediate))
+			return 0;
+		return size + (rex & REX_WIDE ? 2 * immediate : immediate);
+	case TO_OPERAND:
+		if ((u8)code >> 6 == 3 && is_sp_or_fp(code, rex & REX_LOW))
+			return 0;
+		break;
+	case TO_MIDDLE:
+		if (is_sp_or_fp(code >> 3, rex & REX_MIDDLE))
+			return 0;
+		break;
+	case TO_FLAGS:
+		break;
+	default:
+		return 0;
+	}
+	return size + operand_size(code) + immediate;
+}
+
+/* 32-bit code learns its own address by such a call, which may come before its prologue. */
+static bool calls_pc_thunk(struct uw_walk *walk, unsigned long ip)
 {
 	unsigned long code;
-	u8 first;
 
-	if (!walk->frame.exact || !uw_read(walk, walk->frame.ip, &code))
+	return walk->compat && uw_read(walk, ip, &code) && (u8)code == CALL_DIRECT &&
+	       uw_read(walk, ip + CALL_SIZE + (s32)(code >> 8), &code) &&
+	       (code & PC_THUNK_MASK) == PC_THUNK;
+}
+
+/* Return: where the code goes on from @ip with SP and FP as they are, or 0. */
+static unsigned long pass_over(struct uw_walk *walk, unsigned long ip, unsigned long code)
+{
+	unsigned int size;
+
+	if ((u8)code == JUMP_SHORT)
+		return ip + 2 + (s8)(code >> 8);
+	if ((u8)code == JUMP_NEAR)
+		return ip + 5 + (s32)(code >> 8);
+
+	size = calls_pc_thunk(walk, ip) ? CALL_SIZE : harmless_size(walk, code);
+	return size ? ip + size : 0;
+}
+
+/*
+ * In a prologue, an epilogue or a function without a frame, the frame pointer is
+ * the caller's, and would skip it. What next happens to SP or FP gives that away.
+ */
+static enum phase phase_of(struct uw_walk *walk)
+{
+	unsigned long code, ip = walk->frame.ip;
+	bool will_push = false;
+	unsigned int i;
+
+	if (!walk->frame.exact && !calls_pc_thunk(walk, ip - CALL_SIZE))
 		return FRAME_SET_UP;
 
-	first = code;
-	if (first == RET || first == RET_IMMEDIATE)
-		return NO_FRAME;
-	if ((code >> 8 & ENDBR_TAIL_MASK) == ENDBR_TAIL && (u8)(code >> 32) == PUSH_BP)
-		return NO_FRAME;
-	if ((first == PUSH_BP || first == INT3) && sets_frame_pointer(walk, code >> 8))
-		return NO_FRAME;
-	return sets_frame_pointer(walk, code) ? FP_PUSHED : FRAME_SET_UP;
+	for (i = 0; i < LOOK_AHEAD && ip && uw_read(walk, ip, &code); i++) {
+		u8 first = code;
+
+		if (sets_frame_pointer(walk, code))
+			return will_push ? NO_FRAME : FP_PUSHED;
+		if (first == RET || first == RET_IMMEDIATE)
+			return will_push ? FRAME_SET_UP : NO_FRAME;
+		if ((code >> 8 & ENDBR_TAIL_MASK) == ENDBR_TAIL && (u8)(code >> 32) == PUSH_BP)
+			return will_push ? FRAME_SET_UP : NO_FRAME;
+
+		if (!will_push && (first == PUSH_BP || (first == INT3 && !i))) {
+			will_push = true;
+			ip++;
+		} else {
+			ip = pass_over(walk, ip, code);
+		}
+	}
+	return FRAME_SET_UP;
 }
 
 const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk)
@@ -78,15 +233,9 @@ const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk)
 /* The size of "call *operand" from its opcode on, or 0 if @code is not that. */
 static unsigned int indirect_call_size(unsigned long code)
 {
-	u8 modrm = code >> 8, mode = modrm >> 6, operand = modrm & 7;
-	bool has_sib = mode != 3 && operand == 4;
-	u8 base = has_sib ? code >> 16 & 7 : operand;
-
-	if ((u8)code != CALL_INDIRECT || (modrm >> 3 & 7) != 2)
+	if ((u8)code != CALL_INDIRECT || (code >> 11 & 7) != 2)
 		return 0;
-	if (mode == 2 || (mode == 0 && base == 5))
-		return 2 + has_sib + 4;
-	return 2 + has_sib + (mode == 1);
+	return 1 + operand_size(code >> 8);
 }
 
 /**
@@ -107,7 +256,8 @@ bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
 	for (size = 2; size < sizeof(code); size++) {
 		unsigned long last = code >> 8 * (sizeof(code) - size);
 
-		if (indirect_call_size(last) == size || (size == 5 && (u8)last == CALL_DIRECT))
+		if (indirect_call_size(last) == size ||
+		    (size == CALL_SIZE && (u8)last == CALL_DIRECT))
 			return true;
 	}
 	return false;

@@ -2,6 +2,7 @@
 /*
  * x86-64 signal frames. A handler returns to a trampoline of the C library's,
  * which calls rt_sigreturn with SP pointing at the kernel's struct ucontext.
+ * 32-bit tasks have two kinds of frame, each with a trampoline of its own.
  */
 #include <unwind_user/walk.h>
 
@@ -22,6 +23,52 @@
 #define SHORT_FORM		0x050f0000000fb8UL
 #define SHORT_FORM_SIZE		7
 #define SYSCALL_SIZE		2
+
+/* "pop %eax; mov $119, %eax; int $0x80", and "mov $173, %eax; int $0x80" */
+#define COMPAT_OLD_FORM		0x80cd00000077b858UL
+#define COMPAT_RT_FORM		0x80cd000000adb8UL
+/* From SP at the trampoline's start to the struct sigcontext, and offsets in that */
+#define COMPAT_OLD_CONTEXT	4
+#define COMPAT_RT_CONTEXT	160
+#define COMPAT_FP_AND_SP	24
+#define COMPAT_IP_AND_CS	56
+
+/* Return: the address of the struct sigcontext, or 0 if the frame is no trampoline's. */
+static unsigned long compat_context(struct uw_walk *walk)
+{
+	/* How far into the old form each instruction begins; the last is inside the call. */
+	static const u8 starts[] = { 0, 1, 6, 8 };
+	const struct uw_frame *frame = &walk->frame;
+	unsigned long code;
+	unsigned int i;
+
+	for (i = 0; i < (frame->exact ? ARRAY_SIZE(starts) : 1); i++) {
+		if (!uw_read(walk, frame->ip - starts[i], &code))
+			continue;
+		if (code == COMPAT_OLD_FORM)
+			return frame->sp + (i ? 0 : COMPAT_OLD_CONTEXT);
+		if ((i ? code >> 8 : code << 8 >> 8) == COMPAT_RT_FORM)
+			return frame->sp + COMPAT_RT_CONTEXT;
+	}
+	return 0;
+}
+
+/* These tasks have no tables, so no rule will ask for another register. */
+static bool read_compat_frame(struct uw_walk *walk, struct uw_regs *regs)
+{
+	unsigned long context = compat_context(walk), fp_and_sp, ip_and_cs;
+
+	if (!context || !uw_read(walk, context + COMPAT_FP_AND_SP, &fp_and_sp) ||
+	    !uw_read(walk, context + COMPAT_IP_AND_CS, &ip_and_cs))
+		return false;
+
+	*regs = (struct uw_regs){
+		.ip = (u32)ip_and_cs,
+		.gpr[UW_X86_BP] = (u32)fp_and_sp,
+		.gpr[UW_X86_SP] = fp_and_sp >> 32,
+	};
+	return (ip_and_cs >> 32 & PRIVILEGE_MASK) == PRIVILEGE_MASK;
+}
 
 /* Whether a trampoline's last byte comes just before @end. */
 static bool trampoline_ends_at(struct uw_walk *walk, unsigned long end, unsigned int size)
@@ -68,6 +115,9 @@ bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 {
 	unsigned long flags;
 
+	if (walk->compat)
+		return compat_context(walk);
+
 	if (uw_read(walk, walk->frame.sp + CONTEXT_FLAGS, &flags) &&
 	    (flags & ~CONTEXT_KNOWN_FLAGS || !(flags & CONTEXT_HAS_SS)))
 		return false;
@@ -91,6 +141,9 @@ bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs)
 	};
 	unsigned long context = walk->frame.sp, cs;
 	unsigned int i;
+
+	if (walk->compat)
+		return read_compat_frame(walk, regs);
 
 	for (i = 0; i < UW_NR_REGS; i++) {
 		if (!uw_read(walk, context + CONTEXT_GPRS + i * sizeof(long), &regs->gpr[order[i]]))

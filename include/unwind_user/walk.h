@@ -144,15 +144,6 @@ static inline bool uw_read(struct uw_walk *walk, unsigned long address, unsigned
 	return address <= walk->user_end - sizeof(*value) && uw_read_memory(walk, address, value);
 }
 
-/*
- * Tells a return address from a pointer to a function; @rule is the current
- * frame's, or NULL. Code without tables is spared: Go and V8 make up return
- * addresses that follow no call.
- */
-static inline bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule)
-{
-	return !rule || rule->kind != UW_RULE_STEP || rule->flags & UW_RULE_INFERRED ||
-	       uw_arch_may_follow_call(walk, walk->frame.ip);
-}
+bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule);
 
 #endif /* _UNWIND_USER_WALK_H */

@@ -109,7 +109,7 @@ static bool holds_on_any_stack(struct uw_walk *walk, const struct uw_rule *rule,
 {
 	if (uw_arch_in_trampoline_code(walk))
 		return false;
-	return walk->frame.exact || guess || uw_may_return_to(walk, rule);
+	return walk->frame.exact || uw_may_return_to(walk, guess ? NULL : rule);
 }
 
 /**

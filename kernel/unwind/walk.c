@@ -242,9 +242,6 @@ static bool apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool gu
 
 static bool leave_signal_frame(struct uw_walk *walk)
 {
-	if (walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
-		walk->signals[walk->nr_signals++] = walk->nr_frames - 1;
-
 	if (!uw_arch_read_signal_frame(walk, &walk->tracked))
 		return stop(walk, UNWIND_USER_UNREADABLE);
 
@@ -283,6 +280,31 @@ static bool is_root(const struct uw_walk *walk, const struct uw_rule *rule)
 	return rule->kind == UW_RULE_ROOT;
 }
 
+/* Whether a table has a function begin at the current frame; @before is the rule ahead of it. */
+static bool begins_function(struct uw_walk *walk, const struct uw_rule *before)
+{
+	const struct uw_rule *rule = NULL;
+
+	uw_find_code(walk, walk->frame.ip, &rule);
+	return rule && rule != before && rule->kind == UW_RULE_STEP &&
+	       uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP) &&
+	       rule->cfa.offset == -UW_FIXED_RA_SLOT;
+}
+
+/*
+ * Tells a return address from a pointer to a function; @rule is the current
+ * frame's, or NULL. Go and V8 make up return addresses that follow no call, so
+ * code without CFI is spared, unless it is the padding before a function.
+ */
+bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule)
+{
+	if (walk->compat || (rule && rule->kind != UW_RULE_STEP))
+		return true;
+	if ((!rule || rule->flags & UW_RULE_INFERRED) && !begins_function(walk, rule))
+		return true;
+	return uw_arch_may_follow_call(walk, walk->frame.ip);
+}
+
 /* Whether the current frame is one that the task has really been through. */
 static bool is_credible(struct uw_walk *walk, enum uw_code code, const struct uw_rule *rule)
 {
@@ -301,6 +323,17 @@ static bool is_credible(struct uw_walk *walk, enum uw_code code, const struct uw
 	return uw_may_return_to(walk, rule);
 }
 
+/*
+ * Hand-made stacks end in a null return address. But any pointer to zeroed memory
+ * looks like the end of a chain, so that must be a caller's, and on its stack.
+ */
+static bool null_is_root(const struct uw_walk *walk)
+{
+	const struct uw_frame *frame = &walk->frame;
+
+	return !frame->guessed || (!frame->fp && walk->nr_frames > 1 && frame->sp != walk->sp_low);
+}
+
 /* Records the current frame and moves to its caller. Return: whether there is one. */
 static bool step(struct uw_walk *walk)
 {
@@ -309,15 +342,13 @@ static bool step(struct uw_walk *walk)
 	bool signal, cacheable;
 	enum uw_code code;
 
-	/* Hand-made stacks end in a null return address. */
 	if (!frame->exact && !frame->ip)
-		return stop(walk, frame->guessed && frame->fp ? UNWIND_USER_NO_RULE :
-								UNWIND_USER_ROOT);
+		return stop(walk, null_is_root(walk) ? UNWIND_USER_ROOT : UNWIND_USER_NO_RULE);
 	if (!frame->exact)
 		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
 
 	/* A call may be the last instruction of its function; a trampoline was never called. */
-	signal = !walk->compat && uw_arch_in_signal_trampoline(walk);
+	signal = uw_arch_in_signal_trampoline(walk);
 	code = uw_find_code(walk, frame->ip - !(frame->exact || signal), &rule);
 	if (signal)
 		rule = &signal_rule;
@@ -327,6 +358,8 @@ static bool step(struct uw_walk *walk)
 	if (!is_credible(walk, code, rule))
 		return code == UW_CODE_NOT_READY ? stop(walk, UNWIND_USER_NOT_READY) :
 						   stop_astray(walk, frame->guessed);
+	if (rule && rule->kind == UW_RULE_SIGNAL && walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
+		walk->signals[walk->nr_signals++] = walk->nr_frames;
 	walk->frames[walk->nr_frames++] = frame->ip;
 
 	if (code == UW_CODE_NONE)

@@ -28,6 +28,7 @@ all: $(PROGRAMS)
 $(O)/sframe_test: $(call objects,lib/harness $(wildcard sframe/*.c) $(TABLE))
 $(O)/sframe_test: private LDFLAGS += -Wl,--wrap=calloc
 $(O)/walker_test: $(call objects,lib/harness $(wildcard walker/*.c) $(WALKER))
+$(O)/walker_test: private LDLIBS += -lZydis
 $(O)/own_stack_test: $(call objects,lib/harness $(WALKED) $(TABLE) $(WALKER))
 # UBSan needs it, and this ld does not search the system's directories by itself.
 $(O)/own_stack_test: private LDLIBS += -lstdc++

@@ -191,3 +191,45 @@ TEST(made_up_return_address_is_followed_in_code_without_tables)
 	machine.functions[1].rule.kind = UW_RULE_NONE;
 	CHECK_WALK(2, ROOT);
 }
+
+/* The byte before it is padding, which has no rule. */
+TEST(pointer_to_a_function_is_no_return_address)
+{
+	struct function *function;
+
+	boot();
+	call_new(BARE_FRAMED);
+	define(BARE_FRAMED, 0);
+	function = define(PLAIN, 0);
+	poke(FP + 8, function->start);
+	CHECK_WALK(1, NO_RULE);
+}
+
+TEST(call_may_come_just_before_another_function)
+{
+	struct function *caller;
+
+	boot();
+	caller = define(BARE_FRAMED, 0);
+	caller->return_address = define(PLAIN, 0)->start;
+	memcpy(memory_at(caller->return_address - 5, 5), "\xe8\0\0\0\0", 5);
+	call(caller);
+	call_new(BARE_FRAMED);
+	CHECK_WHOLE();
+}
+
+TEST(pointer_to_zeroed_memory_is_no_root)
+{
+	unsigned long zeroes;
+
+	boot();
+	push(0);
+	push(0);
+	zeroes = SP;
+	call_new(BARE_SCRATCH_FP);
+	FP = zeroes;
+	CHECK_WALK(1, NO_RULE);
+	call_new(PLAIN);
+	FP = LOW_STACK - STACK_SIZE;
+	CHECK_WALK(2, NO_RULE);
+}

@@ -215,3 +215,55 @@ TEST(large_frames_leave_switches_for_other_stacks)
 		call(define(FRAMED, 2 * UW_STACK_DISTANCE));
 	CHECK_WHOLE();
 }
+
+TEST(trampoline_at_the_depth_limit_is_listed)
+{
+	struct uw_walk walk;
+
+	boot();
+	interrupt(0);
+	walk = walk_each_way(2);
+	CHECK_EQ(walk.end, UNWIND_USER_DEPTH_LIMIT);
+	CHECK_EQ(walk.nr_signals, 1);
+	CHECK_EQ(walk.signals[0], 1);
+}
+
+/* The layouts are held against the real kernel's by the oracle. */
+TEST(task_of_32_bits_has_two_kinds_of_signal_frame)
+{
+	static const struct {
+		char code[9];
+		unsigned int context, system_call;
+	} kinds[] = {
+		{ "\x58\xb8\x77\0\0\0\xcd\x80", 4, 6 },
+		{ "\xb8\xad\0\0\0\xcd\x80", 160, 5 },
+	};
+
+	machine.compat = true;
+	for (unsigned int i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct function *restorer;
+		unsigned long context;
+
+		boot();
+		call_new(BARE_FRAMED);
+		restorer = define(BARE_FRAMED, 0);
+		restorer->return_address = restorer->start;
+		memcpy(memory_at(restorer->start, 8), kinds[i].code, 8);
+
+		context = SP - 512;
+		poke(context + 24, FP);
+		poke(context + 28, SP);
+		poke(context + 56, machine.regs.ip);
+		poke(context + 60, 0x23);
+		machine.shadow[machine.depth++] = machine.regs.ip;
+		machine.running = restorer;
+		SP = context - kinds[i].context;
+		call_new(BARE_FRAMED);
+		CHECK_WHOLE();
+
+		machine.depth--;
+		SP = context - (i ? kinds[i].context : 0);
+		machine.regs.ip = restorer->start + kinds[i].system_call;
+		CHECK_WHOLE();
+	}
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Code without a table, stopped where its frame pointer is still or again the caller's. */
+#include <Zydis/Zydis.h>
+
+#include "machine.h"
+
+#define BYTES(string)	string, sizeof(string) - 1
+#define RET		0xc3
+#define LEAVE		0xc9
+
+enum state { NO_FRAME, FP_PUSHED, FRAME_SET_UP };
+
+struct moment {
+	const char *code;	/* what is yet to run */
+	size_t size;
+	enum state state;
+};
+
+static u8 *stop_in(enum state state)
+{
+	struct function *function;
+
+	boot();
+	call_new(FRAMED);
+	call_new(FRAMED);
+	function = define(BARE_FRAMED, 0);
+	enter(function);
+	if (state != NO_FRAME)
+		push(FP);
+	if (state == FRAME_SET_UP) {
+		FP = SP;
+		SP -= 16;
+	}
+	return memset(memory_at(function->start, FUNCTION_SIZE), LEAVE, FUNCTION_SIZE);
+}
+
+static void check_moments(const struct moment *moments, unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		CASE("moment %u", i);
+		memcpy(stop_in(moments[i].state), moments[i].code, moments[i].size);
+		CHECK_WHOLE();
+	}
+}
+
+TEST(instructions_mixed_into_a_prologue_or_epilogue_do_not_hide_it)
+{
+	static const struct moment moments[] = {
+		/* lea 1(%rdi,%rdi,2),%rax; ret */
+		{ BYTES("\x48\x8d\x44\x7f\x01\xc3"), NO_FRAME },
+		/* cmp 16(%r14),%rsp; jbe; push %rbp; mov %rsp,%rbp */
+		{ BYTES("\x49\x3b\x66\x10\x76\x20\x55\x48\x89\xe5"), NO_FRAME },
+		/* push %rbp; xor %eax,%eax; mov %rsp,%rbp */
+		{ BYTES("\x55\x31\xc0\x48\x89\xe5"), NO_FRAME },
+		{ BYTES("\x31\xc0\x48\x89\xe5"), FP_PUSHED },
+		/* A tail call: jmp, over a leave, to a prologue */
+		{ BYTES("\xeb\x01\xc9\x55\x48\x89\xe5"), NO_FRAME },
+		{ BYTES("\xe9\x01\0\0\0\xc9\x55\x48\x89\xe5"), NO_FRAME },
+		/* add $1,%eax; pop %rbp; ret */
+		{ BYTES("\x83\xc0\x01\x5d\xc3"), FRAME_SET_UP },
+		/* mov (%rbp),%rbp; ret */
+		{ BYTES("\x48\x8b\x6d\x00\xc3"), FRAME_SET_UP },
+		/* A call that does not return, and the next function */
+		{ BYTES("\xe8\0\0\0\0\x55\x48\x89\xe5"), FRAME_SET_UP },
+		/* jmp . */
+		{ BYTES("\xeb\xfe"), FRAME_SET_UP },
+	};
+
+	check_moments(moments, ARRAY_SIZE(moments));
+}
+
+TEST(pc_thunk_may_be_called_before_the_prologue)
+{
+	/* call thunk; push %ebp; mov %esp,%ebp; thunk: mov (%esp),%ebx; ret */
+	static const struct moment moment = {
+		BYTES("\xe8\x03\0\0\0\x55\x89\xe5\x8b\x1c\x24\xc3"), NO_FRAME
+	};
+
+	machine.compat = true;
+	check_moments(&moment, 1);
+
+	machine.shadow[machine.depth++] = machine.regs.ip + 5;
+	push(machine.regs.ip + 5);
+	machine.regs.ip += 8;
+	CHECK_WHOLE();
+}
+
+static bool writes_sp_or_fp(const ZydisDisassembledInstruction *instruction)
+{
+	for (unsigned int i = 0; i < instruction->info.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &instruction->operands[i];
+		ZydisRegister reg;
+
+		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+		    !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+						       operand->reg.value);
+		if (reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_RBP)
+			return true;
+	}
+	return false;
+}
+
+static bool is_taken_for_frameless(void)
+{
+	return walk_once(2, NULL).frames[1] == machine.shadow[machine.depth - 1];
+}
+
+/* Zydis is the truth about each instruction's size, and about what it writes. */
+static void check_random_instructions(ZydisMachineMode mode)
+{
+	unsigned int nr_passed_over = 0;
+	u8 *code = stop_in(NO_FRAME);
+
+	for (int i = 0; i < 50000; i++) {
+		u64 bytes[2] = { random_u64(), random_u64() };
+		ZydisDisassembledInstruction instruction;
+		ZyanStatus status;
+		unsigned int size;
+
+		status = ZydisDisassembleIntel(mode, 0, bytes, sizeof(bytes), &instruction);
+		if (ZYAN_FAILED(status) || instruction.info.meta.category == ZYDIS_CATEGORY_RET ||
+		    instruction.info.mnemonic == ZYDIS_MNEMONIC_JMP)
+			continue;
+
+		CASE("%s", instruction.text);
+		size = instruction.info.length;
+		memset(code, RET, FUNCTION_SIZE);
+		memcpy(code, bytes, size);
+		code[size] = LEAVE;
+		CHECK(!is_taken_for_frameless());
+
+		memset(code + size, LEAVE, FUNCTION_SIZE - size);
+		code[size] = RET;
+		if (is_taken_for_frameless()) {
+			CHECK(!writes_sp_or_fp(&instruction));
+			nr_passed_over++;
+		}
+	}
+	CHECK(nr_passed_over > 10000);
+}
+
+TEST(only_harmless_instructions_are_passed_over)
+{
+	check_random_instructions(ZYDIS_MACHINE_MODE_LONG_64);
+	machine.compat = true;
+	check_random_instructions(ZYDIS_MACHINE_MODE_LONG_COMPAT_32);
+}

@@ -22,7 +22,7 @@ ORACLE_SUBJECTS := $(ORACLE_BUILDS) $(ORACLE_LIBRARIES) exceptions faulty bare i
 TEST_GEN_FILES += $(ORACLE_SUBJECTS:%=oracle_%)
 EXTRA_CLEAN += $(ORACLE_OBJECTS)
 
-FRAME_POINTERS_ONLY := -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
+ORACLE_FP := -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
 
 oracle_flags_ibt := -fcf-protection -Wl,-z,ibtplt
 oracle_flags_now := -no-pie -Wl,-z,now
@@ -37,8 +37,10 @@ oracle_flags_openssl := -lcrypto
 oracle_flags_gcrypt := -lgcrypt
 oracle_flags_gmp := -lgmp
 oracle_flags_exceptions := -lstdc++
-oracle_flags_bare := $(FRAME_POINTERS_ONLY)
-oracle_flags_i386 := $(FRAME_POINTERS_ONLY) -m32 -nostdlib -static -fno-stack-protector
+oracle_flags_bare := $(ORACLE_FP)
+# Only gcc-multilib has a 32-bit libgcc, and it conflicts with cross compilers.
+oracle_flags_i386 := $(ORACLE_FP) -m32 -no-pie -nostdlib -l:crt1.o -lc \
+		     -idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 oracle_subject = $(addprefix $(OUTPUT)/oracle_,$(1))
 oracle_source = $(addprefix oracle/subjects/,$(1))
@@ -50,7 +52,7 @@ $(call oracle_subject,$(ORACLE_LIBRARIES)): $(OUTPUT)/oracle_%: oracle/subjects/
 $(call oracle_subject,exceptions): $(call oracle_source,exceptions.cc)
 $(call oracle_subject,faulty): $(call oracle_source,faulty.c faulty_$(ORACLE_ARCH).S)
 $(call oracle_subject,bare): $(call oracle_source,bare.c frames.c)
-$(call oracle_subject,i386): $(call oracle_source,start_i386.S frames.c)
+$(call oracle_subject,i386): $(call oracle_source,main.c mark_i386.S i386.c frames.c)
 
 ORACLE_CC = $(CC)
 $(call oracle_subject,musl musl_static): ORACLE_CC = musl-gcc

@@ -2,6 +2,30 @@
 /* The stack at every instruction of short scenes. slow_oracle_test has the long ones. */
 #include "oracle/oracle.h"
 
+/* On the way into a new fiber, the "caller" is a function that has not begun. */
+static const struct excuse fibers[] = {
+	{ "libc.so", "swapcontext", CUT, 40 },
+	{}
+};
+
+/* musl has no CFI, and these take their return address off the stack or load another SP. */
+static const struct excuse musl[] = {
+	{ "libc.so", "longjmp", CUT, 12 },
+	{ "libc.so", "__sigsetjmp", CUT, 60 },
+	{ "libc.so", "vfork", CUT, 12 },
+	{}
+};
+
+/* With no table, the caller is skipped while SP is realigned, and at an indirect tail call. */
+static const struct excuse compat[] = {
+	{ "oracle_i386", "aligns", WRONG, 6 },
+	{ "oracle_i386", "realigns", WRONG, 15 },
+	{ "oracle_i386", "tail_calls_through", WRONG, 1 },
+	/* In the root itself, a null frame pointer could be any number. */
+	{ "oracle_i386", "play_marked", CUT, 1 },
+	{}
+};
+
 static const struct run runs[] = {
 	{ "faulty", "lose", .must_find = CUT },
 	{ "faulty", "root", .must_find = FALSELY_WHOLE },
@@ -9,16 +33,33 @@ static const struct run runs[] = {
 
 	{ "bfd", "frames", .interrupt = 1 },
 	{ "bfd", "small", .interrupt = 2 },
-	{ "bfd", "plt" },
 	{ "bfd", "vdso", .limit = 500 },
 	{ "bfd", "longjmp", .interrupt = 1 },
 	{ "bfd", "signals" },
 	{ "bfd", "altstack" },
-	{ "static_pie", "plt" },
-	{ "static_pie", "vfork" },
+	{ "static_pie", "vfork", .interrupt = 1 },
 	{ "static_pie", "thread" },
+	{ "fibers", "switch", .excuses = fibers },
+
+	{ "bfd", "plt" },
 	{ "ibt", "plt" },
+	{ "now", "plt" },
 	{ "gold", "plt" },
+	{ "lld", "plt" },
+	{ "mold", "plt" },
+	{ "static", "plt" },
+	{ "static_pie", "plt" },
+	{ "lld_static", "plt" },
+
+	{ "musl", "small", .interrupt = 2 },
+	{ "musl", "signals", .excuses = musl },
+	{ "musl", "vfork", .excuses = musl },
+	{ "musl_static", "thread" },
+
+	{ "bare", "frames" },
+	{ "i386", "frames", .excuses = compat },
+	{ "i386", "small", .interrupt = 2, .excuses = compat },
+	{ "i386", "siginfo", .interrupt = 2, .excuses = compat },
 	{}
 };
 

@@ -2,10 +2,46 @@
 /* The stack at every instruction of whole programs and of libraries. */
 #include "oracle/oracle.h"
 
+/* Without the SHA, ADX and BMI2 instructions, OpenSSL takes other routines. */
+#define OLDER_CPU	"OPENSSL_ia32cap=~0:~0x20080100"
+
+/* Before they jump, these overwrite their saved registers with those of the handler's frame. */
+static const struct excuse unwinder[] = {
+	{ "libgcc_s", "_Unwind_RaiseException", WRONG, 250 },
+	{ "libgcc_s", "_Unwind_Resume", WRONG, 250 },
+	{}
+};
+
+/* musl has no CFI, and these end in a jump that cannot be followed. */
+static const struct excuse musl[] = {
+	{ "libc.so", "__dls3", CUT, 10 },
+	{ "oracle_musl_static", "wrapper_cmp", CUT, 20 },
+	{}
+};
+
 static const struct run runs[] = {
+	{ "bfd", "small", .whole = true },
+	{ "static", "small", .whole = true },
+	{ "musl", "small", .whole = true, .excuses = musl },
+	{ "musl_static", "stdlib", .whole = true, .excuses = musl },
+
+	{ "bfd", "plt", .interrupt = 1 },
 	{ "bfd", "fork" },
-	{ "bfd", "thread" },
 	{ "bfd", "vfork" },
+	{ "bfd", "thread" },
+	{ "bfd", "floats" },
+	{ "exceptions", "throw", .excuses = unwinder },
+
+	{ "openssl", "sha" },
+	{ "openssl", "sha", .environment = OLDER_CPU },
+	{ "openssl", "aes_gcm" },
+	{ "openssl", "chacha" },
+	{ "openssl", "rsa", .limit = 30000 },
+	{ "openssl", "rsa", .limit = 30000, .environment = OLDER_CPU },
+	{ "gcrypt", "sha" },
+	{ "gcrypt", "ciphers" },
+	{ "gcrypt", "power" },
+	{ "gmp", "arithmetic" },
 	{}
 };
 

@@ -12,7 +12,7 @@ enum verdict {
 	NR_VERDICTS
 };
 
-/* A function whose CFI is wrong, and what may come of that while it is on the stack. */
+/* A function whose CFI is wrong or missing, and what may come of being under it. */
 struct excuse {
 	const char *file;		/* how its base name begins */
 	const char *function;

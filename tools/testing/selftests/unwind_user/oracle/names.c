@@ -39,6 +39,23 @@ struct search {
 	struct range *range;
 };
 
+/* Assembly may give a function no size, and then it reaches to the next. */
+static unsigned long distance_to_next_symbol(Dwfl_Module *module, unsigned long address)
+{
+	unsigned long distance = -1UL;
+	int i;
+
+	for (i = dwfl_module_getsymtab(module) - 1; i > 0; i--) {
+		GElf_Addr start;
+		GElf_Sym symbol;
+
+		if (dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL, NULL) &&
+		    start > address && start - address < distance)
+			distance = start - address;
+	}
+	return distance;
+}
+
 static int search_module(Dwfl_Module *module, void **data, const char *path, Dwarf_Addr base,
 			 void *argument)
 {
@@ -54,8 +71,10 @@ static int search_module(Dwfl_Module *module, void **data, const char *path, Dwa
 		const char *name = dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL,
 							   NULL);
 
-		if (name && symbol.st_size && !strcmp(name, search->function)) {
-			*search->range = (struct range){ start, symbol.st_size };
+		if (name && symbol.st_shndx != SHN_UNDEF && !strcmp(name, search->function)) {
+			search->range->start = start;
+			search->range->size = symbol.st_size ?:
+					      distance_to_next_symbol(module, start);
 			return DWARF_CB_ABORT;
 		}
 	}

@@ -21,13 +21,13 @@ static void play_sha(void)
 
 static void encrypt(const EVP_CIPHER *kind)
 {
-	EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
+	EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
 	int size;
 
-	ensure(EVP_EncryptInit(context, kind, input, input));
-	ensure(EVP_EncryptUpdate(context, output, &size, input, sizeof(input)));
-	ensure(EVP_EncryptFinal(context, output, &size));
-	EVP_CIPHER_CTX_free(context);
+	ensure(EVP_EncryptInit(cipher, kind, input, input));
+	ensure(EVP_EncryptUpdate(cipher, output, &size, input, sizeof(input)));
+	ensure(EVP_EncryptFinal(cipher, output, &size));
+	EVP_CIPHER_CTX_free(cipher);
 }
 
 static void play_aes_gcm(void)
@@ -40,27 +40,37 @@ static void play_chacha(void)
 	encrypt(EVP_chacha20_poly1305());
 }
 
-/* The heart of RSA, with an exponent that is short enough to step through. */
-static void power(int bits)
-{
-	BIGNUM *base = BN_new(), *exponent = BN_new(), *modulus = BN_new(), *result = BN_new();
-	BN_CTX *context = BN_CTX_new();
+static BIGNUM *base, *exponent, *modulus, *result;
+static struct bn_mont_ctx_st *montgomery;
+static BN_CTX *context;
 
-	ensure(BN_set_bit(modulus, bits) && BN_sub_word(modulus, 105));
-	ensure(BN_set_bit(base, bits - 9) && BN_sub_word(base, 7) && BN_set_word(exponent, 0x2b));
-	ensure(BN_mod_exp_mont_consttime(result, base, exponent, modulus, context, NULL));
-	BN_CTX_free(context);
-}
-
+/* The heart of RSA. It is one long loop, so stepping needs a limit. */
 static void play_rsa(void)
 {
-	power(512);
+	ensure(BN_mod_exp_mont_consttime(result, base, exponent, modulus, context, montgomery));
+}
+
+static void prepare_rsa(void)
+{
+	base = BN_new();
+	exponent = BN_new();
+	modulus = BN_new();
+	result = BN_new();
+	montgomery = BN_MONT_CTX_new();
+	context = BN_CTX_new();
+
+	ensure(BN_set_bit(modulus, 512) && BN_sub_word(modulus, 105));
+	ensure(BN_set_bit(base, 500) && BN_sub_word(base, 7));
+	/* From this length on it takes the path of real keys, through bn_power5(). */
+	ensure(BN_set_bit(exponent, 320) && BN_sub_word(exponent, 3));
+	ensure(BN_MONT_CTX_set(montgomery, modulus, context));
+	play_rsa();
 }
 
 const struct scene scenes[] = {
 	{ "sha", play_sha, play_sha },
 	{ "aes_gcm", play_aes_gcm, play_aes_gcm },
 	{ "chacha", play_chacha, play_chacha },
-	{ "rsa", play_rsa, play_rsa },
+	{ "rsa", play_rsa, prepare_rsa },
 	{}
 };

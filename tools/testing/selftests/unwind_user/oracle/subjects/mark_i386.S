@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The chain of frame pointers ends here, so a scene can begin with an empty shadow stack. */
+
+	.text
+	.globl	play_marked
+	.type	play_marked, @function
+play_marked:
+	mov	4(%esp), %eax
+	push	%ebp
+	sub	$8, %esp
+	xor	%ebp, %ebp
+	int3
+	call	*%eax
+	add	$8, %esp
+	pop	%ebp
+	ret
+	.size	play_marked, . - play_marked
+
+	.section .note.GNU-stack, "", @progbits

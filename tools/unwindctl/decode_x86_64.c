@@ -239,7 +239,7 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 		describe_syscall(decoded, out);
 		return false;
 	case ZYDIS_MNEMONIC_INT3:
-		out->padding = true;
+		out->padding = out->size;
 		fallthrough;
 	case ZYDIS_MNEMONIC_HLT:
 	case ZYDIS_MNEMONIC_UD0:
@@ -248,7 +248,7 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 		out->control = CONTROL_TRAP;
 		return true;
 	case ZYDIS_MNEMONIC_NOP:
-		out->padding = true;
+		out->padding = out->size;
 		return true;
 	default:
 		if (info->meta.category == ZYDIS_CATEGORY_RET ||
@@ -270,7 +270,7 @@ bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction 
 
 	/* Zeros lie between sections. They decode, but as nothing that a program would do. */
 	if (!code[0] && (size == 1 || !code[1])) {
-		*out = (struct instruction){ .size = 1, .control = CONTROL_TRAP, .padding = true };
+		*out = (struct instruction){ .size = 1, .control = CONTROL_TRAP, .padding = 1 };
 		return true;
 	}
 
@@ -282,7 +282,8 @@ bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction 
 	decoded.address = address;
 	decoded.next = code + decoded.info.length;
 	decoded.nr_next = size - decoded.info.length;
-	*out = (struct instruction){ .size = decoded.info.length };
+	/* The last of some zeros would swallow the start of the function after it. */
+	*out = (struct instruction){ .size = decoded.info.length, .padding = !code[0] };
 	if (!describe(&decoded, out))
 		describe_writes(&decoded, out);
 	return true;

@@ -175,8 +175,8 @@ u64 gaps_skip_padding(struct gaps *gaps, u64 address)
 
 	while ((cell = gaps_cell(gaps, address)) && !cell->rule && !cell->evidence &&
 	       gaps_decode(gaps, address, &instruction) && instruction.padding) {
-		gaps_set_reason(gaps, address, address + instruction.size, UNCOVERED_PADDING);
-		address += instruction.size;
+		gaps_set_reason(gaps, address, address + instruction.padding, UNCOVERED_PADDING);
+		address += instruction.padding;
 	}
 	return address;
 }

@@ -211,12 +211,12 @@ static u64 skip_block(struct gaps *gaps, u64 address)
 			gaps_set_reason(gaps, address, next, UNCOVERED_UNDECODABLE);
 			return max(next, address + 1);
 		}
-		if (after_call && instruction.padding)
+		if (after_call && instruction.padding == instruction.size)
 			break;
 		after_call = instruction.control == CONTROL_CALL;
 		gaps_set_reason(gaps, address, address + instruction.size, reason);
 		address += instruction.size;
-		if (instruction.padding && address % TABLE_ALIGNMENT == 0)
+		if (instruction.padding == instruction.size && address % TABLE_ALIGNMENT == 0)
 			break;
 		cell = gaps_cell(gaps, address);
 	} while (!instruction_ends_block(&instruction) && cell && !cell->rule && !cell->evidence);

@@ -47,7 +47,7 @@ struct effect {
  * @control: an &enum control
  * @known_depth: SP's distance from the CFA, if the instruction occurs at only one; or 0
  * @shared_size: for %CONTROL_CLONE, how many of the next bytes both parent and child run
- * @padding: linkers and assemblers fill holes with it
+ * @padding: how many of its bytes to take for filling, if nothing runs into it
  */
 struct instruction {
 	u64 target;
@@ -58,7 +58,7 @@ struct instruction {
 	u8 control;
 	u8 known_depth;
 	u8 shared_size;
-	bool padding;
+	u8 padding;
 };
 
 /* Whether the next instruction can be reached only from elsewhere. */

@@ -47,7 +47,7 @@ static void set_inside_symbol(struct gaps *gaps, u64 start, u64 end, bool inside
 		cell->inside_symbol = inside;
 }
 
-static void add_symbol(void *context, const GElf_Sym *symbol)
+static void add_symbol(const GElf_Sym *symbol, void *context)
 {
 	u8 type = GELF_ST_TYPE(symbol->st_info);
 	struct inference *inference = context;

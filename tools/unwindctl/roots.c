@@ -25,7 +25,7 @@ static bool is_plain_library(const struct elf_file *file)
 	return false;
 }
 
-static void bound_by_symbol(void *context, const GElf_Sym *symbol)
+static void bound_by_symbol(const GElf_Sym *symbol, void *context)
 {
 	u8 type = GELF_ST_TYPE(symbol->st_info);
 	struct range *code = context;

@@ -30,7 +30,7 @@ static bool find_table(const struct elf_file *file, u32 type, GElf_Shdr *table)
 
 /* Visits the defined symbols. A program runs without them, so a broken table just ends. */
 void visit_symbols(const struct elf_file *file,
-		   void (*visit)(void *context, const GElf_Sym *symbol), void *context)
+		   void (*visit)(const GElf_Sym *symbol, void *context), void *context)
 {
 	struct buffer part = {};
 	GElf_Shdr table;
@@ -49,7 +49,7 @@ void visit_symbols(const struct elf_file *file,
 		symbols = part.data;
 		for (size_t i = 0; i < part.size / sizeof(*symbols); i++) {
 			if (symbols[i].st_shndx != SHN_UNDEF)
-				visit(context, &symbols[i]);
+				visit(&symbols[i], context);
 		}
 	}
 	buffer_free(&part);

@@ -5,6 +5,6 @@
 #include "elf_file.h"
 
 void visit_symbols(const struct elf_file *file,
-		   void (*visit)(void *context, const GElf_Sym *symbol), void *context);
+		   void (*visit)(const GElf_Sym *symbol, void *context), void *context);
 
 #endif /* _UNWINDCTL_SYMBOLS_H */

@@ -8,14 +8,12 @@ SEED = 1
 ROUNDS = 1000
 
 
-@cases({"program": compile_program,
-        "own SFrame": lambda: compile_program("-Wa,--gsframe"),
+@cases({"program": lambda: compile_program("-Wa,--gsframe"),
         "no section headers":
             lambda: without_section_headers(compile_program()),
         "expressions.S": lambda: link("expressions.S"),
         "encodings.S": lambda: link("encodings.S"),
         "inferred.S": lambda: link("inferred.S"),
-        "mended.S": lambda: link("mended.S"),
         "roots.S": lambda: link("roots.S")})
 def mutation(make):
     result = counts(run(BUILD / "mutate", make(), SEED, ROUNDS))

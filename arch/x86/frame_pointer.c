@@ -6,6 +6,7 @@ enum phase {
 	NO_FRAME,	/* before "push %rbp", or at "ret" */
 	FP_PUSHED,	/* before "mov %rsp, %rbp" */
 	FRAME_SET_UP,
+	REALIGNING,	/* 32-bit code only: the CFA is in %ecx */
 	NR_PHASES
 };
 
@@ -23,6 +24,7 @@ enum phase {
 	[NO_FRAME]	= RULE(word, UW_REG_SP, 1, VALUE, UW_REG_FP, 0),	\
 	[FP_PUSHED]	= RULE(word, UW_REG_SP, 2, LOAD, UW_BASE_CFA, -2),	\
 	[FRAME_SET_UP]	= RULE(word, UW_REG_FP, 2, LOAD, UW_BASE_CFA, -2),	\
+	[REALIGNING]	= RULE(word, UW_X86_CX, 0, VALUE, UW_REG_FP, 0),	\
 }
 
 static const struct uw_rule native_rules[NR_PHASES] = RULES(8);
@@ -45,6 +47,10 @@ static const struct uw_rule compat_rules[NR_PHASES] = RULES(4);
 #define JUMP_NEAR	0xe9
 #define PC_THUNK	0xc324048b	/* mov (%esp), %reg; ret */
 #define PC_THUNK_MASK	0xffffc7ff
+#define CFA_TO_CX	0xe48304244c8dUL /* lea 4(%esp), %ecx; and $n, %esp */
+#define ALIGN_SP	0xe483		/* and $n, %esp */
+#define COPY_RA		0x55fc71ff	/* push -4(%ecx); push %ebp */
+#define SP_FROM_CX	0xfc618d	/* lea -4(%ecx), %esp */
 #define ESCAPE		0x0f
 #define ESCAPED(byte)	(0x100 | (byte))
 
@@ -178,6 +184,14 @@ static bool calls_pc_thunk(struct uw_walk *walk, unsigned long ip)
 	       (code & PC_THUNK_MASK) == PC_THUNK;
 }
 
+/* GCC does this round the frame of a function that aligns its stack, as any main() does. */
+static bool has_cfa_in_cx(unsigned long code)
+{
+	if ((code & 0xffffff) == SP_FROM_CX)
+		return true;
+	return (u32)((u16)code == ALIGN_SP ? code >> 24 : code) == COPY_RA;
+}
+
 /* Return: where the code goes on from @ip with SP and FP as they are, or 0. */
 static unsigned long pass_over(struct uw_walk *walk, unsigned long ip, unsigned long code)
 {
@@ -214,6 +228,10 @@ static enum phase phase_of(struct uw_walk *walk)
 			return will_push ? FRAME_SET_UP : NO_FRAME;
 		if ((code >> 8 & ENDBR_TAIL_MASK) == ENDBR_TAIL && (u8)(code >> 32) == PUSH_BP)
 			return will_push ? FRAME_SET_UP : NO_FRAME;
+		if (walk->compat && !will_push && (code & 0xffffffffffff) == CFA_TO_CX)
+			return NO_FRAME;
+		if (walk->compat && !will_push && has_cfa_in_cx(code))
+			return REALIGNING;
 
 		if (!will_push && (first == PUSH_BP || (first == INT3 && !i))) {
 			will_push = true;

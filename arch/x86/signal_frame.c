@@ -31,6 +31,7 @@
 #define COMPAT_OLD_CONTEXT	4
 #define COMPAT_RT_CONTEXT	160
 #define COMPAT_FP_AND_SP	24
+#define COMPAT_CX		40
 #define COMPAT_IP_AND_CS	56
 
 /* Return: the address of the struct sigcontext, or 0 if the frame is no trampoline's. */
@@ -56,14 +57,16 @@ static unsigned long compat_context(struct uw_walk *walk)
 /* These tasks have no tables, so no rule will ask for another register. */
 static bool read_compat_frame(struct uw_walk *walk, struct uw_regs *regs)
 {
-	unsigned long context = compat_context(walk), fp_and_sp, ip_and_cs;
+	unsigned long context = compat_context(walk), fp_and_sp, cx, ip_and_cs;
 
 	if (!context || !uw_read(walk, context + COMPAT_FP_AND_SP, &fp_and_sp) ||
+	    !uw_read(walk, context + COMPAT_CX, &cx) ||
 	    !uw_read(walk, context + COMPAT_IP_AND_CS, &ip_and_cs))
 		return false;
 
 	*regs = (struct uw_regs){
 		.ip = (u32)ip_and_cs,
+		.gpr[UW_X86_CX] = (u32)cx,
 		.gpr[UW_X86_BP] = (u32)fp_and_sp,
 		.gpr[UW_X86_SP] = fp_and_sp >> 32,
 	};

@@ -85,6 +85,24 @@ TEST(pc_thunk_may_be_called_before_the_prologue)
 	CHECK_WHOLE();
 }
 
+TEST(task_of_32_bits_may_realign_its_stack)
+{
+	/* lea 4(%esp),%ecx; and $-64,%esp; push -4(%ecx); push %ebp; then lea -4(%ecx),%esp */
+	static const char code[] = "\x8d\x4c\x24\x04\x83\xe4\xc0\xff\x71\xfc\x55\x8d\x61\xfc";
+
+	machine.compat = true;
+	memcpy(stop_in(NO_FRAME), code, strlen(code));
+	CHECK_WHOLE();
+	machine.regs.gpr[UW_X86_CX] = SP + 4;
+	machine.regs.ip += 4;
+	CHECK_WHOLE();
+	SP -= 64;
+	machine.regs.ip += 3;
+	CHECK_WHOLE();
+	machine.regs.ip += 4;
+	CHECK_WHOLE();
+}
+
 static bool writes_sp_or_fp(const ZydisDisassembledInstruction *instruction)
 {
 	for (unsigned int i = 0; i < instruction->info.operand_count; i++) {

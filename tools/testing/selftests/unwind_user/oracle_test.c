@@ -16,11 +16,9 @@ static const struct excuse musl[] = {
 	{}
 };
 
-/* With no table, the caller is skipped while SP is realigned, and at an indirect tail call. */
 static const struct excuse compat[] = {
-	{ "oracle_i386", "aligns", WRONG, 6 },
-	{ "oracle_i386", "realigns", WRONG, 15 },
-	{ "oracle_i386", "tail_calls_through", WRONG, 1 },
+	/* Without a table, an indirect tail call passes for a switch, and skips a caller. */
+	{ "oracle_i386", "tail_calls_through", WRONG, 8 },
 	/* In the root itself, a null frame pointer could be any number. */
 	{ "oracle_i386", "play_marked", CUT, 1 },
 	{}
@@ -57,7 +55,7 @@ static const struct run runs[] = {
 	{ "musl_static", "thread" },
 
 	{ "bare", "frames" },
-	{ "i386", "frames", .excuses = compat },
+	{ "i386", "frames", .interrupt = 1, .excuses = compat },
 	{ "i386", "small", .interrupt = 2, .excuses = compat },
 	{ "i386", "siginfo", .interrupt = 2, .excuses = compat },
 	{}

@@ -40,9 +40,9 @@ static void play_chacha(void)
 	encrypt(EVP_chacha20_poly1305());
 }
 
-static BIGNUM *base, *exponent, *modulus, *result;
+static struct bignum_st *base, *exponent, *modulus, *result;
 static struct bn_mont_ctx_st *montgomery;
-static BN_CTX *context;
+static struct bignum_ctx *context;
 
 /* The heart of RSA. It is one long loop, so stepping needs a limit. */
 static void play_rsa(void)

@@ -29,8 +29,7 @@ static bool find_table(const struct elf_file *file, u32 type, GElf_Shdr *table)
 }
 
 /* Visits the defined symbols. A program runs without them, so a broken table just ends. */
-void visit_symbols(const struct elf_file *file,
-		   void (*visit)(const GElf_Sym *symbol, void *context), void *context)
+void visit_symbols(const struct elf_file *file, symbol_visitor_t visit, void *context)
 {
 	struct buffer part = {};
 	GElf_Shdr table;

@@ -4,7 +4,8 @@
 
 #include "elf_file.h"
 
-void visit_symbols(const struct elf_file *file,
-		   void (*visit)(const GElf_Sym *symbol, void *context), void *context);
+typedef void (*symbol_visitor_t)(const GElf_Sym *symbol, void *context);
+
+void visit_symbols(const struct elf_file *file, symbol_visitor_t visit, void *context);
 
 #endif /* _UNWINDCTL_SYMBOLS_H */

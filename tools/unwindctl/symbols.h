@@ -4,7 +4,7 @@
 
 #include "elf_file.h"
 
-typedef void (*symbol_visitor_t)(const GElf_Sym *symbol, void *context);
+typedef void (*symbol_visitor_t)(GElf_Sym const *symbol, void *context);
 
 void visit_symbols(const struct elf_file *file, symbol_visitor_t visit, void *context);
 

@@ -45,7 +45,7 @@ static bool in_mprotect(void)
 static enum uw_change change_to(const struct vm_area_struct *vma)
 {
 	if (vma->vm_flags & VM_EXEC)
-		return UW_NOW_CODE;
+		return vma->vm_ops ? UW_NOW_CODE : UW_NOW_GENERATED;
 	return uw_vma_may_hold_unlocked_code(vma) && in_mprotect() ? UW_NOW_WRITABLE : UW_NOW_DATA;
 }
 

@@ -214,6 +214,13 @@ static bool is_for_another_stack(const struct uw_slot *slot)
 	       slot->state.regs.gpr[UW_REG_SP] != user_stack_pointer(task_pt_regs(current));
 }
 
+/* Whether the snapshot may have been taken while the kernel was handling a uprobe. */
+static bool may_be_amid_probe(const struct uw_slot *slot)
+{
+	return !current->in_execve && (!slot->have_state || slot->state.from_interrupt ||
+	       slot->state.regs.ip - instruction_pointer(task_pt_regs(current)) == 1);
+}
+
 /* For a request that has interrupted the walk: the stack is yet to be delivered. */
 static noinline int join(struct unwind_user_client *client, unsigned int max_frames,
 			 unsigned int flags, u64 *cookie)
@@ -248,6 +255,10 @@ static bool ask_for_stack(struct cpu_state *cpu, struct uw_slot *slot, unsigned 
 			uw_capture(live, &slot->state);
 	} else if (is_for_another_stack(slot)) {
 		return false;
+	} else if (unlikely(current->utask) && in_task() && may_be_amid_probe(slot)) {
+		uw_capture(live, &slot->state);
+		slot->have_state = true;
+		slot->walk_id = 0;
 	}
 
 	if (max_frames > slot->max_frames) {
@@ -362,6 +373,10 @@ void uw_deferred_switch_out(bool sleeps)
 
 	if (!slot || !READ_ONCE(slot->waiting) || slot->working || current->in_execve ||
 	    !current->mm || !(sleeps || (slot->this_cpu && current->nr_cpus_allowed > 1)))
+		return;
+
+	/* The live registers may be no better: the kernel can sleep while it looks a probe up. */
+	if (unlikely(current->utask) && may_be_amid_probe(slot))
 		return;
 
 	cpu = enter();

@@ -81,6 +81,19 @@ bool uw_map_has_file_in(const struct uw_map *map, unsigned long start, unsigned 
 	return false;
 }
 
+/* Whether all of [@start, @end) is code that comes from no file. */
+bool uw_map_is_generated(const struct uw_map *map, unsigned long start, unsigned long end)
+{
+	const struct uw_range *range;
+
+	for_each_range_in(range, map, start, end) {
+		if (range->mapping || range->start > start)
+			return false;
+		start = range->end;
+	}
+	return start >= end;
+}
+
 /**
  * uw_mapping_locate() - find an address in the file that it is mapped from
  * @mapping: what is mapped at @address

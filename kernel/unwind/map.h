@@ -70,6 +70,7 @@ const struct uw_range *uw_map_find(const struct uw_map *map, unsigned long start
 				   unsigned long end);
 
 bool uw_map_has_file_in(const struct uw_map *map, unsigned long start, unsigned long end);
+bool uw_map_is_generated(const struct uw_map *map, unsigned long start, unsigned long end);
 
 /* A JIT that keeps its code either writable or executable still has frames in it. */
 static inline bool uw_vma_may_hold_unlocked_code(const struct vm_area_struct *vma)

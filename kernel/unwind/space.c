@@ -366,9 +366,9 @@ void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long e
 		return;
 
 	was_executable = uw_map_find(map, start, end);
-	if (change != UW_NOW_CODE && !was_executable)
-		return;
-	if (change == UW_NOW_WRITABLE && !uw_map_has_file_in(map, start, end))
+	if ((change == UW_NOW_DATA && !was_executable) ||
+	    (change == UW_NOW_WRITABLE && !uw_map_has_file_in(map, start, end)) ||
+	    (change == UW_NOW_GENERATED && uw_map_is_generated(map, start, end)))
 		return;
 
 	guard(raw_spinlock)(&space->lock);

@@ -68,6 +68,7 @@ void uw_forget_cached_rules(void);
 
 enum uw_change {
 	UW_NOW_CODE,
+	UW_NOW_GENERATED,	/* code in anonymous memory */
 	UW_NOW_DATA,		/* or nothing */
 	UW_NOW_WRITABLE,	/* the same anonymous memory, but not executable */
 };

@@ -200,7 +200,9 @@ static own_frame void sample_while_unlocked(void *argument)
 		test->locked = test->unlocked;
 		test->unlocked = recorder_next(test->recorder);
 
-		REQUIRE(!mprotect(test->page, PAGE, PROT_READ | PROT_WRITE));
+		REQUIRE(!mprotect(test->page, PAGE, PROT_READ | PROT_WRITE) &&
+			!mprotect(test->page, PAGE, PROT_READ | PROT_EXEC) &&
+			!mprotect(test->page, PAGE, PROT_READ | PROT_WRITE));
 		/* A new library makes the module read the mappings again. */
 		if (test->how == MAP_MORE_CODE)
 			load_hop("./libhop.so", NULL, false);

@@ -38,13 +38,18 @@ static void emit_hop(void)
 	return_to_hop = (unsigned long)page + 20;
 }
 
-code_label a_function;
+code_label a_function, function_after_padding;
 asm(".pushsection .text\n"
 "	.cfi_startproc\n"
 "	.fill 8, 1, 0x90\n"
 "	ret\n"
 "	.cfi_endproc\n"
 "a_function:\n"
+"	.cfi_startproc\n"
+"	ret\n"
+"	.cfi_endproc\n"
+"	.fill 8, 1, 0xcc\n"
+"function_after_padding:\n"
 "	.cfi_startproc\n"
 "	ret\n"
 "	.cfi_endproc\n"
@@ -132,6 +137,7 @@ TEST_F(forged, guess_into_anything_but_a_return_address)
 	EXPECT_TRUE(is_refused(self->recorder, 1UL << 63));
 	EXPECT_TRUE(is_refused(self->recorder, 0xffffffff81000000));
 	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)a_function));
+	EXPECT_TRUE(is_refused(self->recorder, (unsigned long)function_after_padding));
 	for (i = 0; i < ARRAY_SIZE(markers); i++)
 		EXPECT_TRUE(is_refused(self->recorder, markers[i]));
 }

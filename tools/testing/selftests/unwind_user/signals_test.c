@@ -78,6 +78,23 @@ TEST(nested_handlers)
 	EXPECT_TRUE(nested_handlers_are_whole(NR_NESTED, 0));
 }
 
+TEST(trampoline_at_the_depth_limit_is_marked)
+{
+	struct perf_event_attr attr = marker_event();
+	struct recorder *recorder;
+	const struct record *sample;
+
+	attr.sample_max_stack = TRAMPOLINE_FRAME + 1;
+	recorder = recorder_open(attr, THIS_THREAD);
+	sample_in_nested_handlers(1, 0);
+
+	sample = recorder_next(recorder);
+	EXPECT_TRUE(stack_is_cut(sample->user, &truth, attr.sample_max_stack));
+	EXPECT_EQ(UNWIND_USER_DEPTH_LIMIT, sample->end);
+	ASSERT_EQ(1, last_chain(recorder)->nr_markers);
+	EXPECT_EQ(TRAMPOLINE_FRAME, last_chain(recorder)->markers[0]);
+}
+
 TEST(plain_events_get_the_frames_without_markers)
 {
 	struct perf_event_attr attr = marker_event();

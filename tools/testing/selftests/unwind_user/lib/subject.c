@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <linux/elf.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,6 +67,8 @@ void subject_fork(struct subject *subject, const char *path, const char *next)
 		close(input[1]);
 		dup2(input[0], STDIN_FILENO);
 		dup2(output[1], STDOUT_FILENO);
+		/* The runner's stdbuf preloads a library that only the 64-bit glibc can load. */
+		unsetenv("LD_PRELOAD");
 		if (read(STDIN_FILENO, &go, 1) == 1)
 			execl(path, path, next, NULL);
 		_exit(1);

@@ -12,10 +12,9 @@ static const struct excuse unwinder[] = {
 	{}
 };
 
-/* musl has no CFI, and these end in a jump that cannot be followed. */
+/* musl has no CFI, and its loader ends in a jump that cannot be followed. */
 static const struct excuse musl[] = {
 	{ "libc.so", "__dls3", CUT, 10 },
-	{ "oracle_musl_static", "wrapper_cmp", CUT, 20 },
 	{}
 };
 
@@ -23,7 +22,7 @@ static const struct run runs[] = {
 	{ "bfd", "small", .whole = true },
 	{ "static", "small", .whole = true },
 	{ "musl", "small", .whole = true, .excuses = musl },
-	{ "musl_static", "stdlib", .whole = true, .excuses = musl },
+	{ "musl_static", "stdlib", .whole = true },
 
 	{ "bfd", "plt", .interrupt = 1 },
 	{ "bfd", "fork" },

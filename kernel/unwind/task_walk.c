@@ -163,8 +163,16 @@ static void leave_stub(struct uw_walk *walk, struct uw_regs *regs)
 		return;
 
 	/* The kernel puts the address back in its slot when it has done with the instance. */
-	if (!exit.was_called)
+	if (!exit.was_called) {
+		unsigned long sp = regs->gpr[UW_REG_SP];
+
 		ip = hijacked_return_address(0, exit.slot);
+		if (!ip) {
+			/* The stub's system call pops its registers before it moves IP. */
+			ip = hijacked_return_address(0, uw_arch_entry_sp(sp, walk->compat));
+			exit.sp = ip ? sp : exit.sp;
+		}
+	}
 	if (!ip && !read_return_address(walk, exit.slot, &ip))
 		return;
 

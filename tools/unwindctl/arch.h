@@ -35,6 +35,7 @@ struct fiber_switch {
  * @decode: describes the first instruction of some code, which is not empty, if it is valid
  * @is_fiber_base: whether this code begins the function that glibc's fibers return to
  * @find_fiber_switch: whether this function is glibc's swapcontext(); fills in the result
+ * @is_handler_jump: whether this code ends an unwinder by going to an exception's handler
  * @is_clone_gap: whether this code is what glibc leaves without CFI in clone()
  */
 struct arch {
@@ -53,6 +54,7 @@ struct arch {
 	bool (*decode)(const u8 *code, size_t size, u64 address, struct instruction *instruction);
 	bool (*is_fiber_base)(const u8 *code, size_t size);
 	bool (*find_fiber_switch)(const u8 *code, size_t size, struct fiber_switch *found);
+	bool (*is_handler_jump)(const u8 *code, size_t size);
 	bool (*is_clone_gap)(const u8 *code, size_t size);
 };
 

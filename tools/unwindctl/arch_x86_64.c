@@ -62,6 +62,14 @@ static bool find_fiber_switch(const u8 *code, size_t size, struct fiber_switch *
 	return true;
 }
 
+/* mov %rcx,%rsp: what GCC makes of __builtin_eh_return(), given a CFA that is based on %rcx. */
+static bool is_handler_jump(const u8 *code, size_t size)
+{
+	static const u8 load_sp[] = { 0x48, 0x89, 0xcc };
+
+	return size == sizeof(load_sp) && !memcmp(code, load_sp, size);
+}
+
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.abi = SFRAME_ABI_X86_64,
@@ -78,5 +86,6 @@ const struct arch arch_x86_64 = {
 	.decode = decode_x86_64,
 	.is_fiber_base = is_fiber_base,
 	.find_fiber_switch = find_fiber_switch,
+	.is_handler_jump = is_handler_jump,
 	.is_clone_gap = is_clone_gap,
 };

@@ -28,6 +28,26 @@ static void add_row(struct sframe_writer *writer, const struct cfi_row *row)
 		sframe_add_range(writer, row->start, row->end, &row->rule);
 }
 
+static void add_function(struct sframe_writer *writer, const struct elf_file *file,
+			 struct cfi_run *run, bool mend)
+{
+	struct cfi_row rows[2], rest;
+	bool more = cfi_next_row(run, &rows[0]);
+
+	for (unsigned int i = 0; more; i = !i) {
+		struct cfi_row *row = &rows[i], *next = &rows[!i];
+		bool split;
+
+		more = cfi_next_row(run, next);
+		split = mend && (mend_realigned_epilogue(file, row, &rest) ||
+				 (more && mend_unwinder(file, row, next, &rest)));
+		add_row(writer, row);
+		if (split)
+			add_row(writer, &rest);
+	}
+	sframe_end_function(writer);
+}
+
 /* Return: the number of FDEs whose program is malformed. */
 static size_t add_functions(struct sframe_writer *writer, const struct elf_file *file,
 			    const struct eh_frame *eh_frame, struct gap_output *gaps)
@@ -36,20 +56,11 @@ static size_t add_functions(struct sframe_writer *writer, const struct elf_file 
 
 	for (size_t i = 0; i < eh_frame->nr_fdes; i++) {
 		struct cfi_run run;
-		struct cfi_row row;
 
 		if (gaps)
 			gap_output_until(gaps, eh_frame->fdes[i].start);
 		eh_frame_start(eh_frame, &eh_frame->fdes[i], &run);
-		while (cfi_next_row(&run, &row)) {
-			struct cfi_row rest;
-			bool split = gaps && mend_realigned_epilogue(file, &row, &rest);
-
-			add_row(writer, &row);
-			if (split)
-				add_row(writer, &rest);
-		}
-		sframe_end_function(writer);
+		add_function(writer, file, &run, gaps);
 		nr_malformed += run.program.failed;
 	}
 	if (gaps)

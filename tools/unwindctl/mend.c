@@ -8,6 +8,8 @@
 #define HEAD_SIZE		1024
 #define HEAD_INSTRUCTIONS	6
 #define MAX_EPILOGUE_SIZE	128
+#define MAX_JUMP_SIZE		4
+#define MAX_UNWINDER_SIZE	2048
 
 struct false_leaf {
 	u64 start;
@@ -185,5 +187,64 @@ bool mend_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 		return false;
 	}
 	row->end = restored;
+	return true;
+}
+
+/* Return: the address of the last call but one in @row, or 0. */
+static u64 find_last_call_but_one(const struct elf_file *file, const struct cfi_row *row)
+{
+	size_t size = row->end - row->start;
+	struct instruction instruction;
+	u64 last = 0, last_but_one = 0;
+	u8 code[MAX_UNWINDER_SIZE];
+
+	if (size > sizeof(code) || !elf_file_read_code(file, row->start, size, code))
+		return 0;
+
+	for (size_t offset = 0; offset < size; offset += instruction.size) {
+		if (!file->arch->decode(code + offset, size - offset, offset, &instruction))
+			return 0;
+		if (instruction.control == CONTROL_CALL) {
+			last_but_one = last;
+			last = row->start + offset;
+		}
+	}
+	return last_but_one;
+}
+
+/**
+ * mend_unwinder() - stop where libgcc's frame no longer leads to its caller
+ * @file: the file
+ * @row: any row; it may be changed
+ * @next: the row after it
+ * @rest: its second part, if it is split
+ *
+ * To enter a handler, _Unwind_Resume() and its kin make two calls. The first
+ * overwrites their saved registers and return address with those of the
+ * handler's frame. The CFI then skips the frames in between.
+ *
+ * Return: whether @row was split.
+ */
+bool mend_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
+		   struct cfi_row *rest)
+{
+	const struct arch *arch = file->arch;
+	size_t size = next->end - next->start;
+	u8 code[MAX_JUMP_SIZE];
+	u64 call;
+
+	if (next->rule.cfa.base == arch->sp || next->rule.cfa.base == arch->fp ||
+	    next->rule.kind != UW_RULE_STEP || size > sizeof(code) ||
+	    !elf_file_read_code(file, next->start, size, code) ||
+	    !arch->is_handler_jump(code, size))
+		return false;
+
+	call = find_last_call_but_one(file, row);
+	if (!call)
+		return false;
+
+	/* The call instruction itself has done no harm yet. */
+	*rest = (struct cfi_row){ .start = call + 1, .end = row->end, .rule.kind = UW_RULE_STOP };
+	row->end = rest->start;
 	return true;
 }

@@ -7,8 +7,8 @@
 
 /* Before they jump, these overwrite their saved registers with those of the handler's frame. */
 static const struct excuse unwinder[] = {
-	{ "libgcc_s", "_Unwind_RaiseException", WRONG, 250 },
-	{ "libgcc_s", "_Unwind_Resume", WRONG, 250 },
+	{ "libgcc_s", "_Unwind_RaiseException", CUT, 500 },
+	{ "libgcc_s", "_Unwind_Resume", CUT, 500 },
 	{}
 };
 

@@ -15,26 +15,15 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import whole_stacks
 from whole_stacks import Share, Stack
 
-
-class Sampling(NamedTuple):
-    hertz: int
-    enough_stacks: int
-
-
-# Unwinding by DWARF is so slow that it gets few samples.
-MODES = {
-    "fp": Sampling(249, 300),
-    "dwarf": Sampling(99, 150),
-    "dwarf,65528": Sampling(99, 150),
-    "sframe": Sampling(999, 2000),
-}
-PROGRAMS = ("cc1plus", "git", "openssl", "node", "python3", "sqlite3", "perl",
-            "xz", "factor", "gpg")
+# The fewest stacks. Unwinding by DWARF is so slow that it gets few.
+MODES = {"fp": 200, "dwarf": 100, "dwarf,65528": 100, "sframe": 2000}
+# Roughly the seconds that each job takes when emulated, to choose a rate by.
+PROGRAMS = {"cc1plus": 8, "git": 4, "openssl": 2, "node": 7, "python3": 3,
+            "sqlite3": 2, "perl": 2, "xz": 4, "factor": 1, "gpg": 2}
 TARGET_PERCENT = 99.9
 # GMP's assembly has neither CFI nor frame pointers.
 WITHOUT_TARGET = ("factor",)
@@ -44,7 +33,7 @@ _MODULE = Path("/sys/module/unwind_user")
 _CUTS = Path("/proc/unwind_user/cuts")
 _PLACES = 8
 _MAX_STACK = 1024
-_MAX_RECORDINGS = 200
+_MAX_RECORDINGS = 500
 _UNLOAD_TRIES = 300
 
 
@@ -62,11 +51,13 @@ def record(program: str, mode: str) -> list[Stack]:
     if mode == "sframe":
         unload_module()  # So that there are no tables to begin with.
         subprocess.run(["modprobe", "unwind_user"], check=True)
+    # A quarter to spare, so that one recording is usually enough.
+    hertz = MODES[mode] * 5 // 4 // PROGRAMS[program]
     with tempfile.TemporaryDirectory() as directory:
         recording = Path(directory) / "perf.data"
         result = subprocess.run(
             ["perf", "record", "--event=cpu-clock", "--mmap-pages=16M",
-             f"--freq={MODES[mode].hertz}", f"--call-graph={mode}",
+             f"--freq={hertz}", f"--call-graph={mode}",
              "--no-buildid", "--no-bpf-event", "--output", recording,
              "--", _WORKLOAD, program], stderr=subprocess.PIPE, text=True)
         if result.returncode:
@@ -79,7 +70,7 @@ def collect(program: str, mode: str) -> list[Stack]:
     stacks: list[Stack] = []
     for _ in range(_MAX_RECORDINGS):
         stacks += record(program, mode)
-        if len(stacks) >= MODES[mode].enough_stacks:
+        if len(stacks) >= MODES[mode]:
             return stacks
     sys.exit(f"{program} with {mode} gave only {len(stacks)} stacks")
 

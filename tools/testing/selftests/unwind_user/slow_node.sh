@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# node: generated code and builtins by frame pointer, and C++ by tables between them.
+# shellcheck disable=SC2317 # The cases are called by name.
+
+# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
+. ./selftest.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
+. ./stack_lists.sh
+
+ANY='(;[^;]+)*'
+js() { echo ";[A-Za-z]+:[~^*+]?$1 [^;]*"; }
+
+# As programs/nested_calls.js calls them, from the innermost.
+EXPECTED="^whole$(js jsInner)$(js jsReviver)$ANY;v8::internal::Execution::Call[^;]*"
+EXPECTED+="$ANY;v8::internal::Builtin_JsonParse[^;]*$ANY$(js jsMiddle)$ANY$(js jsOuter)"
+EXPECTED+="$ANY;v8::Function::Call[^;]*$ANY;node::Start\("
+
+stacks_cross_languages() {
+	# These flags give each JavaScript function a frame with its name in perf's map.
+	record_stacks -e cpu-clock:u -F 499 -- env -C "$scratch" node --perf-basic-prof \
+		--interpreted-frames-native-stack --no-turbo-inlining "$PWD/nested_calls.js"
+	# Between its entry and its own frame, a function hides its caller from frame pointers.
+	expect_stacks 200 990 '^[a-z]+;[^;]*jsInner ' "$EXPECTED"
+}
+
+# Start-up, the interpreter, both compilers and the collector, with no flags.
+nearly_all_are_whole() {
+	record_stacks -e cpu-clock -F 999 -- sh -c 'workloads/run node && node nested_calls.js'
+	expect_stacks 1500 999 . ^whole
+}
+
+run_cases stacks_cross_languages nearly_all_are_whole

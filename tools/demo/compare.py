@@ -31,6 +31,8 @@ WITHOUT_TARGET = ("factor",)
 _WORKLOAD = Path(__file__).resolve().parent / "workloads/run"
 _MODULE = Path("/sys/module/unwind_user")
 _CUTS = Path("/proc/unwind_user/cuts")
+# Emulated on a busy host, node's library can take a minute to convert.
+_PATIENCE = ("wait_ms=300000", "converter_timeout_ms=300000")
 _PLACES = 8
 _MAX_STACK = 1024
 _MAX_RECORDINGS = 500
@@ -50,7 +52,7 @@ def unload_module() -> None:
 def record(program: str, mode: str) -> list[Stack]:
     if mode == "sframe":
         unload_module()  # So that there are no tables to begin with.
-        subprocess.run(["modprobe", "unwind_user"], check=True)
+        subprocess.run(["modprobe", "unwind_user", *_PATIENCE], check=True)
     # A quarter to spare, so that one recording is usually enough.
     hertz = MODES[mode] * 5 // 4 // PROGRAMS[program]
     with tempfile.TemporaryDirectory() as directory:

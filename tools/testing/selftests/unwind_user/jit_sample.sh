@@ -31,7 +31,8 @@ whole_with_the_section() {
 
 cut_without_it() {
 	record_sample -n "${FORMULAS[0]}"
-	expect_stacks 20 1000 "$GENERATED" ^cut
+	# Where it is called, rbp points at the code, which holds a function's address.
+	expect_stacks 20 1000 "$GENERATED" "^cut;(collatz_steps;)?$GENERATED$"
 	expect_stacks 20 1000 '^[a-z]+;collatz_steps' "^cut;collatz_steps;$GENERATED$"
 }
 

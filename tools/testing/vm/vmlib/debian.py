@@ -52,6 +52,12 @@ class Archive:
         field = re.search(r"^Depends: (.*)", record, re.MULTILINE)
         return [d.split()[0] for d in field[1].split(",")] if field else []
 
+    def with_dependencies(self, packages: Iterable[str]) -> list[str]:
+        """All that installing these on an empty system would install."""
+        plan = self._apt("apt-get", "install", "--simulate",
+                         "--no-install-recommends", *packages)
+        return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
+
     def unpack(self, packages: Iterable[str], directory: Path) -> None:
         """Unpack these packages alone, running none of their scripts."""
         with tempfile.TemporaryDirectory(dir=cache.ROOT) as downloads:

@@ -31,12 +31,13 @@ _QEMU_RELEASE = "trixie"
 
 
 class Disks(NamedTuple):
-    """The guest's vda to vdd. Only writes to results outlive the guest."""
+    """The guest's vda to vde. Only writes to results outlive the guest."""
 
     root: Path
     modules: Path
     payload: Path
     results: Path
+    stock_perf: Path
 
 
 @dataclass(frozen=True)

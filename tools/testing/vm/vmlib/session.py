@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import cache, host, initramfs, kernels, overlay, qemu, userland
+from . import (cache, host, initramfs, kernels, overlay, qemu, stock_perf,
+               userland)
 
 _RESULTS_DISK_BYTES = 16 << 30
 _KVM_PROBE = qemu.Machine(cpus=2, memory_mb=512, timeout_seconds=15, kvm=True)
@@ -44,7 +45,8 @@ def _boot(job: Job, kernel: kernels.Kernel, machine: qemu.Machine,
     with tempfile.TemporaryDirectory(prefix="boot-", dir=cache.ROOT) as name:
         scratch = Path(name)
         disks = qemu.Disks(userland.disk(), kernel.modules_disk,
-                           scratch / "payload.tar", scratch / "results.tar")
+                           scratch / "payload.tar", scratch / "results.tar",
+                           stock_perf.disk())
         tar: list[host.Argument] = ["tar", "--owner=0", "--group=0",
                                     "--file", disks.payload]
         host.run(*tar, "--create", "--mode=go+rX", "-C", files, ".")
@@ -86,10 +88,12 @@ def run(job: Job, kernel_name: str, architecture: str,
         files = Path(name)
         with ThreadPoolExecutor() as pool:
             root_disk = pool.submit(userland.disk)
+            perf_disk = pool.submit(stock_perf.disk)
             programs = pool.submit(overlay.install_programs, files)
             kernel = kernels.get(kernel_name, architecture)
             overlay.install_modules(kernel, files)
             root_disk.result()
+            perf_disk.result()
             programs.result()
 
         if not machine.icount and _kvm_works(kernel, files):

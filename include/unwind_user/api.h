@@ -8,11 +8,14 @@
 
 #include <unwind_user/end.h>
 
+struct task_struct;
+
 /* As many as one perf record holds. */
 #define UNWIND_USER_MAX_FRAMES	8000
 
 /**
  * struct unwind_user_trace - a user stack
+ * @task: whose it is
  * @frames: addresses, innermost first
  * @nr_frames: their number
  * @end: why there are no more
@@ -22,6 +25,7 @@
  * @nr_signals: their number
  */
 struct unwind_user_trace {
+	struct task_struct *task;
 	const u64 *frames;
 	unsigned int nr_frames;
 	enum unwind_user_end end;
@@ -37,12 +41,16 @@ struct unwind_user_trace {
  *	and is longer than was asked for if another client wanted more.
  * @redeliver: a task that sleeps gets its stack delivered before it does. If it
  *	then asks again in the same kernel entry, deliver again.
+ * @for_sleepers: if a task's stack cannot be walked as it falls asleep, call
+ *	@deliver on its behalf as soon as it can: in an interrupt on the task's
+ *	last CPU, while the task is kept from waking.
  * @index: private
  */
 struct unwind_user_client {
 	void (*deliver)(struct unwind_user_client *client, const struct unwind_user_trace *trace,
 			u64 cookie);
 	bool redeliver;
+	bool for_sleepers;
 	int index;
 };
 

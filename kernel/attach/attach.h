@@ -3,6 +3,8 @@
 #ifndef _UNWIND_USER_ATTACH_H
 #define _UNWIND_USER_ATTACH_H
 
+#include <linux/types.h>
+
 /* Address spaces are born and die. */
 int uw_mm_hooks_init(void);
 void uw_mm_hooks_exit(void);
@@ -18,6 +20,9 @@ void uw_task_hooks_exit(void);
 /* Tasks leave the CPU. Likewise attached only on demand. */
 int uw_switch_hook_attach(void);
 void uw_switch_hook_detach(void);
+
+/* Whether any trace instance has the "userstacktrace" option set. */
+bool uw_trace_option_is_set(void);
 
 int uw_prctl_hooks_init(void);
 void uw_prctl_hooks_exit(void);

@@ -79,17 +79,40 @@ unsigned int uw_perf_callchain_capacity(void)
 	return *max_stack + *max_contexts;
 }
 
-void uw_perf_visit_events(void (*output)(struct perf_event *event, void *data), void *data)
+#ifdef UW_HAVE_PERF_CONTEXT_ARRAY
+#define NR_TASK_CONTEXTS	perf_nr_task_contexts
+#define task_context(task, i)	READ_ONCE((task)->perf_event_ctxp[i])
+#else
+#define NR_TASK_CONTEXTS	1
+#define task_context(task, i)	READ_ONCE((task)->perf_event_ctxp)
+#endif
+
+void uw_perf_visit_events(struct task_struct *task,
+			  void (*output)(struct perf_event *event, void *data), void *data)
 {
+	unsigned int i;
+
 	uw_kernel(perf_iterate_sb)(output, data, NULL);
+	for (i = 0; unlikely(task != current) && i < NR_TASK_CONTEXTS; i++) {
+		struct perf_event_context *context = task_context(task, i);
+
+		if (context)
+			uw_kernel(perf_iterate_sb)(output, data, context);
+	}
 }
 
-bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event, u32 type,
-			  u16 misc, unsigned int nr)
+bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event,
+			  struct task_struct *task, u32 type, u16 misc, unsigned int nr)
 {
 	struct perf_event_header header = { type, misc, sizeof(header) + nr * sizeof(u64) };
 
 	init_header(&header, &record->sample, event);
+	if (unlikely(task != current)) {
+		struct pid_namespace *ns = (event->parent ?: event)->ns;
+
+		record->sample.tid_entry.pid = task_tgid_nr_ns(task, ns);
+		record->sample.tid_entry.tid = task_pid_nr_ns(task, ns);
+	}
 	if (uw_kernel(perf_output_begin)(&record->handle, &record->sample, event, header.size))
 		return false;
 

@@ -32,8 +32,12 @@ void uw_perf_unlock_callchain(int context);
 /* The entries that such a buffer has room for. */
 unsigned int uw_perf_callchain_capacity(void);
 
-/* Calls @output for the events of the current task and of this CPU. */
-void uw_perf_visit_events(void (*output)(struct perf_event *event, void *data), void *data);
+/*
+ * Calls @output for the events of this CPU and of @task, which is current or cannot run.
+ * In the latter case it is called for the current task's too.
+ */
+void uw_perf_visit_events(struct task_struct *task,
+			  void (*output)(struct perf_event *event, void *data), void *data);
 
 struct uw_perf_record {
 	struct perf_output_handle handle;
@@ -41,8 +45,8 @@ struct uw_perf_record {
 };
 
 /* Writes the header; @nr words follow. Return: %false if the ring buffer has no room. */
-bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event, u32 type,
-			  u16 misc, unsigned int nr);
+bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event,
+			  struct task_struct *task, u32 type, u16 misc, unsigned int nr);
 void uw_perf_record_put(struct uw_perf_record *record, const u64 *words, unsigned int nr);
 void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event);
 

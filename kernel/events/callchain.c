@@ -50,6 +50,11 @@ static void write_record(struct perf_event *event, void *data)
 	if (!uw_perf_flags(&event->attr)->defer_output)
 		return;
 
+	/* A sleeper's stack is not for the events of whichever task was interrupted for it. */
+	if (unlikely(trace->task != current) && event->attach_state & PERF_ATTACH_TASK &&
+	    READ_ONCE(event->ctx->task) != trace->task)
+		return;
+
 	/* An event that only carries the records has no say in their depth. */
 	nr_frames = trace->nr_frames;
 	if (nr_frames > event->attr.sample_max_stack &&
@@ -61,7 +66,7 @@ static void write_record(struct perf_event *event, void *data)
 	nr_markers = count_markers(trace, nr_frames);
 	fields[0] = delivery->cookie;
 	fields[1] = nr_frames + nr_markers;
-	if (!uw_perf_record_begin(&record, event, PERF_RECORD_CALLCHAIN_DEFERRED,
+	if (!uw_perf_record_begin(&record, event, trace->task, PERF_RECORD_CALLCHAIN_DEFERRED,
 				  PERF_RECORD_MISC_USER | end << MISC_END_SHIFT,
 				  ARRAY_SIZE(fields) + fields[1]))
 		return;
@@ -82,13 +87,14 @@ static void write_record(struct perf_event *event, void *data)
 static void deliver(struct unwind_user_client *client, const struct unwind_user_trace *trace,
 		    u64 cookie)
 {
-	uw_perf_visit_events(write_record, &(struct delivery){ trace, cookie });
+	uw_perf_visit_events(trace->task, write_record, &(struct delivery){ trace, cookie });
 }
 
 static struct unwind_user_client perf_client = {
 	.deliver = deliver,
 	/* perf joins a record only to the samples that came before it. */
 	.redeliver = true,
+	.for_sleepers = true,
 };
 
 static bool has_bpf_program(const struct perf_event *event)
@@ -183,8 +189,11 @@ struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *even
 
 	if (counts_context_switches(event))
 		nr_user = walk_now(event, chain, room, true);
-	if (!nr_user)
+	if (!nr_user) {
 		nr_user = defer(event, regs, chain);
+		if (nr_user && counts_context_switches(event))
+			uw_deferred_switched_out();
+	}
 	if (!nr_user && uw_arch_user_regs_are_saved(regs))
 		nr_user = walk_now(event, chain, room, false);
 

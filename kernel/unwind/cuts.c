@@ -57,7 +57,7 @@ static void count_cut(const void *identity, const char *path, u64 offset, enum u
 	raw_spin_unlock(&set->lock);
 }
 
-/* Context: Any context, in the task whose stack was cut. */
+/* Context: Any context, while the task cannot change its mm. */
 void uw_note_cut(const struct unwind_user_trace *trace)
 {
 	const struct uw_mapping *mapping;
@@ -67,7 +67,7 @@ void uw_note_cut(const struct unwind_user_trace *trace)
 		return;
 
 	guard(rcu)();
-	mapping = uw_space_describe(uw_space_find(current->mm),
+	mapping = uw_space_describe(uw_space_find(trace->task->mm),
 				    trace->frames[trace->nr_frames - 1], &offset);
 	if (mapping)
 		count_cut(mapping->file, mapping->path, offset, trace->end);

@@ -12,6 +12,7 @@
 #include <linux/export.h>
 
 #include "deferred.h"
+#include "sleepers.h"
 #include "slot.h"
 #include "stats.h"
 #include "watch.h"
@@ -24,7 +25,7 @@
 /**
  * struct cpu_state - what deferral keeps for a CPU
  * @busy: see above
- * @last_id: for cookies and walk IDs, which are never 0 and never look like perf's markers
+ * @last_id: for cookies and walk IDs, which never look like user addresses or perf's markers
  * @done_task: the task that last finished its work here
  * @done_entry: its uw_arch_entry_fingerprint() then
  * @walk_id: the walk that @outcome and @frames hold
@@ -101,10 +102,12 @@ static void walk(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_f
 }
 
 /* The module's only indirect call, which scripts/check-indirect-calls knows by this name. */
-static noinline void call_client(struct unwind_user_client *client,
-				 const struct unwind_user_trace *trace, u64 cookie)
+static noinline void call_client(struct unwind_user_client *client, struct uw_slot *slot,
+				 const struct unwind_user_trace *trace)
 {
-	client->deliver(client, trace, cookie);
+	if (!client->redeliver)
+		set_bit(client->index, &slot->served);
+	client->deliver(client, trace, slot->cookie);
 }
 
 static void deliver(struct cpu_state *cpu, struct uw_slot *slot)
@@ -120,11 +123,24 @@ static void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 	for (; waiting; waiting &= waiting - 1) {
 		struct unwind_user_client *client = rcu_dereference_sched(clients[__ffs(waiting)]);
 
-		if (!client)
-			continue;
-		if (!client->redeliver)
-			set_bit(client->index, &slot->served);
-		call_client(client, &cpu->outcome.trace, slot->cookie);
+		if (client)
+			call_client(client, slot, &cpu->outcome.trace);
+	}
+}
+
+/* Context: With interrupts disabled, while the slot's task cannot run. */
+void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace *trace)
+{
+	unsigned long waiting = READ_ONCE(slot->waiting);
+
+	uw_count(UW_STAT_DEFERRED_WALKS);
+	uw_count_walk(trace);
+	for (; waiting; waiting &= waiting - 1) {
+		struct unwind_user_client *client = rcu_dereference_sched(clients[__ffs(waiting)]);
+
+		if (client && client->for_sleepers &&
+		    test_and_clear_bit(client->index, &slot->waiting))
+			call_client(client, slot, trace);
 	}
 }
 
@@ -361,8 +377,8 @@ void uw_deferred_flush(void)
  * @sleeps: it is not merely preempted
  *
  * A recording may end before a sleeping task wakes, and a preempted one may go on
- * where the recording does not look. A stack that the task could make longer by
- * waiting is left for it to deliver itself.
+ * where the recording does not look. A stack that would be longer after some
+ * waiting is left to the sleepers' worker, or to the task when it runs again.
  *
  * Context: Under the runqueue lock.
  */
@@ -388,11 +404,23 @@ void uw_deferred_switch_out(bool sleeps)
 
 	if (uw_obstacle_is_real(cpu->outcome.obstacle) ||
 	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
-	     cpu->outcome.trace.nr_frames < slot->max_frames))
+	     cpu->outcome.trace.nr_frames < slot->max_frames)) {
 		slot->walk_id = 0;
-	else
+		if (sleeps)
+			uw_sleeper_add(slot);
+	} else {
 		deliver(cpu, slot);
+	}
 	leave(cpu);
+}
+
+/* Context: Under the runqueue lock, after a request that came too late for the above. */
+void uw_deferred_switched_out(void)
+{
+	struct uw_slot *slot = uw_slot_find();
+
+	if (slot && !task_is_running(current))
+		uw_sleeper_add(slot);
 }
 
 int uw_client_add(struct unwind_user_client *client)
@@ -462,7 +490,7 @@ int __init uw_deferred_init(void)
 	for_each_possible_cpu(number) {
 		struct cpu_state *cpu = per_cpu_ptr(&cpu_states, number);
 
-		cpu->last_id = (u64)number << ID_CPU_SHIFT;
+		cpu->last_id = (number + 1ULL) << ID_CPU_SHIFT;
 		cpu->frames = kvmalloc_node(UNWIND_USER_MAX_FRAMES * sizeof(u64), GFP_KERNEL,
 					    cpu_to_node(number));
 		if (!cpu->frames)

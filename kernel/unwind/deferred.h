@@ -19,6 +19,10 @@ void uw_client_remove(struct unwind_user_client *client);
 bool uw_deferred_is_pending(void);
 void uw_deferred_flush(void);
 void uw_deferred_switch_out(bool sleeps);
+void uw_deferred_switched_out(void);
+
+struct uw_slot;
+void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace *trace);
 
 int uw_deferred_init(void);
 void uw_deferred_exit(void);

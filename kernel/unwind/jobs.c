@@ -57,15 +57,17 @@ static bool belongs_to_system(const struct inode *inode)
  * The system's files are root's concern, so that a user who is past his limits cannot
  * keep them from everybody. All the IDs of a user namespace count as the user who made it.
  */
-static kuid_t responsible_user(const struct uw_source *source)
+static kuid_t responsible_user(const struct uw_source *source, struct task_struct *task)
 {
 	const struct user_namespace *ns;
-	kuid_t user = current_uid();
+	kuid_t user;
 
 	if (!source->file || belongs_to_system(file_inode(source->file)))
 		return GLOBAL_ROOT_UID;
 
-	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
+	guard(rcu)();
+	user = __task_cred(task)->uid;
+	for (ns = __task_cred(task)->user_ns; ns->parent; ns = ns->parent)
 		user = ns->owner;
 	return user;
 }
@@ -134,11 +136,12 @@ static bool wants_loading(struct uw_file *file)
  * uw_job_start() - have a file loaded, unless it is or is being
  * @file: the file
  * @source: its bytes
+ * @task: whom it is wanted for
  *
- * Context: The task that the file is wanted for, with the module pinned. May sleep.
+ * Context: With the module pinned. May sleep.
  * Return: 0, or a negative errno.
  */
-int uw_job_start(struct uw_file *file, const struct uw_source *source)
+int uw_job_start(struct uw_file *file, const struct uw_source *source, struct task_struct *task)
 {
 	struct job *job __free(kfree) = kzalloc(sizeof(*job), GFP_KERNEL);
 	struct load load = {};
@@ -147,7 +150,7 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source)
 		return uw_count_fault(UW_FAULT_NO_MEMORY);
 
 	job->fs = source->file ? file_inode(source->file)->i_sb : NULL;
-	job->user = responsible_user(source);
+	job->user = responsible_user(source, task);
 
 	guard(mutex)(&jobs_lock);
 	if (!wants_loading(file))

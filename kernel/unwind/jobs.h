@@ -5,7 +5,7 @@
 #include "file.h"
 #include "source.h"
 
-int uw_job_start(struct uw_file *file, const struct uw_source *source);
+int uw_job_start(struct uw_file *file, const struct uw_source *source, struct task_struct *task);
 bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long patience);
 
 int uw_jobs_init(void);

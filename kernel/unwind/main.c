@@ -9,10 +9,12 @@
 #include "file.h"
 #include "jobs.h"
 #include "main.h"
+#include "sleepers.h"
 #include "slot.h"
 #include "space.h"
 #include "stats.h"
 #include "task_walk.h"
+#include "trace/trigger.h"
 #include "watch.h"
 
 struct workqueue_struct *uw_workqueue;
@@ -29,6 +31,7 @@ enum stage {
 	STAGE_TASK_HOOKS,
 	STAGE_STATS,
 	STAGE_PRCTL,
+	STAGE_TRACE,
 	STAGE_PERF,
 	NR_STAGES
 };
@@ -51,13 +54,15 @@ static int __init enter_stage(enum stage stage)
 		uw_spaces_init();
 		return uw_mm_hooks_init();
 	case STAGE_DEFERRAL:
-		return uw_deferred_init();
+		return uw_sleepers_init() ?: uw_deferred_init();
 	case STAGE_TASK_HOOKS:
 		return uw_task_hooks_init();
 	case STAGE_STATS:
 		return uw_stats_init();
 	case STAGE_PRCTL:
 		return IS_ENABLED(CONFIG_UNWIND_USER_PRCTL) ? uw_prctl_hooks_init() : 0;
+	case STAGE_TRACE:
+		return IS_ENABLED(CONFIG_UNWIND_USER_TRACE) ? uw_trace_init() : 0;
 	case STAGE_PERF:
 		return IS_ENABLED(CONFIG_UNWIND_USER_PERF) ? uw_perf_init() : 0;
 	default:
@@ -71,6 +76,10 @@ static void leave_stage(enum stage stage)
 	case STAGE_PERF:
 		if (IS_ENABLED(CONFIG_UNWIND_USER_PERF))
 			uw_perf_exit();
+		break;
+	case STAGE_TRACE:
+		if (IS_ENABLED(CONFIG_UNWIND_USER_TRACE))
+			uw_trace_exit();
 		break;
 	case STAGE_PRCTL:
 		if (IS_ENABLED(CONFIG_UNWIND_USER_PRCTL))
@@ -86,6 +95,7 @@ static void leave_stage(enum stage stage)
 		/* Pending work may start the watch, and the watch's hooks look at the slots. */
 		uw_slots_stop();
 		uw_watch_exit();
+		uw_sleepers_exit();
 		uw_deferred_exit();
 		break;
 	case STAGE_SPACES:

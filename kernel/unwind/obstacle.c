@@ -30,16 +30,30 @@ static void unlock_space(struct uw_space *space)
 	uw_watch_end();
 }
 
+/* For a sleeper's worker, a lock that is held is a reason to come back later. */
+static bool got_at_once(struct uw_effort *effort, bool locked)
+{
+	effort->would_wait |= !locked;
+	return locked;
+}
+
+static bool lock_mappings(struct mm_struct *mm, struct uw_effort *effort)
+{
+	return effort->sleeper ? got_at_once(effort, mmap_read_trylock(mm)) :
+				 !mmap_read_lock_killable(mm);
+}
+
 /* Takes all that a new map needs. */
-static struct uw_space *lock_space(struct mm_struct *mm)
+static struct uw_space *lock_space(struct mm_struct *mm, struct uw_effort *effort)
 {
 	struct uw_space *space = uw_space_get(mm);
 
 	if (!space || uw_watch_begin())
 		return NULL;
 
-	if (!mutex_lock_killable(&space->mutex)) {
-		if (!mmap_read_lock_killable(mm))
+	if (effort->sleeper ? got_at_once(effort, mutex_trylock(&space->mutex)) :
+			      !mutex_lock_killable(&space->mutex)) {
+		if (lock_mappings(mm, effort))
 			return space;
 		mutex_unlock(&space->mutex);
 	}
@@ -55,7 +69,7 @@ void uw_prepare_map(void)
 	if (!uw_pin_module())
 		return;
 
-	space = lock_space(current->mm);
+	space = lock_space(current->mm, &(struct uw_effort){});
 	if (space) {
 		uw_space_update_map(space, false);
 		unlock_space(space);
@@ -74,7 +88,8 @@ static const struct uw_mapping *file_mapping_at(struct uw_space *space, unsigned
 }
 
 /* Return: a reference to the file at @address, which is loaded or being so; %NULL; or an error. */
-static struct uw_file *start_loading(struct uw_space *space, unsigned long address)
+static struct uw_file *start_loading(struct uw_space *space, unsigned long address,
+				     struct task_struct *task)
 {
 	const struct uw_mapping *mapping;
 	struct uw_source source;
@@ -95,7 +110,7 @@ static struct uw_file *start_loading(struct uw_space *space, unsigned long addre
 	if (!uw_mapping_source(space->mm, mapping, &source))
 		return ERR_PTR(-ESTALE);
 
-	error = uw_job_start(mapping->file, &source);
+	error = uw_job_start(mapping->file, &source, task);
 	if (error)
 		return ERR_PTR(error);
 
@@ -112,24 +127,68 @@ static unsigned long patience(void)
 	return msecs_to_jiffies(READ_ONCE(wait_ms));
 }
 
-static bool get_table(unsigned long address, const struct uw_effort *effort)
+static bool get_table(unsigned long address, struct uw_effort *effort)
 {
-	struct uw_space *space = lock_space(current->mm);
-	unsigned long jiffies_to_wait = patience();
+	struct uw_space *space = lock_space(current->mm, effort);
+	unsigned long jiffies_to_wait = effort->sleeper ? 0 : patience();
 	struct uw_file *file;
 	bool loaded;
 
 	if (!space)
 		return false;
 
-	file = start_loading(space, address);
+	file = start_loading(space, address, effort->sleeper ?: current);
 	unlock_space(space);
 	if (IS_ERR_OR_NULL(file))
 		return !file;
 
 	loaded = uw_job_wait(file, effort->started + jiffies_to_wait, jiffies_to_wait);
 	uw_file_put(file);
+	effort->would_wait = !loaded;
 	return loaded;
+}
+
+static bool has_table(struct uw_file *file)
+{
+	const struct uw_file_data *data;
+
+	guard(rcu)();
+	data = uw_file_data(file);
+	return data && data->table;
+}
+
+/**
+ * uw_prepare_table() - load a table before any walk needs it, and keep the map for that walk
+ * @mm: an address space that the caller is a user of
+ * @address: where the file is mapped
+ *
+ * Context: With the module pinned. It sleeps, killably, for as long as it takes.
+ * Return: 0; -EFAULT if there is no code; -ENODATA if the file has no table; or another errno.
+ */
+int uw_prepare_table(struct mm_struct *mm, unsigned long address)
+{
+	struct uw_space *space = lock_space(mm, &(struct uw_effort){});
+	const struct vm_area_struct *vma;
+	struct uw_file *file;
+	int error;
+
+	if (!space)
+		return fatal_signal_pending(current) ? -EINTR : -ENOMEM;
+
+	WRITE_ONCE(space->prepared, true);
+	vma = vma_lookup(mm, address);
+	file = vma && vma->vm_flags & VM_EXEC ? start_loading(space, address, current) :
+						ERR_PTR(-EFAULT);
+	unlock_space(space);
+	if (IS_ERR_OR_NULL(file))
+		return PTR_ERR_OR_ZERO(file);
+
+	if (uw_job_wait(file, jiffies + MAX_JIFFY_OFFSET / 2, MAX_JIFFY_OFFSET / 2))
+		error = has_table(file) ? 0 : -ENODATA;
+	else
+		error = -EINTR;
+	uw_file_put(file);
+	return error;
 }
 
 /*
@@ -143,36 +202,55 @@ static bool may_fault_in(const struct vm_area_struct *vma, unsigned long sp)
 	return !vma->vm_ops || (sp >= vma->vm_start && sp < vma->vm_end);
 }
 
-static bool fault_in(unsigned long address, unsigned long sp)
+/* Starts to read a page back from swap. Return: whether it is there already. */
+static bool fault_in_for_sleeper(struct vm_area_struct *vma, unsigned long address,
+				 struct uw_effort *effort)
 {
-	const struct vm_area_struct *vma;
+	vm_fault_t result;
+
+	if (!vma_is_anonymous(vma) || !(vma->vm_flags & VM_READ))
+		return false;
+
+	/* With these flags the mmap lock stays held. */
+	result = handle_mm_fault(vma, address, FAULT_FLAG_REMOTE | FAULT_FLAG_ALLOW_RETRY |
+				 FAULT_FLAG_RETRY_NOWAIT, NULL);
+	return got_at_once(effort, !(result & VM_FAULT_RETRY)) && !(result & VM_FAULT_ERROR);
+}
+
+static bool fault_in(unsigned long address, unsigned long sp, struct uw_effort *effort)
+{
+	struct vm_area_struct *vma;
 	unsigned long word;
 	bool allowed;
 
-	if (mmap_read_lock_killable(current->mm))
+	if (!lock_mappings(current->mm, effort))
 		return false;
 
 	vma = vma_lookup(current->mm, address);
 	allowed = vma && address + sizeof(word) <= vma->vm_end && may_fault_in(vma, sp);
+	if (allowed && effort->sleeper)
+		allowed = fault_in_for_sleeper(vma, address, effort);
 	mmap_read_unlock(current->mm);
 
-	return allowed && !get_user(word, (const unsigned long __user *)address);
+	if (!allowed || effort->sleeper)
+		return allowed;
+	return !get_user(word, (const unsigned long __user *)address);
 }
 
-static bool find_unseen_code(unsigned long address)
+static bool find_unseen_code(unsigned long address, struct uw_effort *effort)
 {
 	const struct vm_area_struct *vma;
 	struct uw_space *space;
 	bool found;
 
-	if (mmap_read_lock_killable(current->mm))
+	if (!lock_mappings(current->mm, effort))
 		return false;
 
 	vma = vma_lookup(current->mm, address);
 	found = vma && vma->vm_flags & VM_EXEC;
 	mmap_read_unlock(current->mm);
 
-	space = found ? lock_space(current->mm) : NULL;
+	space = found ? lock_space(current->mm, effort) : NULL;
 	if (!space)
 		return false;
 
@@ -192,12 +270,12 @@ static bool is_worth_trying(unsigned long address, struct uw_effort *effort)
 }
 
 /**
- * uw_clear_obstacle() - try to remove what stopped a walk of the current task
+ * uw_clear_obstacle() - try to remove what stopped a walk in the current address space
  * @obstacle: what did
  * @sp: the stack pointer that the walk started from
  * @effort: what this walk has tried before
  *
- * Context: Task work, exit or exec. May sleep, killably.
+ * Context: Task work, exit, exec, or the sleepers' worker. May sleep, killably.
  * Return: whether to walk again.
  */
 bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_effort *effort)
@@ -210,9 +288,9 @@ bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_
 	if (obstacle.kind == UW_OBSTACLE_TABLE)
 		cleared = get_table(obstacle.address, effort);
 	else if (obstacle.kind == UW_OBSTACLE_PAGE)
-		cleared = fault_in(obstacle.address, sp);
+		cleared = fault_in(obstacle.address, sp, effort);
 	else
-		cleared = find_unseen_code(obstacle.address);
+		cleared = find_unseen_code(obstacle.address, effort);
 
 	module_put(THIS_MODULE);
 	cond_resched();

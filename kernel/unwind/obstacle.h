@@ -3,7 +3,7 @@
 #ifndef _UNWIND_USER_OBSTACLE_H
 #define _UNWIND_USER_OBSTACLE_H
 
-#include <linux/types.h>
+#include <linux/sched.h>
 
 enum uw_obstacle_kind {
 	UW_OBSTACLE_NONE,
@@ -23,8 +23,10 @@ static inline bool uw_obstacle_is_real(struct uw_obstacle obstacle)
 	return obstacle.kind && obstacle.kind != UW_OBSTACLE_GUESS;
 }
 
-/* What one walk has spent on its obstacles. It starts out zeroed. */
+/* What one walk has spent on its obstacles. It starts out zeroed, apart from the first. */
 struct uw_effort {
+	struct task_struct *sleeper;	/* whom a worker walks for; it must not wait */
+	bool would_wait;		/* so it has given up for now */
 	unsigned int nr_cleared;
 	unsigned int nr_repeats;
 	unsigned long last_address;
@@ -33,5 +35,6 @@ struct uw_effort {
 
 bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_effort *effort);
 void uw_prepare_map(void);
+int uw_prepare_table(struct mm_struct *mm, unsigned long address);
 
 #endif /* _UNWIND_USER_OBSTACLE_H */

@@ -8,8 +8,6 @@
 #include "attach/symbols.h"
 #include "slot.h"
 
-#define NR_SLOTS	(BIT(UW_SLOT_BITS) + UW_SLOT_CHOICES - 1)
-
 /* Not slab memory: for that, KASAN has task_work_add() take a lock, which an NMI must not. */
 struct uw_slot *uw_slots;
 static bool stopped;
@@ -77,7 +75,7 @@ void uw_slots_forget_client(int index)
 {
 	struct uw_slot *slot;
 
-	for (slot = uw_slots; slot < uw_slots + NR_SLOTS; slot++) {
+	for (slot = uw_slots; slot < uw_slots + UW_NR_SLOTS; slot++) {
 		clear_bit(index, &slot->waiting);
 		clear_bit(index, &slot->served);
 	}
@@ -113,7 +111,7 @@ void uw_slots_stop(void)
 	/* Claims are made with preemption disabled. */
 	synchronize_rcu();
 
-	for (slot = uw_slots; slot < uw_slots + NR_SLOTS; slot++) {
+	for (slot = uw_slots; slot < uw_slots + UW_NR_SLOTS; slot++) {
 		while (!cancel(slot))
 			msleep(20);
 	}
@@ -132,7 +130,7 @@ int __init uw_slots_init(void)
 	for_each_possible_cpu(cpu)
 		per_cpu(kick, cpu) = IRQ_WORK_INIT_HARD(do_nothing);
 
-	uw_slots = vzalloc(NR_SLOTS * sizeof(*uw_slots));
+	uw_slots = vzalloc(UW_NR_SLOTS * sizeof(*uw_slots));
 	return uw_slots ? 0 : -ENOMEM;
 }
 

@@ -11,6 +11,7 @@
 #define UW_SLOT_BITS	13
 /* A task's slot is one of this many in a row. */
 #define UW_SLOT_CHOICES	4
+#define UW_NR_SLOTS	(BIT(UW_SLOT_BITS) + UW_SLOT_CHOICES - 1)
 
 /**
  * struct uw_slot - what a task owes on its return to user mode
@@ -20,6 +21,7 @@
  * @served: a bit for each client that has had it
  * @cookie: what stands for the stack; 0 until somebody asks for it
  * @walk_id: the last walk, if its result still holds
+ * @asleep_since: in jiffies, if it was left to the sleepers' worker
  * @max_frames: the most that anyone has asked for
  * @chores: UW_CHORE_* bits
  * @this_cpu: someone asked for %UNWIND_USER_THIS_CPU
@@ -28,7 +30,7 @@
  * @state: the registers at the first request; a signal or sigreturn changes the live ones
  *
  * Only the owner and what interrupts it use a slot, apart from the clearing of a
- * departing client's bits, and unloading.
+ * departing client's bits, the sleepers' worker, and unloading.
  */
 struct uw_slot {
 	struct task_struct *task;
@@ -37,6 +39,7 @@ struct uw_slot {
 	unsigned long served;
 	u64 cookie;
 	u64 walk_id;
+	unsigned long asleep_since;
 	u16 max_frames;
 	u8 chores;
 	bool this_cpu;

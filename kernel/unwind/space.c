@@ -425,6 +425,39 @@ void uw_space_exit(struct mm_struct *mm)
 		remove_space(space);
 }
 
+/* Whoever starts the watch must not wait for another's locks. */
+static void try_to_make_map(struct uw_space *space)
+{
+	if (!mutex_trylock(&space->mutex))
+		return;
+
+	if (mmap_read_trylock(space->mm)) {
+		uw_space_update_map(space, false);
+		mmap_read_unlock(space->mm);
+	}
+	mutex_unlock(&space->mutex);
+}
+
+/* Context: Within uw_watch_begin(). May sleep. */
+void uw_spaces_make_prepared_maps(void)
+{
+	struct uw_space *space;
+	unsigned int bucket;
+
+	rcu_read_lock();
+	hash_for_each_rcu(spaces, bucket, space, node) {
+		/* The space stays in its chain for as long as its mm has a user. */
+		if (!READ_ONCE(space->prepared) || !mmget_not_zero(space->mm))
+			continue;
+
+		rcu_read_unlock();
+		try_to_make_map(space);
+		rcu_read_lock();
+		mmput_async(space->mm);
+	}
+	rcu_read_unlock();
+}
+
 /* Context: Nobody makes or copies a map meanwhile. May sleep. */
 void uw_spaces_drop_maps(void)
 {

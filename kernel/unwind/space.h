@@ -21,6 +21,7 @@
  * @changes: where @map is out of date
  * @lock: protects all that changes above; hooks take it, walks do not
  * @mutex: held to make a new map or to change @sections; outside the mmap lock
+ * @prepared: root wants its very first walk whole, so each watch begins with a map
  * @free_work: for freeing
  */
 struct uw_space {
@@ -33,6 +34,7 @@ struct uw_space {
 	struct uw_changes changes;
 	raw_spinlock_t lock;
 	struct mutex mutex;	/* see above */
+	bool prepared;
 	struct rcu_work free_work;
 };
 
@@ -78,6 +80,7 @@ void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long e
 void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm);
 void uw_space_exit(struct mm_struct *mm);
 
+void uw_spaces_make_prepared_maps(void);
 void uw_spaces_drop_maps(void);
 unsigned long uw_spaces_count(void);
 void uw_spaces_init(void);

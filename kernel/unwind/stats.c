@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /proc/unwind_user. Anyone may read the counts; only root may learn paths and offsets. */
 #include <linux/proc_fs.h>
-#include <linux/string_helpers.h>
 
 #include "file.h"
+#include "preload.h"
 #include "space.h"
 #include "stats.h"
 #include "watch.h"
@@ -31,10 +31,9 @@ unsigned long uw_stat(unsigned int stat)
 	return sum;
 }
 
-/* Users choose paths, so all but printable ASCII is escaped, and the backslash too. */
 void uw_seq_text(struct seq_file *seq, const char *text)
 {
-	seq_escape_str(seq, text, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	seq_escape_str(seq, text, UW_ESCAPE_FLAGS, UW_ESCAPE_ALSO);
 }
 
 static int show_stats(struct seq_file *seq, void *unused)
@@ -67,7 +66,8 @@ int __init uw_stats_init(void)
 	if (directory &&
 	    proc_create_single("stats", 0444, directory, show_stats) &&
 	    proc_create_single("tables", 0400, directory, uw_files_show) &&
-	    proc_create_single("cuts", 0400, directory, uw_cuts_show))
+	    proc_create_single("cuts", 0400, directory, uw_cuts_show) &&
+	    proc_create("load", 0200, directory, &uw_preload_ops))
 		return 0;
 
 	proc_remove(directory);

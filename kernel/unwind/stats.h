@@ -5,6 +5,7 @@
 
 #include <linux/percpu.h>
 #include <linux/seq_file.h>
+#include <linux/string_helpers.h>
 
 #include <unwind_user/api.h>
 #include <unwind_user/fault.h>
@@ -39,7 +40,6 @@ static inline int uw_count_fault(enum uw_fault fault)
 	return uw_faults[fault].error;
 }
 
-/* For a walk of the current task. */
 static inline void uw_count_walk(const struct unwind_user_trace *trace)
 {
 	uw_count(UW_STAT_WALKS);
@@ -47,6 +47,10 @@ static inline void uw_count_walk(const struct unwind_user_trace *trace)
 	if (trace->end > UNWIND_USER_DEPTH_LIMIT)
 		uw_note_cut(trace);
 }
+
+/* Users choose paths, so all but printable ASCII is escaped, and the backslash too. */
+#define UW_ESCAPE_FLAGS	(ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND)
+#define UW_ESCAPE_ALSO	"\\"
 
 unsigned long uw_stat(unsigned int stat);
 void uw_seq_text(struct seq_file *seq, const char *text);

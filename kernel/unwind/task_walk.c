@@ -12,11 +12,10 @@
 #include "space.h"
 #include "task_walk.h"
 
-/* Task, softirq, interrupt, NMI */
-#define NR_CONTEXTS	4
-
 struct task_walk {
 	struct uw_walk walk;
+	struct task_struct *task;
+	const struct uprobe_task *utask;
 	struct uw_space *space;
 	struct uw_user_state mended;	/* of a task that uprobes have had a hand in */
 	unsigned long unreadable;	/* the last address that could not be read */
@@ -27,7 +26,7 @@ struct task_walk {
 
 struct cpu_walks {
 	struct uw_cache *cache;
-	struct task_walk contexts[NR_CONTEXTS];
+	struct task_walk contexts[UW_NR_CONTEXTS];
 };
 
 static DEFINE_PER_CPU(struct cpu_walks, cpu_walks);
@@ -64,11 +63,11 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 
 bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 {
-	const struct k_sigaction *action = rcu_dereference(current->sighand)->action;
+	const struct sighand_struct *handlers = rcu_dereference(task_walk_of(walk)->task->sighand);
 	unsigned int i;
 
-	for (i = 0; i < _NSIG; i++) {
-		if ((__force unsigned long)READ_ONCE(action[i].sa.sa_restorer) == ip)
+	for (i = 0; handlers && i < _NSIG; i++) {
+		if ((__force unsigned long)READ_ONCE(handlers->action[i].sa.sa_restorer) == ip)
 			return true;
 	}
 	return false;
@@ -76,13 +75,18 @@ bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 
 /*
  * Older kernels free an instance before they unlink it, and this may have
- * interrupted that. So the reads must not fault, and the list may be anything.
+ * interrupted that; and a sleeper may wake and exit. So the reads must not fault,
+ * and the list may be anything.
  */
-static unsigned long hijacked_return_address(unsigned long ip, unsigned long entry_sp)
+static unsigned long hijacked_return_address(struct uw_walk *walk, unsigned long ip,
+					     unsigned long entry_sp)
 {
-	struct return_instance *instance = READ_ONCE(current->utask->return_instances);
+	struct return_instance *instance;
 	unsigned long stack, original;
 	unsigned int i;
+
+	if (get_kernel_nofault(instance, &task_walk_of(walk)->utask->return_instances))
+		return ip;
 
 	for (i = 0; instance && i < MAX_URETPROBE_DEPTH; i++) {
 		if (get_kernel_nofault(stack, &instance->stack) ||
@@ -117,18 +121,19 @@ static unsigned long undo_step(unsigned long ip)
 
 unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
 {
-	if (likely(!current->utask))
+	if (likely(!task_walk_of(walk)->utask))
 		return ip;
 
 	/* The trampoline of return probes starts a page. */
 	if (!offset_in_page(ip) && in_uprobes_page(walk, ip, true))
-		return hijacked_return_address(ip, uw_arch_entry_sp(sp, walk->compat));
-	return undo_step(ip);
+		return hijacked_return_address(walk, ip, uw_arch_entry_sp(sp, walk->compat));
+	return current->utask ? undo_step(ip) : ip;
 }
 
 /* Context: Any context. */
 void uw_capture(struct pt_regs *regs, struct uw_user_state *state)
 {
+	state->task = current;
 	state->compat = uw_arch_capture_regs(regs, &state->regs);
 	state->from_interrupt = !in_task();
 
@@ -166,10 +171,10 @@ static void leave_stub(struct uw_walk *walk, struct uw_regs *regs)
 	if (!exit.was_called) {
 		unsigned long sp = regs->gpr[UW_REG_SP];
 
-		ip = hijacked_return_address(0, exit.slot);
+		ip = hijacked_return_address(walk, 0, exit.slot);
 		if (!ip) {
 			/* The stub's system call pops its registers before it moves IP. */
-			ip = hijacked_return_address(0, uw_arch_entry_sp(sp, walk->compat));
+			ip = hijacked_return_address(walk, 0, uw_arch_entry_sp(sp, walk->compat));
 			exit.sp = ip ? sp : exit.sp;
 		}
 	}
@@ -182,7 +187,7 @@ static void leave_stub(struct uw_walk *walk, struct uw_regs *regs)
 
 void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
 {
-	if (unlikely(current->utask))
+	if (unlikely(task_walk_of(walk)->utask))
 		leave_stub(walk, regs);
 }
 
@@ -196,7 +201,7 @@ static noinline const struct uw_regs *undo_uprobes(struct task_walk *task_walk,
 	 * The kernel changes IP, SP and the stack one by one as it handles a probe, and an
 	 * interrupt sees each stage. By the time of a deferred walk they agree again.
 	 */
-	if (state->from_interrupt && in_task())
+	if (state->from_interrupt && in_task() && state->task == current)
 		uw_capture(task_pt_regs(current), mended);
 	else
 		*mended = *state;
@@ -249,6 +254,8 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
 	struct uw_walk *walk = &task_walk->walk;
 
 	guard(rcu)();
+	task_walk->task = state->task;
+	task_walk->utask = READ_ONCE(state->task->utask);
 	task_walk->space = uw_space_find(current->mm);
 	task_walk->unreadable = 0;
 	task_walk->not_ready = 0;
@@ -261,7 +268,7 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
 		walk->salt = uw_space_salt(task_walk->space);
 
 	pagefault_disable();
-	if (unlikely(current->utask))
+	if (unlikely(task_walk->utask))
 		walk->regs = undo_uprobes(task_walk, state);
 	uw_walk(walk);
 	pagefault_enable();
@@ -276,14 +283,14 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
 }
 
 /**
- * uw_walk_task() - walk the current task's stack with what is at hand
- * @state: its registers
+ * uw_walk_task() - walk a stack in the current address space with what is at hand
+ * @state: the task's registers
  * @frames: where the addresses go
  * @max_frames: room in @frames; at least 1
  * @impatient: see &struct uw_walk
  * @outcome: gets the trace, and what would have to be done to make it longer
  *
- * Context: Any context, with preemption disabled, if uw_has_user_stack().
+ * Context: Any context, with preemption disabled, if the task has a user stack.
  */
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
 		  bool impatient, struct uw_outcome *outcome)
@@ -291,6 +298,7 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	struct cpu_walks *cpu = this_cpu_ptr(&cpu_walks);
 	struct task_walk *task_walk = &cpu->contexts[interrupt_context_level()];
 
+	outcome->trace.task = state->task;
 	outcome->trace.frames = frames;
 	outcome->trace.signals = outcome->signals;
 	outcome->obstacle.kind = UW_OBSTACLE_NONE;

@@ -9,7 +9,11 @@
 #include "attach/compat.h"
 #include "obstacle.h"
 
+/* Task, softirq, interrupt, NMI */
+#define UW_NR_CONTEXTS	4
+
 struct uw_user_state {
+	struct task_struct *task;
 	struct uw_regs regs;
 	bool compat;
 	bool from_interrupt;

@@ -67,7 +67,8 @@ static void stop_watching(void)
 
 static bool is_wanted(void)
 {
-	return atomic_read(&nr_holds) || uw_callchain_users_exist();
+	return atomic_read(&nr_holds) || uw_callchain_users_exist() ||
+	       (IS_ENABLED(CONFIG_UNWIND_USER_TRACE) && uw_trace_option_is_set());
 }
 
 static void check_idle(struct work_struct *work)
@@ -105,6 +106,8 @@ int uw_watch_begin(void)
 	error = start_watching();
 	if (error)
 		up_read(&watch_sem);
+	else
+		uw_spaces_make_prepared_maps();
 	return error;
 }
 

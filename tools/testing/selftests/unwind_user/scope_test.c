@@ -96,7 +96,8 @@ TEST(other_tasks_records_stay_private)
 
 TEST(kernel_threads_are_promised_nothing)
 {
-	struct recorder *recorder = recorder_open(timer_event(), EVERY_TASK);
+	struct recorder *recorder = recorder_open(tracepoint_event("sched/sched_switch"),
+						  EVERY_TASK);
 	unsigned int i, idle = 0;
 
 	for (i = 0; idle < 10; i++) {

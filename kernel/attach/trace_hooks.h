@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* ftrace's internals as the ftrace client needs them, the same on every kernel. */
+#ifndef _UNWIND_USER_TRACE_HOOKS_H
+#define _UNWIND_USER_TRACE_HOOKS_H
+
+#include <linux/trace_events.h>
+
+/* The kernel removes the event when the module goes. */
+int uw_trace_add_event(struct trace_event_call *call);
+
+/*
+ * Has the kernel empty @instance when @call goes, since another event may get its number.
+ * Context: Under the event mutex, as when a trigger is added.
+ */
+int uw_trace_will_log(struct trace_array *instance, struct trace_event_call *call);
+
+int uw_trigger_command_init(void);
+void uw_trigger_command_add(void);
+void uw_trigger_command_exit(void);
+
+/* The "userstacktrace" option. */
+int uw_trace_option_init(void);
+void uw_trace_option_exit(void);
+
+#endif /* _UNWIND_USER_TRACE_HOOKS_H */

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes "userstacktrace" one of ftrace's trigger commands.
+ *
+ * Modules cannot register commands. So this one is a copy of "stacktrace" with
+ * another name, type and callbacks, put on the kernel's list. Parsing, filters,
+ * listing and removal stay the kernel's.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/cleanup.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+
+#include "btf.h"
+#include "symbols.h"
+#include "trace/trigger.h"
+#include "trace_hooks.h"
+
+#define NAME		"userstacktrace"
+/* An event has one trigger of each type. The kernel's are the lowest bits. */
+#define TRIGGER_TYPE	BIT(30)
+
+/* Private to the kernel; only their types are used. */
+struct event_trigger_data;
+int register_trigger(char *glob, struct event_trigger_data *data, struct trace_event_file *file);
+void event_trigger_free(struct event_trigger_data *data);
+struct trace_event_file *__find_event_file(struct trace_array *tr, const char *system,
+					   const char *event);
+
+UW_DEFINE_FUNCTION(register_trigger);
+UW_DEFINE_FUNCTION(event_trigger_free);
+UW_DEFINE_FUNCTION(__find_event_file);
+
+static struct mutex *event_mutex, *trigger_cmd_mutex;
+static struct list_head *trigger_commands;
+
+/* Of struct event_trigger_data */
+static struct uw_member data_count, data_filter, data_file;
+
+static void *command;
+static struct list_head *command_node;
+/* On older kernels the callbacks of a trigger are apart from its command. */
+static void *separate_callbacks;
+
+int __init uw_trace_add_event(struct trace_event_call *call)
+{
+	int error;
+
+	guard(mutex)(event_mutex);
+	error = trace_add_event_call(call);
+	call->module = THIS_MODULE;
+	return error;
+}
+
+int uw_trace_will_log(struct trace_array *instance, struct trace_event_call *call)
+{
+	struct trace_event_file *file;
+
+	file = uw_kernel(__find_event_file)(instance, call->class->system, call->name);
+	if (!file)
+		return -ENOENT;
+
+	set_bit(EVENT_FILE_FL_WAS_ENABLED_BIT, &file->flags);
+	return 0;
+}
+
+static struct trace_event_file *file_of(struct event_trigger_data *data)
+{
+	return uw_member_of(data, data_file, struct trace_event_file *);
+}
+
+static int on_register(char *glob, struct event_trigger_data *data, struct trace_event_file *file)
+{
+	int error = uw_trigger_add(file);
+
+	if (error)
+		return error;
+
+	error = uw_kernel(register_trigger)(glob, data, file);
+	if (error < 0)
+		uw_trigger_remove(file);
+	return error;
+}
+
+/* The trigger was removed, or its instance is being so. */
+static void on_free(struct event_trigger_data *data)
+{
+	struct trace_event_file *file = file_of(data);
+
+	uw_kernel(event_trigger_free)(data);
+	uw_trigger_remove(file);
+}
+
+static void on_trigger(struct event_trigger_data *data, struct trace_buffer *buffer, void *record,
+		       struct ring_buffer_event *event)
+{
+	uw_trigger_fire(file_of(data), &uw_member_of(data, data_count, unsigned long));
+}
+
+static int on_print(struct seq_file *seq, struct event_trigger_data *data)
+{
+	unsigned long count = READ_ONCE(uw_member_of(data, data_count, unsigned long));
+	const char *filter = uw_member_of(data, data_filter, char *);
+
+	if (count == UW_TRIGGER_UNLIMITED)
+		seq_puts(seq, NAME ":unlimited");
+	else
+		seq_printf(seq, NAME ":count=%lu", count);
+	if (filter)
+		seq_printf(seq, " if %s", filter);
+	seq_putc(seq, '\n');
+	return 0;
+}
+
+static void *on_get_callbacks(char *name, char *parameter)
+{
+	return separate_callbacks;
+}
+
+static int __init find_member(struct uw_member *member, const char *structure, const char *name,
+			      size_t size, int nr_parameters)
+{
+	*member = uw_btf_member(structure, name);
+	if (member->size == size && member->nr_parameters == nr_parameters)
+		return 0;
+
+	pr_warn("this kernel's %s has no %s of the known type\n", structure, name);
+	return -ENOENT;
+}
+
+/* Exchanges a pointer in @object. Return: the old one, or %NULL if there is no such member. */
+static void * __init replace(void *object, const char *structure, const char *name,
+			     int nr_parameters, const void *new)
+{
+	struct uw_member member;
+	void *old;
+
+	if (find_member(&member, structure, name, sizeof(void *), nr_parameters))
+		return NULL;
+
+	old = uw_member_of(object, member, void *);
+	uw_member_of(object, member, const void *) = new;
+	return old;
+}
+
+static void * __init copy_of(const char *symbol, const char *structure)
+{
+	const void *original = (void *)uw_find_symbol(symbol);
+	size_t size = uw_btf_size(structure);
+
+	return original && size ? kmemdup(original, size, GFP_KERNEL) : NULL;
+}
+
+static int __init set_callbacks(void *object, const char *structure)
+{
+	/* Without this, the count is left to the trigger on every kernel. */
+	if (uw_btf_member(structure, "count_func").size &&
+	    !replace(object, structure, "count_func", 4, NULL))
+		return -ENOENT;
+
+	if (!replace(object, structure, "trigger", 4, on_trigger) ||
+	    !replace(object, structure, "print", 2, on_print))
+		return -ENOENT;
+	return uw_bind_function(event_trigger_free, replace(object, structure, "free", 1, on_free));
+}
+
+static int __init make_command(void)
+{
+	static const char structure[] __initconst = "event_command";
+	struct uw_member node, type;
+
+	command = copy_of("trigger_stacktrace_cmd", structure);
+	if (!command || find_member(&node, structure, "list", sizeof(*command_node), -1) ||
+	    find_member(&type, structure, "trigger_type", sizeof(int), -1) ||
+	    !replace(command, structure, "name", -1, NAME) ||
+	    uw_bind_function(register_trigger, replace(command, structure, "reg", 3, on_register)))
+		return -ENOENT;
+
+	uw_member_of(command, type, int) = TRIGGER_TYPE;
+	command_node = &uw_member_of(command, node, struct list_head);
+	INIT_LIST_HEAD(command_node);
+
+	if (!uw_btf_member(structure, "get_trigger_ops").size)
+		return set_callbacks(command, structure);
+
+	separate_callbacks = copy_of("stacktrace_trigger_ops", "event_trigger_ops");
+	if (!separate_callbacks ||
+	    !replace(command, structure, "get_trigger_ops", 2, on_get_callbacks))
+		return -ENOENT;
+	return set_callbacks(separate_callbacks, "event_trigger_ops");
+}
+
+/* uw_trigger_command_exit() is due even if this fails. */
+int __init uw_trigger_command_init(void)
+{
+	static const char data[] __initconst = "event_trigger_data";
+
+	return uw_find_variable(event_mutex, event_mutex) ?:
+	       uw_find_variable(trigger_cmd_mutex, trigger_cmd_mutex) ?:
+	       uw_find_variable(trigger_commands, trigger_commands) ?:
+	       uw_find_function(__find_event_file) ?:
+	       find_member(&data_count, data, "count", sizeof(long), -1) ?:
+	       find_member(&data_filter, data, "filter_str", sizeof(void *), -1) ?:
+	       find_member(&data_file, data, "private_data", sizeof(void *), -1) ?:
+	       make_command();
+}
+
+/* Some readers of the list hold one mutex, and some the other. */
+void __init uw_trigger_command_add(void)
+{
+	guard(mutex)(event_mutex);
+	guard(mutex)(trigger_cmd_mutex);
+	list_add(command_node, trigger_commands);
+}
+
+/* Context: There are no triggers, as each pins the module. */
+void uw_trigger_command_exit(void)
+{
+	if (command_node) {
+		scoped_guard(mutex, event_mutex) {
+			guard(mutex)(trigger_cmd_mutex);
+			list_del(command_node);
+		}
+
+		/* Newer kernels do not wait for the last callers of a trigger that is removed. */
+		tracepoint_synchronize_unregister();
+		synchronize_rcu();
+	}
+	kfree(separate_callbacks);
+	kfree(command);
+}

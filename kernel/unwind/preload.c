@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/unwind_user/load. A walk that cannot be deferred cannot wait for a table
+ * either, so root may ask for one ahead: "PID ADDRESS" names the file by a mapping.
+ */
+#include <linux/sched/mm.h>
+#include <linux/sched/task.h>
+#include <linux/uaccess.h>
+
+#include "main.h"
+#include "obstacle.h"
+#include "preload.h"
+
+static int preload(pid_t number, unsigned long address)
+{
+	struct pid *pid = find_get_pid(number);
+	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
+	struct mm_struct *mm = task ? get_task_mm(task) : NULL;
+	int error = mm ? uw_prepare_table(mm, address) : -ESRCH;
+
+	if (mm)
+		mmput(mm);
+	if (task)
+		put_task_struct(task);
+	put_pid(pid);
+	return error;
+}
+
+static ssize_t write_request(struct file *file, const char __user *buffer, size_t size,
+			     loff_t *position)
+{
+	unsigned long address;
+	char text[48], rest;
+	int pid, error;
+
+	if (size >= sizeof(text))
+		return -EINVAL;
+	if (copy_from_user(text, buffer, size))
+		return -EFAULT;
+
+	text[size] = '\0';
+	if (sscanf(text, "%d %lx %c", &pid, &address, &rest) != 2)
+		return -EINVAL;
+
+	if (!uw_pin_module())
+		return -EBUSY;
+	error = preload(pid, address);
+	module_put(THIS_MODULE);
+	return error ?: size;
+}
+
+const struct proc_ops uw_preload_ops = {
+	.proc_write = write_request,
+	.proc_lseek = noop_llseek,
+};

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stacks of tasks that fell asleep before they could be walked, for want of a map,
+ * a table or a page. Such a task may not wake while anybody listens, and to wake it
+ * would make some system calls fail. So a worker walks it from its snapshot.
+ *
+ * The task may wake at any time. The worker looks at its slot only while the
+ * scheduler holds it off the CPU, and drops the result unless the cookie, and so
+ * the kernel entry, is still the same. One worker serves all, so it waits for none.
+ */
+#include <linux/cleanup.h>
+#include <linux/irq_work.h>
+#include <linux/kthread.h>
+#include <linux/sched/mm.h>
+
+#include "attach/symbols.h"
+#include "deferred.h"
+#include "main.h"
+#include "sleepers.h"
+#include "slot.h"
+
+/* Most tasks are back sooner, and serve themselves. */
+#define DELAY		DIV_ROUND_UP(HZ, 100)
+#define RETRY_DELAY	DIV_ROUND_UP(HZ, 25)
+#define PATIENCE	(30 * HZ)
+/* They are delivered with interrupts disabled. */
+#define MAX_FRAMES	1024U
+
+UW_DEFINE_FUNCTION(task_call_func);
+
+struct sleeper {
+	struct uw_slot *slot;
+	u64 cookie;
+	unsigned long since;
+	unsigned int max_frames;
+	struct uw_user_state state;
+	struct uw_outcome outcome;
+	u64 frames[MAX_FRAMES];
+};
+
+static DECLARE_BITMAP(sleepers, UW_NR_SLOTS);
+
+static void serve_sleepers(struct work_struct *work);
+static DECLARE_DELAYED_WORK(sleepers_work, serve_sleepers);
+
+static void start_worker(struct irq_work *work)
+{
+	queue_delayed_work(uw_workqueue, &sleepers_work, DELAY);
+}
+
+static DEFINE_IRQ_WORK(kick, start_worker);
+
+/* Context: Under the runqueue lock, as the slot's task leaves the CPU. */
+void uw_sleeper_add(struct uw_slot *slot)
+{
+	slot->asleep_since = jiffies;
+	if (!test_and_set_bit(slot - uw_slots, sleepers))
+		irq_work_queue(&kick);
+}
+
+/* Context: In task_call_func(), so that @task cannot begin to run. */
+static bool sleeps_with_stack_due(const struct task_struct *task, const struct uw_slot *slot)
+{
+	return !READ_ONCE(task->on_cpu) && !task_is_running(task) &&
+	       READ_ONCE(slot->task) == task && READ_ONCE(slot->waiting) && !slot->working &&
+	       slot->have_state && !task->in_execve && task->mm;
+}
+
+static int copy_slot(struct task_struct *task, void *data)
+{
+	struct sleeper *sleeper = data;
+	const struct uw_slot *slot = sleeper->slot;
+
+	if (!sleeps_with_stack_due(task, slot))
+		return false;
+
+	sleeper->cookie = slot->cookie;
+	sleeper->since = slot->asleep_since;
+	sleeper->max_frames = slot->max_frames;
+	sleeper->state = slot->state;
+	return true;
+}
+
+static int deliver_if_unchanged(struct task_struct *task, void *data)
+{
+	struct sleeper *sleeper = data;
+	struct uw_slot *slot = sleeper->slot;
+
+	/* If it has been awake since, it has either delivered or asked for the worker again. */
+	if (sleeps_with_stack_due(task, slot) && slot->cookie == sleeper->cookie &&
+	    slot->max_frames == sleeper->max_frames && task_cpu(task) == smp_processor_id())
+		uw_deliver_for_sleeper(slot, &sleeper->outcome.trace);
+	return 0;
+}
+
+/* Context: An interrupt on the CPU that the task last ran on, where its events are. */
+static void deliver_here(void *data)
+{
+	struct sleeper *sleeper = data;
+
+	uw_kernel(task_call_func)(sleeper->state.task, deliver_if_unchanged, sleeper);
+}
+
+/* Return: %false if the stack would be longer later. */
+static bool walk(struct sleeper *sleeper, struct mm_struct *mm)
+{
+	struct uw_effort effort = { .sleeper = sleeper->state.task };
+	struct uw_outcome *outcome = &sleeper->outcome;
+
+	kthread_use_mm(mm);
+	do {
+		guard(preempt)();
+		uw_walk_task(&sleeper->state, sleeper->frames, min(sleeper->max_frames, MAX_FRAMES),
+			     false, outcome);
+	} while (outcome->obstacle.kind &&
+		 uw_clear_obstacle(outcome->obstacle, sleeper->state.regs.gpr[UW_REG_SP], &effort));
+	kthread_unuse_mm(mm);
+	return !effort.would_wait;
+}
+
+static struct task_struct *get_owner(const struct uw_slot *slot)
+{
+	struct task_struct *task;
+
+	/* A task releases its slot before it is freed, which RCU delays. */
+	guard(rcu)();
+	task = READ_ONCE(slot->task);
+	return task ? get_task_struct(task) : NULL;
+}
+
+/* Return: whether to try again later. */
+static bool serve(struct sleeper *sleeper)
+{
+	struct task_struct *task = get_owner(sleeper->slot);
+	struct mm_struct *mm = NULL;
+	bool again = false;
+
+	if (!task)
+		return false;
+
+	if (uw_kernel(task_call_func)(task, copy_slot, sleeper))
+		mm = get_task_mm(task);
+	if (mm) {
+		if (walk(sleeper, mm))
+			smp_call_function_single(task_cpu(task), deliver_here, sleeper, true);
+		else
+			again = time_before(jiffies, sleeper->since + PATIENCE);
+		mmput_async(mm);
+	}
+	put_task_struct(task);
+	return again;
+}
+
+static void serve_sleepers(struct work_struct *work)
+{
+	/* A work item never runs twice at once. */
+	static struct sleeper sleeper;
+	bool again = false;
+	unsigned int i;
+
+	for_each_set_bit(i, sleepers, UW_NR_SLOTS) {
+		clear_bit(i, sleepers);
+		sleeper.slot = &uw_slots[i];
+		if (serve(&sleeper)) {
+			set_bit(i, sleepers);
+			again = true;
+		}
+		cond_resched();
+	}
+
+	if (again)
+		queue_delayed_work(uw_workqueue, &sleepers_work, RETRY_DELAY);
+}
+
+int __init uw_sleepers_init(void)
+{
+	return uw_find_function(task_call_func);
+}
+
+/* Context: No task is added any more. */
+void uw_sleepers_exit(void)
+{
+	irq_work_sync(&kick);
+	cancel_delayed_work_sync(&sleepers_work);
+}

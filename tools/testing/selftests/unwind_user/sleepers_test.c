@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A task that falls asleep before its stack can be walked, and does not wake. */
+#include "lib/selftest.h"
+
+FIXTURE(sleeper) {
+	struct subject subject;
+};
+
+FIXTURE_VARIANT(sleeper) {
+	bool by_tracepoint;
+	bool system_wide;
+};
+
+FIXTURE_VARIANT_ADD(sleeper, sched_switch) { true, false };
+FIXTURE_VARIANT_ADD(sleeper, sched_switch_system_wide) { true, true };
+FIXTURE_VARIANT_ADD(sleeper, context_switches) { false, false };
+
+FIXTURE_SETUP(sleeper)
+{
+	stay_on_this_cpu();
+	subject_fork(&self->subject, fresh_copy("./subject", NULL), NULL);
+}
+
+FIXTURE_TEARDOWN(sleeper)
+{
+}
+
+static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
+{
+	unsigned int i = recorder_read(recorder);
+
+	while (i--) {
+		if (recorder->samples.at[i]->tid == pid)
+			return recorder->samples.at[i];
+	}
+	errx(1, "the subject was not sampled");
+}
+
+/* The subject shares the CPU, which therefore is often running this when its stack is due. */
+TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
+{
+	struct perf_event_attr attr = variant->by_tracepoint ?
+				      tracepoint_event("sched/sched_switch") :
+				      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
+	struct subject *subject = &self->subject;
+	struct recorder *recorder, *mine;
+	unsigned int i;
+
+	mine = recorder_open(marker_event(), THIS_THREAD);
+	recorder = variant->system_wide ? recorder_open(attr, EVERY_TASK) :
+					  recorder_open(from_exec(attr), subject->pid);
+	subject_advance(subject);
+
+	/* Spinning, not polling. */
+	while (!last_sample_of(recorder, subject->pid)->user)
+		;
+	EXPECT_TRUE(is_whole(last_sample_of(recorder, subject->pid), &subject->truth));
+	EXPECT_TRUE(is_asleep(subject->pid));
+
+	recorder_read(mine);
+	for (i = 0; i < mine->all.nr; i++)
+		EXPECT_EQ(getpid(), mine->all.at[i]->pid);
+	subject_finish(subject);
+}
+
+TEST_HARNESS_MAIN

@@ -19,6 +19,8 @@ FIXTURE_SETUP(sleeper)
 {
 	stay_on_this_cpu();
 	subject_fork(&self->subject, fresh_copy("./subject", NULL), NULL);
+	/* Or it might be preempted, and be sampled and wait for its table before it sleeps. */
+	REQUIRE(!sched_setscheduler(self->subject.pid, SCHED_FIFO, &(struct sched_param){ 1 }));
 }
 
 FIXTURE_TEARDOWN(sleeper)

@@ -12,7 +12,7 @@ UW_DEFINE_FUNCTION(btf_name_by_offset);
 UW_DEFINE_FUNCTION(btf_type_skip_modifiers);
 UW_DEFINE_FUNCTION(btf_type_resolve_func_ptr);
 
-static const struct btf *vmlinux __initdata;
+static const struct btf *vmlinux;
 
 static const struct btf_type * __init find_structure(const char *name)
 {

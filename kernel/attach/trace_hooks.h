@@ -5,6 +5,13 @@
 
 #include <linux/trace_events.h>
 
+/* Private to the kernel; only their types are used. */
+struct event_trigger_data;
+int register_trigger(char *glob, struct event_trigger_data *data, struct trace_event_file *file);
+void event_trigger_free(struct event_trigger_data *data);
+struct trace_event_file *__find_event_file(struct trace_array *tr, const char *system,
+					   const char *event);
+
 /* The kernel removes the event when the module goes. */
 int uw_trace_add_event(struct trace_event_call *call);
 

@@ -21,13 +21,6 @@
 /* An event has one trigger of each type. The kernel's are the lowest bits. */
 #define TRIGGER_TYPE	BIT(30)
 
-/* Private to the kernel; only their types are used. */
-struct event_trigger_data;
-int register_trigger(char *glob, struct event_trigger_data *data, struct trace_event_file *file);
-void event_trigger_free(struct event_trigger_data *data);
-struct trace_event_file *__find_event_file(struct trace_array *tr, const char *system,
-					   const char *event);
-
 UW_DEFINE_FUNCTION(register_trigger);
 UW_DEFINE_FUNCTION(event_trigger_free);
 UW_DEFINE_FUNCTION(__find_event_file);

@@ -52,12 +52,6 @@ static struct trace_event_fields stack_fields[] = {
 #define STACK_FORMAT	COOKIE_FORMAT " frames=%u end=%s%s"
 #define FRAMES_FORMAT	COOKIE_FORMAT "%s"
 
-/* The kernel may edit these. */
-static char cookie_format[] = "\"" COOKIE_FORMAT "\", REC->cookie";
-static char stack_format[] = "\"" STACK_FORMAT "\", REC->cookie, REC->nr_frames, REC->end, "
-			     "__get_str(frames)";
-static char frames_format[] = "\"" FRAMES_FORMAT "\", REC->cookie, __get_str(frames)";
-
 static struct trace_event_call calls[UW_NR_EVENTS];
 
 static enum print_line_t print_event(struct trace_iterator *iterator, int flags,
@@ -95,18 +89,19 @@ static struct trace_event_class cookie_class = CLASS_OF(cookie_class, cookie_fie
 static struct trace_event_class stack_class = CLASS_OF(stack_class, stack_fields);
 static struct trace_event_class frames_class = CLASS_OF(frames_class, stack_fields);
 
-#define CALL(what) {								\
+#define CALL(what, format, ...) {						\
 	.class = &what##_class,							\
 	.name = "user_unwind_" #what,						\
 	.event.funcs = &functions,						\
-	.print_fmt = what##_format,						\
+	.print_fmt = "\"" format "\", " #__VA_ARGS__,				\
 	.flags = TRACE_EVENT_FL_IGNORE_ENABLE,					\
 }
 
 static struct trace_event_call calls[UW_NR_EVENTS] = {
-	[UW_EVENT_COOKIE] = CALL(cookie),
-	[UW_EVENT_STACK] = CALL(stack),
-	[UW_EVENT_FRAMES] = CALL(frames),
+	[UW_EVENT_COOKIE] = CALL(cookie, COOKIE_FORMAT, REC->cookie),
+	[UW_EVENT_STACK] = CALL(stack, STACK_FORMAT, REC->cookie, REC->nr_frames, REC->end,
+				__get_str(frames)),
+	[UW_EVENT_FRAMES] = CALL(frames, FRAMES_FORMAT, REC->cookie, __get_str(frames)),
 };
 
 /*

@@ -56,8 +56,9 @@ static __u64 address_in(pid_t pid, const char *path, __u64 offset)
 	maps = fopen(name, "r");
 	REQUIRE(maps);
 	while (!address && getline(&line, &size, maps) > 0) {
-		if (sscanf(line, "%lx-%lx r-xp %lx %*s %*s %[^\n]", &start, &end, &first, name) == 4 &&
-		    !strcmp(name, path) && offset - first < end - start)
+		int n = sscanf(line, "%lx-%lx r-xp %lx %*s %*s %[^\n]", &start, &end, &first, name);
+
+		if (n == 4 && !strcmp(name, path) && offset - first < end - start)
 			address = start + offset - first;
 	}
 	free(line);

@@ -1,0 +1,71 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What perf record --call-graph sframe can be aimed at, and with which events.
+# shellcheck disable=SC2317 # The cases are called by name.
+
+# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
+. ./selftest.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
+. ./steps.sh
+
+running_process() {
+	start_steps waits parent waits
+	forget_tables
+	record -e "$PARENT" -p "$pid" -- "${TO_NEXT_WAIT[@]}"
+	samples | are "steps parent $CALLERS"
+}
+
+# The second move begins on the recorded CPU and ends on another; the first does the opposite.
+one_cpu_and_a_task_that_migrates() {
+	forget_tables
+	record -e "$PARENT,syscalls:sys_enter_sched_setaffinity" -C 1 -- \
+		taskset -c 0 ./steps parent moves 1 moves 0 parent moves 1 parent
+	samples | are "steps moves $CALLERS" "steps parent $CALLERS"
+}
+
+cgroups() {
+	make_cgroups
+	record -a -e "$PARENT" -G first -e "$GROUP" -G second -- "${IN_EACH_CGROUP[@]}"
+	samples | are "steps parent $CALLERS" "steps group $CALLERS"
+}
+
+# The first event would be the one to carry the records.
+events_of_different_depths() {
+	record -e "{$PARENT/max-stack=2/,$GROUP}" \
+		-e syscalls:sys_enter_exit_group/max-stack=3/ -- ./steps parent group exits
+	samples | are "steps parent inner" "steps group $CALLERS" "steps exits inner outer"
+}
+
+# All wait for the same table, and do not get their records in the order of their samples.
+leader_sampling_on_all_cpus() {
+	forget_tables
+	record -a -e "{$PARENT,$GROUP}:S" -- ./steps forks group parent
+	samples -F comm,period,ip,sym >"$scratch/samples"
+	(($(grep -c "^steps [0-9]* parent $CALLERS$" "$scratch/samples") == $(wc -l <"$scratch/samples")))
+	awk '{ sum += $2 } END { print sum }' "$scratch/samples" | are 100
+}
+
+names_and_maps_are_those_of_the_sample() {
+	local subject='make_system_calls with_variable_frame recurse recurse recurse recurse'
+
+	forget_tables
+	record -e 'syscalls:sys_enter_prctl,syscalls:sys_enter_execve,syscalls:sys_exit_execve' \
+		-e syscalls:sys_enter_exit_group -- ./steps renames executes ./subject \
+		</dev/null >/dev/null
+	samples | sed '1{/^steps _start$/d}' |
+		are "steps renames $CALLERS" "renamed executes $CALLERS" 'subject _start' \
+			"subject $subject subject_main enter_subject _start"
+}
+
+two_sessions() {
+	perf_record --call-graph sframe,2 -e "$PARENT" -- \
+		perf record --no-buildid --no-bpf-event -o "$scratch/deep" --call-graph sframe \
+		-e "$PARENT,$GROUP" -- ./steps group parent group
+	samples | are 'steps parent inner'
+	samples -i "$scratch/deep" |
+		are "steps group $CALLERS" "steps parent $CALLERS" "steps group $CALLERS"
+}
+
+run_cases running_process one_cpu_and_a_task_that_migrates cgroups events_of_different_depths \
+	leader_sampling_on_all_cpus names_and_maps_are_those_of_the_sample two_sessions

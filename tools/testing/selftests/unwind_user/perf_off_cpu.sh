@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A task that is still asleep when the recording ends has its user stack.
+# shellcheck disable=SC2317 # The cases are called by name.
+
+# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
+. ./selftest.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
+. ./steps.sh
+
+# Usage: sleeper EVENT warm|cold PERF_RECORD_ARGUMENTS...
+# The process is older than the recording, which lasts until its table is there.
+sleeper() {
+	local event=$1 tables=$2
+
+	start_steps waits parent waits waits
+	[[ ${3-} ]] || set -- "$@" -p "$pid"
+	if [[ $tables == warm ]]; then
+		# This earlier sample has all prepared that the next walk needs.
+		set -- "$@" -e "$PARENT"
+	else
+		forget_tables
+	fi
+	export pid
+	export -f eventually is_settled
+	record -e "$event" -c 1 "${@:3}" -- bash -ec 'echo >&3; read -r <&4; eventually is_settled'
+	samples | tail -n 1 | are "steps waits $CALLERS"
+}
+
+is_settled() {
+	[[ $(<"/proc/$pid/stat") == *') S '* ]] && grep -q '/steps$' /proc/unwind_user/tables &&
+		sleep 0.5
+}
+
+run_cases 'sleeper sched:sched_switch warm' 'sleeper context-switches warm -a' \
+	'sleeper sched:sched_switch cold' 'sleeper sched:sched_switch cold -a' \
+	'sleeper context-switches cold'

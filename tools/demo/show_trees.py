@@ -16,7 +16,7 @@ _WORKLOAD = Path(__file__).resolve().parent / "workloads/run"
 _MIN_PERCENT = 8
 
 
-def profile(program: str, mode: str) -> list[Stack]:
+def profile(program: str, mode: str, scripts: Path | None) -> list[Stack]:
     with tempfile.TemporaryDirectory() as directory:
         recording = Path(directory) / "perf.data"
         result = subprocess.run(
@@ -25,6 +25,11 @@ def profile(program: str, mode: str) -> list[Stack]:
              "--", _WORKLOAD, program], stderr=subprocess.PIPE, text=True)
         if result.returncode:
             sys.exit(f"perf record failed:\n{result.stderr}")
+        if scripts:
+            scripts.mkdir(exist_ok=True)
+            with open(scripts / f"{program}-{mode}.txt", "wb") as script:
+                subprocess.run(["perf", "script", "--input", recording],
+                               stdout=script, check=True)
         return list(filter(None, whole_stacks.read_user_stacks(recording)))
 
 
@@ -40,6 +45,8 @@ def main() -> None:
     parser.add_argument("--programs", nargs="+",
                         default=["python3", "sqlite3"])
     parser.add_argument("--modes", nargs="+", default=["fp", "sframe"])
+    parser.add_argument("--scripts", type=Path, metavar="DIRECTORY",
+                        help="keep the output of perf script there")
     arguments = parser.parse_args()
 
     summary = []
@@ -50,7 +57,7 @@ def main() -> None:
         for program in arguments.programs:
             print(f"\n== perf record --call-graph {mode} {program}\n",
                   flush=True)
-            stacks = profile(program, mode)
+            stacks = profile(program, mode, arguments.scripts)
             print(call_tree.draw([names(s) for s in stacks], _MIN_PERCENT))
             share = whole_stacks.share(stacks)
             summary.append(f"{program:10}{mode:8}{share.percent:6.1f}%  "

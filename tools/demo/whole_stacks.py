@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 _FRAME_LINE = re.compile(
-    r"\s+([0-9a-f]+) (.*?) \(([/\[].*?)(?:\+0x([0-9a-f]+))?\)")
+    r"\s+([0-9a-f]+) (.*?)(?:\+0x[0-9a-f]+)? "
+    r"\(([/\[].*?|inlined)(?:\+0x([0-9a-f]+))?\)", re.DOTALL)
 _UNKNOWN = "[unknown]"
 
 # The dynamic loader's _start runs on into _dl_start_user.
@@ -73,7 +74,7 @@ class Share(NamedTuple):
 
 
 @functools.cache
-def _parse_frame(line: str) -> Frame:
+def parse_frame(line: str) -> Frame:
     if not (match := _FRAME_LINE.fullmatch(line)):
         raise ValueError(f"not a frame of perf script: {line!r}")
     return Frame(int(match[1], 16), match[2], match[3],
@@ -82,7 +83,7 @@ def _parse_frame(line: str) -> Frame:
 
 def _user_stack(lines: list[str]) -> Stack:
     # DWARF unwinding gives not even the sampled frame in code without a file.
-    frames = list(map(_parse_frame, lines)) or [_LOST_FRAME]
+    frames = list(map(parse_frame, lines)) or [_LOST_FRAME]
     return list(dropwhile(attrgetter("in_kernel"), frames))
 
 

@@ -18,7 +18,7 @@ GUEST_PACKAGES := $(addprefix scripts/packages/,build perf guests)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module tools perf install install-tools install-perf uninstall \
-	deps demo compare test kselftest test-slow lint bench clean help
+	deps demo pictures compare test kselftest test-slow lint bench clean help
 
 all: module tools ## Build the module and unwindctl
 
@@ -56,9 +56,18 @@ deps: ## Install the missing Debian packages for all of the below
 	@scripts/install-packages scripts/packages/* \
 		$(wildcard tools/testing/host/packages tools/testing/selftests/*/packages)
 
-demo: ## Compare fp and sframe call graphs in a guest
-	@scripts/install-packages $(GUEST_PACKAGES)
-	@$(VM)/run --no-module --dir tools/demo -- python3 -B show_trees.py
+demo: ## Compare fp and sframe in a guest, and leave flame graphs in build/demo
+	@scripts/install-packages $(GUEST_PACKAGES) scripts/packages/demo
+	@tools/demo/run build/demo
+
+# A page shows them as plain images, so flamegraph.pl's script is left out.
+pictures: demo ## Remake the README's flame graphs
+	for mode in fp sframe; do \
+		sed -E -e '1a <!-- SPDX-License-Identifier: GPL-2.0 -->' \
+			-e '/^<script/,/^<\/script>/d; /id="(unzoom|search)"/d' \
+			-e 's/ on[a-z]+="[^"]*"//g' build/demo/sqlite3-$$mode.svg \
+			>Documentation/flame-$$mode.svg || exit; \
+	done
 
 compare: ## Count whole stacks in each mode, on ten programs (PROGRAMS, MODES, KERNEL)
 	@scripts/install-packages $(GUEST_PACKAGES)

@@ -18,6 +18,7 @@ struct command {
 };
 
 extern const struct command status_command;
+extern const struct command load_command;
 extern const struct command lookup_command;
 extern const struct command check_command;
 extern const struct command dump_command;

@@ -9,6 +9,7 @@
 
 static const struct command *const commands[] = {
 	&status_command,
+	&load_command,
 	&lookup_command,
 	&check_command,
 	&dump_command,
@@ -22,7 +23,9 @@ int report_failure(const char *subject, const char *cause)
 	fflush(stdout);
 	fputs("unwindctl: ", stderr);
 	print_text(stderr, subject);
-	fprintf(stderr, ": %s\n", cause);
+	fputs(": ", stderr);
+	print_text(stderr, cause);
+	fputc('\n', stderr);
 	return EXIT_FAILURE;
 }
 

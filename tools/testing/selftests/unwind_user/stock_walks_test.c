@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ordinary call chains, which cannot wait for a table: cold, warm, and turned off. */
+#include <limits.h>
+#include <sys/personality.h>
+
+#include "lib/selftest.h"
+
+#define STOCK_TOOLS	"/sys/module/unwind_user/parameters/stock_tools"
+#define MARKER		"syscalls/sys_enter_getppid"
+/* A subject makes this call with the same stack as its first. */
+#define LAST_CALL	"syscalls/sys_enter_exit_group"
+#define WAIT		"sched/sched_process_wait"
+
+static struct perf_event_attr plain_event(const char *tracepoint)
+{
+	struct perf_event_attr attr = tracepoint_event(tracepoint);
+
+	*event_flags(&attr) &= ~(DEFER_CALLCHAIN | DEFER_OUTPUT);
+	return attr;
+}
+
+static void load(const char *arguments)
+{
+	char command[PATH_MAX];
+
+	snprintf(command, sizeof(command), "unwindctl load %s >/dev/null", arguments);
+	REQUIRE(!system(command));
+}
+
+static bool is_listed(const char *path)
+{
+	char name[PATH_MAX] = "";
+
+	REQUIRE(readlink(path, name, sizeof(name) - 1) > 0);
+	return strstr(read_text(MODULE_TABLES), name);
+}
+
+TEST(cold_walk_prepares_the_next)
+{
+	const char *path = fresh_copy("./subject", NULL);
+	struct recorder *first, *last;
+	struct subject subject;
+
+	subject_fork(&subject, path, NULL);
+	first = recorder_open(from_exec(plain_event(MARKER)), subject.pid);
+	last = recorder_open(from_exec(plain_event(LAST_CALL)), subject.pid);
+	subject_advance(&subject);
+	EXPECT_LT(recorder_next(first)->user->nr, subject.truth.nr);
+
+	ASSERT_TRUE(EVENTUALLY(is_listed(path)));
+	subject_finish(&subject);
+	EXPECT_TRUE(stack_equals(recorder_next(last)->user, &subject.truth));
+}
+
+FIXTURE(loaded) {};
+
+FIXTURE_VARIANT(loaded) {
+	bool goes_idle;
+};
+
+FIXTURE_VARIANT_ADD(loaded, just_now) { false };
+FIXTURE_VARIANT_ADD(loaded, before_going_idle) { true };
+
+FIXTURE_SETUP(loaded)
+{
+}
+
+FIXTURE_TEARDOWN(loaded)
+{
+}
+
+TEST_F(loaded, file_has_its_first_sample_whole)
+{
+	const char *path = fresh_copy("./subject", NULL);
+	const struct record *sample;
+	struct subject subject;
+
+	load(path);
+	if (variant->goes_idle)
+		ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
+
+	sample = subject_sample(&subject, path, plain_event(MARKER));
+	EXPECT_TRUE(stack_equals(sample->user, &subject.truth));
+}
+
+TEST_F(loaded, process_has_its_first_sample_whole)
+{
+	struct recorder *recorder;
+	struct subject subject;
+	char arguments[32];
+
+	subject_fork(&subject, fresh_copy("./subject", NULL), NULL);
+	subject_advance(&subject);
+	snprintf(arguments, sizeof(arguments), "--pid %d", subject.pid);
+	load(arguments);
+	if (variant->goes_idle)
+		ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
+
+	recorder = recorder_open(plain_event(LAST_CALL), subject.pid);
+	subject_finish(&subject);
+	EXPECT_TRUE(stack_equals(recorder_next(recorder)->user, &subject.truth));
+}
+
+/* @min_frames is what the kernel must find by itself, or a comparison would show nothing. */
+struct program {
+	const char *path;
+	const char *argument;
+	const char *tracepoint;
+	unsigned int sample;
+	unsigned int min_frames;
+};
+
+/* Every run has the same addresses. */
+static const struct stack *run(const struct program *program, const char *path)
+{
+	struct perf_event_attr attr = from_exec(plain_event(program->tracepoint));
+	struct recorder *recorder;
+	struct subject subject;
+
+	REQUIRE(personality(ADDR_NO_RANDOMIZE) >= 0);
+	attr.inherit = 1;
+	subject_fork(&subject, path, program->argument);
+	recorder = recorder_open(attr, subject.pid);
+	/* One byte starts it, and one is for those that wait. */
+	REQUIRE(write(subject.input, "\n\n", 2) == 2);
+	REQUIRE(exits_cleanly(subject.pid));
+	REQUIRE(recorder_read(recorder) > program->sample);
+	return recorder->samples.at[program->sample]->user;
+}
+
+/* The kernel skips the caller of a function without a frame, so ours may have more between. */
+static bool has_all_of(const struct stack *seen, const struct stack *kernels)
+{
+	unsigned int i, found = 0;
+
+	for (i = 0; i < seen->nr && found < kernels->nr; i++)
+		found += seen->ips[i] == kernels->ips[found];
+	/* This cannot be true, and prints both. */
+	return found == kernels->nr || stack_equals(seen, kernels);
+}
+
+FIXTURE(frame_pointers) {};
+
+FIXTURE_VARIANT(frame_pointers) {
+	struct program program;
+	bool has_no_table;
+};
+
+#define PROGRAM(name, ...)	FIXTURE_VARIANT_ADD(frame_pointers, name) { __VA_ARGS__ }
+
+PROGRAM(alone, { "./subject_fp", NULL, MARKER, 0, 7 });
+PROGRAM(with_glibc, { "./calls_fp", "mark", MARKER, 0, 5 });
+PROGRAM(generated_code, { "./calls_fp", "jit", MARKER, 0, 7 });
+PROGRAM(compat_alone, { "./compat_alone", NULL, WAIT, 0, 8 }, true);
+PROGRAM(compat_glibc, { "./compat_glibc", NULL, WAIT, 0, 8 }, true);
+PROGRAM(goroutine, { "./go_calls", NULL, MARKER, 1, 23 });
+
+FIXTURE_SETUP(frame_pointers)
+{
+}
+
+FIXTURE_TEARDOWN(frame_pointers)
+{
+	settings_restore();
+}
+
+TEST_F(frame_pointers, no_worse_than_the_kernel)
+{
+	const struct program *program = &variant->program;
+	const char *path = fresh_copy(program->path, NULL);
+	const struct stack *kernels;
+
+	setting_change(STOCK_TOOLS, "N");
+	kernels = run(program, program->path);
+	ASSERT_GE(kernels->nr, program->min_frames);
+	settings_restore();
+
+	EXPECT_TRUE(has_all_of(run(program, path), kernels));
+
+	/* unwindctl refuses a 32-bit file, but the cold walk has had the module look at it. */
+	if (variant->has_no_table)
+		ASSERT_TRUE(EVENTUALLY(is_listed(path)));
+	else
+		load(program->path);
+	EXPECT_TRUE(has_all_of(run(program, variant->has_no_table ? path : program->path), kernels));
+}
+
+FIXTURE(turned_off) {};
+
+FIXTURE_SETUP(turned_off)
+{
+}
+
+FIXTURE_TEARDOWN(turned_off)
+{
+	module_load("unwind_user");
+	settings_restore();
+}
+
+/* This is what lets the test above take the parameter for the kernel. */
+TEST_F(turned_off, gives_what_the_kernel_does)
+{
+	static const struct program programs[] = {
+		{ "./subject", NULL, MARKER },
+		{ "./calls_fp", "jit", MARKER },
+	};
+	const struct stack *whole, *off[ARRAY_SIZE(programs)];
+	unsigned int i;
+	long walks;
+
+	load("./subject ./calls_fp");
+	whole = run(&programs[0], programs[0].path);
+
+	setting_change(STOCK_TOOLS, "N");
+	walks = module_stat("walks");
+	for (i = 0; i < ARRAY_SIZE(programs); i++)
+		off[i] = run(&programs[i], programs[i].path);
+	EXPECT_EQ(walks, module_stat("walks"));
+	EXPECT_LT(off[0]->nr, whole->nr);
+
+	module_unload("unwind_user");
+	for (i = 0; i < ARRAY_SIZE(programs); i++)
+		EXPECT_TRUE(stack_equals(off[i], run(&programs[i], programs[i].path)));
+}
+
+TEST_HARNESS_MAIN

@@ -8,7 +8,7 @@ from . import cache, host, module, perf
 from .kernels import Kernel
 
 # A conversion that takes milliseconds on hardware takes seconds when emulated.
-_EMULATED_WAIT_MS = 20000
+_EMULATED_WAIT_MS = 120000
 
 
 def _destination(root: Path, name: str) -> Path:
@@ -50,4 +50,5 @@ def install_programs(root: Path) -> None:
 
 def allow_for_emulation(root: Path) -> None:
     _destination(root, "etc/modprobe.d/unwind_user.conf").write_text(
-        f"options unwind_user wait_ms={_EMULATED_WAIT_MS}\n")
+        f"options unwind_user wait_ms={_EMULATED_WAIT_MS} "
+        f"converter_timeout_ms={_EMULATED_WAIT_MS}\n")

@@ -43,7 +43,8 @@ struct unwind_user_trace {
  *	then asks again in the same kernel entry, deliver again.
  * @for_sleepers: if a task's stack cannot be walked as it falls asleep, call
  *	@deliver on its behalf as soon as it can: in an interrupt on the task's
- *	last CPU, while the task is kept from waking.
+ *	last CPU, while the task is kept from waking. With @redeliver, the task
+ *	delivers it too once it has woken.
  * @index: private
  */
 struct unwind_user_client {

@@ -9,6 +9,8 @@
 struct event_trigger_data;
 int register_trigger(char *glob, struct event_trigger_data *data, struct trace_event_file *file);
 void event_trigger_free(struct event_trigger_data *data);
+/* On older kernels it takes no argument, and sees to the top instance. */
+int tracing_update_buffers(struct trace_array *tr);
 struct trace_event_file *__find_event_file(struct trace_array *tr, const char *system,
 					   const char *event);
 
@@ -16,7 +18,8 @@ struct trace_event_file *__find_event_file(struct trace_array *tr, const char *s
 int uw_trace_add_event(struct trace_event_call *call);
 
 /*
- * Has the kernel empty @instance when @call goes, since another event may get its number.
+ * Has the kernel give @instance its full buffer, as enabling an event does; and empty it
+ * when @call goes, since another event may get its number.
  * Context: Under the event mutex, as when a trigger is added.
  */
 int uw_trace_will_log(struct trace_array *instance, struct trace_event_call *call);

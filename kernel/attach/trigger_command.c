@@ -24,6 +24,7 @@
 UW_DEFINE_FUNCTION(register_trigger);
 UW_DEFINE_FUNCTION(event_trigger_free);
 UW_DEFINE_FUNCTION(__find_event_file);
+UW_DEFINE_FUNCTION(tracing_update_buffers);
 
 static struct mutex *event_mutex, *trigger_cmd_mutex;
 static struct list_head *trigger_commands;
@@ -55,7 +56,7 @@ int uw_trace_will_log(struct trace_array *instance, struct trace_event_call *cal
 		return -ENOENT;
 
 	set_bit(EVENT_FILE_FL_WAS_ENABLED_BIT, &file->flags);
-	return 0;
+	return min(uw_kernel(tracing_update_buffers)(instance), 0);
 }
 
 static struct trace_event_file *file_of(struct event_trigger_data *data)
@@ -193,6 +194,7 @@ int __init uw_trigger_command_init(void)
 	       uw_find_variable(trigger_cmd_mutex, trigger_cmd_mutex) ?:
 	       uw_find_variable(trigger_commands, trigger_commands) ?:
 	       uw_find_function(__find_event_file) ?:
+	       uw_find_function(tracing_update_buffers) ?:
 	       find_member(&data_count, data, "count", sizeof(long), -1) ?:
 	       find_member(&data_filter, data, "filter_str", sizeof(void *), -1) ?:
 	       find_member(&data_file, data, "private_data", sizeof(void *), -1) ?:

@@ -38,6 +38,16 @@ static unsigned int count_markers(const struct unwind_user_trace *trace, unsigne
 	return n;
 }
 
+/* perf has chosen @event by the task that was interrupted for @sleeper, and by its cgroup. */
+static bool sees_sleeper(const struct perf_event *event, const struct task_struct *sleeper)
+{
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return false;
+#endif
+	return !(event->attach_state & PERF_ATTACH_TASK) || READ_ONCE(event->ctx->task) == sleeper;
+}
+
 static void write_record(struct perf_event *event, void *data)
 {
 	const struct delivery *delivery = data;
@@ -50,9 +60,7 @@ static void write_record(struct perf_event *event, void *data)
 	if (!uw_perf_flags(&event->attr)->defer_output)
 		return;
 
-	/* A sleeper's stack is not for the events of whichever task was interrupted for it. */
-	if (unlikely(trace->task != current) && event->attach_state & PERF_ATTACH_TASK &&
-	    READ_ONCE(event->ctx->task) != trace->task)
+	if (unlikely(trace->task != current) && !sees_sleeper(event, trace->task))
 		return;
 
 	/* An event that only carries the records has no say in their depth. */

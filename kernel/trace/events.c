@@ -5,6 +5,7 @@
  * Frames are logged as text, so that any reader can print them.
  */
 #include <linux/cleanup.h>
+#include <linux/sizes.h>
 #include <linux/string_helpers.h>
 
 #include "attach/trace_hooks.h"
@@ -15,6 +16,8 @@
 #define END_SIZE	16
 /* A longer path loses its beginning. Escaped, it may be four times as long. */
 #define MAX_PATH	768
+/* The traced task chooses its paths and its depth. Past this, frames are bare addresses. */
+#define MAX_STACK_TEXT	SZ_256K
 #define FRAME_PREFIX	"\n => "
 
 struct cookie_entry {
@@ -192,6 +195,7 @@ void uw_log_stack(struct uw_log *log, const struct unwind_user_trace *trace, u64
 	enum uw_event event = UW_EVENT_STACK;
 	struct uw_space *space;
 	unsigned int i = 0;
+	size_t total = 0;
 
 	/* So that each event takes a frame at least. */
 	BUILD_BUG_ON(4 * MAX_PATH + sizeof(FRAME_PREFIX "+0x") + 16 > UW_EVENT_TEXT_SIZE);
@@ -209,6 +213,9 @@ void uw_log_stack(struct uw_log *log, const struct unwind_user_trace *trace, u64
 		}
 		log_text(&log->files[event], trace, cookie, text, length);
 		event = UW_EVENT_FRAMES;
+		total += length;
+		if (total >= MAX_STACK_TEXT)
+			space = NULL;
 	} while (i < trace->nr_frames);
 }
 

@@ -110,14 +110,17 @@ static bool take_one(unsigned long *count)
 	return true;
 }
 
-static noinline void log_at_once(struct instance *instance, struct scratch *scratch)
+static noinline void log_at_once(struct instance *instance, const struct trace_event_call *call,
+				 struct scratch *scratch)
 {
 	static atomic64_t nr_cookies;
 	u64 cookie = IMMEDIATE_COOKIE | atomic64_inc_return(&nr_cookies);
-	struct uw_outcome outcome;
+	struct uw_outcome outcome = { .trace = { .task = current, .end = UNWIND_USER_UNREADABLE } };
 
-	uw_walk_immediately(task_pt_regs(current), scratch->frames, MAX_IMMEDIATE_FRAMES, false,
-			    &outcome);
+	/* A real NMI may have come before the user registers were saved. A kprobe's trap has not. */
+	if (!in_nmi() || call->flags & TRACE_EVENT_FL_KPROBE)
+		uw_walk_immediately(task_pt_regs(current), scratch->frames, MAX_IMMEDIATE_FRAMES,
+				    false, &outcome);
 	uw_log_cookie(&instance->log, cookie);
 	uw_log_stack(&instance->log, &outcome.trace, cookie, scratch->text);
 }
@@ -149,7 +152,7 @@ void uw_trigger_fire(struct trace_event_file *file, unsigned long *count)
 
 	if (take_one(count)) {
 		if (unwind_user_request(&instance->client, UNWIND_USER_MAX_FRAMES, flags, &cookie))
-			log_at_once(instance, scratch);
+			log_at_once(instance, file->event_call, scratch);
 		else
 			uw_log_cookie(&instance->log, cookie);
 	}
@@ -202,13 +205,24 @@ static struct module *owner_of(const struct trace_event_call *call)
 	return call->flags & TRACE_EVENT_FL_DYNAMIC ? NULL : call->module;
 }
 
+/*
+ * It also forgets those of a module that fails to load, and of a probe that is deleted.
+ * Only being enabled prevents the latter; and once a trigger has failed to enable an
+ * event, the kernel takes the next without trying.
+ */
+static bool may_vanish(const struct trace_event_file *file, const struct module *owner)
+{
+	return (owner && owner->state != MODULE_STATE_LIVE) ||
+	       (atomic_read(&file->sm_ref) && !(file->flags & EVENT_FILE_FL_ENABLED));
+}
+
 /* Context: Under the event mutex. */
 int uw_trigger_add(struct trace_event_file *file)
 {
 	struct module *owner = owner_of(file->event_call);
 	int error = -EBUSY;
 
-	if (!uw_pin_module())
+	if (may_vanish(file, owner) || !uw_pin_module())
 		return error;
 
 	if (try_module_get(owner)) {

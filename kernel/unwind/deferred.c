@@ -138,10 +138,13 @@ void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace
 	for (; waiting; waiting &= waiting - 1) {
 		struct unwind_user_client *client = rcu_dereference_sched(clients[__ffs(waiting)]);
 
-		if (client && client->for_sleepers &&
-		    test_and_clear_bit(client->index, &slot->waiting))
+		if (!client || !client->for_sleepers)
+			continue;
+		if (client->redeliver ? test_bit(client->index, &slot->waiting) :
+					test_and_clear_bit(client->index, &slot->waiting))
 			call_client(client, slot, trace);
 	}
+	slot->left_to_worker = false;
 }
 
 /*
@@ -372,6 +375,13 @@ void uw_deferred_flush(void)
 	leave(cpu);
 }
 
+static bool can_deliver_early(const struct uw_slot *slot)
+{
+	/* Amid a probe the live registers may be no better: the kernel can sleep to look it up. */
+	return READ_ONCE(slot->waiting) && !slot->working && !current->in_execve && current->mm &&
+	       !(unlikely(current->utask) && may_be_amid_probe(slot));
+}
+
 /**
  * uw_deferred_switch_out() - deliver before the current task leaves the CPU
  * @sleeps: it is not merely preempted
@@ -387,12 +397,12 @@ void uw_deferred_switch_out(bool sleeps)
 	struct uw_slot *slot = uw_slot_find();
 	struct cpu_state *cpu;
 
-	if (!slot || !READ_ONCE(slot->waiting) || slot->working || current->in_execve ||
-	    !current->mm || !(sleeps || (slot->this_cpu && current->nr_cpus_allowed > 1)))
+	if (!slot)
 		return;
 
-	/* The live registers may be no better: the kernel can sleep while it looks a probe up. */
-	if (unlikely(current->utask) && may_be_amid_probe(slot))
+	slot->left_to_worker = false;
+	if (!can_deliver_early(slot) ||
+	    !(sleeps || (slot->this_cpu && current->nr_cpus_allowed > 1)))
 		return;
 
 	cpu = enter();
@@ -419,7 +429,7 @@ void uw_deferred_switched_out(void)
 {
 	struct uw_slot *slot = uw_slot_find();
 
-	if (slot && !task_is_running(current))
+	if (slot && !task_is_running(current) && can_deliver_early(slot))
 		uw_sleeper_add(slot);
 }
 

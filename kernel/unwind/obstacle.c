@@ -139,8 +139,10 @@ static bool get_table(unsigned long address, struct uw_effort *effort)
 
 	file = start_loading(space, address, effort->sleeper ?: current);
 	unlock_space(space);
-	if (IS_ERR_OR_NULL(file))
+	if (IS_ERR_OR_NULL(file)) {
+		effort->would_wait = file == ERR_PTR(-EBUSY) || file == ERR_PTR(-ENOMEM);
 		return !file;
+	}
 
 	loaded = uw_job_wait(file, effort->started + jiffies_to_wait, jiffies_to_wait);
 	uw_file_put(file);

@@ -3,6 +3,7 @@
  * /proc/unwind_user/load. A walk that cannot be deferred cannot wait for a table
  * either, so root may ask for one ahead: "PID ADDRESS" names the file by a mapping.
  */
+#include <linux/capability.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
@@ -33,6 +34,9 @@ static ssize_t write_request(struct file *file, const char __user *buffer, size_
 	char text[48], rest;
 	int pid, error;
 
+	/* The answers tell where any process has code. */
+	if (!file_ns_capable(file, &init_user_ns, CAP_SYS_PTRACE))
+		return -EPERM;
 	if (size >= sizeof(text))
 		return -EINVAL;
 	if (copy_from_user(text, buffer, size))

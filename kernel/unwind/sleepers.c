@@ -54,6 +54,7 @@ static DEFINE_IRQ_WORK(kick, start_worker);
 void uw_sleeper_add(struct uw_slot *slot)
 {
 	slot->asleep_since = jiffies;
+	slot->left_to_worker = true;
 	if (!test_and_set_bit(slot - uw_slots, sleepers))
 		irq_work_queue(&kick);
 }
@@ -62,8 +63,8 @@ void uw_sleeper_add(struct uw_slot *slot)
 static bool sleeps_with_stack_due(const struct task_struct *task, const struct uw_slot *slot)
 {
 	return !READ_ONCE(task->on_cpu) && !task_is_running(task) &&
-	       READ_ONCE(slot->task) == task && READ_ONCE(slot->waiting) && !slot->working &&
-	       slot->have_state && !task->in_execve && task->mm;
+	       READ_ONCE(slot->task) == task && slot->left_to_worker && READ_ONCE(slot->waiting) &&
+	       !slot->working && slot->have_state && !task->in_execve && task->mm;
 }
 
 static int copy_slot(struct task_struct *task, void *data)

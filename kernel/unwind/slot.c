@@ -58,6 +58,7 @@ struct uw_slot *uw_slot_claim(task_work_func_t work)
 	slot->cookie = 0;
 	slot->chores = 0;
 	slot->working = false;
+	slot->left_to_worker = false;
 	init_task_work(&slot->work, work);
 	if (uw_kernel(task_work_add)(current, &slot->work, TWA_NONE)) {
 		uw_slot_release(slot);

@@ -26,6 +26,7 @@
  * @chores: UW_CHORE_* bits
  * @this_cpu: someone asked for %UNWIND_USER_THIS_CPU
  * @working: the task is serving the slot, and may sleep to do so
+ * @left_to_worker: the sleepers' worker may serve it, if the task is still asleep
  * @have_state: @state is valid
  * @state: the registers at the first request; a signal or sigreturn changes the live ones
  *
@@ -44,6 +45,7 @@ struct uw_slot {
 	u8 chores;
 	bool this_cpu;
 	bool working;
+	bool left_to_worker;
 	bool have_state;
 	struct uw_user_state state;
 } ____cacheline_aligned;

@@ -33,6 +33,22 @@ is_settled() {
 		sleep 0.5
 }
 
+# Nothing can write to a cgroup's events on a sleeper's behalf, so it must do so itself.
+sleeper_in_a_cgroup_has_its_stack_once_it_wakes() {
+	start_steps waits waits waits
+	forget_tables
+	make_cgroups
+	echo "$pid" >/sys/fs/cgroup/first/cgroup.procs
+	trap 'kill $pid; wait $pid || rmdir /sys/fs/cgroup/{first,second}' EXIT
+	# Or it might wait for its table before it sleeps.
+	chrt --fifo --pid 1 "$pid"
+	export pid
+	export -f eventually is_settled
+	record -a -e sched:sched_switch -G first -c 1 -- \
+		bash -ec 'for _ in 1 2; do echo >&3; read -r <&4; eventually is_settled; done'
+	samples | tail -n 2 | are "steps waits $CALLERS" "steps waits $CALLERS"
+}
+
 run_cases 'sleeper sched:sched_switch warm' 'sleeper context-switches warm -a' \
 	'sleeper sched:sched_switch cold' 'sleeper sched:sched_switch cold -a' \
-	'sleeper context-switches cold'
+	'sleeper context-switches cold' sleeper_in_a_cgroup_has_its_stack_once_it_wakes

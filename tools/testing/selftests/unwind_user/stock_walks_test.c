@@ -178,10 +178,9 @@ TEST_F(frame_pointers, no_worse_than_the_kernel)
 	EXPECT_TRUE(has_all_of(run(program, path), kernels));
 
 	/* unwindctl refuses a 32-bit file, but the cold walk has had the module look at it. */
-	if (variant->has_no_table)
-		ASSERT_TRUE(EVENTUALLY(is_listed(path)));
-	else
+	if (!variant->has_no_table)
 		load(program->path);
+	ASSERT_TRUE(!variant->has_no_table || EVENTUALLY(is_listed(path)));
 	EXPECT_TRUE(has_all_of(run(program, variant->has_no_table ? path : program->path), kernels));
 }
 

@@ -146,6 +146,54 @@ TEST_F(trigger, logs_the_full_depth)
 	EXPECT_TRUE(has_one_stack(MINE, 1, &self->truth));
 }
 
+TEST_F(trigger, gives_the_top_instance_its_full_buffer)
+{
+	ASSERT_EQ(0, trace_write(NULL, GETPPID, "userstacktrace"));
+	EXPECT_EQ(NULL, strstr(trace_text(NULL, "buffer_size_kb"), "expanded"));
+	ASSERT_EQ(0, trace_write(NULL, GETPPID, "!userstacktrace"));
+}
+
+/* Or the probe could be deleted from under the trigger. */
+TEST_F(trigger, is_refused_twice_on_a_probe_that_cannot_be_enabled)
+{
+	ASSERT_EQ(0, trace_write(NULL, "dynamic_events",
+				 "p:unwind_user_test/probe /bin/true:0x7fffffff\n"));
+	EXPECT_NE(0, trace_write(MINE, PROBE, "userstacktrace"));
+	EXPECT_NE(0, trace_write(MINE, PROBE, "userstacktrace"));
+}
+
+static hop_fn *far_hop;
+static unsigned int hops_left;
+
+static void hop_on(void *truth)
+{
+	if (hops_left--)
+		far_hop(hop_on, truth);
+	else
+		sample_here(truth);
+}
+
+TEST_F(trigger, text_of_a_stack_is_bounded)
+{
+	char path[NAME_MAX] = "/tmp/";
+	const char *text;
+
+	memset(path + strlen(path), '\377', sizeof(path) - strlen(path) - 1);
+	REQUIRE(!linkat(AT_FDCWD, fresh_copy("./libhop.so", NULL), AT_FDCWD, path,
+			AT_SYMLINK_FOLLOW));
+	far_hop = dlsym(dlopen(path, RTLD_NOW), "hop");
+	ASSERT_NE(NULL, far_hop);
+	hops_left = 500;
+	SET(GETPPID, "userstacktrace");
+	hop_on(&self->truth);
+	unlink(path);
+
+	text = trace_text(MINE, "trace");
+	EXPECT_NE(NULL, strstr(text, "end=root"));
+	EXPECT_NE(NULL, strstr(text, "\n => 0x"));
+	EXPECT_GT(320 << 10, strlen(text));
+}
+
 TEST_F(trigger, sleeping_call_has_one_stack_under_a_pid_filter)
 {
 	const struct timespec moment = { .tv_nsec = 1000000 };

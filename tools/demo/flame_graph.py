@@ -66,7 +66,7 @@ def as_text(name: str) -> str:
 
 
 def fold(paths: Iterable[list[str]]) -> str:
-    counts = Counter(map(tuple, paths))
+    counts = Counter(tuple(path) for path in paths)
     return "".join(f"{';'.join(map(as_text, path))} {count}\n"
                    for path, count in counts.items())
 

@@ -231,7 +231,8 @@ static const char *find_command(const char *name, char found[PATH_MAX])
 	while (*search) {
 		int length = strcspn(search, ":");
 
-		if (length && snprintf(found, PATH_MAX, "%.*s/%s", length, search, name) < PATH_MAX &&
+		if (length &&
+		    snprintf(found, PATH_MAX, "%.*s/%s", length, search, name) < PATH_MAX &&
 		    !stat(found, &status) && S_ISREG(status.st_mode) && !access(found, X_OK))
 			return found;
 		search += length + !!search[length];
@@ -267,7 +268,8 @@ static int report_no_control(int cause)
 	if (cause != ENOENT)
 		return report_failure(CONTROL_PATH, strerror(cause));
 	if (access(STATUS_DIRECTORY, F_OK))
-		return report_failure("the module is not loaded", "run 'sudo modprobe unwind_user'");
+		return report_failure("the module is not loaded",
+				      "run 'sudo modprobe unwind_user'");
 	return report_failure("the loaded module is older than unwindctl", "load it again");
 }
 
@@ -301,7 +303,7 @@ static bool parse_pids(const char *text, struct buffer *pids)
 		if (!isdigit((unsigned char)*text) || !number || number > INT_MAX)
 			return false;
 		buffer_append(pids, &pid, sizeof(pid));
-		text = end + strspn(end, ", \n");
+		text = end + strspn(end, ",\n ");
 	} while (*text);
 	return true;
 }

@@ -120,7 +120,8 @@ static bool ask_loader(const char *loader, const char *path, uid_t owner, struct
 	complete = parse_list(list, paths, &complaint, error);
 	fclose(list);
 	if (waitpid(pid, &status, 0) < 0 || status)
-		return fail(error, "cannot list its libraries as user %u: %s", owner, complaint.text);
+		return fail(error, "cannot list its libraries as user %u: %s", owner,
+			    complaint.text);
 	return complete;
 }
 

@@ -13,7 +13,7 @@ static char *text_start, *text_end;
 /* The first object is the program. */
 static int find_text(struct dl_phdr_info *object, size_t size, void *unused)
 {
-	const ElfW(Phdr) *segment = object->dlpi_phdr;
+	const Elf64_Phdr *segment = object->dlpi_phdr;
 
 	while (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
 		segment++;

@@ -3,6 +3,7 @@
 #
 # A task that is still asleep when the recording ends has its user stack.
 # shellcheck disable=SC2317 # The cases are called by name.
+# shellcheck disable=SC2119 # The arguments of samples are optional.
 
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh

@@ -114,7 +114,8 @@ static bool is_place_of(const struct bpf_stack_build_id *place, __u64 ip)
 			   path) == 4 && ip >= start && ip < end)
 			return place->status == BPF_STACK_BUILD_ID_VALID &&
 			       place->offset == ip - start + offset &&
-			       !memcmp(place->build_id, build_id_by_readelf(path), BPF_BUILD_ID_SIZE);
+			       !memcmp(place->build_id, build_id_by_readelf(path),
+				       BPF_BUILD_ID_SIZE);
 	}
 	errx(1, "nothing is mapped at %llx", ip);
 }

@@ -19,7 +19,7 @@ static struct perf_event_attr plain_event(const char *tracepoint)
 	return attr;
 }
 
-static void load(const char *arguments)
+static void prepare_tables(const char *arguments)
 {
 	char command[PATH_MAX];
 
@@ -75,7 +75,7 @@ TEST_F(loaded, file_has_its_first_sample_whole)
 	const struct record *sample;
 	struct subject subject;
 
-	load(path);
+	prepare_tables(path);
 	if (variant->goes_idle)
 		ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
 
@@ -92,7 +92,7 @@ TEST_F(loaded, process_has_its_first_sample_whole)
 	subject_fork(&subject, fresh_copy("./subject", NULL), NULL);
 	subject_advance(&subject);
 	snprintf(arguments, sizeof(arguments), "--pid %d", subject.pid);
-	load(arguments);
+	prepare_tables(arguments);
 	if (variant->goes_idle)
 		ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
 
@@ -179,9 +179,10 @@ TEST_F(frame_pointers, no_worse_than_the_kernel)
 
 	/* unwindctl refuses a 32-bit file, but the cold walk has had the module look at it. */
 	if (!variant->has_no_table)
-		load(program->path);
+		prepare_tables(program->path);
 	ASSERT_TRUE(!variant->has_no_table || EVENTUALLY(is_listed(path)));
-	EXPECT_TRUE(has_all_of(run(program, variant->has_no_table ? path : program->path), kernels));
+	EXPECT_TRUE(has_all_of(run(program, variant->has_no_table ? path : program->path),
+			       kernels));
 }
 
 FIXTURE(turned_off) {};
@@ -207,7 +208,7 @@ TEST_F(turned_off, gives_what_the_kernel_does)
 	unsigned int i;
 	long walks;
 
-	load("./subject ./calls_fp");
+	prepare_tables("./subject ./calls_fp");
 	whole = run(&programs[0], programs[0].path);
 
 	setting_change(STOCK_TOOLS, "N");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ftrace's "userstacktrace" trigger, and the option of that name. */
 #include <dlfcn.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "lib/selftest.h"

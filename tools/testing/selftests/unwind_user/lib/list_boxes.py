@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Print each box of a flame graph: its row, its percent of the whole width
-and its name. Fail if the SVG is malformed, or a name has become markup or code.
+and its name. Fail if the SVG is malformed, or if a name has become markup or
+code.
 """
 
 import re

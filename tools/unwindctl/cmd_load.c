@@ -63,14 +63,13 @@ static int report_no_table(const char *path)
 			found = file;
 	}
 
-	if (found && *found->message) {
-		fail(&cause, "no table: %s", found->message);
-	} else if (found && (found->converter_fault || found->file_fault)) {
+	if (found && (found->converter_fault || found->file_fault)) {
 		const char *fault = found->converter_fault ?: found->file_fault;
 
 		/* Some compilers put their code in a file, which is no reason to complain. */
 		generated = !strcmp(fault, uw_faults[UW_FAULT_NOT_ELF].name);
-		fail(&cause, "no table: %s", fault_text(fault));
+		fail(&cause, "no table: %s%s%s", fault_text(fault), *found->message ? ": " : "",
+		     found->message);
 	}
 	status_free(&status);
 

@@ -11,6 +11,9 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
+# run_kselftest.sh has stdbuf add a library to each process.
+unset LD_PRELOAD
+
 LIBC=$(realpath /lib/x86_64-linux-gnu/libc.so.6)
 LOADER=$(realpath /lib64/ld-linux-x86-64.so.2)
 
@@ -68,16 +71,19 @@ several_processes() {
 }
 
 musl_program() {
-	loads "$(realpath musl_handler /lib/ld-musl-x86_64.so.1; echo '[vdso]')" musl_handler
+	loads "$(realpath musl_handler_dynamic /lib/ld-musl-x86_64.so.1; echo '[vdso]')" \
+		./musl_handler_dynamic
 }
 
 missing_library() {
-	local calls
+	local calls path
 
 	calls=$(fresh_calls)
 	rm "${calls%/*}/libhop.so"
-	fails_with "*$LOADER*$LIBC*needs libhop.so, which was not found" unwindctl load "$calls"
-	has_table "$calls"
+	fails_with '*needs libhop.so, which was not found*' unwindctl load "$calls"
+	for path in "$calls" "$LOADER" "$LIBC"; do
+		has_table "$path"
+	done
 }
 
 # Only root can enter $scratch.

@@ -46,10 +46,10 @@ trace_shows_a_stack_at_once() {
 	wait $!
 }
 
-trace_of_cgroups() {
+# In any mode, perf trace follows the maps of its first cgroup only.
+trace_of_a_cgroup() {
 	make_cgroups
-	trace --call-graph sframe -a -e "$PARENT" -G first -e "$GROUP" -G second -- \
-		"${IN_EACH_CGROUP[@]}"
+	trace --call-graph sframe -a -e "$PARENT,$GROUP" -G second -- "${IN_EACH_CGROUP[@]}"
 	traced_stacks | are "parent $CALLERS" "group $CALLERS"
 }
 
@@ -73,10 +73,10 @@ top_shows() {
 both_say_how_to_load_the_module() {
 	unload_module
 	fails_with '*modprobe unwind_user*' perf trace --call-graph sframe -e getppid true
-	[[ $(perf top --stdio -e cpu-clock --call-graph sframe -p $$ 2>&1 </dev/null) == \
+	[[ $(perf top --stdio -e cpu-clock --call-graph sframe -p $$ 2>&1 </dev/null || true) == \
 		*'modprobe unwind_user'* ]]
 }
 
-run_cases trace_of_a_command trace_shows_a_stack_at_once trace_of_cgroups \
+run_cases trace_of_a_command trace_shows_a_stack_at_once trace_of_a_cgroup \
 	"top_shows sframe spins;${CALLERS// /;}" 'top_shows sframe,2 spins;inner' \
 	both_say_how_to_load_the_module

@@ -9,20 +9,20 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
-record_to_pipe() {
-	perf record --no-bpf-event -o - --call-graph sframe -e "$PARENT" -- ./steps parent \
-		2>"$scratch/log"
-}
-
 pipe() {
-	record_to_pipe | tee "$scratch/piped" | samples -i - | are "steps parent $CALLERS"
+	perf record --no-bpf-event -o - --call-graph sframe -e "$PARENT" -- ./steps parent \
+		2>"$scratch/log" | tee "$scratch/piped" | samples -i - |
+		are "steps parent $CALLERS"
 	perf report -i - --stdio --no-children --sort comm -g folded,0,callee \
 		< <(cat "$scratch/piped") 2>"$scratch/log" | grep 'parent;inner;outer;main;.*;_start$'
 }
 
 # Usage: injected PERF_INJECT_ARGUMENTS...
+# Through files: in a pipe, perf inject spoils any recording of a tracepoint.
 injected() {
-	record_to_pipe | perf inject "$@" | samples -i - | are "steps parent $CALLERS"
+	record -e "$PARENT" -- ./steps parent
+	perf inject "$@" -i "$scratch/data" -o "$scratch/injected"
+	samples -i "$scratch/injected" | are "steps parent $CALLERS"
 }
 
 # Usage: written_with OPTION
@@ -38,7 +38,7 @@ written_with() {
 overwritten() {
 	local calls
 
-	mapfile -t calls < <(yes parent | head -n 500)
+	read -ra calls <<<"$(printf 'parent %.0s' {1..500})"
 	record -m 4 -e dummy:u -e "$PARENT/overwrite/" -- ./steps "${calls[@]}"
 	samples >"$scratch/samples"
 	(($(wc -l <"$scratch/samples") < 500))

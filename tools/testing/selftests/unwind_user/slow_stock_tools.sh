@@ -37,6 +37,7 @@ perf_top() {
 	"perf-$1" top -g --stdio --no-children -e cpu-clock:u -F 199 -d 1 -E 100 -p "$spinner" \
 		<>"$(endless_input)" >"$scratch/output" &
 	top=$!
+	disown -a
 	trap 'kill -KILL $spinner $top; top_has_drawn_it || tail -n 30 "$scratch/output"' EXIT
 	eventually top_has_drawn_it
 }

@@ -38,15 +38,16 @@ bpftrace_saw() {
 }
 
 # The program is still waiting when bpftrace ends, or its frames would have no names.
+# Nor would those of its libraries, if bpftrace first saw it before they are mapped.
 bpftrace_ustack() {
 	local calls
 
 	calls=$(fresh_calls)
 	unwindctl load "$calls" >/dev/null
 	bpftrace -q -c "$calls mark spin wait" -e "
-		tracepoint:syscalls:sys_enter_getppid { printf(\"\ntracepoint%s\n\", ustack) }
+		tracepoint:syscalls:sys_enter_getppid { printf(\"\ntracepoint%s\n\", ustack); @marked = 1 }
 		uprobe:$calls:marked { printf(\"\nuprobe%s\n\", ustack) }
-		profile:hz:199 /pid == cpid/ { printf(\"\nprofile%s\n\", ustack) }
+		profile:hz:199 /pid == cpid && @marked/ { printf(\"\nprofile%s\n\", ustack) }
 		tracepoint:syscalls:sys_enter_write /pid == cpid/ { exit() }" \
 		<>"$(endless_input)" >"$scratch/output"
 

@@ -80,6 +80,8 @@ static inline u32 get_random_u32(void)
 	return 0;
 }
 
+#define GOLDEN_RATIO_64	0x9e3779b97f4a7c15ULL
+
 static inline u32 jhash2(const u32 *words, u32 nr, u32 seed)
 {
 	u64 hash = seed;
@@ -88,7 +90,7 @@ static inline u32 jhash2(const u32 *words, u32 nr, u32 seed)
 		u32 word;
 
 		memcpy(&word, &words[i], sizeof(word));
-		hash = (hash + word) * 0x9e3779b97f4a7c15ULL;
+		hash = (hash + word) * GOLDEN_RATIO_64;
 		hash ^= hash >> 32;
 	}
 	return hash;
@@ -98,6 +100,8 @@ static inline void *uw_zalloc(size_t size)
 {
 	return calloc(1, size);
 }
+
+#define uw_zalloc_exact	uw_zalloc
 
 static inline void uw_free(const void *memory)
 {

@@ -4,7 +4,8 @@
 
 top := $(abspath ../..)
 O ?= $(top)/build/unwindctl
-CFLAGS ?= -O2 -g
+# Each row passes through five files, so inlining across them pays.
+CFLAGS ?= -O2 -g -flto=auto
 
 own_cflags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE \
 	      -D_FILE_OFFSET_BITS=64 -I$(top)/include -I$(top)/tools/include

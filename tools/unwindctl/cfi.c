@@ -35,7 +35,7 @@ static void set_saved(struct cfi_state *state, int shift, u32 code)
 	state->saved = (state->saved & ~((u32)UW_SAVED_MAX << shift)) | code << shift;
 }
 
-static void set_column(struct cfi_run *run, u64 column, struct uw_formula formula)
+static __always_inline void set_column(struct cfi_run *run, u64 column, struct uw_formula formula)
 {
 	int shift = saved_shift(run->cie->arch, column);
 	struct cfi_state *state = &run->state;
@@ -84,7 +84,7 @@ static void set_unsaved(struct cfi_run *run, u64 column, bool undefined)
 		run->state.ra_undefined = undefined;
 }
 
-static s64 read_factored(struct cfi_run *run, bool is_signed)
+static __always_inline s64 read_factored(struct cfi_run *run, bool is_signed)
 {
 	return read_leb128(&run->program, is_signed) * run->cie->data_factor;
 }
@@ -151,17 +151,13 @@ static u64 read_new_location(struct cfi_run *run)
 	return location - run->location;
 }
 
-/* Runs one instruction. Return: the bytes of code by which it advances. */
-static u64 execute(struct cfi_run *run)
+static noinline u64 execute_other(struct cfi_run *run, u8 opcode)
 {
 	struct reader *program = &run->program;
 	struct cfi_state *state = &run->state;
-	u8 opcode = read_byte(program);
 	u64 column;
 
 	switch (opcode) {
-	case DW_CFA_advance_loc ... DW_CFA_advance_loc + OPERAND_MASK:
-		return (opcode & OPERAND_MASK) * run->cie->code_factor;
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
@@ -171,8 +167,6 @@ static u64 execute(struct cfi_run *run)
 		return read_new_location(run);
 	case DW_CFA_def_cfa:
 		read_cfa_register(run);
-		fallthrough;
-	case DW_CFA_def_cfa_offset:
 		state->cfa_offset = read_uleb128(program);
 		break;
 	case DW_CFA_def_cfa_sf:
@@ -186,9 +180,6 @@ static u64 execute(struct cfi_run *run)
 		break;
 	case DW_CFA_def_cfa_expression:
 		read_cfa_expression(run);
-		break;
-	case DW_CFA_offset ... DW_CFA_offset + OPERAND_MASK:
-		set_column(run, opcode & OPERAND_MASK, read_formula(run, DW_CFA_offset_extended));
 		break;
 	case DW_CFA_restore ... DW_CFA_restore + OPERAND_MASK:
 		restore_column(run, opcode & OPERAND_MASK);
@@ -215,12 +206,30 @@ static u64 execute(struct cfi_run *run)
 	case DW_CFA_GNU_args_size:
 		read_uleb128(program);
 		break;
-	case DW_CFA_nop:
-		break;
 	default:
 		column = read_uleb128(program);
 		set_column(run, column, read_formula(run, opcode));
 	}
+	return 0;
+}
+
+/*
+ * Runs one instruction. Nine in ten are of these four kinds.
+ * Return: the bytes of code by which it advances.
+ */
+static __always_inline u64 execute(struct cfi_run *run)
+{
+	u8 opcode = read_byte(&run->program), operand = opcode & OPERAND_MASK;
+
+	if (opcode - operand == DW_CFA_advance_loc)
+		return operand * run->cie->code_factor;
+
+	if (opcode == DW_CFA_def_cfa_offset)
+		run->state.cfa_offset = read_uleb128(&run->program);
+	else if (opcode - operand == DW_CFA_offset)
+		set_column(run, operand, cfi_cfa_formula(UW_OP_LOAD, read_factored(run, false)));
+	else if (opcode != DW_CFA_nop)
+		return execute_other(run, opcode);
 	return 0;
 }
 

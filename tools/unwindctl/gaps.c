@@ -98,23 +98,28 @@ void gaps_free(struct gaps *gaps)
 	free(gaps->rules);
 }
 
-static int compare_with_gap(const void *key, const void *element)
+static bool holds(const struct gap *gap, u64 address)
 {
-	const struct gap *gap = element;
-	u64 address = *(const u64 *)key;
-
-	return address < gap->start ? -1 : address >= gap->end;
+	return address - gap->start < gap->end - gap->start;
 }
 
 /* Return: the gap that holds @address, or NULL. */
 struct gap *gaps_find(struct gaps *gaps, u64 address)
 {
-	struct gap *gap = gaps->last_found;
+	struct gap *gap = gaps->list;
 
-	if (gaps->nr && (!gap || compare_with_gap(&address, gap))) {
-		gap = bsearch(&address, gaps->list, gaps->nr, sizeof(*gap), compare_with_gap);
-		gaps->last_found = gap ?: gaps->last_found;
+	if (gaps->last_found && holds(gaps->last_found, address))
+		return gaps->last_found;
+
+	/* Symbols come in no order, so the branches of bsearch() would be mispredicted. */
+	for (size_t nr = gaps->nr; nr > 1; nr -= nr / 2) {
+		__builtin_prefetch(&gap[nr / 4]);
+		__builtin_prefetch(&gap[nr / 2 + nr / 4]);
+		gap += gap[nr / 2].start <= address ? nr / 2 : 0;
 	}
+	if (!gaps->nr || !holds(gap, address))
+		return NULL;
+	gaps->last_found = gap;
 	return gap;
 }
 

@@ -95,6 +95,9 @@ static inline u64 read_leb128(struct reader *reader, bool is_signed)
 	u64 value = 0;
 	u8 byte;
 
+	if (!is_signed && reader_left(reader) && *reader->next < 0x80)
+		return *reader->next++;
+
 	do {
 		byte = read_byte(reader);
 		if (bits < 64) {

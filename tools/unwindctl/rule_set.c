@@ -6,15 +6,36 @@
 /* @set is zeroed memory, most of which is never touched. */
 void rule_set_init(struct rule_set *set)
 {
+	u64 seed;
+
 	/* Keeps a file from choosing rules that collide. The numbers do not depend on it. */
-	if (getrandom(&set->seed, sizeof(set->seed), GRND_NONBLOCK) < 0)
-		set->seed = (uintptr_t)set >> 12;
+	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) < 0)
+		seed = (uintptr_t)set;
+	for (size_t i = 0; i < RULE_WORDS; i++) {
+		seed = (seed ^ seed >> 32) * GOLDEN_RATIO_64 + 1;
+		set->factors[i] = seed;
+	}
+}
+
+/* Each row of a file comes here, so no product waits for another. */
+static u32 hash_rule(const struct rule_set *set, const struct uw_rule *rule)
+{
+	u64 sum = 0;
+
+#pragma GCC unroll 16
+	for (size_t i = 0; i < RULE_WORDS; i++) {
+		u32 word;
+
+		memcpy(&word, (const u32 *)rule + i, sizeof(word));
+		sum += word * set->factors[i];
+	}
+	return (sum ^ sum >> 32) * GOLDEN_RATIO_64 >> 32;
 }
 
 /* Return: the number of @rule, or -1 if it is new and the set is full. */
 int rule_set_add(struct rule_set *set, const struct uw_rule *rule)
 {
-	u32 slot = jhash2((const u32 *)rule, sizeof(*rule) / sizeof(u32), set->seed);
+	u32 slot = hash_rule(set, rule);
 
 	for (; set->slots[slot %= ARRAY_SIZE(set->slots)]; slot++) {
 		if (!memcmp(&set->rules[set->slots[slot] - 1], rule, sizeof(*rule)))

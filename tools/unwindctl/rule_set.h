@@ -7,10 +7,11 @@
 
 /* A table needs one rule more, for its gaps. */
 #define RULE_SET_MAX	(UW_TABLE_MAX_RULES - 1)
+#define RULE_WORDS	(sizeof(struct uw_rule) / sizeof(u32))
 
 struct rule_set {
 	u32 nr;
-	u32 seed;
+	u64 factors[RULE_WORDS];
 	u16 slots[2 * UW_TABLE_MAX_RULES];	/* open addressing: a number plus one, or 0 */
 	struct uw_rule rules[RULE_SET_MAX];
 };

@@ -3,6 +3,8 @@
  * A function's type and widths depend on all its rows, so they are held back
  * until it ends. Everything else is encoded as it comes.
  */
+#include <endian.h>
+
 #include "rule_set.h"
 #include "sframe_words.h"
 #include "sframe_writer.h"
@@ -44,8 +46,17 @@ struct sframe_writer {
 
 static u8 *put(const struct sframe_writer *writer, u8 *bytes, u64 value, unsigned int width)
 {
-	for (unsigned int i = 0; i < width; i++, value >>= 8)
-		bytes[writer->big_endian ? width - 1 - i : i] = value;
+	value = writer->big_endian ? htobe64(value << (64 - 8 * width)) : htole64(value);
+	memcpy(bytes, &value, width);
+	return bytes + width;
+}
+
+/* Spoils the bytes after it, up to a word, rather than branch on a width that varies. */
+static u8 *put_varying(const struct sframe_writer *writer, u8 *bytes, u32 value, u8 width_log2)
+{
+	unsigned int width = 1 << width_log2;
+
+	put(writer, bytes, writer->big_endian ? value << (32 - 8 * width) : value, sizeof(value));
 	return bytes + width;
 }
 
@@ -59,17 +70,20 @@ static int number_rule(struct sframe_writer *writer, const struct uw_rule *rule)
 	return number < 0 ? STOP : number;
 }
 
-/* Return: the number of what the output will say for @rule, or %GAP. */
-static int admit_rule(struct sframe_writer *writer, struct uw_rule rule)
+static int number_standard(struct sframe_writer *writer, struct uw_rule rule)
 {
 	int number;
 
-	if (!writer->extended)
-		rule.saved = 0;
-
+	rule.saved = 0;
 	number = number_rule(writer, &rule);
-	if (!writer->extended && writer->types[number] == SFRAME_FDE_EXTENDED)
-		number = GAP;
+	return writer->types[number] == SFRAME_FDE_EXTENDED ? GAP : number;
+}
+
+/* Return: the number of what the output will say for @rule, or %GAP. */
+static int admit_rule(struct sframe_writer *writer, const struct uw_rule *rule)
+{
+	int number = writer->extended ? number_rule(writer, rule) : number_standard(writer, *rule);
+
 	if (number == GAP || number == STOP)
 		writer->counts.unexpressed++;
 	return number;
@@ -107,11 +121,11 @@ static u8 *put_row(const struct sframe_writer *writer, u8 *bytes, struct uw_tabl
 
 	sframe_words_for(writer->arch, writer->function.type, &writer->set.rules[row.rule],
 			 row.rule, &words);
-	bytes = put(writer, bytes, row.offset, 1 << start_width_log2);
+	bytes = put_varying(writer, bytes, row.offset, start_width_log2);
 	*bytes++ = (words.sp_based ? SFRAME_ROW_SP_BASED : 0) | words.nr << SFRAME_ROW_COUNT_SHIFT |
 		   words.width_log2 << SFRAME_ROW_WIDTH_SHIFT;
 	for (unsigned int i = 0; i < words.nr; i++)
-		bytes = put(writer, bytes, words.words[i], 1 << words.width_log2);
+		bytes = put_varying(writer, bytes, words.words[i], words.width_log2);
 	return bytes;
 }
 
@@ -181,7 +195,7 @@ static void add_row(struct sframe_writer *writer, u64 start, int number)
  */
 void sframe_add_range(struct sframe_writer *writer, u64 start, u64 end, const struct uw_rule *rule)
 {
-	int number = admit_rule(writer, *rule);
+	int number = admit_rule(writer, rule);
 
 	if (number == GAP || writer->function.nr_rows == MAX_FUNCTION_ROWS)
 		sframe_end_function(writer);
@@ -205,7 +219,7 @@ void sframe_add_stubs(struct sframe_writer *writer, u64 start, u64 end,
 {
 	sframe_end_function(writer);
 	for (unsigned int i = 0; i < stub_size && i < end - start; i++) {
-		int number = admit_rule(writer, rules[i]);
+		int number = admit_rule(writer, &rules[i]);
 
 		if (number == GAP) {
 			writer->function = (struct open_function){};

@@ -268,14 +268,12 @@ bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
 	unsigned long code;
 	unsigned int size;
 
-	if (!uw_read(walk, ip - sizeof(code), &code))
+	if (!uw_read(walk, ip - sizeof(code), &code) ||
+	    (u8)(code >> 8 * (sizeof(code) - CALL_SIZE)) == CALL_DIRECT)
 		return true;
 
 	for (size = 2; size < sizeof(code); size++) {
-		unsigned long last = code >> 8 * (sizeof(code) - size);
-
-		if (indirect_call_size(last) == size ||
-		    (size == CALL_SIZE && (u8)last == CALL_DIRECT))
+		if (indirect_call_size(code >> 8 * (sizeof(code) - size)) == size)
 			return true;
 	}
 	return false;

@@ -23,6 +23,10 @@
 #define SHORT_FORM		0x050f0000000fb8UL
 #define SHORT_FORM_SIZE		7
 #define SYSCALL_SIZE		2
+/* The first two bytes of each of their instructions */
+#define LONG_FORM_START		0xc748
+#define SHORT_FORM_START	0x0fb8
+#define SYSCALL			0x050f
 
 /* "pop %eax; mov $119, %eax; int $0x80", and "mov $173, %eax; int $0x80" */
 #define COMPAT_OLD_FORM		0x80cd00000077b858UL
@@ -99,10 +103,26 @@ static bool in_trampoline(struct uw_walk *walk, unsigned int size)
 				     trampoline_ends_at(walk, ip, size));
 }
 
+/* One read rules out nearly all other code. */
+static bool may_be_in_trampoline(struct uw_walk *walk)
+{
+	unsigned long code;
+	u16 last, next;
+
+	if (!uw_read(walk, walk->frame.ip - SYSCALL_SIZE, &code))
+		return true;
+
+	last = code;
+	next = code >> 8 * SYSCALL_SIZE;
+	return next == LONG_FORM_START || next == SHORT_FORM_START || next == SYSCALL ||
+	       last == SYSCALL;
+}
+
 /* Whether the current frame's code is a trampoline's, whatever its stack holds. */
 bool uw_arch_in_trampoline_code(struct uw_walk *walk)
 {
-	return in_trampoline(walk, LONG_FORM_SIZE) || in_trampoline(walk, SHORT_FORM_SIZE);
+	return may_be_in_trampoline(walk) &&
+	       (in_trampoline(walk, LONG_FORM_SIZE) || in_trampoline(walk, SHORT_FORM_SIZE));
 }
 
 /**

@@ -22,11 +22,20 @@
 #include <linux/string.h>
 #include <linux/types.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
 
 /* Users choose the sizes: charge their cgroup, and fail rather than kill. */
+#define UW_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO)
+
 static inline void *uw_zalloc(size_t size)
 {
-	return kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	return kvmalloc(size, UW_GFP);
+}
+
+/* For what is kept long: kvmalloc() would round up to a power of two. */
+static inline void *uw_zalloc_exact(size_t size)
+{
+	return size > 2 * PAGE_SIZE ? __vmalloc(size, UW_GFP) : uw_zalloc(size);
 }
 
 static inline void uw_free(const void *memory)

@@ -69,6 +69,7 @@ struct uw_stretch {
  * @tracking: follow the other registers from frame to frame
  * @needs_tracking: a rule wanted one of them, so the walk must start again
  * @missed_table: an impatient walk has passed code whose table was not ready
+ * @handed_back: the last frame that was left to the cache to step from
  * @sp_low: the stack pointer has only risen since it was this
  * @sp_limit: it may rise to this without meeting one of @stretches
  * @nr_stretches: how many of @stretches are filled
@@ -97,6 +98,7 @@ struct uw_walk {
 	bool tracking;
 	bool needs_tracking;
 	bool missed_table;
+	unsigned int handed_back;
 	unsigned long sp_low;
 	unsigned long sp_limit;
 	unsigned int nr_stretches;

@@ -57,7 +57,8 @@ UW_CALLBACK(perf_event_mmap, fregs)
 	uw_space_changed(vma->vm_mm, vma->vm_start, vma->vm_end, change_to(vma));
 
 	/* A walk that cannot be deferred needs the map to be there already. */
-	if (vma->vm_flags & VM_EXEC && vma->vm_file && vma->vm_mm == current->mm)
+	if (vma->vm_flags & VM_EXEC && vma->vm_file && vma->vm_mm == current->mm &&
+	    !uw_space_map_can_wait(current->mm))
 		uw_defer_chore(UW_CHORE_MAP);
 }
 

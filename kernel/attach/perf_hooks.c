@@ -18,7 +18,7 @@ UW_DEFINE_FUNCTION(perf_output_end);
 UW_DEFINE_FUNCTION(perf_event__output_id_sample);
 
 /* Neither can change while an event with call chains exists. */
-static int *max_stack, *max_contexts;
+static int *max_stack __ro_after_init, *max_contexts __ro_after_init;
 
 #ifdef UW_HAVE_PERF_HEADER_INIT
 UW_DEFINE_FUNCTION(perf_event_header__init);
@@ -107,22 +107,23 @@ bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *even
 	struct perf_event_header header = { type, misc, sizeof(header) + nr * sizeof(u64) };
 
 	init_header(&header, &record->sample, event);
+	if (uw_kernel(perf_output_begin)(&record->handle, &record->sample, event, header.size))
+		return false;
+
+	/* Not earlier: to report lost records, the above fills the sample in again. */
 	if (unlikely(task != current)) {
 		struct pid_namespace *ns = (event->parent ?: event)->ns;
 
 		record->sample.tid_entry.pid = task_tgid_nr_ns(task, ns);
 		record->sample.tid_entry.tid = task_pid_nr_ns(task, ns);
 	}
-	if (uw_kernel(perf_output_begin)(&record->handle, &record->sample, event, header.size))
-		return false;
-
-	uw_kernel(perf_output_copy)(&record->handle, &header, sizeof(header));
+	uw_perf_record_put(record, &header, sizeof(header) / sizeof(u64));
 	return true;
 }
 
-void uw_perf_record_put(struct uw_perf_record *record, const u64 *words, unsigned int nr)
+void uw_perf_record_copy(struct uw_perf_record *record, const void *data, size_t size)
 {
-	uw_kernel(perf_output_copy)(&record->handle, words, nr * sizeof(*words));
+	uw_kernel(perf_output_copy)(&record->handle, data, size);
 }
 
 void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event)

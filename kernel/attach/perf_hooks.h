@@ -39,6 +39,8 @@ unsigned int uw_perf_callchain_capacity(void);
 void uw_perf_visit_events(struct task_struct *task,
 			  void (*output)(struct perf_event *event, void *data), void *data);
 
+#define UW_PERF_COPY_CHUNK	32
+
 struct uw_perf_record {
 	struct perf_output_handle handle;
 	struct perf_sample_data sample;
@@ -47,8 +49,29 @@ struct uw_perf_record {
 /* Writes the header; @nr words follow. Return: %false if the ring buffer has no room. */
 bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event,
 			  struct task_struct *task, u32 type, u16 misc, unsigned int nr);
-void uw_perf_record_put(struct uw_perf_record *record, const u64 *words, unsigned int nr);
+void uw_perf_record_copy(struct uw_perf_record *record, const void *data, size_t size);
 void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event);
+
+/* For a few words, perf_output_copy() costs many times the copy; only a page's end needs it. */
+static __always_inline void uw_perf_record_put(struct uw_perf_record *record, const void *words,
+					       unsigned int nr)
+{
+	struct perf_output_handle *handle = &record->handle;
+	size_t done, size = nr * sizeof(u64);
+	void *to = handle->addr;
+
+	if (unlikely(size >= handle->size)) {
+		uw_perf_record_copy(record, words, size);
+		return;
+	}
+
+	handle->addr += size;
+	handle->size -= size;
+	for (done = 0; done < round_down(size, UW_PERF_COPY_CHUNK); done += UW_PERF_COPY_CHUNK)
+		memcpy(to + done, words + done, UW_PERF_COPY_CHUNK);
+	for (; done < size; done += sizeof(u64))
+		memcpy(to + done, words + done, sizeof(u64));
+}
 
 int uw_perf_hooks_init(void);
 void uw_perf_hooks_exit(void);

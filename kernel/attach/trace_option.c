@@ -21,6 +21,10 @@ static unsigned int save_user_stack(unsigned long *store, unsigned int size)
 	struct uw_outcome outcome __uninitialized;
 
 	uw_walk_immediately(task_pt_regs(current), (u64 *)store, size, true, &outcome);
+
+	/* ftrace ignores the count, and the walk may have left a word that it refused. */
+	memset(store + outcome.trace.nr_frames, 0,
+	       (size - outcome.trace.nr_frames) * sizeof(*store));
 	return outcome.trace.nr_frames;
 }
 

@@ -98,7 +98,7 @@ static void deliver(struct unwind_user_client *client, const struct unwind_user_
 	uw_perf_visit_events(trace->task, write_record, &(struct delivery){ trace, cookie });
 }
 
-static struct unwind_user_client perf_client = {
+static struct unwind_user_client perf_client __read_mostly = {
 	.deliver = deliver,
 	/* perf joins a record only to the samples that came before it. */
 	.redeliver = true,

@@ -117,7 +117,7 @@ static noinline void log_at_once(struct instance *instance, const struct trace_e
 	u64 cookie = IMMEDIATE_COOKIE | atomic64_inc_return(&nr_cookies);
 	struct uw_outcome outcome = { .trace = { .task = current, .end = UNWIND_USER_UNREADABLE } };
 
-	/* A real NMI may have come before the user registers were saved. A kprobe's trap has not. */
+	/* A real NMI may come before the user registers are saved. A kprobe's trap does not. */
 	if (!in_nmi() || call->flags & TRACE_EVENT_FL_KPROBE)
 		uw_walk_immediately(task_pt_regs(current), scratch->frames, MAX_IMMEDIATE_FRAMES,
 				    false, &outcome);

@@ -8,16 +8,15 @@
 /*
  * A packed rule. Slots are relative to the caller's stack pointer.
  *
- *   bits 0-7    flags
- *   bits 8-31   the caller's SP, less this frame's SP or FP
+ *   bits 0-23   the caller's SP, less this frame's SP or FP
+ *   bits 24-31  flags
  *   bits 32-47  slot of the return address
  *   bits 48-63  slot of the frame pointer, or 0 if that is unchanged
  */
-#define PACKED_FROM_FP	0x1
-#define PACKED_GUESS	0x2
-#define PACKED_ROOT	0x4
-#define PACKED_FLAGS	0xff
-#define DISTANCE_SHIFT	8
+#define PACKED_FROM_FP	0x01000000U
+#define PACKED_GUESS	0x02000000U
+#define PACKED_ROOT	0x04000000U
+#define PACKED_FLAGS	0xff000000U
 #define MAX_DISTANCE	0xffffff
 /* From SP to FP, and from there on: together no change of stacks. */
 #define MAX_FP_DISTANCE	(UW_STACK_DISTANCE / 2)
@@ -25,8 +24,11 @@
 #define FP_SLOT_SHIFT	48
 #define MIN_SLOT	(-32768)
 
-/* 2^64 over the golden ratio: it spreads evenly spaced functions evenly. */
-#define KEY_FACTOR	0x9e3779b97f4a7c15ULL
+/*
+ * 2^32 over the golden ratio, which spreads evenly spaced functions evenly over the
+ * low half of the key, and fits in an instruction. Being odd, it keeps keys distinct.
+ */
+#define KEY_FACTOR	0x61c88647
 
 static __always_inline u64 key_of(u64 salt, unsigned long ip)
 {
@@ -41,13 +43,13 @@ static __always_inline u64 frame_key(const struct uw_walk *walk)
 
 static __always_inline struct uw_cache_entry *set_of(struct uw_cache *cache, u64 key)
 {
-	return cache->sets[key >> (64 - UW_CACHE_SET_BITS)];
+	return cache->sets[(u32)key >> (32 - UW_CACHE_SET_BITS)];
 }
 
 static __always_inline bool entry_matches(const struct uw_cache_entry *entry, u64 key, u64 *rule)
 {
 	*rule = READ_ONCE(entry->rule);
-	return (key ^ *rule) == READ_ONCE(entry->check);
+	return (READ_ONCE(entry->check) ^ *rule) == key;
 }
 
 static __always_inline bool look_up(struct uw_cache *cache, u64 key, u64 *rule)
@@ -70,7 +72,7 @@ static bool pack_slot(const struct uw_rule *rule, struct uw_formula formula, int
 static u64 pack(const struct uw_rule *rule)
 {
 	s64 distance = (s64)rule->cfa.offset + rule->cfa_addend + rule->sp.offset;
-	u64 packed = (u64)distance << DISTANCE_SHIFT;
+	u64 packed = distance;
 
 	if (rule->kind == UW_RULE_ROOT)
 		return PACKED_ROOT;
@@ -117,15 +119,17 @@ static bool holds_on_any_stack(struct uw_walk *walk, const struct uw_rule *rule,
  * @walk: the walk; its frame must be known to lie in executable memory
  * @rule: the rule
  * @guess: @rule is the frame-pointer rule, for want of a table
+ *
+ * Return: whether it was stored, and was not there before.
  */
-void uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
+bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 {
 	u64 key = frame_key(walk), packed = pack(rule), present;
 	struct uw_cache_entry *set = set_of(walk->cache, key);
 
 	if (!packed || look_up(walk->cache, key, &present) ||
 	    !holds_on_any_stack(walk, rule, guess))
-		return;
+		return false;
 	if (guess)
 		packed |= PACKED_GUESS;
 
@@ -136,6 +140,38 @@ void uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess
 		write_entry(&set[1], READ_ONCE(set[0].check), READ_ONCE(set[0].rule));
 		write_entry(&set[0], key ^ packed, packed);
 	}
+	return true;
+}
+
+/* A frame, in few enough registers; *@out is its IP. */
+struct cursor {
+	u64 *out;
+	u64 key;
+	unsigned long sp;
+	unsigned long fp;
+};
+
+/* Moves @at to its caller, whose stack pointer is @sp, or else leaves it as it is. */
+static __always_inline bool advance(struct uw_walk *walk, struct cursor *at, u64 rule,
+				    unsigned long sp, unsigned long limit, u64 salt)
+{
+	long fp_slot = (s64)rule >> FP_SLOT_SHIFT;
+	unsigned long ip, fp;
+
+	if (unlikely(sp > limit))
+		return false;
+
+	uw_stack_read(walk, sp + (UW_FIXED_RA_SLOT ?: (s16)(rule >> RA_SLOT_SHIFT)), ip, fault);
+	if (fp_slot) {
+		uw_stack_read(walk, sp + fp_slot, fp, fault);
+		at->fp = fp;
+	}
+	at->sp = sp;
+	at->key = key_of(salt, ip);
+	*++at->out = ip;
+	return true;
+fault:
+	return false;
 }
 
 /**
@@ -147,61 +183,48 @@ void uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess
  */
 bool uw_cache_walk(struct uw_walk *walk)
 {
-	unsigned long ip = walk->frame.ip, sp = walk->frame.sp, fp = walk->frame.fp;
-	const unsigned long limit = walk->sp_limit;
 	u64 *const first = walk->frames + walk->nr_frames;
 	u64 *const last = walk->frames + walk->max_frames - 1;
+	struct cursor at = { first, frame_key(walk), walk->frame.sp, walk->frame.fp };
+	const unsigned long limit = walk->sp_limit;
 	struct uw_cache *const cache = walk->cache;
-	u64 rule, taken = 0, key = frame_key(walk);
 	const u64 salt = walk->salt;
+	const u64 *guessed = NULL;
 	bool root = false;
-	u64 *out = first;
+	u64 rule;
 
 	/* SP only rises from here to @limit, so no slot lies outside user space. */
-	if (sp < -MIN_SLOT || sp > limit || !uw_stack_open(sp))
+	if (at.sp < -MIN_SLOT || at.sp > limit || !uw_stack_open(at.sp))
 		return false;
 
-	while (out != last && likely(look_up(cache, key, &rule))) {
-		unsigned long next_sp = sp, next_ip;
-		long fp_slot = (s64)rule >> FP_SLOT_SHIFT;
-
-		*out = ip;
-		if (rule & PACKED_FLAGS) {
-			root = rule & PACKED_ROOT;
-			if (root || fp - sp > MAX_FP_DISTANCE || fp >= limit || fp % sizeof(long))
+	*first = walk->frame.ip;
+	while (likely(at.out != last && look_up(cache, at.key, &rule))) {
+		if (likely(!(rule & PACKED_FLAGS))) {
+			if (!advance(walk, &at, rule, at.sp + (u32)rule, limit, salt))
 				break;
-			next_sp = array_index_nospec(fp, limit);
+			continue;
 		}
 
-		next_sp += (u32)rule >> DISTANCE_SHIFT;
-		if (unlikely(next_sp > limit))
+		if (rule & PACKED_ROOT) {
+			root = true;
 			break;
-
-		uw_stack_read(walk, next_sp + (UW_FIXED_RA_SLOT ?: (s16)(rule >> RA_SLOT_SHIFT)),
-			      next_ip, out);
-		if (fp_slot) {
-			unsigned long next_fp;
-
-			uw_stack_read(walk, next_sp + fp_slot, next_fp, out);
-			fp = next_fp;
 		}
-
-		ip = next_ip;
-		sp = next_sp;
-		key = key_of(salt, ip);
-		taken = rule;
-		out++;
+		if (at.fp - at.sp > MAX_FP_DISTANCE || at.fp >= limit || at.fp % sizeof(long) ||
+		    !advance(walk, &at, rule,
+			     array_index_nospec(at.fp, limit) + (rule & MAX_DISTANCE), limit, salt))
+			break;
+		if (rule & PACKED_GUESS)
+			guessed = at.out;
 	}
-out:
 	uw_stack_close();
 
-	walk->nr_frames = out - walk->frames + root;
-	if (out != first) {
+	walk->nr_frames = at.out - walk->frames + root;
+	if (at.out != first && !root) {
 		walk->frame = (struct uw_frame){
-			.ip = ip,
-			.sp = sp,
-			.fp = fp,
-			.guessed = taken & PACKED_GUESS,
+			.ip = *at.out,
+			.sp = at.sp,
+			.fp = at.fp,
+			.guessed = at.out == guessed,
 		};
 		walk->others = NULL;
 	}

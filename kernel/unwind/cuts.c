@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The places that cut the most stacks, in fixed memory. A new place takes over the
- * least frequent entry of its set, so a count is a lower bound.
+ * least frequent entry of its set, so a count is a lower bound. Each CPU counts
+ * for itself, since all the stacks of a busy program may end at one place.
  */
 #include <linux/cleanup.h>
 #include <linux/hash.h>
+#include <linux/sort.h>
 
 #include "space.h"
 #include "stats.h"
 
-#define SET_BITS	6
+#define SET_BITS	4
 #define WAYS		8
+#define CUTS_PER_CPU	(WAYS << SET_BITS)
 /* A longer path loses its beginning. */
 #define PATH_SIZE	232
 
@@ -23,28 +26,28 @@ struct cut {
 };
 
 /* Walks only try the lock, since they may have interrupted its holder. */
-static struct cut_set {
+struct cpu_cuts {
 	raw_spinlock_t lock;
-	struct cut ways[WAYS];
-} sets[1 << SET_BITS] = {
-	[0 ... (1 << SET_BITS) - 1].lock = __RAW_SPIN_LOCK_UNLOCKED(sets.lock),
+	struct cut *cuts;
 };
+
+static DEFINE_PER_CPU(struct cpu_cuts, cpu_cuts);
 
 static void count_cut(const void *identity, const char *path, u64 offset, enum unwind_user_end end)
 {
 	u64 key = ((unsigned long)identity * GOLDEN_RATIO_64 + offset) * UNWIND_USER_NR_ENDS + end;
-	struct cut_set *set = &sets[hash_64(key, SET_BITS)];
-	struct cut *cut, *rarest = set->ways;
+	struct cpu_cuts *cpu = raw_cpu_ptr(&cpu_cuts);
+	struct cut *set = cpu->cuts + hash_64(key, SET_BITS) * WAYS, *cut, *rarest = set;
 
-	if (!raw_spin_trylock(&set->lock))
+	if (!raw_spin_trylock(&cpu->lock))
 		return;
 
-	for (cut = set->ways; cut < set->ways + WAYS && cut->key != key; cut++) {
+	for (cut = set; cut < set + WAYS && cut->key != key; cut++) {
 		if (cut->count < rarest->count)
 			rarest = cut;
 	}
 
-	if (cut == set->ways + WAYS) {
+	if (cut == set + WAYS) {
 		cut = rarest;
 		cut->key = key;
 		cut->offset = offset;
@@ -54,12 +57,13 @@ static void count_cut(const void *identity, const char *path, u64 offset, enum u
 		strscpy(cut->path, path, PATH_SIZE);
 	}
 	cut->count++;
-	raw_spin_unlock(&set->lock);
+	raw_spin_unlock(&cpu->lock);
 }
 
 /* Context: Any context, while the task cannot change its mm. */
 void uw_note_cut(const struct unwind_user_trace *trace)
 {
+	static const char unknown[] = "[unknown]";
 	const struct uw_mapping *mapping;
 	u64 offset;
 
@@ -72,26 +76,85 @@ void uw_note_cut(const struct unwind_user_trace *trace)
 	if (mapping)
 		count_cut(mapping->file, mapping->path, offset, trace->end);
 	else
-		count_cut(sets, "[unknown]", 0, trace->end);
+		count_cut(unknown, unknown, 0, trace->end);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	const struct cut *left = a, *right = b;
+
+	return (left->key > right->key) - (left->key < right->key);
+}
+
+/* Return: how many of @all were filled. */
+static size_t collect(struct cut *all)
+{
+	size_t i, nr = 0;
+	int number;
+
+	for_each_possible_cpu(number) {
+		struct cpu_cuts *cpu = per_cpu_ptr(&cpu_cuts, number);
+
+		for (i = 0; i < CUTS_PER_CPU; i++) {
+			scoped_guard(raw_spinlock_irqsave, &cpu->lock)
+				all[nr] = cpu->cuts[i];
+			nr += !!all[nr].count;
+		}
+		cond_resched();
+	}
+	return nr;
 }
 
 /* Count, reason, offset in the file and path, between tabs. */
 int uw_cuts_show(struct seq_file *seq, void *unused)
 {
-	unsigned int i;
+	struct cut *all = kvmalloc_array(num_possible_cpus() * CUTS_PER_CPU, sizeof(*all),
+					 GFP_KERNEL);
+	size_t i, nr;
+	u64 count = 0;
 
-	for (i = 0; i < ARRAY_SIZE(sets) * WAYS; i++) {
-		struct cut_set *set = &sets[i / WAYS];
-		struct cut cut;
+	if (!all)
+		return -ENOMEM;
 
-		scoped_guard(raw_spinlock_irqsave, &set->lock)
-			cut = set->ways[i % WAYS];
-		if (!cut.count)
+	nr = collect(all);
+	sort(all, nr, sizeof(*all), compare_keys, NULL);
+	for (i = 0; i < nr; i++) {
+		count += all[i].count;
+		if (i + 1 < nr && all[i + 1].key == all[i].key)
 			continue;
 
-		seq_printf(seq, "%u\t%s\t0x%llx\t", cut.count, uw_end_names[cut.end], cut.offset);
-		uw_seq_text(seq, cut.path);
+		seq_printf(seq, "%llu\t%s\t0x%llx\t", count, uw_end_names[all[i].end],
+			   all[i].offset);
+		uw_seq_text(seq, all[i].path);
 		seq_putc(seq, '\n');
+		count = 0;
+	}
+	kvfree(all);
+	return 0;
+}
+
+int __init uw_cuts_init(void)
+{
+	int number;
+
+	for_each_possible_cpu(number) {
+		struct cpu_cuts *cpu = per_cpu_ptr(&cpu_cuts, number);
+
+		raw_spin_lock_init(&cpu->lock);
+		cpu->cuts = kvzalloc_node(CUTS_PER_CPU * sizeof(*cpu->cuts), GFP_KERNEL,
+					  cpu_to_node(number));
+		if (!cpu->cuts) {
+			uw_cuts_exit();
+			return -ENOMEM;
+		}
 	}
 	return 0;
+}
+
+void uw_cuts_exit(void)
+{
+	int number;
+
+	for_each_possible_cpu(number)
+		kvfree(per_cpu(cpu_cuts, number).cuts);
 }

@@ -46,7 +46,7 @@ struct cpu_state {
 
 static DEFINE_PER_CPU(struct cpu_state, cpu_states);
 
-static struct unwind_user_client __rcu *clients[BITS_PER_LONG];
+static struct unwind_user_client __rcu *clients[BITS_PER_LONG] __read_mostly;
 static DEFINE_MUTEX(clients_lock);
 
 /* Return: %NULL if this has interrupted another user of the CPU's state. */
@@ -86,7 +86,8 @@ static bool snapshot_is_torn(const struct uw_slot *slot, struct pt_regs *live)
 	return same_ip != same_sp && !current->utask;
 }
 
-static void walk(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_frames)
+static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
+				 unsigned int max_frames)
 {
 	struct pt_regs *live = task_pt_regs(current);
 
@@ -110,7 +111,7 @@ static noinline void call_client(struct unwind_user_client *client, struct uw_sl
 	client->deliver(client, trace, slot->cookie);
 }
 
-static void deliver(struct cpu_state *cpu, struct uw_slot *slot)
+static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 {
 	unsigned long waiting = xchg(&slot->waiting, 0);
 
@@ -151,7 +152,7 @@ void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace
  * Does all that the slot asks for. It may sleep, and requests that come meanwhile
  * join in. Return: the CPU's state, entered, so that none can come any more.
  */
-static struct cpu_state *serve(struct uw_slot *slot)
+static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 {
 	struct uw_effort effort = {};
 	struct uw_obstacle obstacle;
@@ -212,7 +213,7 @@ static bool would_loop(const struct cpu_state *cpu)
 	       cpu->done_entry == uw_arch_entry_fingerprint(task_pt_regs(current));
 }
 
-static struct uw_slot *get_slot(struct cpu_state *cpu, bool new_entry)
+static __always_inline struct uw_slot *get_slot(struct cpu_state *cpu, bool new_entry)
 {
 	struct uw_slot *slot;
 
@@ -255,7 +256,8 @@ static noinline int join(struct unwind_user_client *client, unsigned int max_fra
 }
 
 /* Return: %false if the slot is for another stack than the task has now. */
-static bool ask_for_stack(struct cpu_state *cpu, struct uw_slot *slot, unsigned int max_frames)
+static __always_inline bool ask_for_stack(struct cpu_state *cpu, struct uw_slot *slot,
+					  unsigned int max_frames)
 {
 	struct pt_regs *live = task_pt_regs(current);
 

@@ -8,7 +8,7 @@
 #include "immediate.h"
 #include "stats.h"
 
-bool uw_stock_tools = true;
+bool uw_stock_tools __read_mostly = true;
 module_param_named(stock_tools, uw_stock_tools, bool, 0644);
 MODULE_PARM_DESC(stock_tools, "Also use tables for the ordinary user stacks of perf, BPF and ftrace");
 
@@ -30,7 +30,7 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
 
 /**
  * unwind_user_walk_now() - get the current task's user stack without waiting
- * @frames: gets the addresses, innermost first
+ * @frames: gets the addresses, innermost first; the rest may be overwritten
  * @max_frames: room in @frames
  * @end: gets why there are no more, unless it is %NULL
  *

@@ -25,6 +25,7 @@ enum stage {
 	STAGE_WORKQUEUE,
 	STAGE_FILES,
 	STAGE_JOBS,
+	STAGE_CUTS,
 	STAGE_WALKS,
 	STAGE_SPACES,
 	STAGE_DEFERRAL,
@@ -48,6 +49,8 @@ static int __init enter_stage(enum stage stage)
 		return uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();
+	case STAGE_CUTS:
+		return uw_cuts_init();
 	case STAGE_WALKS:
 		return uw_task_walk_init();
 	case STAGE_SPACES:
@@ -104,6 +107,9 @@ static void leave_stage(enum stage stage)
 		break;
 	case STAGE_WALKS:
 		uw_task_walk_exit();
+		break;
+	case STAGE_CUTS:
+		uw_cuts_exit();
 		break;
 	case STAGE_JOBS:
 		uw_jobs_exit();

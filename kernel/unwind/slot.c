@@ -9,8 +9,8 @@
 #include "slot.h"
 
 /* Not slab memory: for that, KASAN has task_work_add() take a lock, which an NMI must not. */
-struct uw_slot *uw_slots;
-static bool stopped;
+struct uw_slot *uw_slots __read_mostly;
+static bool stopped __read_mostly;
 
 static void do_nothing(struct irq_work *work)
 {

@@ -15,12 +15,15 @@
 #include "stats.h"
 #include "watch.h"
 
+/* A map takes time for each VMA. Past this many, one for each mmap() would add up to too much. */
+#define MAX_EAGER_VMAS	1024
+
 static DEFINE_HASHTABLE(spaces, 12);
 static DEFINE_RAW_SPINLOCK(spaces_lock);
 static unsigned long nr_spaces;
 
 static siphash_key_t salt_key;
-atomic64_t uw_global_salt;
+atomic64_t uw_global_salt __read_mostly;
 
 static u64 new_salt(void)
 {
@@ -377,6 +380,21 @@ void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long e
 	write_seqcount_end(&space->seq);
 	if (was_executable)
 		change_salt(space);
+}
+
+/* Context: A hook. Return: whether a change may be left until a walk runs into it. */
+bool uw_space_map_can_wait(struct mm_struct *mm)
+{
+	struct uw_space *space;
+
+	if (mm->map_count <= MAX_EAGER_VMAS)
+		return false;
+
+	/* One change too many would be merged with another, and take in the code between them. */
+	guard(rcu)();
+	space = uw_space_find(mm);
+	return space && rcu_access_pointer(space->map) && !READ_ONCE(space->prepared) &&
+	       READ_ONCE(space->changes.nr) < UW_MAX_CHANGES;
 }
 
 /* Context: A hook, under the parent's mmap lock. */

@@ -77,6 +77,7 @@ enum uw_change {
 
 void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
 		      enum uw_change change);
+bool uw_space_map_can_wait(struct mm_struct *mm);
 void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm);
 void uw_space_exit(struct mm_struct *mm);
 

@@ -26,6 +26,8 @@ extern const char *const uw_end_names[UNWIND_USER_NR_ENDS];
 
 void uw_note_cut(const struct unwind_user_trace *trace);
 int uw_cuts_show(struct seq_file *seq, void *unused);
+int uw_cuts_init(void);
+void uw_cuts_exit(void);
 
 static inline void uw_count(unsigned int stat)
 {

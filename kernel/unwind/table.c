@@ -51,7 +51,7 @@ struct uw_table *uw_table_pack(u64 start, const struct uw_table_row *rows, u32 n
 	layout.bytes = sizeof(layout) + nr_rules * sizeof(*rules) +
 		       (nr_buckets(&layout) + 1) * sizeof(u32) + nr_rows * layout.row_size + 1;
 
-	table = uw_zalloc(layout.bytes);
+	table = uw_zalloc_exact(layout.bytes);
 	if (!table)
 		return NULL;
 
@@ -74,7 +74,7 @@ struct uw_table *uw_table_pack(u64 start, const struct uw_table_row *rows, u32 n
 	return table;
 }
 
-static u32 read_row(const struct uw_table *table, u32 index)
+static __always_inline u32 read_row(const struct uw_table *table, u32 index)
 {
 	__le32 row;
 

@@ -334,7 +334,18 @@ static bool null_is_root(const struct uw_walk *walk)
 	return !frame->guessed || (!frame->fp && walk->nr_frames > 1 && frame->sp != walk->sp_low);
 }
 
-/* Records the current frame and moves to its caller. Return: whether there is one. */
+/* The cache's loop applies a rule far faster. It may decline, so it gets one try a frame. */
+static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
+{
+	if (!uw_cache_store(walk, rule, false) || walk->tracking ||
+	    walk->handed_back == walk->nr_frames)
+		return false;
+
+	walk->handed_back = walk->nr_frames;
+	return true;
+}
+
+/* Records the current frame and moves to its caller, or caches its rule. Return: "go on". */
 static bool step(struct uw_walk *walk)
 {
 	struct uw_frame *frame = &walk->frame;
@@ -358,17 +369,17 @@ static bool step(struct uw_walk *walk)
 	if (!is_credible(walk, code, rule))
 		return code == UW_CODE_NOT_READY ? stop(walk, UNWIND_USER_NOT_READY) :
 						   stop_astray(walk, frame->guessed);
+
+	cacheable = walk->cache && code == UW_CODE_FOUND && !walk->compat;
+	if (rule && cacheable && hand_back_to_cache(walk, rule))
+		return true;
+
 	if (rule && rule->kind == UW_RULE_SIGNAL && walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
 		walk->signals[walk->nr_signals++] = walk->nr_frames;
 	walk->frames[walk->nr_frames++] = frame->ip;
 
 	if (code == UW_CODE_NONE)
 		return stop(walk, UNWIND_USER_NO_RULE);
-
-	cacheable = walk->cache && code == UW_CODE_FOUND && !walk->compat;
-	if (rule && cacheable)
-		uw_cache_store(walk, rule, false);
-
 	if (rule && is_root(walk, rule))
 		return stop(walk, UNWIND_USER_ROOT);
 	if (walk->nr_frames == walk->max_frames)
@@ -402,6 +413,7 @@ static void walk_from_top(struct uw_walk *walk, bool tracking)
 	walk->tracking = tracking;
 	walk->needs_tracking = false;
 	walk->missed_table = false;
+	walk->handed_back = walk->max_frames;
 	walk->sp_low = walk->frame.sp;
 	walk->sp_limit = walk->user_end - UW_CACHE_REACH;
 
@@ -419,13 +431,16 @@ static void walk_from_top(struct uw_walk *walk, bool tracking)
  *
  * Few stacks need more registers than IP, SP and FP past the first frame. Those
  * that do are walked a second time, so that no others pay for following them.
- * Either pass takes at most one step for each frame that there is room for.
+ * Either pass takes at most two steps for each frame that there is room for.
  *
  * Context: Whatever the functions that the caller supplies allow.
  */
 void uw_walk(struct uw_walk *walk)
 {
-	walk_from_top(walk, false);
-	if (unlikely(walk->needs_tracking))
-		walk_from_top(walk, true);
+	bool tracking = false;
+
+	do {
+		walk_from_top(walk, tracking);
+		tracking = !tracking && walk->needs_tracking;
+	} while (unlikely(tracking));
 }

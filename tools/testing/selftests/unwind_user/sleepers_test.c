@@ -2,6 +2,8 @@
 /* A task that falls asleep before its stack can be walked, and does not wake. */
 #include "lib/selftest.h"
 
+#define GO_ON	"/tmp/converter-may-go-on"
+
 FIXTURE(sleeper) {
 	struct subject subject;
 };
@@ -25,6 +27,8 @@ FIXTURE_SETUP(sleeper)
 
 FIXTURE_TEARDOWN(sleeper)
 {
+	settings_restore();
+	unlink(GO_ON);
 }
 
 static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
@@ -62,6 +66,32 @@ TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
 	recorder_read(mine);
 	for (i = 0; i < mine->all.nr; i++)
 		EXPECT_EQ(getpid(), mine->all.at[i]->pid);
+	subject_finish(subject);
+}
+
+/* The kernel reports a loss with the next record, and in the name of whoever writes that. */
+TEST_F(sleeper, keeps_its_name_after_lost_records)
+{
+	struct perf_event_attr attr = variant->by_tracepoint ?
+				      tracepoint_event("sched/sched_switch") :
+				      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
+	struct subject *subject = &self->subject;
+	struct recorder *recorder = recorder_open(from_exec(attr), subject->pid);
+	struct perf_event_mmap_page *ring = recorder->rings[0];
+
+	module_replace_converter("until [ -e " GO_ON " ]; do sleep 0.1; done\n"
+				 "exec unwindctl \"$@\"");
+	/* The ring then seems to be full. */
+	ring->data_tail = ring->data_head + 1;
+	subject_advance(subject);
+	ASSERT_TRUE(EVENTUALLY(is_asleep(subject->pid)));
+	ring->data_tail = ring->data_head;
+	recorder->losses_due = 1;
+	close(creat(GO_ON, 0644));
+
+	ASSERT_TRUE(EVENTUALLY(!recorder_read(recorder) && recorder->deferred.nr));
+	EXPECT_EQ(0, recorder->losses_due);
+	EXPECT_EQ(subject->pid, recorder->deferred.at[0]->tid);
 	subject_finish(subject);
 }
 

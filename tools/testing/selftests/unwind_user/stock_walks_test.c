@@ -52,6 +52,27 @@ TEST(cold_walk_prepares_the_next)
 	EXPECT_TRUE(stack_equals(recorder_next(last)->user, &subject.truth));
 }
 
+/* Its map is not made anew for each library, yet those must not hide the code between them. */
+TEST(large_process_stays_whole)
+{
+	static const long gibibytes_away[] = { -2, -1000, -2000, -3000, 2 };
+	int file = open("./subject", O_RDONLY);
+	struct recorder *recorder;
+	struct stack truth;
+	unsigned int i;
+
+	for (i = 0; i < 2000; i++)
+		map_anonymous(1, PROT_NONE, MAP_SHARED);
+	warm_up();
+	recorder = recorder_open(plain_event(MARKER), THIS_THREAD);
+
+	for (i = 0; i < ARRAY_SIZE(gibibytes_away); i++)
+		ASSERT_NE(MAP_FAILED, mmap((void *)plain_event + gibibytes_away[i] * (1L << 30), 1,
+					   PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0));
+	sample_here(&truth);
+	EXPECT_TRUE(stack_equals(recorder_next(recorder)->user, &truth));
+}
+
 FIXTURE(loaded) {};
 
 FIXTURE_VARIANT(loaded) {

@@ -163,7 +163,7 @@ TEST_F(trigger, is_refused_twice_on_a_probe_that_cannot_be_enabled)
 	EXPECT_NE(0, trace_write(MINE, PROBE, "userstacktrace"));
 }
 
-static hop_fn *far_hop;
+static void (*far_hop)(void (*callback)(void *), void *argument);
 static unsigned int hops_left;
 
 static void hop_on(void *truth)
@@ -305,6 +305,31 @@ TEST_F(trigger, option_gets_right_frames)
 	setting_change("/sys/module/unwind_user/parameters/stock_tools", "N");
 	recurse(OPTION_FRAMES, &self->truth);
 	EXPECT_NE(self->truth.ips[1], last_stack()->ips[1]);
+}
+
+/* Its CFI takes a pointer to data for the return address. */
+hop_fn misleading_hop;
+asm(".pushsection .text\n"
+"misleading_hop:\n"
+"	.cfi_startproc\n"
+"	push %rsi\n"
+"	.cfi_def_cfa_offset 16\n"
+"	push %rsi\n"
+"	push %rsi\n"
+"	xchg %rsi, %rdi\n"
+"	call *%rsi\n"
+"	add $24, %rsp\n"
+"	ret\n"
+"	.cfi_endproc\n"
+".popsection");
+
+TEST_F(trigger, option_shows_no_refused_frame)
+{
+	warm_up();
+	SET("options/userstacktrace", "1");
+	SET("events/syscalls/sys_enter_getppid/enable", "1");
+	sample_through(misleading_hop, &self->truth);
+	EXPECT_TRUE(stack_is_cut(last_stack(), &self->truth, FRAMES_TO_HOP));
 }
 
 TEST_HARNESS_MAIN

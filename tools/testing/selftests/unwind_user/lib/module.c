@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -20,6 +21,17 @@ long module_stat(const char *name)
 			return atol(line + length);
 	}
 	errx(1, "there is no counter named %s", name);
+}
+
+void module_replace_converter(const char *script)
+{
+	static const char path[] = "/tmp/stand-in-converter";
+	int fd;
+
+	unlink(path);
+	fd = creat(path, 0755);
+	REQUIRE(dprintf(fd, "#!/bin/sh\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0 && !close(fd));
+	setting_change(MODULE_CONVERTER, path);
 }
 
 void module_load(const char *name)

@@ -10,6 +10,9 @@
 
 long module_stat(const char *name);
 
+/* Until settings_restore(), the converter is this shell script. It gets the real arguments. */
+void module_replace_converter(const char *script);
+
 void module_load(const char *name);
 /* Returns 0 or an errno. */
 int module_try_unload(const char *name);

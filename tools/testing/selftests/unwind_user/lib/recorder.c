@@ -179,7 +179,7 @@ static void read_ring(struct recorder *recorder, struct perf_event_mmap_page *ri
 			tail += sizeof(*data);
 		} while (i * sizeof(*data) < copy.header.size);
 
-		REQUIRE(copy.header.type != PERF_RECORD_LOST);
+		REQUIRE(copy.header.type != PERF_RECORD_LOST || recorder->losses_due--);
 		if (copy.header.type != PERF_RECORD_SAMPLE && copy.header.type != RECORD_DEFERRED)
 			continue;
 

@@ -42,6 +42,7 @@ struct recorder {
 	unsigned int nr_rings, nr_events;
 	struct perf_event_mmap_page **rings;
 	int *events;			/* first the dummy events */
+	unsigned int losses_due;	/* any other report of lost records is fatal */
 
 	/* In order of time, as of the last recorder_read(). */
 	struct record_list all, samples, deferred;
@@ -54,7 +55,7 @@ struct recorder {
 struct recorder *recorder_open(struct perf_event_attr attr, pid_t pid);
 void recorder_add(struct recorder *recorder, struct perf_event_attr attr);
 void recorder_enable(struct recorder *recorder, bool enable);
-/* Collects what is new, and returns the number of samples so far. Lost records are fatal. */
+/* Collects what is new, and returns the number of samples so far. */
 unsigned int recorder_read(struct recorder *recorder);
 /* The one sample since the last read. Any other number is fatal. */
 const struct record *recorder_next(struct recorder *recorder);

@@ -86,9 +86,9 @@ test-slow: test ## Run the kselftests that take minutes (KERNELS)
 lint: deps ## Run the linters
 	@scripts/lint
 
-bench: ## Measure the cost of a sample in a guest
-	@scripts/install-packages $(GUEST_PACKAGES)
-	@tools/bench/run
+bench: ## Measure costs, each beside its peer (PARTS, KERNEL)
+	@scripts/install-packages $(GUEST_PACKAGES) tools/bench/packages
+	@KERNEL=$(KERNEL) tools/bench/run $(PARTS)
 
 clean: ## Remove build/; downloads and images stay in the cache
 	rm -rf $(BUILD)

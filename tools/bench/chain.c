@@ -1,38 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Usage: chain FRAMES ROUNDS
- *
- * Spins at the bottom of a stack of FRAMES distinct functions, and prints when it
- * began and ended in nanoseconds.
- */
+/* A stack of distinct functions, of any depth. */
+#include <err.h>
 #include <execinfo.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
+
+#include "bench.h"
 
 #define MAX_FRAMES	256
 
 typedef long (*link_fn)(int left);
 
 static const link_fn links[MAX_FRAMES];
-static long rounds;
-
-static long long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
-static __attribute__((noipa)) long spin(void)
-{
-	long long start = now();
-
-	for (long i = 0; i < rounds; i++)
-		asm volatile("");
-	return printf("%lld %lld\n", start, now());
-}
+static long (*at_bottom)(void);
 
 /* Frames of several sizes, some of which save registers. */
 #define LINK(a, b)							\
@@ -44,7 +22,7 @@ static __attribute__((noipa)) long spin(void)
 		asm volatile("" : : "r"(local) : "memory");		\
 		if (0x##a##b % 3 == 0)					\
 			asm volatile("" : : : "rbx", "r12");		\
-		result = left ? links[left - 1](left - 1) : spin();	\
+		result = left ? links[left - 1](left - 1) : at_bottom();	\
 		return result + (0x##a##b % 2 ? left : 0x##a##b + 1);	\
 	}
 #define NAME(a, b)	link_##a##b,
@@ -61,16 +39,15 @@ static __attribute__((noipa)) long spin(void)
 ALL(LINK)
 static const link_fn links[MAX_FRAMES] = { ALL(NAME) };
 
-int main(int argc, char **argv)
+/* Calls @bottom so that it is the last of @frames, counted from the root. */
+long descend(int frames, long (*bottom)(void))
 {
 	void *callers[MAX_FRAMES];
-	int left;
+	/* Less the frames from here up, the last link and @bottom. */
+	int left = frames - backtrace(callers, MAX_FRAMES) - 2;
 
-	if (argc != 3)
-		return 2;
-
-	/* Less the frames from here up, the last link and spin(). */
-	left = atoi(argv[1]) - backtrace(callers, MAX_FRAMES) - 2;
-	rounds = atol(argv[2]);
-	return left < 0 || left >= MAX_FRAMES ? 2 : links[left](left) < 0;
+	if (left < 0 || left >= MAX_FRAMES)
+		errx(2, "cannot make a stack of %d frames", frames);
+	at_bottom = bottom;
+	return links[left](left) + 1;
 }

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make O=ABSDIR builds the benchmark's programs there.
+
+top := $(abspath ../..)
+loader := $(top)/tools/testing/host/converter
+
+CFLAGS := -std=gnu11 -O2 -Wall -D_GNU_SOURCE -I$(top)/include -I$(top)/tools/include \
+	  -I$(top)/arch/x86/include -I$(top)/tools/unwindctl -I$(loader)
+
+table := $(loader)/load_table.c $(top)/tools/unwindctl/buffer.c \
+	 $(patsubst %,$(top)/kernel/unwind/%.c,fault sframe table table_build table_functions \
+					       table_plt)
+walker := $(patsubst %,$(top)/%.c,kernel/unwind/walk kernel/unwind/cache \
+				  arch/x86/frame_pointer arch/x86/signal_frame)
+spinners := $(addprefix $(O)/,spin spin-fp spin-1000000 spin-10000000)
+programs := $(spinners) $(addprefix $(O)/,operations libdw_rows table_timer walk_timer.so)
+
+all: $(programs)
+
+$(spinners): spin.c chain.c
+$(O)/spin-fp: CFLAGS += -fno-omit-frame-pointer
+$(O)/spin-1000000 $(O)/spin-10000000: many_rows.S
+$(O)/spin-1%: CFLAGS += -DROWS=$(subst spin-,,$(@F))
+$(O)/operations: operations.c
+$(O)/libdw_rows: libdw_rows.c
+$(O)/libdw_rows: LDLIBS += -ldw -lelf
+$(O)/table_timer: table_timer.c $(table)
+$(O)/walk_timer.so: walk_timer.c $(table) $(walker)
+# As in the kernel, the loop's reads of the stack are inline.
+$(O)/walk_timer.so: CFLAGS += -shared -fPIC -fvisibility=hidden -flto
+
+$(programs): bench.h Makefile $(wildcard $(top)/include/unwind_user/*.h)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c %.S,$^) $(LDLIBS)
+
+.PHONY: all

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Print figures, each beside its peer from the same run."""
+
+import subprocess
+from pathlib import Path
+
+Word = str | int | Path
+
+
+def numbers(*command: Word) -> list[float]:
+    """What one of the benchmark's programs prints."""
+    output = subprocess.check_output([str(word) for word in command])
+    return [float(word) for word in output.split()]
+
+
+def cc1plus() -> str:
+    return subprocess.check_output(["g++", "-print-prog-name=cc1plus"],
+                                   text=True).strip()
+
+
+def heading(title: str, ours: str = "ours", peer: str = "peer") -> None:
+    print(f"\n{title:52}{ours:>12}{peer:>12}   ratio  target", flush=True)
+
+
+def _number(value: float) -> str:
+    return f"{value:12,.{0 if abs(value) >= 100 else 2}f}"
+
+
+def show(measure: str, ours: float, peer: float,
+         at_most: float | None = None) -> None:
+    ratio = ours / peer
+    target = "" if at_most is None else (
+        f"{at_most:8.2f} {'met' if ratio <= at_most else 'MISSED'}")
+    print(f"  {measure:50}{_number(ours)}{_number(peer)}{ratio:8.3f}{target}",
+          flush=True)

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recordings, and the module, in a guest whose clock counts instructions."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
+
+import whole_stacks
+from figures import Word, numbers
+
+PERIOD = 100_000
+# perf copies in bursts, so a timed run needs many. A short one is quick to read.
+LONG_ROUNDS = 400_000_000
+SHORT_ROUNDS = 40_000_000
+RECORDING = Path("/tmp/bench.data")
+
+_WHOLE_PERCENT = 99.5
+# Long enough for the module to notice that nobody profiles, and to free all.
+_SETTLE_SECONDS = 10
+
+
+def prepare() -> None:
+    # With kallsyms hidden, each run of perf is seconds shorter.
+    subprocess.run(["sysctl", "--quiet", "kernel.kptr_restrict=2",
+                    "kernel.perf_event_max_stack=1024"], check=True)
+    # So that one run of a program takes as long as the next.
+    os.environ["PYTHONHASHSEED"] = "0"
+    Path("/proc/sys/kernel/randomize_va_space").write_text("0")
+    Path("/sys/kernel/mm/transparent_hugepage/enabled").write_text("never")
+
+
+def settle() -> None:
+    time.sleep(_SETTLE_SECONDS)
+
+
+def load_module(*programs: str) -> None:
+    subprocess.run(["modprobe", "unwind_user"], check=True)
+    if programs:
+        subprocess.run(["unwindctl", "load", *programs], check=True,
+                       stdout=subprocess.DEVNULL)
+
+
+def counter(name: str) -> int:
+    lines = Path("/proc/unwind_user/stats").read_text().splitlines()
+    return int(dict(line.split() for line in lines)[name])
+
+
+def record(mode: str | None, *command: Word, event: str = "cpu-clock",
+           period: int = PERIOD, perf: str = "perf",
+           ring: str = "512K") -> list[float]:
+    """Return what the command prints. No mode walks the kernel's stack."""
+    result = subprocess.run(
+        [perf, "record", "--quiet", "--no-buildid", "--no-bpf-event",
+         f"--output={RECORDING}", f"--event={event}", f"--count={period}",
+         f"--mmap-pages={ring}",
+         *([f"--call-graph={mode}", "--user-callchains"] if mode else []),
+         "--", *map(str, command)], capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"perf record failed:\n{result.stderr}")
+    return [float(word) for word in result.stdout.split()]
+
+
+def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
+                   perf: str = "perf") -> float:
+    """It takes in the interrupt, the walk, and perf's copying to its file.
+
+    The command prints how long it took.
+    """
+    # The module's going idle would fall into the run without perf.
+    settle()
+    alone = numbers(*command)[0]
+    recorded = record(mode, *command, event=event, perf=perf)[0]
+    return (recorded - alone) / (recorded / PERIOD)
+
+
+def count_samples() -> int:
+    """Of the last recording, which must have lost none."""
+    counts = subprocess.check_output(
+        ["perf", "report", "--stats", f"--input={RECORDING}"], text=True,
+        stderr=subprocess.DEVNULL)
+    if "LOST" in counts:
+        sys.exit(f"records were lost:\n{counts}")
+    return int(counts.partition("SAMPLE events:")[2].split()[0])
+
+
+def depths_of_whole_stacks() -> list[int]:
+    """Of the last recording. A walk that stops early would look cheap."""
+    stacks = whole_stacks.read_user_stacks(RECORDING)
+    share = whole_stacks.share(stacks)
+    if share.percent < _WHOLE_PERCENT:
+        sys.exit("\n".join([f"only {share}",
+                            *whole_stacks.commonest_cuts(stacks, 5)]))
+    return [len(stack) for stack in stacks if stack]
+
+
+def check_depth(frames: int) -> None:
+    depths = [len(stack) for stack in whole_stacks.read_user_stacks(RECORDING)]
+    if mean(depth == frames for depth in depths) < 0.95:
+        sys.exit(f"the stacks are {mean(depths):.1f} deep, not {frames}")
+
+
+def spin_cost(program: str, frames: int, mode: str | None,
+              crowd: Sequence[Word] = (), perf: str = "perf") -> float:
+    """It leaves a shorter recording of the same stack."""
+    # Exec and the making of the crowd are not timed, and are in the kernel.
+    event = "cpu-clock:u"
+    cost = cost_of_sample(mode, f"./{program}", frames, LONG_ROUNDS, *crowd,
+                          event=event, perf=perf)
+    record(mode, f"./{program}", frames, SHORT_ROUNDS, *crowd, event=event,
+           perf=perf)
+    return cost

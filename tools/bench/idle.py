@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the module costs while nobody profiles, in instructions."""
+
+import subprocess
+import sys
+
+import guest
+from figures import Word, heading, numbers, show
+
+_OPERATIONS: dict[str, tuple[Word, ...]] = {
+    "fork, exec and exit": ("exec", 100, "/bin/true"),
+    "mmap and munmap": ("mmap", 5000),
+    "two context switches": ("switch", 5000),
+}
+# Other work can only add to a count, so the least is taken.
+_RUNS = 3
+
+
+def costs() -> dict[str, float]:
+    guest.settle()
+    return {name: min(numbers("./operations", *words)[0] for _ in range(_RUNS))
+            for name, words in _OPERATIONS.items()}
+
+
+def main() -> None:
+    guest.prepare()
+    # A recording changes some of the kernel's state for good, module or not.
+    guest.record("fp", "./spin", 32, 1_000_000)
+    without = costs()
+    guest.load_module()
+    guest.record("sframe", "./spin", 32, 1_000_000)
+    idle = costs()
+    if guest.counter("watching"):
+        sys.exit("the module has not noticed that the recording is over")
+
+    heading("Instructions, while nobody profiles", peer="no module")
+    for name, cost in idle.items():
+        show(name, cost, without[name], 1.01)
+
+    with subprocess.Popen(["perf", "record", "--quiet", "--event=cpu-clock",
+                           "--call-graph=sframe", "--no-buildid",
+                           f"--output={guest.RECORDING}", "cat"],
+                          stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
+        heading("The same, while another process is profiled",
+                peer="no module")
+        for name, cost in costs().items():
+            show(name, cost, without[name])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What perf report takes to read a recording, in instructions."""
+
+import subprocess
+import time
+
+import guest
+from figures import heading, show
+
+_PERIOD = 2 * guest.PERIOD
+_RING = "256M"
+_PLAIN = ("--no-children", "--no-inline")
+_THREAD_ROUNDS = 1_000_000
+
+
+def report_time(*options: str) -> float:
+    start = time.monotonic_ns()
+    subprocess.run(["perf", "report", "--stdio", f"--input={guest.RECORDING}",
+                    *options], stdout=subprocess.DEVNULL,
+                   stderr=subprocess.DEVNULL, check=True)
+    return (time.monotonic_ns() - start) / 1e6
+
+
+def record_python(mode: str) -> int:
+    guest.record(mode, "workloads/run", "python3", ring=_RING)
+    return guest.count_samples()
+
+
+def of_threads(threads: int) -> float:
+    """Each thread gives about ten samples."""
+    guest.record("sframe", "./spin", 32, _THREAD_ROUNDS, "threads", threads,
+                 period=_PERIOD, ring=_RING)
+    guest.count_samples()
+    guest.depths_of_whole_stacks()
+    return report_time()
+
+
+def main() -> None:
+    guest.prepare()
+    guest.load_module("./spin", "python3")
+    record_python("sframe")  # Makes the other tables.
+    samples = record_python("sframe")
+    guest.depths_of_whole_stacks()
+    report_time()  # Reads the files in.
+    ours = report_time(), report_time(*_PLAIN)
+    peers = record_python("dwarf")
+    heading("Millions of instructions for perf report", peer="dwarf")
+    show(f"python3, {samples:,} and {peers:,} samples", ours[0],
+         report_time(), 1 / 3)
+    show(" ".join(_PLAIN), ours[1], report_time(*_PLAIN))
+
+    # What is spent on the first samples, such as on symbols, would flatter it.
+    few, some, many = (of_threads(threads) for threads in (100, 200, 1000))
+    heading("The same, for each further thread", "to 1,000", "to 200")
+    show("from 100 threads", (many - few) / 900, (some - few) / 100)
+
+
+if __name__ == "__main__":
+    main()

@@ -13,7 +13,7 @@ import whole_stacks
 from figures import Word, numbers
 
 PERIOD = 100_000
-# perf copies in bursts, so a timed run needs many. A short one is quick to read.
+# perf copies in bursts, so a timed run must be long. A short one reads faster.
 LONG_ROUNDS = 400_000_000
 SHORT_ROUNDS = 40_000_000
 RECORDING = Path("/tmp/bench.data")

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,9 +26,22 @@ _KERNEL_TROUBLE = re.compile(
 
 _POLL_SECONDS = 0.05
 
+# On a busy host, an emulated kernel now and then loses its timer as it boots.
+_BOOT_SECONDS = 120
+_BOOT_ATTEMPTS = 3
+
+_PORTS = ("stdout", "stderr", "status", "booted")
+
 # Bookworm's QEMU can go on running code that another CPU has patched, so a
 # kernel that flips a static key now and then dies of a stray int3.
 _QEMU_RELEASE = "trixie"
+
+
+class End(Enum):
+    NOT_YET = auto()
+    EXITED = auto()
+    TIMED_OUT = auto()
+    NEVER_BOOTED = auto()
 
 
 class Disks(NamedTuple):
@@ -74,7 +88,7 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
     ]
     if machine.icount:
         command += ["-icount", "shift=0,sleep=off"]
-    for port in ("stdout", "stderr", "status"):
+    for port in _PORTS:
         command += ["-chardev", f"file,id={port},path={port}",
                     "-device", f"virtserialport,chardev={port},name={port}"]
     for disk in disks:
@@ -84,49 +98,77 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
     return command
 
 
+def _console(scratch: Path) -> str:
+    return (scratch / "console").read_text(errors="replace")
+
+
+def _hangs_in_boot(scratch: Path, seconds: float) -> bool:
+    if (scratch / "booted").stat().st_size:
+        return False
+    return (seconds > _BOOT_SECONDS
+            or bool(_KERNEL_TROUBLE.search(_console(scratch))))
+
+
 def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
-                      timeout_seconds: int) -> bool:
-    """Copy the guest's output to ours. Return whether it ended in time.
+                      timeout_seconds: int) -> End:
+    """Copy the guest's output to ours.
 
     Going through files means that a slow reader never stalls the guest.
     """
-    deadline = time.monotonic() + timeout_seconds
+    start = time.monotonic()
     with ExitStack() as files:
         relays = [(files.enter_context(open(scratch / name, "rb")), sink)
                   for name, sink in (("stdout", sys.stdout.buffer),
                                      ("stderr", sys.stderr.buffer))]
-        ended = late = False
-        while not (ended or late):
+        end = End.NOT_YET
+        while end == End.NOT_YET:
             time.sleep(_POLL_SECONDS)
-            ended = qemu.poll() is not None
-            late = time.monotonic() > deadline
+            seconds = time.monotonic() - start
+            if qemu.poll() is not None:
+                end = End.EXITED
+            elif seconds > timeout_seconds:
+                end = End.TIMED_OUT
+            elif _hangs_in_boot(scratch, seconds):
+                end = End.NEVER_BOOTED
             for source, sink in relays:
                 shutil.copyfileobj(source, sink)
                 sink.flush()
-    return ended
+    return end
+
+
+def _attempt(command: list[host.Argument], scratch: Path,
+             timeout_seconds: int) -> tuple[End, int]:
+    """Return how the guest ended, and QEMU's status."""
+    for name in (*_PORTS, "console"):
+        (scratch / name).write_bytes(b"")
+    with open(scratch / "qemu.log", "wb") as log, subprocess.Popen(
+            command, cwd=scratch, stdin=subprocess.DEVNULL, stdout=log,
+            stderr=log) as qemu:
+        try:
+            end = _relay_until_exit(qemu, scratch, timeout_seconds)
+        finally:
+            qemu.kill()
+    return end, qemu.returncode
 
 
 def boot(machine: Machine, kernel: Path, initramfs: Path, disks: Disks,
          scratch: Path) -> int:
     """Return the status of the guest's command, if the guest stayed well."""
-    for name in ("stdout", "stderr", "status", "console"):
-        (scratch / name).write_bytes(b"")
-    with open(scratch / "qemu.log", "wb") as log, subprocess.Popen(
-            _command(machine, kernel, initramfs, disks), cwd=scratch,
-            stdin=subprocess.DEVNULL, stdout=log, stderr=log) as qemu:
-        try:
-            ended = _relay_until_exit(qemu, scratch, machine.timeout_seconds)
-        finally:
-            qemu.kill()
+    command = _command(machine, kernel, initramfs, disks)
+    for _ in range(_BOOT_ATTEMPTS):
+        end, qemu_status = _attempt(command, scratch, machine.timeout_seconds)
+        if end != End.NEVER_BOOTED:
+            break
+        host.progress("the guest hung before it had booted")
 
-    console = (scratch / "console").read_text(errors="replace")
+    console = _console(scratch)
     status = (scratch / "status").read_text()
     if _KERNEL_TROUBLE.search(console):
         problem = "the guest's kernel reported trouble"
-    elif not ended:
+    elif end == End.TIMED_OUT:
         problem = (f"the guest did not finish in {machine.timeout_seconds} s "
                    "(UNWIND_USER_VM_TIMEOUT)")
-    elif qemu.returncode or not status:
+    elif qemu_status or not status:
         problem = "the guest stopped before the command ended"
     else:
         return int(status)

@@ -4,6 +4,7 @@
  * reading of the file, at every byte of code. Prints counts; fails on a difference.
  */
 #include <dwarf.h>
+#include <elfutils/libdwfl.h>
 #include <err.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -17,6 +18,7 @@
 static const u8 saved_registers[] = { RBX, 12, 13, 14, 15 };
 static const struct uw_table *table;
 static bool extended;
+static Dwfl_Module *symbols;
 
 static struct {
 	size_t rows;
@@ -120,6 +122,16 @@ static void check_step(Dwarf_Frame *frame, const struct machine *machine,
 	}
 }
 
+/* These overwrite their own return address before they jump to a handler. */
+static bool in_unwinder(u64 pc)
+{
+	const char *name = dwfl_module_addrname(symbols, pc);
+
+	return name && (!strcmp(name, "_Unwind_RaiseException") ||
+			!strcmp(name, "_Unwind_ForcedUnwind") ||
+			!strncmp(name, "_Unwind_Resume", strlen("_Unwind_Resume")));
+}
+
 /* Return: whether the CFA is an expression, which may give another rule at the next byte. */
 static bool check_address(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule)
 {
@@ -140,6 +152,8 @@ static bool check_address(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule
 		expected = UW_RULE_ROOT;
 	else if (!extended && beyond_standard(frame, &machine, ops, nr))
 		expected = UW_RULE_NONE;
+	else if (extended && kind == UW_RULE_STOP && in_unwinder(pc))
+		expected = UW_RULE_STOP;
 
 	if (kind != expected)
 		wrong(pc, "the kind of rule differs");
@@ -222,8 +236,10 @@ static void check_code(Dwarf_CFI *cfi, u64 pc, u64 end)
 
 int main(int argc, char **argv)
 {
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo };
 	GElf_Phdr segment;
 	Dwarf_CFI *cfi;
+	Dwfl *dwfl;
 	Elf *elf;
 
 	if (argc != 4)
@@ -237,6 +253,10 @@ int main(int argc, char **argv)
 	if (!cfi)
 		errx(1, "%s: libdw finds no CFI", argv[2]);
 
+	dwfl = dwfl_begin(&callbacks);
+	symbols = dwfl_report_elf(dwfl, argv[2], argv[2], -1, 0, true);
+	dwfl_report_end(dwfl, NULL, NULL);
+
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			check_code(cfi, segment.p_vaddr, segment.p_vaddr + segment.p_filesz);
@@ -245,6 +265,7 @@ int main(int argc, char **argv)
 	       counts.rows, counts.gaps, counts.unjudged, counts.root_bytes, counts.mended_rows,
 	       counts.wrong);
 
+	dwfl_end(dwfl);
 	dwarf_cfi_end(cfi);
 	elf_end(elf);
 	return counts.wrong || !counts.rows;

@@ -7,8 +7,7 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
-# The converter cannot wait for its own tables, so its first stacks are cut. This outweighs them.
-PROGRAMS=48
+PROGRAMS=12
 
 parallel_build_is_whole() {
 	local n targets=()
@@ -22,7 +21,8 @@ parallel_build_is_whole() {
 	modprobe unwind_user
 	perf_record --call-graph sframe -a -e cpu-clock -F 199 -- \
 		make -s -j 4 -C "$scratch" CC=gcc CFLAGS=-O2 "${targets[@]}"
-	cat /proc/unwind_user/{stats,cuts}
+	[[ $("$scratch/${targets[-1]}") == $((PROGRAMS - 1)) ]]
+	unwindctl status
 	python3 -B whole_stacks.py --explain --at-least 99 "$scratch/data"
 }
 

@@ -32,13 +32,16 @@ perf_top() {
 	./calls "${steps[@]}" &
 	spinner=$!
 	trap 'kill $spinner' EXIT
+	# Or it would be the shell's child that is prepared.
+	eventually grep -q 'r-xp.*libhop' "/proc/$spinner/maps"
 	unwindctl load --pid "$spinner" >/dev/null
 
+	: >"$scratch/output"
 	"perf-$1" top -g --stdio --no-children -e cpu-clock:u -F 199 -d 1 -E 100 -p "$spinner" \
 		<>"$(endless_input)" >"$scratch/output" &
 	top=$!
 	disown -a
-	trap 'kill -KILL $spinner $top; top_has_drawn_it || tail -n 30 "$scratch/output"' EXIT
+	trap 'kill -KILL $spinner $top; top_has_drawn_it || head -n 90 "$scratch/output"' EXIT
 	eventually top_has_drawn_it
 }
 

@@ -3,6 +3,7 @@
 
 import subprocess
 import sys
+from statistics import median
 
 import guest
 from figures import Word, heading, numbers, show
@@ -12,13 +13,14 @@ _OPERATIONS: dict[str, tuple[Word, ...]] = {
     "mmap and munmap": ("mmap", 5000),
     "two context switches": ("switch", 5000),
 }
-# Other work can only add to a count, so the least is taken.
-_RUNS = 3
+# Now and then a run is 2% off either way, with the module or without.
+_RUNS = 7
 
 
 def costs() -> dict[str, float]:
     guest.settle()
-    return {name: min(numbers("./operations", *words)[0] for _ in range(_RUNS))
+    return {name: median(numbers("./operations", *words)[0]
+                         for _ in range(_RUNS))
             for name, words in _OPERATIONS.items()}
 
 

@@ -25,14 +25,12 @@
 #define MIN_SLOT	(-32768)
 
 /*
- * 2^32 over the golden ratio, which spreads evenly spaced functions evenly over the
- * low half of the key, and fits in an instruction. Being odd, it keeps keys distinct.
+ * The factor spreads evenly spaced functions evenly over the low half of the key,
+ * and fits in an instruction. Being odd, it keeps keys distinct.
  */
-#define KEY_FACTOR	0x61c88647
-
 static __always_inline u64 key_of(u64 salt, unsigned long ip)
 {
-	return (ip + salt) * KEY_FACTOR;
+	return (ip + salt) * GOLDEN_RATIO_32;
 }
 
 /* One address has two rules: as an interrupted instruction, and as a return address. */

@@ -439,6 +439,7 @@ void uw_walk(struct uw_walk *walk)
 {
 	bool tracking = false;
 
+	/* A loop, so that the one call is inlined. */
 	do {
 		walk_from_top(walk, tracking);
 		tracking = !tracking && walk->needs_tracking;

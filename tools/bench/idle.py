@@ -26,8 +26,6 @@ def costs() -> dict[str, float]:
 
 def main() -> None:
     guest.prepare()
-    # A recording changes some of the kernel's state for good, module or not.
-    guest.record("fp", "./spin", 32, 1_000_000)
     without = costs()
     guest.load_module()
     guest.record("sframe", "./spin", 32, 1_000_000)

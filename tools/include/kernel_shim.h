@@ -80,6 +80,7 @@ static inline u32 get_random_u32(void)
 	return 0;
 }
 
+#define GOLDEN_RATIO_32	0x61c88647
 #define GOLDEN_RATIO_64	0x9e3779b97f4a7c15ULL
 
 static inline u32 jhash2(const u32 *words, u32 nr, u32 seed)

@@ -214,7 +214,7 @@ static noinline u64 execute_other(struct cfi_run *run, u8 opcode)
 }
 
 /*
- * Runs one instruction. Nine in ten are of these four kinds.
+ * Runs one instruction. Most are of these four kinds.
  * Return: the bytes of code by which it advances.
  */
 static __always_inline u64 execute(struct cfi_run *run)

@@ -5,6 +5,7 @@
 #define GO_ON	"/tmp/converter-may-go-on"
 
 FIXTURE(sleeper) {
+	struct perf_event_attr attr;
 	struct subject subject;
 };
 
@@ -19,6 +20,8 @@ FIXTURE_VARIANT_ADD(sleeper, context_switches) { false, false };
 
 FIXTURE_SETUP(sleeper)
 {
+	self->attr = variant->by_tracepoint ? tracepoint_event("sched/sched_switch") :
+					      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
 	stay_on_this_cpu();
 	subject_fork(&self->subject, fresh_copy("./subject", NULL), NULL);
 	/* Or it might be preempted, and be sampled and wait for its table before it sleeps. */
@@ -45,16 +48,13 @@ static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
 /* The subject shares the CPU, which therefore is often running this when its stack is due. */
 TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
 {
-	struct perf_event_attr attr = variant->by_tracepoint ?
-				      tracepoint_event("sched/sched_switch") :
-				      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
 	struct subject *subject = &self->subject;
 	struct recorder *recorder, *mine;
 	unsigned int i;
 
 	mine = recorder_open(marker_event(), THIS_THREAD);
-	recorder = variant->system_wide ? recorder_open(attr, EVERY_TASK) :
-					  recorder_open(from_exec(attr), subject->pid);
+	recorder = variant->system_wide ? recorder_open(self->attr, EVERY_TASK) :
+					  recorder_open(from_exec(self->attr), subject->pid);
 	subject_advance(subject);
 
 	/* Spinning, not polling. */
@@ -72,11 +72,8 @@ TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
 /* The kernel reports a loss with the next record, and in the name of whoever writes that. */
 TEST_F(sleeper, keeps_its_name_after_lost_records)
 {
-	struct perf_event_attr attr = variant->by_tracepoint ?
-				      tracepoint_event("sched/sched_switch") :
-				      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
 	struct subject *subject = &self->subject;
-	struct recorder *recorder = recorder_open(from_exec(attr), subject->pid);
+	struct recorder *recorder = recorder_open(from_exec(self->attr), subject->pid);
 	struct perf_event_mmap_page *ring = recorder->rings[0];
 
 	module_replace_converter("until [ -e " GO_ON " ]; do sleep 0.1; done\n"

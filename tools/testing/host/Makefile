@@ -9,7 +9,7 @@
 
 TOP := $(abspath ../../..)
 O ?= $(TOP)/build/host
-ONLY ?= sframe walker own_stack toolchain converter
+ONLY ?= sframe walker own_stack toolchain converter kbuild
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 CPPFLAGS := -D_GNU_SOURCE -Ilib -I$(TOP)/include -I$(TOP)/tools/include -I$(TOP)/arch/x86/include
@@ -60,6 +60,7 @@ $(O)/objects/%.o: %.S Makefile
 -include $(if $(wildcard $(O)/objects),$(shell find $(O)/objects -name '*.d'))
 
 command_toolchain = toolchain/linked_test.py $(O)/check_file $(O)/linked
+command_kbuild = kbuild/options_test.sh $(O)/kbuild
 command_converter = $(MAKE) -s --no-print-directory -C converter O=$(O)/converter run_tests
 
 run_tests: all
@@ -67,7 +68,7 @@ run_tests: all
 		$(suite) '$(or $(command_$(suite)),$(O)/$(suite)_test)')
 
 clean:
-	$(RM) -r $(PROGRAMS) $(addprefix $(O)/,objects binutils linked converter)
+	$(RM) -r $(PROGRAMS) $(addprefix $(O)/,objects binutils linked converter kbuild)
 
 .PHONY: all run_tests clean
 .DELETE_ON_ERROR:

@@ -10,26 +10,27 @@ _PACKAGES = ("gcc", "make", "pahole", "libelf1", "libssl3", "sparse",
              "qemu-system-x86")
 
 
-def _directory(release: str) -> Path:
+def _directory(release: str, packages: tuple[str, ...]) -> Path:
     def fill(root: Path) -> None:
         tarball = root / "root.tar"
-        debian.Archive(release).bootstrap(_PACKAGES, tarball)
+        debian.Archive(release).bootstrap(packages, tarball)
         host.run("tar", "-xf", tarball, "-C", root, "--no-same-owner",
                  "./usr", "./etc")
         tarball.unlink()
 
-    return cache.entry(f"build-root-{release}", _PACKAGES,
+    return cache.entry(f"build-root-{release}", packages,
                        f"installing {release}'s compiler and QEMU", fill)
 
 
-def command_prefix(release: str, *writable: Path) -> list[host.Argument]:
+def command_prefix(release: str, *writable: Path,
+                   more_packages: tuple[str, ...] = ()) -> list[host.Argument]:
     """What to put before a command for it to use this release's programs.
 
     The checkout and the cache keep their paths, so messages make sense.
     """
     if release == host.release():
         return []
-    root = _directory(release)
+    root = _directory(release, _PACKAGES + more_packages)
     return [
         "bwrap", "--die-with-parent", "--setenv", "PATH", "/usr/bin:/usr/sbin",
         "--ro-bind", root / "usr", "/usr", "--ro-bind", root / "etc", "/etc",

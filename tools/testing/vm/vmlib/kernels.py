@@ -25,6 +25,7 @@ class Kernel:
     architecture: str
     debian_release: str
     root: Path
+    debug: bool = False
 
     @property
     def modules(self) -> Path:
@@ -62,6 +63,18 @@ def _packages(archive: debian.Archive, flavour: str) -> set[str]:
     return found
 
 
+def source_package(name: str) -> tuple[debian.Archive, str]:
+    archive = _SOURCES[name][0]
+    if archive == debian.NEWEST:
+        return archive, archive.dependencies("linux-source")[0]
+    return archive, f"linux-source-{name}"
+
+
+def make_modules_disk(kernel: Kernel) -> None:
+    host.run("mke2fs", "-t", "ext4", "-O", "^has_journal", "-d",
+             kernel.modules / "kernel", kernel.modules_disk, "512M")
+
+
 def _install(kernel: Kernel) -> None:
     archive, flavour = _SOURCES[kernel.name]
     root = kernel.root
@@ -80,8 +93,7 @@ def _install(kernel: Kernel) -> None:
     # Uncompressed, depmod is quick enough to run for every boot.
     host.run("find", kernel.modules, "-name", "*.ko.xz",
              "-exec", "unxz", "{}", "+")
-    host.run("mke2fs", "-t", "ext4", "-O", "^has_journal", "-d",
-             kernel.modules / "kernel", kernel.modules_disk, "512M")
+    make_modules_disk(kernel)
 
 
 def get(name: str, architecture: str = "x86_64") -> Kernel:

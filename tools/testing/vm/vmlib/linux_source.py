@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The parts of Debian's newest Linux source that we build or run."""
+"""Debian's Linux source, and the parts of the newest that we build or run."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, debian, host
+from . import cache, debian, host, kernels
 
 # perf and what its MANIFEST names, checkpatch, and the kselftest framework.
 _PARTS = (
@@ -17,18 +18,20 @@ _PARTS = (
 )
 
 
-def _extract(directory: Path) -> None:
-    packages = debian.NEWEST.dependencies("linux-source")
+def extract(archive: debian.Archive, package: str, directory: Path,
+            parts: Sequence[str] = ()) -> None:
+    """Unpack these parts of a source package's tree, or else all of it."""
     with tempfile.TemporaryDirectory(dir=directory) as unpacked:
-        debian.NEWEST.unpack(packages, Path(unpacked))
+        archive.unpack([package], Path(unpacked))
         tarball, = Path(unpacked).glob("usr/src/linux-source-*.tar.xz")
         top = tarball.name.removesuffix(".tar.xz")
         host.run("tar", "--extract", "--use-compress-program=xz -T0",
                  "--file", tarball, "--directory", directory,
                  "--no-same-owner", "--strip-components=1", "--wildcards",
-                 *(f"{top}/{part}" for part in _PARTS))
+                 *(f"{top}/{part}" for part in parts))
 
 
 def directory() -> Path:
     return cache.entry("linux-source", _PARTS, "fetching the Linux source",
-                       _extract)
+                       lambda root: extract(*kernels.source_package("latest"),
+                                            root, _PARTS))

@@ -13,7 +13,8 @@ _TEST_MODULES = (host.CHECKOUT
 
 def directory(kernel: Kernel) -> Path:
     """Where the module is built. Hold its lock to build or read there."""
-    return host.BUILD / f"module/{kernel.architecture}-{kernel.name}"
+    suffix = "-debug" if kernel.debug else ""
+    return host.BUILD / f"module/{kernel.architecture}-{kernel.name}{suffix}"
 
 
 def build(kernel: Kernel, output: Path, make_arguments: Sequence[str] = (),

@@ -5,7 +5,7 @@ import os
 import platform
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -80,7 +80,7 @@ def _kvm_works(kernel: kernels.Kernel, files: Path) -> bool:
     return not (verdict / "failure").exists()
 
 
-def run(job: Job, kernel_name: str, architecture: str,
+def run(job: Job, get_kernel: Callable[[], kernels.Kernel],
         machine: qemu.Machine) -> int:
     """Run the job, with KVM if it can be used, and return its status."""
     cache.ROOT.mkdir(parents=True, exist_ok=True)
@@ -90,7 +90,7 @@ def run(job: Job, kernel_name: str, architecture: str,
             root_disk = pool.submit(userland.disk)
             perf_disk = pool.submit(stock_perf.disk)
             programs = pool.submit(overlay.install_programs, files)
-            kernel = kernels.get(kernel_name, architecture)
+            kernel = get_kernel()
             overlay.install_modules(kernel, files)
             root_disk.result()
             perf_disk.result()

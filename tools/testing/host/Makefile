@@ -9,7 +9,7 @@
 
 TOP := $(abspath ../../..)
 O ?= $(TOP)/build/host
-ONLY ?= sframe walker own_stack toolchain converter kbuild
+ONLY ?= sframe walker own_stack toolchain converter kbuild fuzz
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 CPPFLAGS := -D_GNU_SOURCE -Ilib -I$(TOP)/include -I$(TOP)/tools/include -I$(TOP)/arch/x86/include
@@ -62,13 +62,14 @@ $(O)/objects/%.o: %.S Makefile
 command_toolchain = toolchain/linked_test.py $(O)/check_file $(O)/linked
 command_kbuild = kbuild/options_test.sh $(O)/kbuild
 command_converter = $(MAKE) -s --no-print-directory -C converter O=$(O)/converter run_tests
+command_fuzz = $(MAKE) -s --no-print-directory -C fuzz O=$(O)/fuzz run_tests
 
 run_tests: all
 	+@./run_suites $(foreach suite,$(ONLY),\
 		$(suite) '$(or $(command_$(suite)),$(O)/$(suite)_test)')
 
 clean:
-	$(RM) -r $(PROGRAMS) $(addprefix $(O)/,objects binutils linked converter kbuild)
+	$(RM) -r $(PROGRAMS) $(addprefix $(O)/,objects binutils linked converter kbuild fuzz)
 
 .PHONY: all run_tests clean
 .DELETE_ON_ERROR:

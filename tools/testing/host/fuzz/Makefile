@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# libFuzzer, under ASan and UBSan, on all that reads what a user may have written.
+#
+#   make O=ABSDIR run_tests                  a short run that repeats, as TAP
+#   make O=ABSDIR run SECONDS_EACH=900       so much CPU time for each target
+#   make O=ABSDIR run TARGETS=walker         some of them
+#   make O=ABSDIR coverage                   the lines that "run" reached; needs llvm-cov
+#   ABSDIR/walker ABSDIR/faults/walker-*     a failure again
+
+top := $(abspath ../../../..)
+O ?= $(top)/build/fuzz
+CLANG ?= clang
+TARGETS ?= decoder walker elf converter
+SECONDS_EACH ?= 900
+
+checks := -fsanitize=address,undefined -fno-sanitize-recover=all
+flags := -std=gnu11 -O1 -gline-tables-only -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	 $(addprefix -I$(top)/,include tools/include arch/x86/include) \
+	 $(addprefix -iquote $(top)/,kernel/unwind tools/unwindctl)
+
+table := $(addprefix kernel/unwind/,sframe table table_build table_functions table_plt)
+product_decoder := $(table)
+product_walker := kernel/unwind/walk kernel/unwind/cache arch/x86/frame_pointer \
+		  arch/x86/signal_frame
+product_elf := kernel/unwind/elf
+not_converter := $(addprefix tools/unwindctl/,main cmd_% sandbox libraries elf_wrap)
+product_converter := $(filter-out $(not_converter), \
+			$(patsubst $(top)/%.c,%,$(wildcard $(top)/tools/unwindctl/*.c)))
+
+own = $(1:%=$(O)/own/%.o)
+product = $(1:%=$(O)/product/%.o)
+programs := $(addprefix $(O)/,$(TARGETS))
+
+all: $(programs) $(O)/seeds/made
+
+$(O)/decoder: $(call own,tables reference) $(call product,$(product_decoder))
+$(O)/walker: $(call own,tables task) $(call product,$(product_walker) $(table))
+$(O)/elf: $(call product,$(product_elf))
+$(O)/converter: $(call own,tables guarded_buffer large_blocks)
+$(O)/converter: $(call product,$(product_converter) $(table))
+$(O)/converter: private link_flags := -ldw -lelf -lZydis \
+	$(foreach name,buffer_extend buffer_append calloc free,-Xlinker --wrap=$(name))
+
+$(programs): $(O)/%: $(call own,% fuzz)
+	@$(CLANG) $(checks) $(PROFILE) -fsanitize=fuzzer -o $@ $^ $(link_flags)
+
+# Only the product's edges guide the fuzzer, and only they are counted.
+$(O)/product/%.o: $(top)/%.c Makefile
+	@mkdir -p $(@D)
+	@$(CLANG) $(flags) $(checks) $(PROFILE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(O)/own/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@$(CLANG) $(flags) $(checks) -MMD -MP -c -o $@ $<
+
+# It converts a few small files, so the time to build it is all that counts.
+$(O)/unwindctl/unwindctl: FORCE
+	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
+
+$(O)/seeds/made: seeds.py walked.S $(O)/unwindctl/unwindctl \
+		 $(wildcard ../converter/fixtures/*.* ../toolchain/programs/*)
+	@$(RM) -r $(@D)
+	@./seeds.py $(O)/unwindctl/unwindctl $(@D)
+	@touch $@
+
+run_tests: all
+	@./run.py $(O) $(TARGETS)
+
+run: all
+	@./run.py $(O) --seconds $(SECONDS_EACH) $(TARGETS)
+
+coverage: $(TARGETS:%=coverage-%)
+
+profiled: $(O)/seeds/made
+	@$(MAKE) -s O=$(O)/profiled PROFILE="-fprofile-instr-generate -fcoverage-mapping" \
+		$(TARGETS:%=$(O)/profiled/%)
+
+coverage-%: profiled
+	@cd $(O)/profiled && \
+		LLVM_PROFILE_FILE=$*.raw ./$* -runs=0 ../corpus/$* ../seeds/$* 2>$*.log && \
+		llvm-profdata merge -o $*.data $*.raw && \
+		llvm-cov report -instr-profile=$*.data $* $(product_$*:%=$(top)/%.c)
+
+-include $(if $(wildcard $(O)/product),$(shell find $(O)/own $(O)/product -name '*.d'))
+
+.PHONY: all run_tests run coverage profiled FORCE
+.DELETE_ON_ERROR:

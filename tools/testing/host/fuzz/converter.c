@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Any bytes as a file for "unwindctl helper". It must name a cause, or write a good table. */
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "convert.h"
+#include "large_blocks.h"
+#include "tables.h"
+
+/* The converter salts a hash with this. A run repeats only if it is always the same. */
+ssize_t getrandom(void *buffer, size_t size, unsigned int flags)
+{
+	memset(buffer, 0x5a, size);
+	return size;
+}
+
+static int file_of(struct input input)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = memfd_create("input", 0);
+	REQUIRE(pwrite(fd, input.data, input.size, 0) == (ssize_t)input.size);
+	REQUIRE(!ftruncate(fd, input.size));
+	return fd;
+}
+
+static void check_functions(const struct uw_section *section, const struct elf_file *file,
+			    const struct sframe_counts *counts, bool extended)
+{
+	struct uw_sframe_function function;
+	struct uw_sframe sframe;
+	u64 end = 0;
+
+	REQUIRE(!uw_sframe_open(&sframe, section->data, section->size, 0));
+	REQUIRE(sframe.size == section->size);
+	REQUIRE(sframe.nr_functions == counts->functions && sframe.nr_rows == counts->rows);
+	for (u32 i = 0; i < sframe.nr_functions; i++) {
+		REQUIRE(!uw_sframe_function(&sframe, i, &function));
+		REQUIRE(function.size && function.start >= end);
+		end = function.start + function.size;
+		REQUIRE(code_map_find(&file->code, function.start));
+		REQUIRE(code_map_find(&file->code, end - 1));
+		REQUIRE(extended || function.type != SFRAME_FDE_EXTENDED);
+	}
+}
+
+static bool spans_too_much(const struct code_map *code)
+{
+	return code->nr &&
+	       code->segments[code->nr - 1].end - code->segments[0].start > UW_TABLE_MAX_SPAN;
+}
+
+static void check_output(const struct conversion *result, const struct elf_file *file,
+			 bool extended)
+{
+	struct uw_section section = { result->section.data, result->section.size };
+	struct uw_table *table;
+	enum uw_fault fault;
+
+	check_functions(&section, file, &result->counts, extended);
+	fault = build_checked(&section, 1, file_spec(), &table);
+	REQUIRE(!fault || (fault == UW_FAULT_TOO_BIG && spans_too_much(&file->code)));
+	uw_table_free(table);
+}
+
+/* Return: the number of rows. */
+static size_t try_conversion(int fd, bool extended)
+{
+	struct conversion result = {};
+	struct error error = {};
+	struct elf_file file;
+	bool ok;
+
+	ok = elf_file_open(&file, fd, &error);
+	if (ok) {
+		ok = convert(&file, extended, &result, &error);
+		if (ok)
+			check_output(&result, &file, extended);
+		buffer_free(&result.section);
+		elf_file_close(&file);
+	}
+	REQUIRE(!nr_large_blocks);
+	/* The module shows the cause as one line. */
+	REQUIRE(ok || (error.text[0] && !strchr(error.text, '\n')));
+	return result.counts.rows;
+}
+
+bool fuzz_one(struct input input)
+{
+	int fd = file_of(input);
+
+	/* Standard output shares most of its code, so a part of the inputs will do. */
+	if (input.size % 2)
+		try_conversion(fd, false);
+	return try_conversion(fd, true) > 2;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Any bytes as a file whose headers the module reads. */
+#include <elf.h>
+
+#include <unwind_user/elf.h>
+
+#include "fuzz.h"
+
+/* The header, 1,024 segments, the section of names, and 1,024 sections with their names. */
+#define MAX_READS	(1 + 1024 + 1 + 2 * 1024)
+
+/* The file's first bytes follow. seeds.py writes this too. */
+struct header {
+	u64 hole;		/* this many zeroes end the file, so that it can have any size */
+	u16 failing_read;	/* counted from 1 */
+} __packed;
+
+struct uw_source {
+	struct input start;
+	u64 size;
+	unsigned int failing_read;
+};
+
+static unsigned int nr_reads;
+
+bool uw_source_read(const struct uw_source *source, u64 offset, void *buffer, size_t size)
+{
+	REQUIRE(offset <= source->size && size <= source->size - offset);
+	REQUIRE(size <= sizeof(Elf64_Ehdr));
+	REQUIRE(++nr_reads <= MAX_READS);
+	if (nr_reads == source->failing_read)
+		return false;
+
+	memset(buffer, 0, size);
+	if (offset < source->start.size)
+		memcpy(buffer, source->start.data + offset, min(size, source->start.size - offset));
+	return true;
+}
+
+/*
+ * The module never reads by these extents, so they may pass the end of the file.
+ * They must be the file's executable segments, though: all of them, in order.
+ */
+static void check_code(const struct uw_source *source, const struct uw_elf *elf)
+{
+	struct uw_source reliable = { source->start, source->size };
+	const struct uw_extent *code = elf->code;
+	Elf64_Phdr segment;
+	Elf64_Ehdr header;
+
+	nr_reads = 0;
+	uw_source_read(&reliable, 0, &header, sizeof(header));
+	REQUIRE(!memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_machine == EM_X86_64);
+	for (unsigned int i = 0; i < header.e_phnum; i++) {
+		uw_source_read(&reliable, header.e_phoff + i * sizeof(segment), &segment,
+			       sizeof(segment));
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
+			continue;
+		REQUIRE(code < elf->code + elf->nr_code);
+		REQUIRE(code->offset == segment.p_offset && code->size == segment.p_filesz &&
+			code->address == segment.p_vaddr);
+		code++;
+	}
+	REQUIRE(code == elf->code + elf->nr_code);
+}
+
+bool fuzz_one(struct input input)
+{
+	struct uw_source source;
+	struct header header;
+	enum uw_fault fault;
+	struct uw_elf elf;
+
+	if (!take(&input, &header, sizeof(header)))
+		return false;
+
+	source = (struct uw_source){
+		.start = input,
+		.size = input.size + min(header.hole, INT64_MAX - input.size),
+		.failing_read = header.failing_read,
+	};
+	nr_reads = 0;
+	memset(&elf, 0xa5, sizeof(elf));
+	fault = uw_elf_read(&source, source.size, &elf);
+
+	/* A failed read is neither passed over nor taken for a fault of the file's. */
+	REQUIRE((fault == UW_FAULT_READ) == (source.failing_read - 1 < nr_reads));
+	/* A file's layout is kept whatever the fault. */
+	REQUIRE(elf.nr_code <= UW_MAX_CODE_SEGMENTS);
+	REQUIRE(elf.sframe.offset <= source.size &&
+		elf.sframe.size <= source.size - elf.sframe.offset);
+	if (fault)
+		return false;
+
+	check_code(&source, &elf);
+	return elf.nr_code && elf.sframe.size;
+}

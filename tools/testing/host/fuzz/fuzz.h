@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What all of the libFuzzer targets share. */
+#ifndef _FUZZ_FUZZ_H
+#define _FUZZ_FUZZ_H
+
+#include <unwind_user/port.h>
+
+struct input {
+	const u8 *data;
+	size_t size;
+};
+
+/*
+ * Each target supplies this. It returns whether the input got past the first
+ * checks, so that a run in which none does can be told from a clean one.
+ */
+bool fuzz_one(struct input input);
+
+/* Copies the next @size bytes, or returns %false if there are fewer. */
+bool take(struct input *input, void *to, size_t size);
+
+/* The next @size bytes, or all that are left, in an allocation that ASan guards to the byte. */
+struct input take_copy(struct input *input, size_t size);
+
+/* libFuzzer's own, for which it installs no header. */
+size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
+
+void broken(const char *what, const char *file, int line) __attribute__((__noreturn__));
+
+#define REQUIRE(condition)	((condition) ? (void)0 : broken(#condition, __FILE__, __LINE__))
+
+#endif /* _FUZZ_FUZZ_H */

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _FUZZ_LARGE_BLOCKS_H
+#define _FUZZ_LARGE_BLOCKS_H
+
+/* Those not yet freed. LeakSanitizer does not know of them. */
+extern unsigned int nr_large_blocks;
+
+#endif /* _FUZZ_LARGE_BLOCKS_H */

@@ -1,0 +1,235 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""usage: seeds.py UNWINDCTL DIRECTORY
+
+Make each target's first inputs, in DIRECTORY/TARGET, of the other suites'
+programs. The headers are those of decoder.c, elf.c and task.c.
+"""
+
+import functools
+import random
+import re
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+FIXTURES = HERE.parent / "converter/fixtures"
+PROGRAMS = HERE.parent / "toolchain/programs"
+UNWINDCTL, OUTPUT = sys.argv[1], Path(sys.argv[2])
+WORK = OUTPUT / "programs"
+
+# These are hundreds of kilobytes, and would make each run slow.
+TOO_LARGE = ("many_rows", "many_rules", "wide")
+SMALL = ("-nostdlib", "-Wl,--build-id=none,-z,norelro,-z,max-page-size=16")
+SMALL_GNU = (*SMALL, "-Wl,-z,noseparate-code,-z,common-page-size=16")
+
+CODE, CODE_SIZE = 0x401000, 0x1000
+AS_REGISTERED, ANY_ABI = 1, 2
+COMPAT, IMPATIENT = 1, 2
+CX, BX, BP, SP = 2, 3, 6, 7
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True)
+    if result.returncode:
+        sys.exit(f"{' '.join(map(str, command))}\n{result.stderr.decode()}")
+    return result.stdout
+
+
+def write(target, name, *parts):
+    (OUTPUT / target).mkdir(exist_ok=True)
+    (OUTPUT / target / name).write_bytes(b"".join(parts))
+
+
+def section(program, name):
+    """Return its address and its bytes."""
+    listing = run("readelf", "-SW", program).decode()
+    fields = re.search(rf" {re.escape(name)} .* (\w{{16}}) (\w+) (\w+)",
+                       listing)
+    address, offset, size = (int(field, 16) for field in fields.groups())
+    return address, program.read_bytes()[offset:offset + size]
+
+
+def converted(program, *options):
+    return run(UNWINDCTL, "convert", *options, program, "-o", "-")
+
+
+def without_section_headers(program):
+    data = bytearray(program.read_bytes())
+    e_shoff, e_shnum = 40, 60
+    end, = struct.unpack_from("<Q", data, e_shoff)
+    struct.pack_into("<Q", data, e_shoff, 0)
+    struct.pack_into("<HH", data, e_shnum, 0, 0)
+    return data[:end]
+
+
+def link_fixture(source):
+    program = WORK / source.stem
+    run("gcc", *SMALL_GNU, "-static", f"-Wl,-n,-Ttext={CODE:#x}", "-I",
+        FIXTURES, source, "-o", program)
+    # The linker would repair or refuse hand-made CFI under its real name.
+    run("objcopy", "--rename-section", ".raw_frame=.eh_frame", "-R", ".expect",
+        program)
+    return program
+
+
+@functools.cache
+def compiled(source):
+    path = WORK / f"{source}.s"
+    run("gcc", "-E" if source.endswith(".S") else "-S", "-O2", "-fPIC",
+        "-fno-ident", PROGRAMS / source, "-o", path)
+    return path
+
+
+@functools.cache
+def binutils(release):
+    return run(HERE.parents[3] / "scripts/binutils", release).decode().strip()
+
+
+def link_library(name, release, sources, *options):
+    program = WORK / f"{name}-{release}"
+    run("gcc", "-B", binutils(release), "-Wa,--gsframe", "-shared", "-s",
+        *options, *map(compiled, sources), "-o", program)
+    return program
+
+
+def libraries():
+    """Yield files with each version of SFrame, and each linker's habits."""
+    for release in "2.40", "2.44", "2.45", "2.46":
+        yield link_library("frames", release, ["frames.c"], *SMALL_GNU)
+        yield link_library("ibt", release, ["imports.c"], *SMALL_GNU,
+                           "-Wl,-z,ibtplt")
+    yield link_library("flexible", "2.46", ["flexible.S"], *SMALL_GNU)
+    for release in "2.40", "2.46":
+        yield link_library("unmerged", release, ["imports.c", "frames.c"],
+                           *SMALL, "-fuse-ld=lld")
+
+
+def decoder_seed(name, first, own=b"", address=0, flags=0):
+    header = struct.pack("<QQQHB", address, 1, 1 << 32, len(first), flags)
+    write("decoder", name, header, first, own)
+
+
+def foreign_section(order, abi):
+    """No assembler for these is at hand: one function of version 2."""
+    rows = bytes([0, 0x03, 0, 4, 0x07, 16, 0xf8, 0xf0])
+    header = struct.pack(f"{order}HBBBbbB5I", 0xdee2, 2, 1, abi, 0, 0, 0,
+                         1, 2, len(rows), 0, 20)
+    return header + struct.pack(f"{order}iIII4x", 0x100, 16, 0, 2) + rows
+
+
+def code_token(address):
+    return 0x1000 | (address - CODE) % CODE_SIZE
+
+
+def stack_token(offset):
+    return 0x2000 | offset // 4
+
+
+def walker_seed(name, table, code, ips, stack, flags=0):
+    """Start at each of two IPs, with pointers to the stack all round."""
+    regs = []
+    for ip in ips:
+        gprs = [0] * 16
+        for reg, offset in (SP, 0), (BP, 8), (CX, 8), (BX, 16):
+            gprs[reg] = stack_token(offset)
+        regs += [ip, *gprs]
+    header = struct.pack("<32x34H5H3B", *regs, len(table), len(code),
+                         0, 0, 0, 12, 40, flags)
+    write("walker", name, header, table, code,
+          struct.pack(f"<{len(stack)}H", *stack))
+
+
+def chain(ips, word_size=8, start=0):
+    """Frames of two words, right for frame pointers and for SP + 16."""
+    return [token for index, ip in enumerate(ips, 1)
+            for token in (stack_token((start + 2 * index) * word_size), ip)]
+
+
+def signal_frame(restorer, word_size, start, places, callers):
+    """A handler's frame, a context with SP and FP at the callers, and they."""
+    flags, fp, sp, ip, cs = places
+    context = [0] * (cs + 1)
+    start += 2 + len(context)
+    context[flags], context[ip], context[cs] = 7, callers[0], 0x33
+    context[fp] = context[sp] = stack_token(start * word_size)
+    return [0, restorer, *context, *chain(callers, word_size, start)]
+
+
+def walker_seeds_by_design():
+    program = link_fixture(HERE / "walked.S")
+    lines = map(str.split, run("nm", program).decode().splitlines())
+    at = {name: code_token(int(address, 16)) for address, _, name in lines}
+    standard, extended = converted(program), converted(program, "--extended")
+    code = section(program, ".text")[1]
+    callers = [at[f"in_{name}"] for name in
+               ("bare", "plain", "framed", "plain", "bare", "root")]
+
+    def seed(name, ip, stack, flags=0, table=standard):
+        walker_seed(name, table, code, (at[ip], at["in_framed"]), stack, flags)
+
+    seed("calls", "in_plain", chain(callers))
+    seed("prologue", "bare", [at["in_bare"], *chain(callers, 8, 1)], IMPATIENT)
+    seed("tracked", "in_plain", chain([at["in_bx_based"], *callers]),
+         table=extended)
+    for name in "compat_main", "compat_realigning":
+        seed(name, name, [at["in_compat_main"], at["in_bare"],
+                          *chain(callers, 4, 2)], COMPAT)
+
+    for name in "restorer", "short_restorer":
+        seed(name, "in_plain",
+             signal_frame(at[name], 8, 0, (0, 15, 20, 21, 23), callers))
+    for name, fp in ("compat_restorer", 7), ("compat_rt_restorer", 46):
+        places = 0, fp, fp + 1, fp + 8, fp + 9
+        seed(name, "in_bare",
+             [0, 0, *signal_frame(at[name], 4, 2, places, callers)], COMPAT)
+
+
+def walker_seed_by_chance(program, table):
+    """The fixtures have the odd rules. Any of their addresses will do."""
+    code = section(program, ".text")[1]
+    chance = random.Random(program.name)
+    ips = [code_token(CODE + chance.randrange(len(code))) for _ in range(34)]
+    stack = [stack_token(8 * index + 16) if chance.random() < 0.2 else ip
+             for index, ip in enumerate(ips[2:])]
+    if len(code) < CODE_SIZE:
+        walker_seed(program.name, table, code, ips[:2], stack)
+
+
+def main():
+    WORK.mkdir(parents=True, exist_ok=True)
+    sound_file = struct.pack("<QH", 0, 0)
+
+    for source in sorted(FIXTURES.glob("*.S")):
+        if source.stem not in TOO_LARGE:
+            program = link_fixture(source)
+            table = converted(program, "--extended")
+            write("converter", program.name, program.read_bytes())
+            decoder_seed(program.name, table, flags=AS_REGISTERED)
+            walker_seed_by_chance(program, table)
+
+    for program in libraries():
+        name, whole = program.name, program.read_bytes()
+        address, own = section(program, ".sframe")
+        decoder_seed(name, converted(program), own, address)
+        decoder_seed(f"{name}-own", b"", own, address)
+        if not name.startswith("unmerged"):
+            decoder_seed(f"{name}-registered", own, b"", address,
+                         AS_REGISTERED)
+        write("elf", name, sound_file, whole)
+        if name.endswith("2.46"):
+            bare = without_section_headers(program)
+            write("elf", f"{name}-bare", sound_file, bare)
+            write("converter", name, whole)
+            write("converter", f"{name}-bare", bare)
+
+    for order, abi in (">", 1), ("<", 2), (">", 4):
+        decoder_seed(f"abi-{abi}", b"", foreign_section(order, abi),
+                     flags=ANY_ABI)
+    walker_seeds_by_design()
+
+
+if __name__ == "__main__":
+    main()

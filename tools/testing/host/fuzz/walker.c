@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Walks any stack by any section that a task could register; task.c reads the input. */
+#include <unwind_user/cache.h>
+
+#include "task.h"
+
+#define MAX_FRAMES		256
+/* Two passes, of two steps a frame. */
+#define STEPS_PER_FRAME		4
+/* The dearest step looks twelve instructions ahead in 32-bit code, at three reads each. */
+#define READS_PER_STEP		48
+#define LOOK_UPS_PER_STEP	3
+
+struct result {
+	struct uw_walk walk;
+	u64 frames[MAX_FRAMES];
+};
+
+static struct uw_cache cache;
+
+/* Signal frames past the end of the list are not known, so any frame there may be one. */
+static bool may_be_signal(const struct uw_walk *walk, unsigned int index)
+{
+	for (unsigned int i = 0; i < walk->nr_signals; i++) {
+		if (walk->signals[i] == index)
+			return true;
+	}
+	return walk->nr_signals == UW_MAX_SIGNAL_FRAMES &&
+	       index > walk->signals[UW_MAX_SIGNAL_FRAMES - 1];
+}
+
+static void check_frame(const struct uw_walk *walk, unsigned int i)
+{
+	u64 ip = walk->frames[i];
+
+	/* perf's markers lie above it. */
+	REQUIRE(ip < USER_END);
+
+	/* A task may be interrupted at a wild address, but nothing can follow from one. */
+	if (!i || may_be_signal(walk, i - 1))
+		REQUIRE(is_code(ip) || is_code(ip - 1) || i == walk->nr_frames - 1);
+	else
+		REQUIRE(is_code(ip - 1) || (is_code(ip) && may_be_signal(walk, i)));
+}
+
+static void check_walk(const struct uw_walk *walk)
+{
+	REQUIRE(walk->nr_frames <= walk->max_frames);
+	REQUIRE(walk->end < UNWIND_USER_NR_ENDS);
+	REQUIRE(walk->end != UNWIND_USER_DEPTH_LIMIT || walk->nr_frames == walk->max_frames);
+	REQUIRE(walk->nr_frames ? walk->frames[0] == walk->regs->ip : walk->regs->ip >= USER_END);
+
+	REQUIRE(walk->nr_signals <= UW_MAX_SIGNAL_FRAMES);
+	for (unsigned int i = 0; i < walk->nr_signals; i++) {
+		REQUIRE(walk->signals[i] < walk->nr_frames);
+		REQUIRE(!i || walk->signals[i] > walk->signals[i - 1]);
+	}
+	for (unsigned int i = 0; i < walk->nr_frames; i++)
+		check_frame(walk, i);
+}
+
+/* The frames end where @result does, so that ASan sees one too many. */
+static void walk_into(struct result *result, const struct uw_regs *regs, struct uw_cache *cache,
+		      u64 salt)
+{
+	unsigned int max_steps = STEPS_PER_FRAME * task.max_frames, unused_frames;
+	struct uw_walk *walk = &result->walk;
+
+	/* The caller need not clear the rest. */
+	memset(walk, 0xa5, sizeof(*walk));
+	walk->regs = regs;
+	walk->frames = result->frames + MAX_FRAMES - task.max_frames;
+	walk->max_frames = task.max_frames;
+	walk->user_end = USER_END;
+	walk->cache = cache;
+	walk->salt = salt;
+	walk->compat = task.compat;
+	walk->impatient = task.impatient;
+
+	task.reads_left = max_steps * READS_PER_STEP;
+	task.look_ups_left = max_steps * LOOK_UPS_PER_STEP;
+	uw_walk(walk);
+	check_walk(walk);
+
+	/* Nor may a short walk spend what is allowed for the frames that it did not reach. */
+	unused_frames = task.max_frames - min(walk->nr_frames + 1, task.max_frames);
+	REQUIRE(task.reads_left >= unused_frames * STEPS_PER_FRAME * READS_PER_STEP);
+	REQUIRE(task.look_ups_left >= unused_frames * STEPS_PER_FRAME * LOOK_UPS_PER_STEP);
+}
+
+static void check_cached_walk(const struct uw_walk *plain, u64 salt)
+{
+	struct result result;
+	const struct uw_walk *cached = &result.walk;
+
+	walk_into(&result, plain->regs, &cache, salt);
+	REQUIRE(cached->nr_frames == plain->nr_frames);
+	REQUIRE(!memcmp(cached->frames, plain->frames, plain->nr_frames * sizeof(u64)));
+	REQUIRE(cached->end == plain->end);
+	REQUIRE(cached->nr_signals == plain->nr_signals);
+	REQUIRE(!memcmp(cached->signals, plain->signals, plain->nr_signals * sizeof(u16)));
+}
+
+/* It is a secret, and the fuzzer sees comparisons. So any change of the input changes it. */
+static u64 salt_for(struct input input)
+{
+	u64 salt = 1;
+
+	for (size_t i = 0; i < input.size; i += sizeof(u64)) {
+		u64 word = 0;
+
+		memcpy(&word, input.data + i, min(sizeof(word), input.size - i));
+		salt = (salt + word) * GOLDEN_RATIO_64;
+		salt ^= salt >> 32;
+	}
+	return salt;
+}
+
+bool fuzz_one(struct input input)
+{
+	struct result first, second;
+	u64 salt = salt_for(input);
+
+	if (!task_begin(input))
+		return false;
+
+	walk_into(&first, &task.regs[0], NULL, 0);
+	walk_into(&second, &task.regs[1], NULL, 0);
+
+	/* Cold, warm, filled from another stack, and filled from both. */
+	memset(&cache, 0, sizeof(cache));
+	check_cached_walk(&first.walk, salt);
+	check_cached_walk(&first.walk, salt);
+	check_cached_walk(&second.walk, salt);
+	check_cached_walk(&first.walk, salt);
+
+	task_end();
+	return first.walk.nr_frames > 3;
+}

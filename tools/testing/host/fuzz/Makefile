@@ -15,6 +15,8 @@ TARGETS ?= decoder walker elf converter
 SECONDS_EACH ?= 900
 
 checks := -fsanitize=address,undefined -fno-sanitize-recover=all
+# The stack's depth varies with its random start, and would keep a run from repeating.
+guidance := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 flags := -std=gnu11 -O1 -gline-tables-only -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	 $(addprefix -I$(top)/,include tools/include arch/x86/include) \
 	 $(addprefix -iquote $(top)/,kernel/unwind tools/unwindctl)
@@ -48,7 +50,7 @@ $(programs): $(O)/%: $(call own,% fuzz)
 # Only the product's edges guide the fuzzer, and only they are counted.
 $(O)/product/%.o: $(top)/%.c Makefile
 	@mkdir -p $(@D)
-	@$(CLANG) $(flags) $(checks) $(PROFILE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+	@$(CLANG) $(flags) $(checks) $(PROFILE) $(guidance) -MMD -MP -c -o $@ $<
 
 $(O)/own/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -58,8 +60,8 @@ $(O)/own/%.o: %.c Makefile
 $(O)/unwindctl/unwindctl: FORCE
 	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
 
-$(O)/seeds/made: seeds.py walked.S $(O)/unwindctl/unwindctl \
-		 $(wildcard ../converter/fixtures/*.* ../toolchain/programs/*)
+$(O)/seeds/made: seeds.py $(O)/unwindctl/unwindctl \
+		 $(wildcard *.S ../converter/fixtures/*.* ../toolchain/programs/*)
 	@$(RM) -r $(@D)
 	@./seeds.py $(O)/unwindctl/unwindctl $(@D)
 	@touch $@

@@ -17,17 +17,20 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+HERE = Path(__file__).resolve().parent
+
 
 class Target(NamedTuple):
     max_length: int
     short_runs: int
+    options: tuple = ()
 
 
 TARGETS = {
     "decoder": Target(4096, 40000),
     "walker": Target(4096, 40000),
     "elf": Target(8192, 100000),
-    "converter": Target(16384, 3000),
+    "converter": Target(16384, 3000, (f"-dict={HERE}/converter.dict",)),
 }
 
 # Hints from comparisons include pointers, which differ from run to run.
@@ -76,8 +79,9 @@ def fuzz(build, name, seconds):
     options = () if seconds else (*REPEATABLE, f"-runs={target.short_runs}")
     status, spent = execute(
         [build / name, corpus, f"-seed_inputs={seeds}", *options,
+         *target.options, "-print_final_stats=1",
          f"-max_len={target.max_length}", f"-timeout={HANG_SECONDS}",
-         f"-artifact_prefix={build}/faults/{name}-", "-print_final_stats=1"],
+         f"-artifact_prefix={build}/faults/{name}-"],
         log, seconds)
 
     text = log.read_text(errors="replace")

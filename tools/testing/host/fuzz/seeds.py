@@ -65,10 +65,12 @@ def without_section_headers(program):
     return data[:end]
 
 
-def link_fixture(source):
+def link_fixture(source, *options):
     program = WORK / source.stem
-    run("gcc", *SMALL_GNU, "-static", f"-Wl,-n,-Ttext={CODE:#x}", "-I",
-        FIXTURES, source, "-o", program)
+    # In one step, a temporary file's name would end up among the symbols.
+    run("gcc", "-c", "-I", FIXTURES, source, "-o", f"{program}.o")
+    run("gcc", *SMALL_GNU, "-static", f"-Wl,-n,-Ttext={CODE:#x}", *options,
+        f"{program}.o", "-o", program)
     # The linker would repair or refuse hand-made CFI under its real name.
     run("objcopy", "--rename-section", ".raw_frame=.eh_frame", "-R", ".expect",
         program)
@@ -209,6 +211,11 @@ def main():
             write("converter", program.name, program.read_bytes())
             decoder_seed(program.name, table, flags=AS_REGISTERED)
             walker_seed_by_chance(program, table)
+
+    program = link_fixture(HERE / "segments.S",
+                           f"-Wl,--section-start=.far={2 * CODE:#x}")
+    write("converter", program.name, program.read_bytes())
+    write("elf", program.name, sound_file, program.read_bytes())
 
     for program in libraries():
         name, whole = program.name, program.read_bytes()

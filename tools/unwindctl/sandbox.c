@@ -39,8 +39,10 @@ static const struct {
 	{ SCMP_SYS(fcntl), 2, { INT_IS(0, STDIN_FILENO), INT_IS(1, F_GETFD) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDOUT_FILENO) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDERR_FILENO) } },
+	/* Shared memory outlasts a partial munmap(), and so would get past RLIMIT_AS. */
 	{ SCMP_SYS(mmap), 2, { BITS_ARE(2, PROT_EXEC, 0),
-			       BITS_ARE(3, MAP_ANONYMOUS, MAP_ANONYMOUS) } },
+			       BITS_ARE(3, MAP_TYPE | MAP_ANONYMOUS | MAP_HUGETLB,
+					MAP_PRIVATE | MAP_ANONYMOUS) } },
 	{ .number = SCMP_SYS(mremap) },
 	{ .number = SCMP_SYS(munmap) },
 	{ .number = SCMP_SYS(brk) },
@@ -49,6 +51,16 @@ static const struct {
 	{ .number = SCMP_SYS(sysinfo) },
 	{ .number = SCMP_SYS(exit_group) },
 };
+
+/*
+ * A filter cannot see the path of newfstatat(), so there must be nothing to find. This
+ * directory needs no setting up, and closes to a process that is not dumpable.
+ */
+static bool hide_files(struct error *error)
+{
+	return (!chroot("/proc/self/fdinfo") && !chdir("/")) ||
+	       fail(error, "cannot change root to /proc/self/fdinfo: %s", strerror(errno));
+}
 
 /* A change of uid leaves the inheritable capabilities, and with some securebits all of them. */
 static int drop_capabilities(void)
@@ -109,5 +121,6 @@ static bool filter_calls(struct error *error)
 /* @uid is also the gid. After a failure, the process must not read its input. */
 bool sandbox_enter(uid_t uid, struct error *error)
 {
-	return drop_privilege(uid, error) && set_limits(error) && filter_calls(error);
+	return hide_files(error) && drop_privilege(uid, error) && set_limits(error) &&
+	       filter_calls(error);
 }

@@ -106,9 +106,10 @@ def helper_touches_its_input_only_in_the_sandbox():
     assert entered.end() < first_use.start(), calls
 
 
-@cases({"allows allocate": ("allocate", 0)} |
+@cases({"allows allocate": ("allocate", 0), "hides files": ("stat", 1)} |
        {f"kills {action}": (action, -signal.SIGSYS) for action in
-        ["map-code", "map-input", "write-input", "open", "fork", "signal"]})
+        ["map-code", "map-input", "map-shared", "map-huge", "write-input",
+         "open", "fork", "signal"]})
 def sandbox(example):
     action, status = example
     result = attempt(BUILD / "sandbox_probe", UID, action,

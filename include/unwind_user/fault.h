@@ -27,6 +27,7 @@
 	F(NOT_ELF, not_elf, ENOEXEC, "not a 64-bit ELF file of this architecture")		\
 	F(BAD_ELF, bad_elf, ENOEXEC, "malformed ELF headers")					\
 	F(READ, read_error, EIO, "the file could not be read")					\
+	F(READ_TIMEOUT, read_timeout, ETIMEDOUT, "the file system did not answer in time")	\
 	F(CHANGED, file_changed, ESTALE, "the file changed while it was read")			\
 	F(BUSY, busy, EBUSY, "too many files are waiting for a table")				\
 	F(CONVERTER_MISSING, converter_missing, ENOENT, "the converter could not be started")	\

@@ -24,6 +24,10 @@ void uw_switch_hook_detach(void);
 /* Whether any trace instance has the "userstacktrace" option set. */
 bool uw_trace_option_is_set(void);
 
+/* File systems are unmounted. */
+int uw_mount_hooks_init(void);
+void uw_mount_hooks_exit(void);
+
 int uw_prctl_hooks_init(void);
 void uw_prctl_hooks_exit(void);
 

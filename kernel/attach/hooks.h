@@ -3,6 +3,8 @@
 #ifndef _UNWIND_USER_HOOKS_H
 #define _UNWIND_USER_HOOKS_H
 
+#include <asm/unwind_user_hooks.h>
+
 #include "compat.h"
 #include "symbols.h"
 #include "unwind/main.h"
@@ -48,16 +50,38 @@ struct uw_hook {
 /* Makes uw_kernel(@name) enter the function past its hook. */
 #define uw_bind_original(name, hook)	uw_bind_function(name, (hook)->resume)
 
-/* @replacement must not sleep. Detaching waits until nobody is in it. */
-#define uw_redirect(fregs, replacement) \
-	ftrace_regs_set_instruction_pointer(fregs, (unsigned long)(replacement))
+#define __uw_original(function)	STATIC_CALL_TRAMP(uw_kernel_##function)
 
-/* @replacement may sleep, and ends with module_put(THIS_MODULE). */
-#define uw_redirect_pinned(fregs, replacement)		\
-	do {						\
-		if (uw_pin_module())			\
-			uw_redirect(fregs, replacement);	\
-	} while (0)
+/*
+ * Begins the callback of a redirect. It returns what is to run instead of @function: one
+ * that does not sleep, which detaching waits for; uw_pinned() of one that may; or %NULL.
+ *
+ * Even then the call is sent through a stub. Beside a redirect, a BPF trampoline makes an
+ * indirect call to wherever the callback leaves the IP, and just past the hook there is
+ * no ENDBR instruction.
+ */
+#define UW_CHOOSER(function, fregs)							\
+	typeof(function) uw_pass_##function;						\
+	UW_ARCH_JUMP(uw_pass_##function, __uw_original(function));			\
+	static __always_inline typeof(function) *choose_##function(struct ftrace_regs *); \
+	UW_CALLBACK(function, fregs)							\
+	{										\
+		void *target = choose_##function(fregs) ?: uw_pass_##function;		\
+											\
+		ftrace_regs_set_instruction_pointer(fregs, (unsigned long)target);	\
+	}										\
+	static __always_inline typeof(function) *choose_##function(struct ftrace_regs *fregs)
+
+/*
+ * For a @replacement that may sleep, and ends with module_put(THIS_MODULE). The callback
+ * cannot take the reference: a BPF program may yet return in the function's stead.
+ */
+#define UW_DEFINE_PINNED(function, replacement)						\
+	static typeof(function) replacement __used;					\
+	typeof(function) uw_pinned(replacement);					\
+	UW_ARCH_BRANCH(uw_pinned(replacement), uw_pin_module, replacement, __uw_original(function))
+
+#define uw_pinned(replacement)	uw_pinned_##replacement
 
 int uw_hooks_locate(struct uw_hook *hooks, size_t nr);
 int uw_hooks_attach(struct uw_hook *hooks, size_t nr);

@@ -7,6 +7,8 @@
 #include "hooks.h"
 #include "perf_hooks.h"
 
+UW_DEFINE_FUNCTION(perf_callchain);
+UW_DEFINE_FUNCTION(perf_callchain_user);
 UW_DEFINE_FUNCTION(perf_copy_attr);
 UW_DEFINE_FUNCTION(perf_iterate_sb);
 UW_DEFINE_FUNCTION(get_perf_callchain);
@@ -181,24 +183,25 @@ static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_att
 	module_put(THIS_MODULE);
 	return error;
 }
+UW_DEFINE_PINNED(perf_copy_attr, copy_attr);
 
-UW_CALLBACK(perf_copy_attr, fregs)
+UW_CHOOSER(perf_copy_attr, fregs)
 {
-	uw_redirect_pinned(fregs, copy_attr);
+	return uw_pinned(copy_attr);
 }
 
 /* Also where the kernel can defer: it follows frame pointers only. */
-UW_CALLBACK(perf_callchain, fregs)
+UW_CHOOSER(perf_callchain, fregs)
 {
-	if (uw_perf_flags(&uw_argument(fregs, 0, struct perf_event *)->attr)->defer_callchain)
-		uw_redirect(fregs, uw_perf_deferring_callchain);
+	struct perf_event *event = uw_argument(fregs, 0, struct perf_event *);
+
+	return uw_perf_flags(&event->attr)->defer_callchain ? uw_perf_deferring_callchain : NULL;
 }
 
 /* Ordinary events and BPF's stack helpers all come through here. */
-UW_CALLBACK(perf_callchain_user, fregs)
+UW_CHOOSER(perf_callchain_user, fregs)
 {
-	if (uw_perf_takes_user_callchain())
-		uw_redirect(fregs, uw_perf_user_callchain);
+	return uw_perf_takes_user_callchain() ? uw_perf_user_callchain : NULL;
 }
 
 static struct uw_hook hooks[] = {
@@ -221,6 +224,8 @@ int __init uw_perf_hooks_init(void)
 	       uw_find_variable(max_stack, sysctl_perf_event_max_stack) ?:
 	       uw_find_variable(max_contexts, sysctl_perf_event_max_contexts_per_stack) ?:
 	       uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
+	       uw_bind_original(perf_callchain, &hooks[0]) ?:
+	       uw_bind_original(perf_callchain_user, &hooks[1]) ?:
 	       uw_bind_original(perf_copy_attr, &hooks[2]) ?:
 	       uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
 }

@@ -20,11 +20,11 @@ static int handle_prctl(int option, unsigned long arg2, unsigned long arg3, unsi
 	module_put(THIS_MODULE);
 	return result;
 }
+UW_DEFINE_PINNED(security_task_prctl, handle_prctl);
 
-UW_CALLBACK(security_task_prctl, fregs)
+UW_CHOOSER(security_task_prctl, fregs)
 {
-	if (uw_argument(fregs, 0, int) == PR_UNWIND_USER)
-		uw_redirect_pinned(fregs, handle_prctl);
+	return uw_argument(fregs, 0, int) == PR_UNWIND_USER ? uw_pinned(handle_prctl) : NULL;
 }
 
 static struct uw_hook hook = UW_REDIRECT(security_task_prctl);

@@ -9,6 +9,7 @@
 #ifndef _UNWIND_USER_SYMBOLS_H
 #define _UNWIND_USER_SYMBOLS_H
 
+#include <linux/fs.h>
 #include <linux/ftrace.h>
 #include <linux/kallsyms.h>
 #include <linux/static_call.h>
@@ -38,7 +39,9 @@ unsigned long uw_find_symbol(const char *name);
 struct perf_event;
 struct perf_event_attr;
 struct perf_event_context;
+struct perf_callchain_entry;
 bool nmi_uaccess_okay(void);
+struct perf_callchain_entry *perf_callchain(struct perf_event *event, struct pt_regs *regs);
 int perf_copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr);
 void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void *data,
 		     struct perf_event_context *task_ctx);
@@ -46,6 +49,9 @@ void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void 
 UW_DECLARE_FUNCTION(ftrace_location);
 UW_DECLARE_FUNCTION(task_work_add);
 UW_DECLARE_FUNCTION(task_work_cancel_match);
+
+/* Task work that outlives the module: an exported function that ignores its arguments. */
+#define uw_idle_work	((task_work_func_t)(void *)noop_fsync)
 
 /* Whether the CPU's page tables are those of current->mm. They are not during a switch. */
 bool uw_user_memory_is_current(void);

@@ -21,11 +21,13 @@ static void flush_and_exit(struct task_struct *task)
 	uw_kernel(perf_event_exit_task)(task);
 	module_put(THIS_MODULE);
 }
+UW_DEFINE_PINNED(perf_event_exit_task, flush_and_exit);
 
-UW_CALLBACK(perf_event_exit_task, fregs)
+UW_CHOOSER(perf_event_exit_task, fregs)
 {
 	if (current->flags & PF_EXITING && uw_deferred_is_pending())
-		uw_redirect_pinned(fregs, flush_and_exit);
+		return uw_pinned(flush_and_exit);
+	return NULL;
 }
 
 /* The last moment at which a thread has both its memory and its ID. */
@@ -38,17 +40,17 @@ static int flush_and_exec(struct linux_binprm *bprm)
 	module_put(THIS_MODULE);
 	return error;
 }
+UW_DEFINE_PINNED(begin_new_exec, flush_and_exec);
 
-UW_CALLBACK(begin_new_exec, fregs)
+UW_CHOOSER(begin_new_exec, fregs)
 {
-	if (uw_deferred_is_pending())
-		uw_redirect_pinned(fregs, flush_and_exec);
+	return uw_deferred_is_pending() ? uw_pinned(flush_and_exec) : NULL;
 }
 
 /* Each perf event and BPF program that collects stacks passes here when it is made. */
 UW_CALLBACK(get_callchain_buffers, fregs)
 {
-	uw_defer_chore(UW_CHORE_MAP);
+	uw_defer_chore(UW_CHORE_WATCH);
 }
 
 /* It runs before context_switch(), so the memory is still that of @prev. */

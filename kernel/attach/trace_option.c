@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes over ftrace's "userstacktrace" option, and tells the watch when that is set. */
 #include <linux/kprobes.h>
+#include <linux/stacktrace.h>
 
 #include "attach.h"
 #include "btf.h"
@@ -8,6 +9,8 @@
 #include "trace_hooks.h"
 #include "unwind/deferred.h"
 #include "unwind/immediate.h"
+
+UW_DEFINE_FUNCTION(stack_trace_save_user);
 
 static struct mutex *trace_types_lock;
 static struct list_head *instances;
@@ -28,10 +31,11 @@ static unsigned int save_user_stack(unsigned long *store, unsigned int size)
 	return outcome.trace.nr_frames;
 }
 
-UW_CALLBACK(stack_trace_save_user, fregs)
+UW_CHOOSER(stack_trace_save_user, fregs)
 {
 	if (READ_ONCE(uw_stock_tools) && uw_has_user_stack() && uw_argument(fregs, 1, unsigned int))
-		uw_redirect(fregs, save_user_stack);
+		return save_user_stack;
+	return NULL;
 }
 
 static struct uw_hook hooks[] = {
@@ -67,7 +71,7 @@ static int on_set_tracer_flag(struct kprobe *probe, struct pt_regs *regs)
 {
 	if ((u32)regs_get_kernel_argument(regs, 1) == option &&
 	    (int)regs_get_kernel_argument(regs, 2))
-		uw_defer_chore(UW_CHORE_MAP);
+		uw_defer_chore(UW_CHORE_WATCH);
 	return 0;
 }
 
@@ -105,6 +109,7 @@ static int __init follow_option(void)
 int __init uw_trace_option_init(void)
 {
 	int error = uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
+		    uw_bind_original(stack_trace_save_user, &hooks[0]) ?:
 		    uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
 
 	following = !error && !follow_option();

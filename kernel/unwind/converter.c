@@ -12,12 +12,14 @@
 #include <linux/kref.h>
 #include <linux/module.h>
 #include <linux/mount.h>
+#include <linux/oom.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/umh.h>
 
 #include <unwind_user/table.h>
 
+#include "charge.h"
 #include "converter.h"
 #include "space.h"
 
@@ -27,14 +29,16 @@
 /* One run of the converter. The worker and each proxy hold a reference. */
 struct run {
 	struct kref kref;
-	struct uw_source source;
+	const struct uw_source *source;	/* the worker's; see over and nr_reading */
 	struct pid *pid;
 	struct list_head node;		/* in runs */
 	atomic_t nr_open;
 	struct completion closed;
+	wait_queue_head_t read_done;
 
 	struct mutex lock;		/* protects the rest */
 	bool over;			/* the worker has taken the result */
+	unsigned int nr_reading;	/* the worker waits for these */
 	enum uw_fault fault;		/* of a proxy */
 	size_t capacity;
 	struct uw_conversion result;
@@ -76,15 +80,10 @@ static unsigned int converter_uid = 65530;
 module_param(converter_uid, uint, 0644);
 MODULE_PARM_DESC(converter_uid, "User and group ID of the converter, which nothing else should use");
 
-static unsigned int converter_timeout_ms = 30000;
-module_param(converter_timeout_ms, uint, 0644);
-MODULE_PARM_DESC(converter_timeout_ms, "Time after which the converter is killed");
-
 static void free_run(struct kref *kref)
 {
 	struct run *run = container_of(kref, struct run, kref);
 
-	uw_source_put(&run->source);
 	put_pid(run->pid);
 	kvfree(run->result.data);
 	kfree(run);
@@ -96,23 +95,20 @@ static int fail(struct run *run, enum uw_fault fault)
 	return uw_faults[fault].error;
 }
 
-static ssize_t read_input(struct file *file, char __user *to, size_t size, loff_t *position)
+static ssize_t read_chunk(struct run *run, char __user *to, size_t size, loff_t *position)
 {
-	struct run *run = file->private_data;
 	ssize_t result;
 	void *chunk;
 
-	if (READ_ONCE(run->over))
-		return -EIO;
-	if (*position >= run->source.size || !size)
+	if (*position >= run->source->size || !size)
 		return 0;
 
-	size = min3(size, (size_t)READ_CHUNK, (size_t)(run->source.size - *position));
+	size = min3(size, (size_t)READ_CHUNK, (size_t)(run->source->size - *position));
 	chunk = kvmalloc(size, GFP_KERNEL);
 	if (!chunk)
 		return fail(run, UW_FAULT_NO_MEMORY);
 
-	if (!uw_source_read(&run->source, *position, chunk, size)) {
+	if (!uw_source_read(run->source, *position, chunk, size)) {
 		result = fail(run, UW_FAULT_READ);
 	} else if (copy_to_user(to, chunk, size)) {
 		result = -EFAULT;
@@ -124,9 +120,30 @@ static ssize_t read_input(struct file *file, char __user *to, size_t size, loff_
 	return result;
 }
 
+static ssize_t read_input(struct file *file, char __user *to, size_t size, loff_t *position)
+{
+	struct run *run = file->private_data;
+	ssize_t result;
+
+	scoped_guard(mutex, &run->lock) {
+		if (run->over)
+			return -EIO;
+		WRITE_ONCE(run->nr_reading, run->nr_reading + 1);
+	}
+
+	result = read_chunk(run, to, size, position);
+
+	guard(mutex)(&run->lock);
+	/* Pairs with uw_convert(), after which the source goes. */
+	smp_store_release(&run->nr_reading, run->nr_reading - 1);
+	wake_up(&run->read_done);
+	return result;
+}
+
 static enum uw_fault make_room(struct run *run, size_t more)
 {
 	struct uw_conversion *result = &run->result;
+	CLASS(uw_charge, charge)(uw_source_payer(run->source, result->size + more));
 	size_t capacity;
 	void *data;
 
@@ -225,7 +242,7 @@ static struct file *open_proxy(struct run *run, const struct file_operations *fo
 	inode = alloc_anon_inode(file_inode(sibling)->i_sb);
 	file = ERR_CAST(inode);
 	if (!IS_ERR(inode)) {
-		i_size_write(inode, run->source.size);
+		i_size_write(inode, run->source->size);
 		file = alloc_file_pseudo(inode, sibling->f_path.mnt, "[unwind_user]",
 					 fops->read ? O_RDONLY : O_WRONLY, fops);
 		if (IS_ERR(file))
@@ -252,6 +269,9 @@ static int set_up_helper(struct subprocess_info *info, struct cred *cred)
 
 	scoped_guard(spinlock, &runs_lock)
 		run->pid = get_pid(task_tgid(current));
+
+	/* It is outside the cgroup of the user whose file it reads, so nothing else is to die. */
+	current->signal->oom_score_adj = OOM_SCORE_ADJ_MAX;
 
 	for (i = 0; i < ARRAY_SIZE(proxy_fops); i++) {
 		int fd = get_unused_fd_flags(0);
@@ -293,7 +313,6 @@ static int start_helper(struct run *run, char *path)
 static enum uw_fault converse(struct run *run, char *message)
 {
 	char *path __free(kfree) = NULL;
-	unsigned long timeout = msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
 	bool in_time;
 	int error;
 
@@ -311,15 +330,9 @@ static enum uw_fault converse(struct run *run, char *message)
 
 	/* The worker's own count kept this from firing while the proxies were being opened. */
 	in_time = atomic_dec_and_test(&run->nr_open) ||
-		  wait_for_completion_interruptible_timeout(&run->closed, timeout) > 0;
+		  !wait_for_completion_interruptible(&run->closed);
 	kill_pid(run->pid, SIGKILL, 1);
-	if (in_time)
-		return UW_OK;
-
-	/* It may be stuck in a read. Until it has gone it counts against the limits on jobs. */
-	while (pid_has_task(run->pid, PIDTYPE_TGID))
-		schedule_timeout_idle(HZ / 10);
-	return UW_FAULT_CONVERTER_TIMEOUT;
+	return in_time ? UW_OK : UW_FAULT_CONVERTER_TIMEOUT;
 }
 
 static enum uw_fault take_result(struct run *run, struct uw_conversion *result)
@@ -345,7 +358,7 @@ static enum uw_fault take_result(struct run *run, struct uw_conversion *result)
  * @source: the file
  * @result: zeroed by the caller
  *
- * Context: A worker that pins the module. It waits for the converter.
+ * Context: A worker that pins the module. It waits for the converter, or for a signal.
  * Return: %UW_OK, or why there is no result.
  */
 enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *result)
@@ -357,9 +370,10 @@ enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *r
 		return UW_FAULT_NO_MEMORY;
 
 	kref_init(&run->kref);
-	run->source = uw_source_get(source);
+	run->source = source;
 	atomic_set(&run->nr_open, 1);
 	init_completion(&run->closed);
+	init_waitqueue_head(&run->read_done);
 	mutex_init(&run->lock);
 
 	scoped_guard(spinlock, &runs_lock)
@@ -369,10 +383,13 @@ enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *r
 		list_del(&run->node);
 
 	scoped_guard(mutex, &run->lock) {
-		WRITE_ONCE(run->over, true);
+		run->over = true;
 		if (!fault)
 			fault = take_result(run, result);
 	}
+
+	/* A read may outlast SIGKILL, and so long it counts as a job. Pairs with read_input(). */
+	wait_event_idle(run->read_done, !smp_load_acquire(&run->nr_reading));
 	kref_put(&run->kref, free_run);
 	return fault;
 }

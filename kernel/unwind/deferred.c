@@ -160,8 +160,8 @@ static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 	bool hopeful = true;
 
 	WRITE_ONCE(slot->working, true);
-	if (READ_ONCE(slot->chores) & UW_CHORE_MAP)
-		uw_prepare_map();
+	if (READ_ONCE(slot->chores) & (UW_CHORE_MAP | UW_CHORE_WATCH))
+		uw_prepare_map(slot->chores & UW_CHORE_WATCH);
 
 	for (;;) {
 		/* This is preemptible task context, so it has interrupted nobody. */
@@ -336,20 +336,21 @@ int unwind_user_request(struct unwind_user_client *client, unsigned int max_fram
 }
 EXPORT_SYMBOL_GPL(unwind_user_request);
 
-/* Context: Any context. It does nothing if it cannot. */
-void uw_defer_chore(unsigned int chore)
+/* Context: Any context. Return: 0, or why not, as for unwind_user_request(). */
+int uw_defer_chore(unsigned int chore)
 {
 	struct cpu_state *cpu = enter();
 	struct uw_slot *slot;
 
 	if (!cpu)
-		return;
+		return -EBUSY;
 
 	/* Nothing on the way to user mode maps code or opens events. */
-	slot = get_slot(cpu, chore == UW_CHORE_MAP);
-	if (!IS_ERR(slot) && (chore == UW_CHORE_MAP || ask_for_stack(cpu, slot, CHORE_FRAMES)))
+	slot = get_slot(cpu, chore != UW_CHORE_WALK);
+	if (!IS_ERR(slot) && (chore != UW_CHORE_WALK || ask_for_stack(cpu, slot, CHORE_FRAMES)))
 		slot->chores |= chore;
 	leave(cpu);
+	return PTR_ERR_OR_ZERO(slot);
 }
 
 /* Also if it has been delivered: its cookie must not pass on to a new program. */

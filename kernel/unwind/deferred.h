@@ -7,10 +7,11 @@
 #include <unwind_user/api.h>
 
 /* Work for the task to do on its way to user mode, for the sake of later walks. */
-#define UW_CHORE_MAP	0x1	/* start the watch, and bring the map up to date */
-#define UW_CHORE_WALK	0x2	/* remove whatever stops a walk of this stack */
+#define UW_CHORE_MAP	0x1	/* bring the map up to date, if the watch is on */
+#define UW_CHORE_WATCH	0x2	/* start the watch, and do the above */
+#define UW_CHORE_WALK	0x4	/* remove whatever stops a walk of this stack */
 
-void uw_defer_chore(unsigned int chore);
+int uw_defer_chore(unsigned int chore);
 
 /* As unwind_user_register() and its inverse, for a client that keeps the watch up otherwise. */
 int uw_client_add(struct unwind_user_client *client);

@@ -32,9 +32,10 @@ static struct uw_file *vdso;
 
 static atomic_long_t nr_files;
 
-/* Protects the list, and changes to the totals and to each file's data. */
+/* Protects the lists, and changes to the totals and to each file's data. */
 static DEFINE_MUTEX(files_lock);
-static LIST_HEAD(loaded_files);	/* oldest first */
+static LIST_HEAD(with_tables);	/* oldest first */
+static LIST_HEAD(without_tables);
 static unsigned long total_tables;
 static size_t total_table_bytes;
 static size_t total_cost;
@@ -54,18 +55,25 @@ static size_t table_bytes(const struct uw_file_data *data)
 	return data && data->table ? data->table->bytes : 0;
 }
 
-/* Data without a table counts too, which bounds the length of the list. */
+/*
+ * A page at least, which bounds the list that eviction goes through. A record without a
+ * table is smaller than its inode, is charged to a cgroup as that is, and goes with it.
+ */
 static size_t cost_of(const struct uw_file_data *data)
 {
-	return data ? table_bytes(data) + sizeof(*data) + sizeof(struct uw_file) : 0;
+	return table_bytes(data) ? max_t(size_t, table_bytes(data), PAGE_SIZE) : 0;
+}
+
+/* For data that no walk can see. */
+void uw_file_data_free(struct uw_file_data *data)
+{
+	uw_table_free(data->table);
+	kfree(data);
 }
 
 static void free_data(struct rcu_head *rcu)
 {
-	struct uw_file_data *data = container_of(rcu, struct uw_file_data, rcu);
-
-	uw_table_free(data->table);
-	kfree(data);
+	uw_file_data_free(container_of(rcu, struct uw_file_data, rcu));
 }
 
 static void replace_data(struct uw_file *file, struct uw_file_data *data)
@@ -82,7 +90,7 @@ static void replace_data(struct uw_file *file, struct uw_file_data *data)
 		call_rcu(&old->rcu, free_data);
 	}
 	if (data)
-		list_add_tail(&file->node, &loaded_files);
+		list_add_tail(&file->node, data->table ? &with_tables : &without_tables);
 }
 
 static struct uw_file *new_file(const char *name)
@@ -262,18 +270,28 @@ const struct uw_file_data *uw_file_data(struct uw_file *file)
 	return data;
 }
 
-/* Frees @wanted bytes from idle files, oldest first; from those of @user only, if it is valid. */
-static bool evict(size_t wanted, kuid_t user)
+/* The limits that a table comes under. Of each, so many quarters of the memory may be taken. */
+enum share { OF_ONE_USER = 2, OF_ALL_BUT_ROOT = 3, OF_ALL = 4 };
+
+static bool is_in_share(const struct uw_file_data *data, enum share share, kuid_t user)
+{
+	if (share == OF_ONE_USER)
+		return uid_eq(data->user, user);
+	return share == OF_ALL || !uid_eq(data->user, GLOBAL_ROOT_UID);
+}
+
+/* Frees @wanted bytes from idle files, oldest first. */
+static bool evict(size_t wanted, enum share share, kuid_t user)
 {
 	struct uw_file *file, *next;
 	size_t freed = 0;
 
-	list_for_each_entry_safe(file, next, &loaded_files, node) {
+	list_for_each_entry_safe(file, next, &with_tables, node) {
 		const struct uw_file_data *data = locked_data(file);
 
 		if (freed >= wanted)
 			break;
-		if (uid_valid(user) && !uid_eq(user, data->user))
+		if (!is_in_share(data, share, user))
 			continue;
 		if (READ_ONCE(file->stale) ||
 		    now_seconds() - READ_ONCE(file->last_used) >= MIN_IDLE_SECONDS) {
@@ -285,34 +303,30 @@ static bool evict(size_t wanted, kuid_t user)
 	return freed >= wanted;
 }
 
-static size_t cost_of_user(kuid_t user)
+static bool make_room_in(enum share share, const struct uw_file_data *data)
 {
+	size_t limit = ((size_t)READ_ONCE(max_memory_mb) << 20) / OF_ALL * share;
+	size_t cost = cost_of(data);
 	const struct uw_file *file;
-	size_t cost = 0;
 
-	list_for_each_entry(file, &loaded_files, node) {
-		if (uid_eq(user, locked_data(file)->user))
-			cost += cost_of(locked_data(file));
-	}
-	return cost;
-}
-
-/* No user but root may fill more than half of the memory. */
-static bool make_room(const struct uw_file_data *data)
-{
-	size_t limit = (size_t)READ_ONCE(max_memory_mb) << 20, cost = cost_of(data);
-	size_t share = uid_eq(data->user, GLOBAL_ROOT_UID) ? limit : limit / 2;
-
-	if (cost > share)
+	if (total_cost + cost <= limit)
+		return true;
+	if (cost > limit)
 		return false;
 
-	if (share < limit && total_cost + cost > share) {
-		size_t users = cost_of_user(data->user) + cost;
-
-		if (users > share && !evict(users - share, data->user))
-			return false;
+	list_for_each_entry(file, &with_tables, node) {
+		if (is_in_share(locked_data(file), share, data->user))
+			cost += cost_of(locked_data(file));
 	}
-	return total_cost + cost <= limit || evict(total_cost + cost - limit, INVALID_UID);
+	return cost <= limit || evict(cost - limit, share, data->user);
+}
+
+static bool make_room(const struct uw_file_data *data)
+{
+	if (!uid_eq(data->user, GLOBAL_ROOT_UID) &&
+	    !(make_room_in(OF_ONE_USER, data) && make_room_in(OF_ALL_BUT_ROOT, data)))
+		return false;
+	return make_room_in(OF_ALL, data);
 }
 
 static void drop_table(struct uw_file_data *data, enum uw_fault fault)
@@ -327,6 +341,7 @@ static void drop_table(struct uw_file_data *data, enum uw_fault fault)
 static bool is_temporary(enum uw_fault fault)
 {
 	return fault == UW_FAULT_NO_MEMORY || fault == UW_FAULT_QUOTA || fault == UW_FAULT_READ ||
+	       fault == UW_FAULT_READ_TIMEOUT ||
 	       (fault >= UW_FAULT_CONVERTER_MISSING && fault <= UW_FAULT_CONVERTER_RUBBISH);
 }
 
@@ -351,7 +366,7 @@ void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 	guard(mutex)(&files_lock);
 	had_data = locked_data(file) || file->nr_failures;
 	replace_data(file, NULL);
-	if (!make_room(data) && data->table)
+	if (data->table && !make_room(data))
 		drop_table(data, UW_FAULT_QUOTA);
 
 	data->temporary = is_temporary(data->file_fault) || is_temporary(data->converter_fault);
@@ -382,12 +397,11 @@ static const char *source_name(const struct uw_file_data *data)
 }
 
 /* Source, rows, bytes, the two faults, the converter's message and the path, between tabs. */
-int uw_files_show(struct seq_file *seq, void *unused)
+static void show_files(struct seq_file *seq, const struct list_head *files)
 {
 	const struct uw_file *file;
 
-	guard(mutex)(&files_lock);
-	list_for_each_entry(file, &loaded_files, node) {
+	list_for_each_entry(file, files, node) {
 		const struct uw_file_data *data = locked_data(file);
 
 		seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source_name(data),
@@ -397,7 +411,15 @@ int uw_files_show(struct seq_file *seq, void *unused)
 		seq_putc(seq, '\t');
 		uw_seq_text(seq, file->name);
 		seq_putc(seq, '\n');
+		cond_resched();
 	}
+}
+
+int uw_files_show(struct seq_file *seq, void *unused)
+{
+	guard(mutex)(&files_lock);
+	show_files(seq, &with_tables);
+	show_files(seq, &without_tables);
 	return 0;
 }
 

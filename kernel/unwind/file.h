@@ -62,7 +62,7 @@ struct uw_file_version {
  * @load_started: in jiffies
  * @nr_failures: loads in a row that had a temporary fault
  * @mark: ties this to the inode, and reports writes
- * @node: in the list of files that have @data
+ * @node: in one of the lists of files that have @data
  * @name: the path by which it was first met, for root's eyes only
  */
 struct uw_file {
@@ -86,6 +86,7 @@ struct uw_file *uw_file_get_vdso(void);
 void uw_file_put(struct uw_file *file);
 
 const struct uw_file_data *uw_file_data(struct uw_file *file);
+void uw_file_data_free(struct uw_file_data *data);
 void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 		     struct uw_file_data *data);
 

@@ -5,6 +5,7 @@
 #include <linux/moduleparam.h>
 
 #include "deferred.h"
+#include "errands.h"
 #include "immediate.h"
 #include "stats.h"
 
@@ -23,9 +24,10 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
 	uw_walk_task(&state, frames, max_frames, impatient, outcome);
 	uw_count_walk(&outcome->trace);
 
-	if (outcome->obstacle.kind == UW_OBSTACLE_TABLE ||
-	    outcome->obstacle.kind == UW_OBSTACLE_MAP)
-		uw_defer_chore(UW_CHORE_WALK);
+	if ((outcome->obstacle.kind == UW_OBSTACLE_TABLE ||
+	     outcome->obstacle.kind == UW_OBSTACLE_MAP) &&
+	    uw_defer_chore(UW_CHORE_WALK) == -ENOSPC)
+		uw_send_errand(outcome->obstacle);
 }
 
 /**

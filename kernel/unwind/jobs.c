@@ -2,74 +2,66 @@
 /*
  * Loads files in workers, a few at a time.
  *
- * A read from a FUSE or network file system may never return, and cannot be
- * killed. So one user does not get all the workers, nor one file system all of a user's.
+ * A read from a FUSE or network file system may never return. A job that is out of
+ * time gets SIGKILL, which ends most such reads but not all. So one user does not get
+ * all the workers, nor one file system all of a user's, and some are kept for root.
  */
 #include <linux/cleanup.h>
 #include <linux/cred.h>
-#include <linux/magic.h>
+#include <linux/mount.h>
 #include <linux/sched/signal.h>
-#include <linux/user_namespace.h>
 
+#include "attach/compat.h"
 #include "jobs.h"
 #include "loader.h"
 #include "main.h"
 #include "stats.h"
 
-#define MAX_RUNNING		16
-#define MAX_RUNNING_PER_USER	4
-#define MAX_RUNNING_PER_FS	2
-#define MAX_JOBS		1024
-#define MAX_JOBS_PER_USER	256
-#define MAX_JOBS_PER_FS		128
+/* A cancelled job ends at once, unless it is amid a large table or a read that hangs. */
+#define CANCEL_PATIENCE	(10 * HZ)
 
-/* It pins the module, the file and the file's mount until it has run. */
+/* Numbers of jobs, as one of them sees the others. */
+struct load {
+	unsigned int all;
+	unsigned int of_non_root;	/* 0 for a job of root's */
+	unsigned int of_user;
+	unsigned int of_fs;		/* and user */
+};
+
+static const struct load max_running = { 16, 12, 4, 2 };
+static const struct load max_jobs = { 1024, 768, 256, 128 };
+
+static unsigned int converter_timeout_ms = 30000;
+module_param(converter_timeout_ms, uint, 0644);
+MODULE_PARM_DESC(converter_timeout_ms, "Time after which reading and converting a file is given up");
+
+/* It pins the module and the file until it has run. Its pointers to const are only compared. */
 struct job {
 	struct list_head node;
 	struct work_struct work;
+	struct delayed_work time_limit;
+	struct task_struct *worker;	/* while it takes SIGKILL */
+	bool cancelled;
 	struct uw_file *file;
+	struct uw_file_data *data;
 	struct uw_source source;
-	const struct super_block *fs;
 	kuid_t user;
+	const struct super_block *fs;
+	const struct vfsmount *mount;
+	const struct super_block *mounted_fs;	/* under overlayfs, not the same as fs */
 };
 
-/* Protects both lists, and each file's loading and load_started. */
+/* Protects both lists, each job's worker and cancelled, and each file's loading. */
 static DEFINE_MUTEX(jobs_lock);
 static LIST_HEAD(waiting);
 static LIST_HEAD(running);
+static unsigned int nr_jobs;
 static DECLARE_WAIT_QUEUE_HEAD(job_done);
 static struct workqueue_struct *workers;
 
-struct load {
-	unsigned int all;
-	unsigned int of_user;
-	unsigned int of_fs;
-};
-
-/* A user who mounts a file system can make its files seem to be anyone's. */
-static bool belongs_to_system(const struct inode *inode)
+static bool is_roots(const struct job *job)
 {
-	return uid_eq(inode->i_uid, GLOBAL_ROOT_UID) && inode->i_sb->s_user_ns == &init_user_ns &&
-	       inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
-}
-
-/*
- * The system's files are root's concern, so that a user who is past his limits cannot
- * keep them from everybody. All the IDs of a user namespace count as the user who made it.
- */
-static kuid_t responsible_user(const struct uw_source *source, struct task_struct *task)
-{
-	const struct user_namespace *ns;
-	kuid_t user;
-
-	if (!source->file || belongs_to_system(file_inode(source->file)))
-		return GLOBAL_ROOT_UID;
-
-	guard(rcu)();
-	user = __task_cred(task)->uid;
-	for (ns = __task_cred(task)->user_ns; ns->parent; ns = ns->parent)
-		user = ns->owner;
-	return user;
+	return uid_eq(job->user, GLOBAL_ROOT_UID);
 }
 
 static void add_load(struct load *load, const struct list_head *jobs, const struct job *job)
@@ -78,9 +70,16 @@ static void add_load(struct load *load, const struct list_head *jobs, const stru
 
 	list_for_each_entry(other, jobs, node) {
 		load->all++;
+		load->of_non_root += !is_roots(other) && !is_roots(job);
 		load->of_user += uid_eq(other->user, job->user);
 		load->of_fs += other->fs == job->fs && uid_eq(other->user, job->user);
 	}
+}
+
+static bool is_below(const struct load *load, const struct load *limit)
+{
+	return load->all < limit->all && load->of_non_root < limit->of_non_root &&
+	       load->of_user < limit->of_user && load->of_fs < limit->of_fs;
 }
 
 static void dispatch(void)
@@ -91,32 +90,66 @@ static void dispatch(void)
 		struct load load = {};
 
 		add_load(&load, &running, job);
-		if (load.all < MAX_RUNNING && load.of_user < MAX_RUNNING_PER_USER &&
-		    load.of_fs < MAX_RUNNING_PER_FS) {
+		if (job->cancelled || is_below(&load, &max_running)) {
 			list_move(&job->node, &running);
 			queue_work(workers, &job->work);
 		}
 	}
 }
 
+static void interrupt(struct job *job)
+{
+	if (job->worker)
+		send_sig(SIGKILL, job->worker, true);
+}
+
+static void on_time_limit(struct work_struct *work)
+{
+	guard(mutex)(&jobs_lock);
+	interrupt(container_of(to_delayed_work(work), struct job, time_limit));
+}
+
+/* Return: %false if the job has been cancelled. */
+static bool set_worker(struct job *job, struct task_struct *worker)
+{
+	guard(mutex)(&jobs_lock);
+	job->worker = worker;
+	return !job->cancelled;
+}
+
+/* Return: %false if the job has been cancelled, which spoils its result. */
+static bool load_killably(struct job *job)
+{
+	bool wanted;
+
+	allow_kernel_signal(SIGKILL);
+	if (set_worker(job, current)) {
+		queue_delayed_work(uw_workqueue, &job->time_limit,
+				   msecs_to_jiffies(READ_ONCE(converter_timeout_ms)));
+		uw_load(&job->source, job->data);
+		cancel_delayed_work_sync(&job->time_limit);
+	}
+	wanted = set_worker(job, NULL);
+	/* This also drops one that is pending, so the worker goes back as it came. */
+	disallow_signal(SIGKILL);
+	return wanted;
+}
+
 static void run_job(struct work_struct *work)
 {
 	struct job *job = container_of(work, struct job, work);
-	struct uw_file_data *data = kzalloc(sizeof(*data), GFP_KERNEL);
 
-	if (data) {
-		data->user = job->user;
-		uw_load(&job->source, data);
-		uw_file_publish(job->file, &job->source, data);
-	} else {
-		uw_count_fault(UW_FAULT_NO_MEMORY);
-	}
+	if (load_killably(job))
+		uw_file_publish(job->file, &job->source, job->data);
+	else
+		uw_file_data_free(job->data);
 	uw_source_put(&job->source);
 
 	scoped_guard(mutex, &jobs_lock) {
 		/* Pairs with is_loading(), after which the waiter reads the data. */
 		smp_store_release(&job->file->loading, false);
 		list_del(&job->node);
+		WRITE_ONCE(nr_jobs, nr_jobs - 1);
 		dispatch();
 	}
 	wake_up_all(&job_done);
@@ -143,14 +176,20 @@ static bool wants_loading(struct uw_file *file)
  */
 int uw_job_start(struct uw_file *file, const struct uw_source *source, struct task_struct *task)
 {
+	struct uw_file_data *data __free(kfree) = kzalloc(sizeof(*data), GFP_KERNEL_ACCOUNT);
 	struct job *job __free(kfree) = kzalloc(sizeof(*job), GFP_KERNEL);
 	struct load load = {};
 
-	if (!job)
+	if (!data || !job)
 		return uw_count_fault(UW_FAULT_NO_MEMORY);
 
-	job->fs = source->file ? file_inode(source->file)->i_sb : NULL;
-	job->user = responsible_user(source, task);
+	job->user = uw_source_user(source, task);
+	data->user = job->user;
+	if (source->file) {
+		job->fs = file_inode(source->file)->i_sb;
+		job->mount = file_user_path(source->file)->mnt;
+		job->mounted_fs = job->mount->mnt_sb;
+	}
 
 	guard(mutex)(&jobs_lock);
 	if (!wants_loading(file))
@@ -158,17 +197,19 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 
 	add_load(&load, &waiting, job);
 	add_load(&load, &running, job);
-	if (load.all >= MAX_JOBS || load.of_user >= MAX_JOBS_PER_USER ||
-	    load.of_fs >= MAX_JOBS_PER_FS)
+	if (!is_below(&load, &max_jobs))
 		return uw_count_fault(UW_FAULT_BUSY);
 
 	__module_get(THIS_MODULE);
 	refcount_inc(&file->refs);
 	job->file = file;
+	job->data = no_free_ptr(data);
 	job->source = uw_source_get(source);
 	INIT_WORK(&job->work, run_job);
+	INIT_DELAYED_WORK(&job->time_limit, on_time_limit);
 	WRITE_ONCE(file->load_started, jiffies);
 	WRITE_ONCE(file->loading, true);
+	WRITE_ONCE(nr_jobs, nr_jobs + 1);
 	list_add_tail(&no_free_ptr(job)->node, &waiting);
 	dispatch();
 	return 0;
@@ -214,9 +255,73 @@ bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long pat
 	return !is_loading(file);
 }
 
+/* Context: Any context. */
+bool uw_jobs_exist(void)
+{
+	return READ_ONCE(nr_jobs);
+}
+
+/*
+ * An unmount propagates to other mounts of the file system. But anybody can make and
+ * unmount one in a user namespace, and must not cancel the jobs of others that way.
+ */
+static bool is_in_the_way(const struct job *job, const struct vfsmount *mount)
+{
+	return job->mount == mount ||
+	       (job->mounted_fs == mount->mnt_sb && current_user_ns() == &init_user_ns);
+}
+
+static void cancel_in_the_way(struct list_head *jobs, const struct vfsmount *mount)
+{
+	struct job *job;
+
+	list_for_each_entry(job, jobs, node) {
+		if (is_in_the_way(job, mount)) {
+			job->cancelled = true;
+			interrupt(job);
+		}
+	}
+}
+
+static bool cancelled_job_holds(const struct vfsmount *mount)
+{
+	const struct job *job;
+
+	guard(mutex)(&jobs_lock);
+	list_for_each_entry(job, &running, node) {
+		if (job->cancelled && is_in_the_way(job, mount))
+			return true;
+	}
+	return false;
+}
+
+/**
+ * uw_jobs_release_mount() - cancel the jobs that would keep a mount busy
+ * @mount: what the current task is about to unmount
+ *
+ * If it stays mounted, its files are loaded again when they are next needed.
+ *
+ * Context: With the module pinned. May sleep, killably.
+ */
+void uw_jobs_release_mount(const struct vfsmount *mount)
+{
+	unsigned long deadline = jiffies + CANCEL_PATIENCE;
+
+	scoped_guard(mutex, &jobs_lock) {
+		cancel_in_the_way(&waiting, mount);
+		cancel_in_the_way(&running, mount);
+		dispatch();
+	}
+
+	while (cancelled_job_holds(mount) && time_before(jiffies, deadline) &&
+	       !fatal_signal_pending(current))
+		schedule_timeout_killable(1);
+}
+
 int __init uw_jobs_init(void)
 {
-	workers = alloc_workqueue("unwind_user_load", WQ_UNBOUND, MAX_RUNNING);
+	/* dispatch() does the limiting, so that a cancelled job never waits for a worker. */
+	workers = alloc_workqueue("unwind_user_load", WQ_UNBOUND, 0);
 	return workers ? 0 : -ENOMEM;
 }
 

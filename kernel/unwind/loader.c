@@ -6,9 +6,12 @@
  * the compiler said, while each release of gas mistranslates some CFI, and they
  * follow the registers that lazy binding needs.
  */
+#include <linux/sched/signal.h>
+
 #include <asm/unwind_user_regs.h>
 #include <unwind_user/sframe_format.h>
 
+#include "charge.h"
 #include "loader.h"
 #include "stats.h"
 
@@ -47,22 +50,29 @@ static enum uw_fault read_own(const struct uw_source *source, const struct uw_ex
 }
 
 /* The own section is judged by itself first, so that neither source is blamed for the other. */
-static void load_sections(const struct uw_source *source, struct uw_file_data *data)
+static void load_own(const struct uw_source *source, struct uw_section *section,
+		     struct uw_file_data *data)
 {
-	struct uw_section sections[NR_SECTIONS] = {};
+	CLASS(uw_charge, charge)(uw_source_payer(source, data->elf.sframe.size));
+
+	data->file_fault = read_own(source, &data->elf.sframe, section) ?:
+			   build(section, 1, &data->table);
+	data->from_sframe = data->table;
+}
+
+static void add_converted(const struct uw_source *source, struct uw_section *sections,
+			  struct uw_file_data *data)
+{
 	struct uw_conversion conversion = {};
 	struct uw_table *table;
 	enum uw_fault fault;
 
-	if (data->elf.sframe.size) {
-		data->file_fault = read_own(source, &data->elf.sframe, &sections[OWN]) ?:
-				   build(&sections[OWN], 1, &data->table);
-		data->from_sframe = data->table;
-	}
-
 	uw_count(UW_STAT_CONVERSIONS);
 	fault = uw_convert(source, &conversion);
 	if (!fault) {
+		size_t bytes = sections[OWN].size + conversion.size;
+		CLASS(uw_charge, charge)(uw_source_payer(source, bytes));
+
 		sections[CONVERTED].data = conversion.data;
 		sections[CONVERTED].size = conversion.size;
 		fault = build(sections, data->table ? NR_SECTIONS : 1, &table);
@@ -78,7 +88,6 @@ static void load_sections(const struct uw_source *source, struct uw_file_data *d
 
 	data->converter_fault = fault;
 	strscpy(data->message, conversion.message, sizeof(data->message));
-	uw_free(sections[OWN].data);
 	kvfree(conversion.data);
 }
 
@@ -87,12 +96,22 @@ static void load_sections(const struct uw_source *source, struct uw_file_data *d
  * @source: the file
  * @data: zeroed by the caller; gets the layout, the table and the faults
  *
- * Context: A worker that pins the module. It may block for long.
+ * Context: A worker that pins the module. It may block until it gets SIGKILL.
  */
 void uw_load(const struct uw_source *source, struct uw_file_data *data)
 {
+	struct uw_section sections[NR_SECTIONS] = {};
+
 	data->converter_generation = READ_ONCE(uw_converter_generation);
 	data->file_fault = uw_elf_read(source, source->size, &data->elf);
-	if (!data->file_fault)
-		load_sections(source, data);
+	if (!data->file_fault) {
+		if (data->elf.sframe.size)
+			load_own(source, &sections[OWN], data);
+		if (data->file_fault != UW_FAULT_READ)
+			add_converted(source, sections, data);
+		uw_free(sections[OWN].data);
+	}
+
+	if (data->file_fault == UW_FAULT_READ && fatal_signal_pending(current))
+		data->file_fault = UW_FAULT_READ_TIMEOUT;
 }

@@ -5,6 +5,7 @@
 #include "attach/attach.h"
 #include "attach/hooks.h"
 #include "deferred.h"
+#include "errands.h"
 #include "events/callchain.h"
 #include "file.h"
 #include "jobs.h"
@@ -19,12 +20,22 @@
 
 struct workqueue_struct *uw_workqueue;
 
+/*
+ * Keeps the module loaded across something that may block for long. It fails
+ * until loading has succeeded, since a failed load does not wait for references.
+ */
+bool uw_pin_module(void)
+{
+	return READ_ONCE(THIS_MODULE->state) == MODULE_STATE_LIVE && try_module_get(THIS_MODULE);
+}
+
 /* Each stage uses only those before it. Unloading undoes them in reverse. */
 enum stage {
 	STAGE_SYMBOLS,
 	STAGE_WORKQUEUE,
 	STAGE_FILES,
 	STAGE_JOBS,
+	STAGE_MOUNT_HOOKS,
 	STAGE_CUTS,
 	STAGE_WALKS,
 	STAGE_SPACES,
@@ -49,6 +60,8 @@ static int __init enter_stage(enum stage stage)
 		return uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();
+	case STAGE_MOUNT_HOOKS:
+		return uw_mount_hooks_init();
 	case STAGE_CUTS:
 		return uw_cuts_init();
 	case STAGE_WALKS:
@@ -95,10 +108,11 @@ static void leave_stage(enum stage stage)
 		uw_task_hooks_exit();
 		break;
 	case STAGE_DEFERRAL:
-		/* Pending work may start the watch, and the watch's hooks look at the slots. */
-		uw_slots_stop();
+		/* To start the watch takes a pin, so nothing can any more. */
 		uw_watch_exit();
 		uw_sleepers_exit();
+		uw_errands_exit();
+		uw_slots_stop();
 		uw_deferred_exit();
 		break;
 	case STAGE_SPACES:
@@ -110,6 +124,9 @@ static void leave_stage(enum stage stage)
 		break;
 	case STAGE_CUTS:
 		uw_cuts_exit();
+		break;
+	case STAGE_MOUNT_HOOKS:
+		uw_mount_hooks_exit();
 		break;
 	case STAGE_JOBS:
 		uw_jobs_exit();

@@ -30,7 +30,7 @@ static void unlock_space(struct uw_space *space)
 	uw_watch_end();
 }
 
-/* For a sleeper's worker, a lock that is held is a reason to come back later. */
+/* For a worker, a lock that is held is a reason to come back later. */
 static bool got_at_once(struct uw_effort *effort, bool locked)
 {
 	effort->would_wait |= !locked;
@@ -39,20 +39,17 @@ static bool got_at_once(struct uw_effort *effort, bool locked)
 
 static bool lock_mappings(struct mm_struct *mm, struct uw_effort *effort)
 {
-	return effort->sleeper ? got_at_once(effort, mmap_read_trylock(mm)) :
-				 !mmap_read_lock_killable(mm);
+	return effort->on_behalf ? got_at_once(effort, mmap_read_trylock(mm)) :
+				   !mmap_read_lock_killable(mm);
 }
 
-/* Takes all that a new map needs. */
-static struct uw_space *lock_space(struct mm_struct *mm, struct uw_effort *effort)
+/* Context: After uw_watch_begin(), which this undoes if it fails. */
+static struct uw_space *lock_watched_space(struct mm_struct *mm, struct uw_effort *effort)
 {
 	struct uw_space *space = uw_space_get(mm);
 
-	if (!space || uw_watch_begin())
-		return NULL;
-
-	if (effort->sleeper ? got_at_once(effort, mutex_trylock(&space->mutex)) :
-			      !mutex_lock_killable(&space->mutex)) {
+	if (space && (effort->on_behalf ? got_at_once(effort, mutex_trylock(&space->mutex)) :
+					  !mutex_lock_killable(&space->mutex))) {
 		if (lock_mappings(mm, effort))
 			return space;
 		mutex_unlock(&space->mutex);
@@ -61,15 +58,22 @@ static struct uw_space *lock_space(struct mm_struct *mm, struct uw_effort *effor
 	return NULL;
 }
 
-/* Context: Task work. */
-void uw_prepare_map(void)
+/* Takes all that a new map needs. */
+static struct uw_space *lock_space(struct mm_struct *mm, struct uw_effort *effort)
 {
-	struct uw_space *space;
+	return uw_watch_begin() ? NULL : lock_watched_space(mm, effort);
+}
+
+/* Context: Task work. */
+void uw_prepare_map(bool start_watch)
+{
+	struct uw_space *space = NULL;
 
 	if (!uw_pin_module())
 		return;
 
-	space = lock_space(current->mm, &(struct uw_effort){});
+	if (start_watch ? !uw_watch_begin() : uw_watch_join())
+		space = lock_watched_space(current->mm, &(struct uw_effort){});
 	if (space) {
 		uw_space_update_map(space, false);
 		unlock_space(space);
@@ -130,14 +134,14 @@ static unsigned long patience(void)
 static bool get_table(unsigned long address, struct uw_effort *effort)
 {
 	struct uw_space *space = lock_space(current->mm, effort);
-	unsigned long jiffies_to_wait = effort->sleeper ? 0 : patience();
+	unsigned long jiffies_to_wait = effort->on_behalf ? 0 : patience();
 	struct uw_file *file;
 	bool loaded;
 
 	if (!space)
 		return false;
 
-	file = start_loading(space, address, effort->sleeper ?: current);
+	file = start_loading(space, address, effort->on_behalf ?: current);
 	unlock_space(space);
 	if (IS_ERR_OR_NULL(file)) {
 		effort->would_wait = file == ERR_PTR(-EBUSY) || file == ERR_PTR(-ENOMEM);
@@ -195,13 +199,15 @@ int uw_prepare_table(struct mm_struct *mm, unsigned long address)
 
 /*
  * The address may come from a junk frame pointer. It must not touch a device, nor
- * wait for a userfaultfd handler or for a file other than the stack's own.
+ * wait for a userfaultfd handler or for a file other than the stack's own. An exiting
+ * task waits for no file at all, since no signal would end that wait.
  */
 static bool may_fault_in(const struct vm_area_struct *vma, unsigned long sp)
 {
 	if (vma->vm_flags & (VM_IO | VM_PFNMAP | __VM_UFFD_FLAGS))
 		return false;
-	return !vma->vm_ops || (sp >= vma->vm_start && sp < vma->vm_end);
+	return !vma->vm_ops ||
+	       (sp >= vma->vm_start && sp < vma->vm_end && !(current->flags & PF_EXITING));
 }
 
 /* Starts to read a page back from swap. Return: whether it is there already. */
@@ -230,11 +236,11 @@ static bool fault_in(unsigned long address, unsigned long sp, struct uw_effort *
 
 	vma = vma_lookup(current->mm, address);
 	allowed = vma && address + sizeof(word) <= vma->vm_end && may_fault_in(vma, sp);
-	if (allowed && effort->sleeper)
+	if (allowed && effort->on_behalf)
 		allowed = fault_in_for_sleeper(vma, address, effort);
 	mmap_read_unlock(current->mm);
 
-	if (!allowed || effort->sleeper)
+	if (!allowed || effort->on_behalf)
 		return allowed;
 	return !get_user(word, (const unsigned long __user *)address);
 }
@@ -277,7 +283,7 @@ static bool is_worth_trying(unsigned long address, struct uw_effort *effort)
  * @sp: the stack pointer that the walk started from
  * @effort: what this walk has tried before
  *
- * Context: Task work, exit, exec, or the sleepers' worker. May sleep, killably.
+ * Context: Task work, exit, exec, or a worker. May sleep, killably.
  * Return: whether to walk again.
  */
 bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_effort *effort)
@@ -294,7 +300,7 @@ bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_
 	else
 		cleared = find_unseen_code(obstacle.address, effort);
 
-	module_put(THIS_MODULE);
 	cond_resched();
+	module_put(THIS_MODULE);
 	return cleared;
 }

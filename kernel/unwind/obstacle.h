@@ -25,7 +25,7 @@ static inline bool uw_obstacle_is_real(struct uw_obstacle obstacle)
 
 /* What one walk has spent on its obstacles. It starts out zeroed, apart from the first. */
 struct uw_effort {
-	struct task_struct *sleeper;	/* whom a worker walks for; it must not wait */
+	struct task_struct *on_behalf;	/* whom a worker acts for; it must not wait */
 	bool would_wait;		/* so it has given up for now */
 	unsigned int nr_cleared;
 	unsigned int nr_repeats;
@@ -34,7 +34,7 @@ struct uw_effort {
 };
 
 bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_effort *effort);
-void uw_prepare_map(void);
+void uw_prepare_map(bool start_watch);
 int uw_prepare_table(struct mm_struct *mm, unsigned long address);
 
 #endif /* _UNWIND_USER_OBSTACLE_H */

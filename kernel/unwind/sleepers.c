@@ -14,6 +14,7 @@
 #include <linux/sched/mm.h>
 
 #include "attach/symbols.h"
+#include "charge.h"
 #include "deferred.h"
 #include "main.h"
 #include "sleepers.h"
@@ -105,8 +106,10 @@ static void deliver_here(void *data)
 /* Return: %false if the stack would be longer later. */
 static bool walk(struct sleeper *sleeper, struct mm_struct *mm)
 {
-	struct uw_effort effort = { .sleeper = sleeper->state.task };
+	struct uw_effort effort = { .on_behalf = sleeper->state.task };
 	struct uw_outcome *outcome = &sleeper->outcome;
+	struct mem_cgroup *payer __free(uw_payer) = get_mem_cgroup_from_mm(mm);
+	CLASS(uw_charge, charge)(payer);
 
 	kthread_use_mm(mm);
 	do {

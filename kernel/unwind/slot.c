@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pool of slots, and getting a task to run its slot's work. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/cleanup.h>
 #include <linux/delay.h>
 #include <linux/irq_work.h>
+#include <linux/kmemleak.h>
+#include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
 #include "attach/symbols.h"
 #include "slot.h"
+
+/* A task that has begun to run its works usually comes to ours at once. */
+#define CANCEL_PATIENCE	(3 * HZ)
 
 /* Not slab memory: for that, KASAN has task_work_add() take a lock, which an NMI must not. */
 struct uw_slot *uw_slots __read_mostly;
@@ -102,19 +109,58 @@ static bool cancel(struct uw_slot *slot)
 	return true;
 }
 
-/* Takes the slots back. They do not pin the module, or any sleeping task would. */
-void uw_slots_stop(void)
+static bool cancel_all(void)
 {
 	struct uw_slot *slot;
+	bool all = true;
+
+	for (slot = uw_slots; slot < uw_slots + UW_NR_SLOTS; slot++)
+		all &= cancel(slot);
+	return all;
+}
+
+/*
+ * A task takes all its works off its list before it runs the first, which may sleep for
+ * ever, as closing a lingering socket does. Ours is then out of reach. So it is made to
+ * do nothing, and the slots stay allocated for the task to find.
+ */
+static void abandon_slots(void)
+{
+	struct uw_slot *slot;
+
+	for (slot = uw_slots; slot < uw_slots + UW_NR_SLOTS; slot++)
+		WRITE_ONCE(slot->work.func, uw_idle_work);
+
+	/* A task may have read the old function. That cannot pin the module, so it never sleeps. */
+	synchronize_rcu_tasks();
+
+	pr_notice("%lu KiB stay allocated for a task that sleeps with our work pending\n",
+		  UW_NR_SLOTS * sizeof(*uw_slots) / SZ_1K);
+	kmemleak_not_leak(uw_slots);
+	uw_slots = NULL;
+}
+
+/*
+ * Takes the slots back. They do not pin the module, or any sleeping task would.
+ *
+ * Context: Only their own works still look at them.
+ */
+void uw_slots_stop(void)
+{
+	unsigned long deadline;
 	int cpu;
 
 	WRITE_ONCE(stopped, true);
 	/* Claims are made with preemption disabled. */
 	synchronize_rcu();
 
-	for (slot = uw_slots; slot < uw_slots + UW_NR_SLOTS; slot++) {
-		while (!cancel(slot))
-			msleep(20);
+	deadline = jiffies + CANCEL_PATIENCE;
+	while (!cancel_all()) {
+		if (time_after(jiffies, deadline)) {
+			abandon_slots();
+			break;
+		}
+		msleep(20);
 	}
 	for_each_possible_cpu(cpu)
 		irq_work_sync(per_cpu_ptr(&kick, cpu));

@@ -1,8 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cred.h>
+#include <linux/magic.h>
 #include <linux/uio.h>
+#include <linux/user_namespace.h>
 
+#include "charge.h"
 #include "source.h"
+
+/* Context: In the address space that wants the table, or that of root, who asks for it. */
+struct uw_source uw_source_get(const struct uw_source *borrowed)
+{
+	struct uw_source source = *borrowed;
+
+	if (source.file)
+		get_file(source.file);
+	source.payer = get_mem_cgroup_from_mm(current->mm);
+	return source;
+}
+
+/* Context: A worker. When this returns the mount is free, which fput() would put off. */
+void uw_source_put(const struct uw_source *source)
+{
+	if (source->file)
+		__fput_sync(source->file);
+	mem_cgroup_put(source->payer);
+}
+
+/* A user who mounts a file system can make its files seem to be anyone's. */
+static bool has_true_owner(const struct inode *inode)
+{
+	return inode->i_sb->s_user_ns == &init_user_ns && inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
+}
+
+/**
+ * uw_source_user() - whose limits a file counts against
+ * @source: the file
+ * @task: who wants its table
+ *
+ * It is the owner, so that a user who is past his limits cannot keep a table from others
+ * by asking first. All the IDs of a user namespace count as the user who made it.
+ *
+ * Return: the user.
+ */
+kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task)
+{
+	struct user_namespace *ns;
+	const struct inode *inode;
+	kuid_t user;
+
+	if (!source->file)
+		return GLOBAL_ROOT_UID;
+
+	guard(rcu)();
+	inode = file_inode(source->file);
+	user = has_true_owner(inode) ? inode->i_uid : __task_cred(task)->uid;
+	for (ns = __task_cred(task)->user_ns; ns->parent; ns = ns->parent) {
+		if (!has_true_owner(inode) || kuid_has_mapping(ns, user))
+			user = ns->owner;
+	}
+	return user;
+}
 
 static bool read_file(struct file *file, u64 offset, void *buffer, size_t size)
 {

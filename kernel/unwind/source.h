@@ -5,27 +5,36 @@
 
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/sizes.h>
 
 #include <unwind_user/elf.h>
 
-/* Either a file, to which it holds a reference, or the kernel's image of the vDSO. */
+/**
+ * struct uw_source - a file, or the kernel's image of the vDSO
+ * @file: the former
+ * @image: the latter
+ * @size: of either
+ * @payer: the cgroup of the task that wants its table; only after uw_source_get()
+ */
 struct uw_source {
 	struct file *file;
 	const void *image;
 	size_t size;
+	struct mem_cgroup *payer;
 };
 
-static inline struct uw_source uw_source_get(const struct uw_source *source)
-{
-	if (source->file)
-		get_file(source->file);
-	return *source;
-}
+struct uw_source uw_source_get(const struct uw_source *borrowed);
+void uw_source_put(const struct uw_source *source);
 
-static inline void uw_source_put(const struct uw_source *source)
+kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task);
+
+/*
+ * Who is charged for work on @bytes of SFrame. An ordinary file must not push a profiled
+ * cgroup over its limit; but work takes up to eight times its input, and users choose that.
+ */
+static inline struct mem_cgroup *uw_source_payer(const struct uw_source *source, size_t bytes)
 {
-	if (source->file)
-		fput(source->file);
+	return bytes > SZ_16M ? source->payer : NULL;
 }
 
 #endif /* _UNWIND_USER_SOURCE_H */

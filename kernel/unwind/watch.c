@@ -111,6 +111,21 @@ int uw_watch_begin(void)
 	return error;
 }
 
+/*
+ * As uw_watch_begin(), but only if the watch is on and not ending. Its own hooks must not
+ * start it again, or it would never end on a machine that keeps starting programs.
+ */
+bool uw_watch_join(void)
+{
+	if (!down_read_trylock(&watch_sem))
+		return false;
+	if (uw_is_watching())
+		return true;
+
+	up_read(&watch_sem);
+	return false;
+}
+
 void uw_watch_end(void)
 {
 	up_read(&watch_sem);

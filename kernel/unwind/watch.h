@@ -7,6 +7,7 @@
 bool uw_is_watching(void);
 
 int uw_watch_begin(void);
+bool uw_watch_join(void);
 void uw_watch_end(void);
 
 int uw_watch_hold(void);

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A job holds its file open, which must not make umount() fail. */
+#include <linux/security.h>
+
+#include "attach.h"
+#include "hooks.h"
+#include "unwind/jobs.h"
+
+UW_DEFINE_FUNCTION(security_sb_umount);
+
+/* The last call that can be hooked before the kernel counts the mount's users. */
+static int prepare_umount(struct vfsmount *mount, int flags)
+{
+	int error = uw_kernel(security_sb_umount)(mount, flags);
+
+	if (!error)
+		uw_jobs_release_mount(mount);
+	module_put(THIS_MODULE);
+	return error;
+}
+UW_DEFINE_PINNED(security_sb_umount, prepare_umount);
+
+UW_CHOOSER(security_sb_umount, fregs)
+{
+	bool lazy = uw_argument(fregs, 1, int) & MNT_DETACH;
+
+	return !lazy && uw_jobs_exist() ? uw_pinned(prepare_umount) : NULL;
+}
+
+static struct uw_hook hook = UW_REDIRECT(security_sb_umount);
+
+int __init uw_mount_hooks_init(void)
+{
+	return uw_hooks_locate(&hook, 1) ?:
+	       uw_bind_original(security_sb_umount, &hook) ?:
+	       uw_hooks_attach(&hook, 1);
+}
+
+void uw_mount_hooks_exit(void)
+{
+	uw_hooks_detach(&hook, 1);
+}

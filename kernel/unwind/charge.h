@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a worker allocates is charged to no cgroup, unless it says whom it works for. */
+#ifndef _UNWIND_USER_CHARGE_H
+#define _UNWIND_USER_CHARGE_H
+
+#include <linux/cleanup.h>
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
+/* Until the end of the scope, this cgroup pays. With %NULL the current task's does. */
+DEFINE_CLASS(uw_charge, struct mem_cgroup *, set_active_memcg(_T), set_active_memcg(payer),
+	     struct mem_cgroup *payer);
+
+DEFINE_FREE(uw_payer, struct mem_cgroup *, mem_cgroup_put(_T));
+
+#endif /* _UNWIND_USER_CHARGE_H */

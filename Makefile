@@ -2,7 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 prefix ?= /usr/local
-SUITES ?= host kselftest
+SUITES ?= host kselftest $(if $(TESTS),,stress-short)
 
 BUILD := $(CURDIR)/build
 VM := tools/testing/vm
@@ -18,7 +18,7 @@ GUEST_PACKAGES := $(addprefix scripts/packages/,build perf guests)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module tools perf install install-tools install-perf uninstall \
-	deps demo pictures compare test kselftest test-slow lint bench clean help
+	deps demo pictures compare test kselftest test-slow test-debug stress fuzz lint bench clean help
 
 all: module tools ## Build the module and unwindctl
 
@@ -82,6 +82,16 @@ kselftest: test ## Run the kselftests alone (KERNELS, TESTS)
 
 test-slow: SUITES = slow
 test-slow: test ## Run the kselftests that take minutes (KERNELS)
+
+test-debug: SUITES = kselftest slow --debug
+test-debug: test ## Run the kselftests under KASAN, lockdep and kmemleak (KERNELS, TESTS)
+
+stress: deps ## Run the long stress on each kernel, then under KASAN (KERNELS)
+	@scripts/run-tests stress-long $(KERNELS:%=--kernel=%)
+	@scripts/run-tests stress-long --debug $(KERNELS:%=--kernel=%)
+
+fuzz: deps ## Fuzz the decoder, walker, ELF reader and converter for an hour (SECONDS_EACH)
+	@$(MAKE) -C tools/testing/host/fuzz O=$(BUILD)/fuzz run
 
 lint: deps ## Run the linters
 	@scripts/lint

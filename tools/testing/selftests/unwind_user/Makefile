@@ -5,7 +5,7 @@ UNWIND_USER_TOP ?= $(abspath ../../../..)
 OUTPUT ?= $(CURDIR)
 .DEFAULT_GOAL := all
 
-# "make test" leaves those whose names begin with slow_ to "make test-slow".
+# The prefixes slow_, debug_ and stress_ put a test in another suite; see scripts/run-tests.
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_PROGS := $(wildcard *.sh)
 TEST_FILES := $(wildcard lib/*.sh lib/*.py) \

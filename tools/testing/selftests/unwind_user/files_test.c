@@ -57,7 +57,7 @@ FIXTURE_SETUP(files)
 
 	stay_on_this_cpu();
 	self->originals = open(".", O_DIRECTORY);
-	REQUIRE(!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	use_private_mounts();
 	REQUIRE(mkdtemp(top));
 	if (strcmp(variant->file_system, "disk"))
 		REQUIRE(!mount("none", top, "tmpfs", 0, NULL));

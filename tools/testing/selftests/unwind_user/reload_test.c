@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Unloading and loading, and what must be the same with and without the module. */
+#include <dlfcn.h>
+#include <netinet/in.h>
+
 #include "lib/selftest.h"
 
 #define MODULE		"unwind_user"
@@ -75,6 +78,69 @@ TEST_F(reload, with_live_events_sleepers_and_sections)
 	/* This process, its libraries and its event are all older than the module now. */
 	sample_here(&truth);
 	EXPECT_TRUE(is_whole(recorder_next(recorder), &truth));
+}
+
+/* A socket whose last close sleeps until the peer has read what it was sent. */
+static int lingering_socket(int *peer)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_STREAM, 0);
+	struct linger linger = { 1, 3600 };
+	socklen_t size = sizeof(address);
+	static const char data[1 << 16];
+
+	REQUIRE(!bind(listener, &address, size) && !getsockname(listener, &address, &size) &&
+		!listen(listener, 1) && !connect(fd, &address, size));
+	*peer = accept(listener, NULL, NULL);
+	REQUIRE(!setsockopt(fd, SOL_SOCKET, SO_LINGER, &linger, sizeof(linger)));
+	while (send(fd, data, sizeof(data), MSG_DONTWAIT) > 0)
+		;
+	return fd;
+}
+
+/* The close is task work too, and runs when ours has already been taken off the list. */
+TEST_F(reload, while_a_task_sleeps_in_the_work_before_ours)
+{
+	int peer, fd = lingering_socket(&peer);
+	struct recorder *recorder;
+	pid_t pid = fork_bound();
+
+	if (!pid) {
+		close(peer);
+		raise(SIGSTOP);
+		_exit(dup2(STDIN_FILENO, fd) < 0);
+	}
+	close(fd);
+	ASSERT_EQ(pid, waitpid(pid, NULL, WUNTRACED));
+	recorder = recorder_open(tracepoint_event("syscalls/sys_enter_dup2"), pid);
+	ASSERT_EQ(0, kill(pid, SIGCONT));
+	ASSERT_TRUE(EVENTUALLY(recorder_read(recorder) && is_asleep(pid)));
+
+	module_unload(MODULE);
+	EXPECT_TRUE(is_asleep(pid));
+	close(peer);
+	EXPECT_TRUE(exits_cleanly(pid));
+}
+
+/* While programs keep starting, the watch's own hooks must not start it again. */
+TEST_F(reload, watch_ends_on_a_busy_machine)
+{
+	pid_t starter, profiler = fork_bound();
+	unsigned int i;
+
+	if (!profiler) {
+		warm_up();
+		_exit(!module_stat("watching"));
+	}
+	ASSERT_TRUE(exits_cleanly(profiler));
+
+	starter = fork_bound();
+	while (!starter)
+		dlclose(dlopen("./libhop.so", RTLD_NOW));
+	ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
+	for (i = 0; i < 200; i++, usleep(10000))
+		ASSERT_EQ(0, module_stat("watching"));
+	kill_and_reap(starter);
 }
 
 struct odd_attr {

@@ -120,9 +120,7 @@ FIXTURE(unprivileged) {
 FIXTURE_SETUP(unprivileged)
 {
 	/* This needs no tracefs, and fires with the stack that traced_syscall() reports. */
-	self->attr = breakpoint_event((unsigned long)traced_syscall_end);
-	self->attr.exclude_kernel = 1;
-	self->attr.exclude_callchain_kernel = 1;
+	self->attr = user_only(breakpoint_event((unsigned long)traced_syscall_end));
 	setting_change(PARANOID, "2");
 }
 
@@ -145,14 +143,12 @@ TEST_F(unprivileged, samples_itself)
 TEST_F(unprivileged, has_tables_made)
 {
 	const char *program = fresh_copy("./subject", NULL);
-	struct perf_event_attr attr = marker_event();
+	struct perf_event_attr attr = user_only(marker_event());
 	struct subject subject;
 
 	become_tester();
 	/* As after any exec; or it could not sample its child. */
 	ASSERT_EQ(0, prctl(PR_SET_DUMPABLE, 1));
-	attr.exclude_kernel = 1;
-	attr.exclude_callchain_kernel = 1;
 	EXPECT_TRUE(is_whole(subject_sample(&subject, program, attr), &subject.truth));
 }
 

@@ -82,6 +82,19 @@ struct perf_event_attr marker_event(void)
 	return tracepoint_event("syscalls/sys_enter_getppid");
 }
 
+struct perf_event_attr user_only(struct perf_event_attr attr)
+{
+	attr.exclude_kernel = 1;
+	attr.exclude_callchain_kernel = 1;
+	return attr;
+}
+
+struct perf_event_attr undeferred(struct perf_event_attr attr)
+{
+	*event_flags(&attr) &= ~(DEFER_CALLCHAIN | DEFER_OUTPUT);
+	return attr;
+}
+
 unsigned long kernel_symbol(const char *name)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "r");

@@ -25,6 +25,11 @@ struct perf_event_attr breakpoint_event(unsigned long instruction);
 /* Fires once for each sample_here(), and once in each subject. */
 struct perf_event_attr marker_event(void);
 
+/* The same, as a user other than root may open it. */
+struct perf_event_attr user_only(struct perf_event_attr attr);
+/* The same, as stock perf -g asks for it. */
+struct perf_event_attr undeferred(struct perf_event_attr attr);
+
 unsigned long kernel_symbol(const char *name);
 
 /* Returns a descriptor or a negative errno. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,32 @@ long module_stat(const char *name)
 	errx(1, "there is no counter named %s", name);
 }
 
+bool module_is_idle(void)
+{
+	return !strcmp(read_text("/sys/module/unwind_user/refcnt"), "0\n");
+}
+
+bool module_status_says(const char *text)
+{
+	const char *status;
+
+	REQUIRE(!system("unwindctl status --all >/tmp/status"));
+	status = read_text("/tmp/status");
+	if (!strstr(status, text))
+		fprintf(stderr, "# no \"%s\" in:\n%s", text, status);
+	return strstr(status, text);
+}
+
+int module_prepare(const void *code)
+{
+	int error, fd = open("/proc/unwind_user/load", O_WRONLY);
+
+	REQUIRE(fd >= 0);
+	error = dprintf(fd, "%d %p", getpid(), code) < 0 ? errno : 0;
+	close(fd);
+	return error;
+}
+
 void module_replace_converter(const char *script)
 {
 	static const char path[] = "/tmp/stand-in-converter";
@@ -41,6 +68,20 @@ void module_load(const char *name)
 
 	REQUIRE(!posix_spawnp(&pid, program, NULL, NULL, arguments, environ));
 	REQUIRE(exits_cleanly(pid));
+}
+
+int module_insert(const char *options)
+{
+	static int fd;
+
+	if (!fd) {
+		FILE *output = popen("modinfo -n unwind_user", "r");
+		char path[PATH_MAX];
+
+		REQUIRE(output && fscanf(output, "%4095s", path) == 1 && !pclose(output));
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+	}
+	return syscall(SYS_finit_module, fd, options, 0) ? errno : 0;
 }
 
 int module_try_unload(const char *name)

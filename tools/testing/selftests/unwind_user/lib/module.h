@@ -3,18 +3,27 @@
 #ifndef SELFTEST_MODULE_H
 #define SELFTEST_MODULE_H
 
+#include <stdbool.h>
+
 #define MODULE_CONVERTER	"/sys/module/unwind_user/parameters/converter"
 #define MODULE_MAX_MEMORY_MB	"/sys/module/unwind_user/parameters/max_memory_mb"
+#define MODULE_TIMEOUT_MS	"/sys/module/unwind_user/parameters/converter_timeout_ms"
 #define MODULE_WAIT_MS		"/sys/module/unwind_user/parameters/wait_ms"
 #define MODULE_TABLES		"/proc/unwind_user/tables"
 
 long module_stat(const char *name);
+bool module_is_idle(void);
+/* Whether "unwindctl status" has this text. Prints what it has if not. */
+bool module_status_says(const char *text);
+/* Has the table of the file that is mapped at @code made. Returns 0 or an errno. */
+int module_prepare(const void *code);
 
 /* Until settings_restore(), the converter is this shell script. It gets the real arguments. */
 void module_replace_converter(const char *script);
 
 void module_load(const char *name);
-/* Returns 0 or an errno. */
+/* Loads unwind_user in this task, with no options but these. Both return 0 or an errno. */
+int module_insert(const char *options);
 int module_try_unload(const char *name);
 /* Outwaits passing references, such as a running converter's. */
 void module_unload(const char *name);

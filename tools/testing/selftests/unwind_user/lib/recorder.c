@@ -231,6 +231,14 @@ const struct record *recorder_next(struct recorder *recorder)
 	return recorder->samples.at[old];
 }
 
+void recorder_forget(struct recorder *recorder)
+{
+	while (recorder->all.nr)
+		free(recorder->all.at[--recorder->all.nr]);
+	recorder->samples.nr = 0;
+	recorder->deferred.nr = 0;
+}
+
 unsigned int recorder_orphans(const struct recorder *recorder)
 {
 	unsigned int i, nr = 0;

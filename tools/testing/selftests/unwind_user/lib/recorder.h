@@ -59,6 +59,8 @@ void recorder_enable(struct recorder *recorder, bool enable);
 unsigned int recorder_read(struct recorder *recorder);
 /* The one sample since the last read. Any other number is fatal. */
 const struct record *recorder_next(struct recorder *recorder);
+/* Frees the records that have been read. */
+void recorder_forget(struct recorder *recorder);
 /* The number of samples whose deferred stack did not arrive. */
 unsigned int recorder_orphans(const struct recorder *recorder);
 

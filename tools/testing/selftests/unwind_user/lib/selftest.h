@@ -12,13 +12,14 @@
 
 #include "kselftest_harness.h"
 
+#include "images.h"
 #include "jit.h"
 #include "module.h"
 #include "subject.h"
 #include "system.h"
 
-/* This is only to catch a hang: an emulated guest on a busy host can be very slow. */
+/* This is only to catch a hang: an emulated KASAN kernel on a busy host is very slow. */
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT	120
+#define TEST_TIMEOUT_DEFAULT	600
 
 #endif /* SELFTEST_H */

@@ -102,6 +102,12 @@ bool stack_is_cut(const struct stack *seen, const struct stack *truth, unsigned 
 	return frames_match(seen, 0, truth->ips, nr);
 }
 
+bool stack_is_not_wrong(const struct stack *seen, const struct stack *truth)
+{
+	return stack_is_cut(seen, truth,
+			    seen && seen->nr && seen->nr < truth->nr ? seen->nr : truth->nr);
+}
+
 bool stack_ends_with(const struct stack *seen, const struct stack *callers)
 {
 	unsigned int skip = seen && seen->nr > callers->nr ? seen->nr - callers->nr : 0;

@@ -39,6 +39,7 @@ void sample_through(hop_fn *hop, struct stack *truth);
 /* These print both stacks if the answer is no. @seen may be NULL, which matches nothing. */
 bool stack_equals(const struct stack *seen, const struct stack *truth);
 bool stack_is_cut(const struct stack *seen, const struct stack *truth, unsigned int nr);
+bool stack_is_not_wrong(const struct stack *seen, const struct stack *truth);
 bool stack_ends_with(const struct stack *seen, const struct stack *callers);
 
 #endif /* SELFTEST_STACK_H */

@@ -7,23 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <unwind_user/sframe_format.h>
-
+#include "images.h"
 #include "subject.h"
 #include "system.h"
-
-static __u8 *find_sframe(void *image)
-{
-	const struct elf64_hdr *header = image;
-	const struct elf64_phdr *segments = image + header->e_phoff;
-	unsigned int i;
-
-	for (i = 0; i < header->e_phnum; i++) {
-		if (segments[i].p_type == SFRAME_PROGRAM_HEADER)
-			return image + segments[i].p_offset;
-	}
-	errx(1, "the file has no SFrame segment");
-}
 
 static char *path_of(int fd)
 {
@@ -43,7 +29,7 @@ const char *fresh_copy(const char *path, void (*edit)(__u8 *sframe))
 	image = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, original, 0);
 	REQUIRE(image != MAP_FAILED);
 	if (edit)
-		edit(find_sframe(image));
+		edit(image + image_sframe(image)->p_offset);
 	REQUIRE(write(copy, image, status.st_size) == status.st_size);
 
 	/* A file that is open for writing cannot be executed. */

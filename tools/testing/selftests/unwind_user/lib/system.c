@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,6 +62,22 @@ const char *read_text(const char *format, ...)
 	return text;
 }
 
+int write_text(const char *text, const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+	int fd, error;
+
+	va_start(arguments, path_format);
+	vsnprintf(path, sizeof(path), path_format, arguments);
+	va_end(arguments);
+
+	fd = open(path, O_WRONLY);
+	error = fd < 0 || dprintf(fd, "%s\n", text) < 0 ? errno : 0;
+	close(fd);
+	return error;
+}
+
 void *map_anonymous(size_t size, int protection, int flags)
 {
 	void *memory = mmap(NULL, size, protection, flags | MAP_ANONYMOUS, -1, 0);
@@ -82,6 +103,28 @@ void become_tester(void)
 	REQUIRE(!setgroups(0, NULL) && !setgid(user->pw_gid) && !setuid(user->pw_uid));
 }
 
+void become_user(uid_t uid)
+{
+	REQUIRE(!setgroups(0, NULL) && !setgid(uid) && !setuid(uid));
+	/* A change of user clears both. */
+	REQUIRE(!prctl(PR_SET_DUMPABLE, 1) && !prctl(PR_SET_PDEATHSIG, SIGKILL));
+}
+
+void use_private_mounts(void)
+{
+	REQUIRE(!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+}
+
+const char *enter_cgroup(const char *name)
+{
+	char *path;
+
+	REQUIRE(!write_text("+memory", "/sys/fs/cgroup/cgroup.subtree_control"));
+	REQUIRE(asprintf(&path, "/sys/fs/cgroup/%s-%d", name, getpid()) > 0 && !mkdir(path, 0755));
+	REQUIRE(!write_text("0", "%s/cgroup.procs", path));
+	return path;
+}
+
 /* The kernel shows a task's system call only once it has left the CPU. */
 bool is_asleep(pid_t pid)
 {
@@ -97,13 +140,24 @@ bool exits_cleanly(pid_t pid)
 	return !status;
 }
 
+pid_t fork_bound(void)
+{
+	pid_t pid = fork();
+
+	REQUIRE(pid > 0 || (!pid && !prctl(PR_SET_PDEATHSIG, SIGKILL)));
+	return pid;
+}
+
+void kill_and_reap(pid_t pid)
+{
+	REQUIRE(!kill(pid, SIGKILL) && waitpid(pid, NULL, 0) == pid);
+}
+
 static void write_line(const char *path, const char *value)
 {
-	int fd = open(path, O_WRONLY);
-
-	if (fd < 0 || dprintf(fd, "%s\n", value) < 0)
+	errno = write_text(value, "%s", path);
+	if (errno)
 		err(1, "writing '%s' to %s", value, path);
-	close(fd);
 }
 
 void setting_change(const char *path, const char *value)

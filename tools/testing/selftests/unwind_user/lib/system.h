@@ -27,6 +27,8 @@
 
 bool pause_before_poll(unsigned int polls);
 
+/* Returns 0 or an errno. */
+int write_text(const char *text, const char *path_format, ...);
 /* The text is valid until the next call. */
 const char *read_text(const char *format, ...);
 void *map_anonymous(size_t size, int protection, int flags);
@@ -34,8 +36,16 @@ void *map_anonymous(size_t size, int protection, int flags);
 /* Each CPU has its own rule cache, so this makes sure that a repeated walk meets it. */
 void stay_on_this_cpu(void);
 void become_tester(void);
+void become_user(uid_t uid);
+/* Mounts that the process makes from now on are its own. */
+void use_private_mounts(void);
+/* Moves the process to a new cgroup with the memory controller, and returns its path. */
+const char *enter_cgroup(const char *name);
 bool is_asleep(pid_t pid);
 bool exits_cleanly(pid_t pid);
+/* As fork(), but the child dies with its parent. */
+pid_t fork_bound(void);
+void kill_and_reap(pid_t pid);
 
 /* Writes to a sysctl or a parameter. Any process of the test may undo all such writes. */
 void setting_change(const char *path, const char *value);

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Fails the first allocation of an operation, then the second, and so on until it makes no
+ * more. Each time the result is right or refused, and the next attempt succeeds. What
+ * the error paths leak or free twice is for the kernel's checkers to find.
+ */
+#include <dirent.h>
+#include <sys/mount.h>
+
+#include "lib/faults.h"
+#include "lib/selftest.h"
+#include "lib/tracefs.h"
+
+#define MODULE		"unwind_user"
+#define MAX_WORKERS	256
+#define TRIGGER		"events/syscalls/sys_enter_getppid/trigger"
+
+/* Far enough for vmalloc(), and not for all that tracefs and ftrace do for the module. */
+#define LOADING_DEPTH	7
+
+FIXTURE(each) {
+	struct image image;
+	unsigned int nth;
+};
+
+FIXTURE_SETUP(each)
+{
+	faults_confine(FAULTS_ANY_DEPTH);
+	self->image = image_read("./libhop_sframe.so");
+	self->nth = 0;
+	use_private_mounts();
+	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
+}
+
+FIXTURE_TEARDOWN_PARENT(each)
+{
+	settings_restore();
+	module_load(MODULE);
+}
+
+#define EXPECT_SOME_FAILED(at_least) do {			\
+	TH_LOG("%u allocations failed", self->nth - 1);		\
+	EXPECT_LT(at_least, self->nth);				\
+} while (0)
+
+TEST_F_TIMEOUT(each, of_loading, 2000)
+{
+	unsigned int refusals = 0;
+	bool failed;
+
+	faults_confine(LOADING_DEPTH);
+	module_unload(MODULE);
+	do {
+		int error;
+
+		faults_arm(getpid(), ++self->nth);
+		error = module_insert("");
+		failed = faults_disarm(getpid());
+		ASSERT_TRUE(failed || !error);
+		ASSERT_EQ(!error, !access("/proc/unwind_user", F_OK));
+		refusals += !!error;
+		if (!error)
+			module_unload(MODULE);
+	} while (failed);
+	EXPECT_SOME_FAILED(10);
+	EXPECT_LT(10, refusals);
+}
+
+/* The second is the first change after a fork, and so copies the set. */
+static void add_two_sections(const struct jit *jit, unsigned int nth)
+{
+	int first, second;
+	bool failed;
+
+	faults_arm(getpid(), nth);
+	first = section_add(sframe_outermost(4096, 1));
+	if (!fork_bound())
+		pause();
+	second = section_add(jit->section);
+	failed = faults_disarm(getpid());
+
+	REQUIRE((!first || first == ENOMEM) && (!second || second == ENOMEM));
+	REQUIRE(section_add(jit->section) == (second ? 0 : EEXIST));
+	_exit(failed ? EAGAIN : first ?: second);
+}
+
+static bool says_it_failed(pid_t pid)
+{
+	int status;
+
+	REQUIRE(waitpid(pid, &status, 0) == pid && WIFEXITED(status));
+	REQUIRE(!WEXITSTATUS(status) || WEXITSTATUS(status) == EAGAIN);
+	return WEXITSTATUS(status);
+}
+
+TEST_F(each, of_the_prctl_and_fork)
+{
+	struct jit jit = jit_frameless(SFRAME_V3);
+	pid_t pid;
+
+	do {
+		self->nth++;
+		pid = fork_bound();
+		if (!pid)
+			add_two_sections(&jit, self->nth);
+	} while (says_it_failed(pid));
+	EXPECT_SOME_FAILED(10);
+	EXPECT_TRUE(EVENTUALLY(!module_stat("sections")));
+}
+
+static hop_fn *map_new_file(const struct image *image, unsigned int nr)
+{
+	return image_map(image, image_write(image, 0, "/mnt/%u", nr));
+}
+
+static bool is_walked_whole(struct recorder *recorder, hop_fn *hop)
+{
+	const struct record *sample;
+	struct stack truth;
+
+	sample_through(hop, &truth);
+	sample = recorder_next(recorder);
+	REQUIRE(stack_is_not_wrong(sample->user, &truth));
+	return sample->user->nr == truth.nr;
+}
+
+TEST_F(each, of_a_task_that_meets_a_new_file)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	bool failed;
+
+	warm_up();
+	recorder_read(recorder);
+	do {
+		hop_fn *hop;
+
+		faults_arm(getpid(), ++self->nth);
+		hop = map_new_file(&self->image, self->nth);
+		is_walked_whole(recorder, hop);
+		failed = faults_disarm(getpid());
+		ASSERT_TRUE(EVENTUALLY(is_walked_whole(recorder, hop)));
+		image_unmap(&self->image, hop);
+	} while (failed);
+	EXPECT_SOME_FAILED(5);
+}
+
+static unsigned int find_workers(pid_t *workers)
+{
+	FILE *output = popen("pgrep '^kworker/u'", "r");
+	unsigned int nr = 0;
+
+	while (nr < MAX_WORKERS && fscanf(output, "%d", &workers[nr]) == 1)
+		nr++;
+	REQUIRE(!pclose(output));
+	return nr;
+}
+
+/* With the file's own section to fall back on, a stack may be whole all the same. */
+static bool is_converted(hop_fn *hop, unsigned int nr)
+{
+	char *line;
+
+	REQUIRE(asprintf(&line, "\tok\tok\t\t/mnt/%u\n", nr) > 0);
+	return !module_prepare(hop) && strstr(read_text(MODULE_TABLES), line);
+}
+
+TEST_F(each, of_a_job)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	unsigned int i, spared = 0;
+	pid_t workers[MAX_WORKERS];
+
+	warm_up();
+	recorder_read(recorder);
+	/* Now and then the job goes to a worker that is newer than the list. */
+	for (self->nth = 1; spared < 3; self->nth += !spared) {
+		hop_fn *hop = map_new_file(&self->image, self->nth);
+		unsigned int nr = find_workers(workers);
+
+		for (i = 0; i < nr; i++)
+			faults_arm(workers[i], self->nth);
+		is_walked_whole(recorder, hop);
+		for (spared++, i = 0; i < nr; i++)
+			spared *= !faults_disarm(workers[i]);
+
+		ASSERT_TRUE(EVENTUALLY(is_converted(hop, self->nth)));
+		ASSERT_TRUE(is_walked_whole(recorder, hop));
+		image_unmap(&self->image, hop);
+	}
+	EXPECT_SOME_FAILED(10);
+}
+
+TEST_F(each, of_the_converters_reads_and_writes)
+{
+	bool converted;
+
+	do {
+		hop_fn *hop = map_new_file(&self->image, ++self->nth);
+		char *script;
+
+		ASSERT_LT(0, asprintf(&script, "echo %u >/proc/self/fail-nth; exec unwindctl \"$@\"",
+				      self->nth));
+		module_replace_converter(script);
+		converted = is_converted(hop, self->nth);
+		settings_restore();
+		ASSERT_TRUE(is_converted(hop, self->nth));
+	} while (!converted);
+	EXPECT_SOME_FAILED(3);
+}
+
+TEST_F(each, of_the_first_trigger)
+{
+	bool failed;
+
+	faults_confine(LOADING_DEPTH);
+	module_unload(MODULE);
+	module_load(MODULE);
+	do {
+		int error;
+
+		faults_arm(getpid(), ++self->nth);
+		error = trace_write(NULL, TRIGGER, "userstacktrace");
+		failed = faults_disarm(getpid());
+		ASSERT_TRUE(failed || !error);
+		if (error)
+			ASSERT_EQ(0, trace_write(NULL, TRIGGER, "userstacktrace"));
+		getppid();
+		ASSERT_EQ(0, trace_write(NULL, TRIGGER, "!userstacktrace"));
+		module_unload(MODULE);
+		module_load(MODULE);
+	} while (failed);
+	EXPECT_SOME_FAILED(3);
+}
+
+TEST_HARNESS_MAIN

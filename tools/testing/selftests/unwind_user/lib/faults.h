@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Makes the allocations that modules cause fail, on a kernel with fault injection. */
+#ifndef SELFTEST_FAULTS_H
+#define SELFTEST_FAULTS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define FAULTS_ANY_DEPTH	32
+
+bool faults_are_available(void);
+/* From now on only allocations count that have a module's code within @depth frames. */
+void faults_confine(unsigned int depth);
+
+void faults_at_random(unsigned int percent);
+/* Returns how many have failed since. */
+unsigned long faults_stop(void);
+
+/* The @nth allocation of a task fails. */
+void faults_arm(pid_t task, unsigned int nth);
+/* Returns whether it has. */
+bool faults_disarm(pid_t task);
+
+#endif /* SELFTEST_FAULTS_H */

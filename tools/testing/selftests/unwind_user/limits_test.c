@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The limits on memory, and who is charged for it. */
+#include <linux/elf.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "lib/selftest.h"
+
+#define MIB		(1L << 20)
+#define USER		2001
+
+FIXTURE(tables) {
+	struct image image;
+	unsigned int nr_files;
+};
+
+FIXTURE_SETUP(tables)
+{
+	module_unload("unwind_user");
+	module_load("unwind_user");
+	self->image = image_read("./libhop_rows.so");
+	use_private_mounts();
+	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
+}
+
+FIXTURE_TEARDOWN_PARENT(tables)
+{
+	settings_restore();
+}
+
+static int load_new_file(FIXTURE_DATA(tables) * self, uid_t owner)
+{
+	const char *path = image_write(&self->image, owner, "/mnt/%u", self->nr_files++);
+
+	return module_prepare(image_map(&self->image, path));
+}
+
+/* Return: the memory that tables take when a file of @owner is refused. */
+static long fill(FIXTURE_DATA(tables) * self, uid_t owner, hop_fn **used, unsigned int *nr_used)
+{
+	long refusals = module_stat("fault.quota");
+	unsigned int i;
+	int error;
+
+	do {
+		const char *path = image_write(&self->image, owner, "/mnt/%u", self->nr_files++);
+
+		REQUIRE(*nr_used < 16);
+		used[*nr_used] = image_map(&self->image, path);
+		error = module_prepare(used[*nr_used]);
+		*nr_used += !error;
+		/* However slow the guest is, none is to become idle. */
+		for (i = 0; i < *nr_used; i++)
+			REQUIRE(!module_prepare(used[i]));
+	} while (!error);
+
+	REQUIRE(error == ENODATA && module_stat("fault.quota") == refusals + 1);
+	return module_stat("table_bytes");
+}
+
+#define EXPECT_JUST_UNDER(limit, bytes, step) do {	\
+	long taken = bytes;				\
+							\
+	EXPECT_GE(limit, taken);			\
+	EXPECT_LT((limit) - (step), taken);		\
+} while (0)
+
+TEST_F(tables, users_have_shares_and_idle_tables_are_evicted)
+{
+	unsigned int nr_used = 0;
+	hop_fn *used[16];
+	long half, step;
+
+	setting_change(MODULE_MAX_MEMORY_MB, "1");
+	half = fill(self, USER, used, &nr_used);
+	step = half / nr_used;
+	EXPECT_JUST_UNDER(MIB / 2, half, step);
+	EXPECT_JUST_UNDER(MIB / 4 * 3, fill(self, USER + 1, used, &nr_used), step);
+	EXPECT_JUST_UNDER(MIB, fill(self, 0, used, &nr_used), step);
+	EXPECT_TRUE(module_status_says("past the limit on sections or their memory"));
+
+	sleep(11);
+	EXPECT_EQ(0, load_new_file(self, 0));
+	EXPECT_JUST_UNDER(MIB, module_stat("table_bytes"), step);
+	/* The oldest has gone, and comes back when it is needed. */
+	EXPECT_EQ(NULL, strstr(read_text(MODULE_TABLES), "/mnt/0\n"));
+	EXPECT_EQ(0, module_prepare(used[0]));
+}
+
+TEST_F(tables, files_that_have_none_take_no_room)
+{
+	struct image junk = { (__u8[64]){}, 64 };
+	unsigned int i;
+
+	setting_change(MODULE_MAX_MEMORY_MB, "1");
+	for (i = 0; i < 1500; i++) {
+		const char *path = image_write(&junk, USER, "/mnt/junk-%u", i);
+		hop_fn *code = image_map(&junk, path);
+
+		ASSERT_EQ(ENODATA, module_prepare(code));
+		image_unmap(&junk, code);
+	}
+	EXPECT_EQ(0, load_new_file(self, USER));
+}
+
+/* Return: the code of a sparse file whose own section is said to have this size. */
+static hop_fn *with_section_of(size_t size)
+{
+	struct image image = image_read("./libhop_sframe.so");
+	const char *path;
+
+	image_sframe(image.bytes)->p_filesz = size;
+	path = image_write(&image, USER, "/mnt/%zu", size);
+	REQUIRE(!truncate(path, image.size + size));
+	return image_map(&image, path);
+}
+
+TEST_F(tables, section_past_the_limit_is_refused_unread)
+{
+	/* The converter's rows serve. */
+	EXPECT_EQ(0, module_prepare(with_section_of(256 * MIB + 1)));
+	EXPECT_EQ(1, module_stat("fault.too_big"));
+	EXPECT_TRUE(module_status_says("past the size limit for one table"));
+}
+
+TEST_F(tables, only_large_sections_are_charged_to_the_cgroup)
+{
+	hop_fn *ordinary = with_section_of(16 * MIB), *large = with_section_of(17 * MIB);
+	const char *cgroup = enter_cgroup("limits");
+
+	ASSERT_EQ(0, write_text("8M", "%s/memory.max", cgroup));
+	EXPECT_EQ(0, module_prepare(ordinary));
+	EXPECT_EQ(0, module_stat("fault.no_memory"));
+	module_prepare(large);
+	EXPECT_EQ(1, module_stat("fault.no_memory"));
+	EXPECT_NE(NULL, strstr(read_text("%s/memory.events", cgroup), "oom_kill 0"));
+}
+
+#define ROWS_EACH	255
+#define FUNCTIONS	4096
+
+/* Return: the @n-th of a series of sections that have a million rows each. */
+static struct unwind_user_section large_section(unsigned int n)
+{
+	static struct sframe_function functions[FUNCTIONS];
+	static struct sframe_row rows[ROWS_EACH];
+	static __u8 buffer[4 * MIB];
+	unsigned int i;
+
+	for (i = 0; i < ROWS_EACH; i++)
+		rows[i] = (struct sframe_row){ i, 8 + i % 2 * 8 };
+	for (i = 0; i < FUNCTIONS; i++)
+		functions[i] = (struct sframe_function){ (n + 1UL) << 32 | i << 8, 256, ROWS_EACH,
+							 rows };
+	return sframe_write(buffer, SFRAME_V3, functions, FUNCTIONS);
+}
+
+static long charged(const char *cgroup)
+{
+	return atol(read_text("%s/memory.current", cgroup));
+}
+
+TEST(sections_are_charged_to_the_cgroup)
+{
+	struct unwind_user_section section = large_section(0);
+	const char *cgroup = enter_cgroup("limits");
+	long before = charged(cgroup), bytes;
+
+	ASSERT_TRUE(EVENTUALLY(!module_stat("sections")));
+	ASSERT_EQ(0, section_add(section));
+	bytes = module_stat("section_bytes");
+	EXPECT_LT(2 * MIB, bytes);
+	/* The kernel charges in batches. */
+	EXPECT_LT(before + bytes - MIB, charged(cgroup));
+
+	ASSERT_EQ(0, write_text("6M", "%s/memory.max", cgroup));
+	EXPECT_EQ(ENOMEM, section_add(large_section(1)));
+	EXPECT_NE(NULL, strstr(read_text("%s/memory.events", cgroup), "oom_kill 0"));
+}
+
+TEST(sections_of_a_process_stop_at_64_mib)
+{
+	unsigned int nr = 0;
+	int error;
+
+	ASSERT_TRUE(EVENTUALLY(!module_stat("sections")));
+	while (!(error = section_add(large_section(nr))))
+		ASSERT_GT(64, ++nr);
+	EXPECT_EQ(ENOSPC, error);
+	EXPECT_JUST_UNDER(64 * MIB, module_stat("section_bytes"), taken / nr);
+}
+
+TEST(section_stops_at_32_mib)
+{
+	struct unwind_user_section section = sframe_outermost(MIB, 1);
+	void *memory = map_anonymous(33 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+
+	section.sframe_start = (unsigned long)memory;
+	section.sframe_size = 32 * MIB + 1;
+	EXPECT_EQ(E2BIG, section_add(section));
+	section.sframe_size--;
+	EXPECT_EQ(ENOEXEC, section_add(section));
+}
+
+/* The worker that makes a sleeper's map has no cgroup of its own to be limited by. */
+TEST(map_of_a_sleeper_is_charged_to_its_cgroup)
+{
+	const unsigned int nr_mappings = 1000, path_length = 2000;
+	struct image image = image_read("./libhop.so");
+	const char *cgroup = enter_cgroup("limits");
+	struct recorder *recorder;
+	unsigned int i;
+	long before;
+	pid_t pid;
+
+	/* So that no map is made until the recording begins. */
+	module_unload("unwind_user");
+	module_load("unwind_user");
+	use_private_mounts();
+	ASSERT_TRUE(!mount("none", "/mnt", "tmpfs", 0, NULL) && !chdir("/mnt"));
+	for (i = 0; i < path_length; i += sizeof("directory"))
+		ASSERT_TRUE(!mkdir("directory", 0755) && !chdir("directory"));
+	image_write(&image, 0, "library");
+
+	pid = fork_bound();
+	if (!pid) {
+		for (i = 0; i < nr_mappings; i++)
+			image_map(&image, "library");
+		REQUIRE(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+		raise(SIGSTOP);
+		pause();
+	}
+	ASSERT_EQ(pid, waitpid(pid, NULL, WUNTRACED));
+	recorder = recorder_open(tracepoint_event("sched/sched_switch"), pid);
+	before = charged(cgroup);
+	ASSERT_EQ(0, kill(pid, SIGCONT));
+	ASSERT_TRUE(EVENTUALLY(recorder_read(recorder) && !recorder_orphans(recorder)));
+	EXPECT_LT(before + nr_mappings * path_length / 2, charged(cgroup));
+	kill_and_reap(pid);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tracers, probes, BPF programs and livepatches on the functions that the module hooks. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <dlfcn.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "lib/selftest.h"
+#include "lib/tracefs.h"
+
+#define MODULE		"unwind_user"
+#define LIVEPATCH	"unwind_user_livepatch"
+#define INSTANCE	"neighbours"
+
+static const char * const hooked[] = {
+	"perf_callchain", "perf_callchain_user", "perf_copy_attr", "perf_event_exit_task",
+	"begin_new_exec", "security_task_prctl", "security_sb_umount", "stack_trace_save_user",
+	"uprobe_dup_mmap", "uprobe_clear_state", "get_callchain_buffers", "uprobe_munmap",
+	"perf_event_mmap",
+};
+
+#define NR_HOOKED	ARRAY_SIZE(hooked)
+
+static void check_exit_and_exec(void)
+{
+	struct recorder *recorder;
+	struct subject subject;
+	unsigned int i;
+
+	subject_fork(&subject, "./subject", "./subject_large");
+	recorder = recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_execve")),
+				 subject.pid);
+	recorder_add(recorder, from_exec(tracepoint_event("syscalls/sys_enter_exit_group")));
+	subject_advance(&subject);
+	subject_advance(&subject);
+	subject_finish(&subject);
+	REQUIRE(recorder_read(recorder) == 2);
+	for (i = 0; i < 2; i++)
+		REQUIRE(is_whole(recorder->samples.at[i], &subject.truth));
+}
+
+static void check_mappings_and_sections(void)
+{
+	static const char * const names[] = { "./libhop.so", "./libhop_large.so" };
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct jit jit = jit_frameless(SFRAME_V3);
+	struct stack truth;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++) {
+		void *library = dlopen(names[i], RTLD_NOW);
+
+		sample_through(dlsym(library, "hop"), &truth);
+		REQUIRE(is_whole(recorder_next(recorder), &truth) && !dlclose(library));
+	}
+
+	REQUIRE(!section_add(jit.section));
+	sample_through(jit.hop, &truth);
+	REQUIRE(is_whole(recorder_next(recorder), &truth));
+	recorder_enable(recorder, false);
+}
+
+static void check_walks_at_once(void)
+{
+	struct recorder *recorder = recorder_open(undeferred(marker_event()), THIS_THREAD);
+	const char *enable = "events/syscalls/sys_enter_getppid/enable";
+	const struct traced *traced;
+	struct stack truth;
+
+	REQUIRE(!trace_write(INSTANCE, enable, "1"));
+	sample_here(&truth);
+	REQUIRE(!trace_write(INSTANCE, enable, "0"));
+	REQUIRE(stack_equals(recorder_next(recorder)->user, &truth));
+	recorder_enable(recorder, false);
+
+	traced = trace_stacks(INSTANCE, getpid());
+	REQUIRE(traced->nr_stacks);
+	REQUIRE(stack_is_cut(&traced->stacks[traced->nr_stacks - 1].frames, &truth,
+			     truth.nr < 8 ? truth.nr : 8));
+}
+
+/* Goes through each hook, and ends the test unless the module does its work there. */
+static void use_every_hook(void)
+{
+	check_exit_and_exec();
+	check_mappings_and_sections();
+	check_walks_at_once();
+	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL) && !umount("/mnt"));
+}
+
+static void start_tracer(const char *tracer)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_HOOKED; i++)
+		REQUIRE(!trace_write(NULL, "set_ftrace_filter", "%s\n", hooked[i]));
+	REQUIRE(!trace_write(NULL, "current_tracer", "%s", tracer));
+}
+
+static void start_probes(const char *kind)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_HOOKED; i++)
+		REQUIRE(!trace_write(NULL, "kprobe_events", "%s:neighbours/on_%s %s\n", kind,
+				     hooked[i], hooked[i]));
+	REQUIRE(!trace_write(NULL, "events/neighbours/enable", "1"));
+}
+
+/* Return: a bit for each function that has been seen since the last call. */
+static unsigned int seen_in_trace(void)
+{
+	const char *text = trace_text(NULL, "trace"), *at;
+	unsigned int i, seen = 0;
+
+	for (i = 0; i < NR_HOOKED; i++) {
+		for (at = text; (at = strstr(at, hooked[i])); at++)
+			seen |= !!strchr(" (:", at[strlen(hooked[i])]) << i;
+	}
+	close(open(TRACEFS "/trace", O_WRONLY | O_TRUNC));
+	return seen;
+}
+
+/* The value of the BPF programs' array. */
+struct notes {
+	__u8 seen[16];
+	__u64 kernel_stack[8];
+};
+
+static int notes_map;
+
+#define SET(reg, value)	{ BPF_ALU64 | BPF_MOV | BPF_K, reg, 0, 0, value }
+#define POINT_TO(reg, member) \
+	{ BPF_LD | BPF_DW | BPF_IMM, reg, BPF_PSEUDO_MAP_VALUE, 0, notes_map }, \
+	{ .imm = offsetof(struct notes, member) }
+
+/* Return: the link, which lasts until it is closed. */
+static int attach_bpf(enum bpf_attach_type type, const char *function, struct bpf_insn *code,
+		      size_t length)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = type,
+		    .attach_btf_id = libbpf_find_vmlinux_btf_id(function, type));
+	int link, program;
+
+	program = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", code, length, &options);
+	link = program < 0 ? program : bpf_raw_tracepoint_open(NULL, program);
+	if (link < 0)
+		err(1, "BPF program on %s", function);
+	return link;
+}
+
+static void start_bpf(const char *kind)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_HOOKED; i++) {
+		struct bpf_insn code[] = {
+			POINT_TO(BPF_REG_1, seen),
+			{ BPF_ST | BPF_MEM | BPF_B, BPF_REG_1, 0, i, true },
+			SET(BPF_REG_0, 0),
+			{ BPF_JMP | BPF_EXIT },
+		};
+
+		attach_bpf(strcmp(kind, "fexit") ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT, hooked[i],
+			   code, ARRAY_SIZE(code));
+	}
+}
+
+static struct notes take_notes(void)
+{
+	struct notes notes;
+
+	REQUIRE(!bpf_map_lookup_elem(notes_map, &(__u32){ 0 }, &notes));
+	REQUIRE(!bpf_map_update_elem(notes_map, &(__u32){ 0 }, &(struct notes){}, BPF_ANY));
+	return notes;
+}
+
+static unsigned int seen_by_bpf(void)
+{
+	struct notes notes = take_notes();
+	unsigned int i, seen = 0;
+
+	for (i = 0; i < NR_HOOKED; i++)
+		seen |= notes.seen[i] << i;
+	return seen;
+}
+
+static void __attribute__((constructor)) create_notes(void)
+{
+	notes_map = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(__u32), sizeof(struct notes), 1,
+				   NULL);
+}
+
+FIXTURE(beside) {
+};
+
+FIXTURE_VARIANT(beside) {
+	void (*start)(const char *kind);
+	const char *kind;
+	unsigned int (*seen)(void);
+};
+
+FIXTURE_VARIANT_ADD(beside, function_tracer) { start_tracer, "function", seen_in_trace };
+FIXTURE_VARIANT_ADD(beside, graph_tracer) { start_tracer, "function_graph", seen_in_trace };
+FIXTURE_VARIANT_ADD(beside, kprobes) { start_probes, "p", seen_in_trace };
+FIXTURE_VARIANT_ADD(beside, kretprobes) { start_probes, "r", seen_in_trace };
+FIXTURE_VARIANT_ADD(beside, bpf_fentry) { start_bpf, "fentry", seen_by_bpf };
+FIXTURE_VARIANT_ADD(beside, bpf_fexit) { start_bpf, "fexit", seen_by_bpf };
+
+FIXTURE_SETUP(beside)
+{
+	use_private_mounts();
+	REQUIRE(!mkdir(TRACEFS "/instances/" INSTANCE, 0700));
+	REQUIRE(!trace_write(INSTANCE, "options/userstacktrace", "1"));
+	REQUIRE(!trace_write(INSTANCE, "options/sym-userobj", "0"));
+	variant->start(variant->kind);
+}
+
+FIXTURE_TEARDOWN_PARENT(beside)
+{
+	EXPECT_EQ(0, system("cd " TRACEFS " && rmdir instances/" INSTANCE " && "
+			    "echo nop >current_tracer && echo 0 >events/enable && "
+			    "echo >set_ftrace_filter && echo >kprobe_events"));
+	module_load(MODULE);
+}
+
+TEST_F(beside, both_work_whichever_came_first)
+{
+	variant->seen();
+	use_every_hook();
+	EXPECT_EQ((1 << NR_HOOKED) - 1, variant->seen());
+
+	module_unload(MODULE);
+	module_load(MODULE);
+	variant->seen();
+	use_every_hook();
+	EXPECT_EQ((1 << NR_HOOKED) - 1, variant->seen());
+}
+
+/*
+ * The trampoline calls its own return address through a register. A CPU that tracks
+ * indirect branches allows that only at the start of a function; QEMU does not check.
+ */
+TEST(bpf_trampoline_is_sent_to_the_start_of_a_function)
+{
+	struct bpf_insn code[] = {
+		POINT_TO(BPF_REG_2, kernel_stack),
+		SET(BPF_REG_3, sizeof((struct notes){}.kernel_stack)),
+		SET(BPF_REG_4, 0),
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_stack },
+		SET(BPF_REG_0, 0),
+		{ BPF_JMP | BPF_EXIT },
+	};
+	__u64 stub = kernel_symbol("uw_pass_security_task_prctl");
+	struct notes notes;
+
+	attach_bpf(BPF_TRACE_FEXIT, "security_task_prctl", code, ARRAY_SIZE(code));
+	ASSERT_EQ(1, prctl(PR_GET_DUMPABLE));
+	notes = take_notes();
+	EXPECT_NE(NULL, memmem(notes.kernel_stack, sizeof(notes.kernel_stack), &stub,
+			       sizeof(stub)));
+}
+
+TEST(bpf_program_that_answers_for_the_function_leaves_no_reference)
+{
+	struct bpf_insn code[] = { SET(BPF_REG_0, -EPERM), { BPF_JMP | BPF_EXIT } };
+	int link = attach_bpf(BPF_MODIFY_RETURN, "security_task_prctl", code, ARRAY_SIZE(code));
+
+	EXPECT_EQ(EPERM, section_add(jit_frameless(SFRAME_V3).section));
+	close(link);
+	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
+}
+
+FIXTURE(livepatch) {
+};
+
+FIXTURE_SETUP(livepatch)
+{
+	REQUIRE(!system("dmesg --clear"));
+}
+
+FIXTURE_TEARDOWN_PARENT(livepatch)
+{
+	if (!access("/sys/module/" LIVEPATCH, F_OK)) {
+		EXPECT_TRUE(EVENTUALLY(!write_text("0", "/sys/kernel/livepatch/%s/enabled",
+						   LIVEPATCH)));
+		module_unload(LIVEPATCH);
+	}
+	module_load(MODULE);
+}
+
+TEST_F(livepatch, that_came_first_is_named_and_stays)
+{
+	module_unload(MODULE);
+	module_load(LIVEPATCH);
+	ASSERT_TRUE(EVENTUALLY(*read_text("/sys/kernel/livepatch/%s/transition", LIVEPATCH) == '0'));
+
+	EXPECT_NE(0, system("modprobe " MODULE " 2>/dev/null"));
+	EXPECT_EQ(0, system("dmesg | grep -q 'cannot hook perf_callchain_user: a livepatch'"));
+	EXPECT_EQ(-1, access("/proc/unwind_user", F_OK));
+	EXPECT_STREQ("1\n", read_text("/sys/kernel/livepatch/%s/enabled", LIVEPATCH));
+}
+
+TEST_F(livepatch, that_comes_later_is_refused_by_the_kernel)
+{
+	EXPECT_NE(0, system("modprobe " LIVEPATCH " 2>/dev/null"));
+	EXPECT_EQ(0, system("dmesg | grep -q \"livepatch: failed.*'perf_callchain_user'\""));
+	warm_up();
+}
+
+TEST_HARNESS_MAIN

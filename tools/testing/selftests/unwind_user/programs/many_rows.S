@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Code that never runs, and whose table takes about a fifth of a MiB. */
+	.text
+	.cfi_startproc
+	.rept 30000
+	push %rax
+	.cfi_adjust_cfa_offset 8
+	pop %rax
+	.cfi_adjust_cfa_offset -8
+	.endr
+	ret
+	.cfi_endproc
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+# For the tests of limits, stalls, neighbours and mutants.
+
+TEST_GEN_FILES += libhop_sframe.so libhop_rows.so
+
+$(OUTPUT)/libhop_sframe.so: programs/hop.c $(LOCAL_HDRS)
+	$(call msg,CC,,$@)
+	$(Q)$(CC) $(CFLAGS) -B$$($(UNWIND_USER_TOP)/scripts/binutils 2.46) -Wa,--gsframe \
+		-DFRAME_SIZE=256 -shared -fPIC $< -o $@
+
+$(OUTPUT)/libhop_rows.so: programs/hop.c programs/many_rows.S $(LOCAL_HDRS)
+	$(call msg,CC,,$@)
+	$(Q)$(CC) $(CFLAGS) -DFRAME_SIZE=256 -shared -fPIC $(filter programs/%,$^) -o $@
+
+LOCAL_HDRS += stuck_fs/stuck_fs.h
+
+$(OUTPUT)/stalls_test: stuck_fs/stuck_fs.c
+$(OUTPUT)/stalls_test: private CFLAGS += -D_FILE_OFFSET_BITS=64
+$(OUTPUT)/stalls_test: private LDLIBS += -l:libfuse3.a
+$(OUTPUT)/neighbours_test: private LDLIBS += -l:libbpf.a -lelf -lz

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One user's sleeping threads take most of the slots, and others still get whole stacks. */
+#include "lib/selftest.h"
+
+#define NR_SLEEPERS	8000
+#define STACK_SIZE	(16 << 10)
+#define MAX_VICTIMS	50
+
+static _Noreturn void *sleep_for_ever(void *unused)
+{
+	for (;;)
+		syscall(SYS_pause);
+}
+
+static void start_sleepers(void)
+{
+	char *stacks = map_anonymous(NR_SLEEPERS * STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	struct perf_event_attr attr = tracepoint_event("syscalls/sys_enter_pause");
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int i;
+
+	/* Its ring is left to overflow. */
+	recorder_open(attr, EVERY_TASK);
+	pthread_attr_init(&attributes);
+	for (i = 0; i < NR_SLEEPERS; i++) {
+		pthread_attr_setstack(&attributes, stacks + i * STACK_SIZE, STACK_SIZE);
+		REQUIRE(!pthread_create(&thread, &attributes, sleep_for_ever, NULL));
+	}
+}
+
+static bool is_walked_whole(struct recorder *recorder, hop_fn *hop, bool *ever_deferred)
+{
+	const struct record *sample;
+	struct stack truth;
+
+	sample_through(hop, &truth);
+	sample = recorder_next(recorder);
+	REQUIRE(stack_is_not_wrong(sample->user, &truth));
+	*ever_deferred |= sample->deferred;
+	return sample->user->nr == truth.nr;
+}
+
+/* Stops if it has found a slot after all, so that the next one lies elsewhere in memory. */
+static void be_victim(void)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct image image = image_read("./libhop.so");
+	hop_fn *hop = image_map(&image, fresh_copy("./libhop.so", NULL));
+	bool deferred = false;
+
+	REQUIRE(EVENTUALLY(is_walked_whole(recorder, hop, &deferred)));
+	if (deferred)
+		raise(SIGSTOP);
+	_exit(0);
+}
+
+TEST(task_without_a_slot_gets_its_map_and_tables)
+{
+	int i, status;
+	pid_t pid;
+
+	warm_up();
+	pid = fork_bound();
+	if (!pid) {
+		start_sleepers();
+		sleep_for_ever(NULL);
+	}
+	while (atoi(strstr(read_text("/proc/%d/status", pid), "Threads:") + 8) <= NR_SLEEPERS)
+		ASSERT_EQ(0, sleep(1) ?: waitpid(pid, NULL, WNOHANG));
+
+	for (i = 0; i < MAX_VICTIMS; i++) {
+		pid_t victim = fork_bound();
+
+		if (!victim)
+			be_victim();
+		ASSERT_EQ(victim, waitpid(victim, &status, WUNTRACED));
+		if (!WIFSTOPPED(status))
+			break;
+	}
+	EXPECT_EQ(0, status);
+	kill_and_reap(pid);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * System-wide events that sample each occurrence. At that rate an emulated CPU gets nothing
+ * else done, so they do it in bursts, after each of which the kernel turns them off.
+ */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "../lib/events.h"
+#include "../lib/system.h"
+#include "../lib/tracefs.h"
+#include "stress.h"
+
+#define RING_BYTES		((1 + 16) * 4096)
+#define BURST_SAMPLES		100
+#define BURST_MICROSECONDS	200000
+#define BURSTS			20
+/* The kernel allows no shorter. */
+#define TIMER_NANOSECONDS	10000
+
+/* Return: the bytes that were recorded. */
+static unsigned long sample(struct perf_event_attr attr)
+{
+	int cpu, burst, nr_cpus = get_nprocs_conf(), fds[nr_cpus];
+	struct perf_event_mmap_page *rings[nr_cpus];
+	unsigned long bytes = 0;
+
+	attr.disabled = 1;
+	for (cpu = 0; cpu < nr_cpus; cpu++) {
+		struct perf_event_attr either = random() % 4 ? attr : undeferred(attr);
+
+		/* A ring that cannot be written to is overwritten, so it never fills up. */
+		fds[cpu] = event_open(&either, -1, cpu);
+		rings[cpu] = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fds[cpu], 0);
+	}
+
+	for (burst = 0; burst < BURSTS; burst++, usleep(BURST_MICROSECONDS)) {
+		for (cpu = 0; cpu < nr_cpus; cpu++)
+			ioctl(fds[cpu], PERF_EVENT_IOC_REFRESH, BURST_SAMPLES);
+	}
+
+	for (cpu = 0; cpu < nr_cpus; cpu++) {
+		if (rings[cpu] != MAP_FAILED) {
+			bytes += rings[cpu]->data_head;
+			munmap(rings[cpu], RING_BYTES);
+		}
+		close(fds[cpu]);
+	}
+	return bytes;
+}
+
+static unsigned long sample_by_timer(void)
+{
+	struct perf_event_attr attr = timer_event();
+
+	attr.sample_period = TIMER_NANOSECONDS;
+	return sample(attr);
+}
+
+/* A breakpoint in the kernel is taken as an NMI. These are where the module is least ready. */
+static unsigned long sample_in_nmi(void)
+{
+	static const char * const names[] = {
+		"task_work_run", "switch_mm_irqs_off", "uprobe_clear_state", "setup_new_exec",
+		"uprobe_munmap", "task_work_add", "__x64_sys_rt_sigreturn",
+	};
+	static unsigned long addresses[ARRAY_LENGTH(names)];
+	static unsigned int turn;
+	unsigned int i = turn++ % ARRAY_LENGTH(names);
+
+	addresses[i] = addresses[i] ?: kernel_symbol(names[i]);
+	return sample(breakpoint_event(addresses[i]));
+}
+
+static unsigned long sample_page_faults(void)
+{
+	return sample(software_event(PERF_COUNT_SW_PAGE_FAULTS));
+}
+
+static unsigned long sample_scheduler(void)
+{
+	static unsigned int turn;
+
+	if (++turn % 3 == 0)
+		return sample(software_event(PERF_COUNT_SW_CONTEXT_SWITCHES));
+	return sample(tracepoint_event(turn % 3 == 1 ? "sched/sched_switch" : "sched/sched_waking"));
+}
+
+/* Briefly, since a trigger keeps the module loaded. */
+static unsigned long use_trigger(void)
+{
+	const char *trigger = TRACEFS "/events/sched/sched_switch/trigger";
+
+	if (write_text("userstacktrace:200", "%s", trigger))
+		return 0;
+	usleep(BURST_MICROSECONDS);
+	REQUIRE(EVENTUALLY(!write_text("!userstacktrace", "%s", trigger)));
+	return 1;
+}
+
+const struct activity samplers[] = {
+	{ "timer samples", sample_by_timer },
+	{ "NMI samples", sample_in_nmi },
+	{ "page-fault samples", sample_page_faults },
+	{ "scheduler samples", sample_scheduler },
+	{ "ftrace trigger", use_trigger, 4000 },
+	{}
+};

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: stress_all CYCLES SECONDS
+ *
+ * Runs all activities at once, and amid them unloads and loads the module CYCLES times.
+ * It gives up after SECONDS. A kernel warning fails the run, so much of it is in surviving.
+ */
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "kselftest.h"
+
+#include "../lib/faults.h"
+#include "../lib/module.h"
+#include "../lib/recorder.h"
+#include "../lib/system.h"
+#include "stress.h"
+
+#define MAX_RUNNERS		32
+/* The others go without the converter, which would keep the module busy for long. */
+#define CYCLES_PER_FULL_ONE	10
+
+struct runner {
+	const struct activity *activity;
+	pid_t pid;
+	unsigned long done;
+	bool failed;
+};
+
+static struct {
+	struct shared shared;
+	bool stopping;
+	unsigned int nr_runners;
+	struct runner runners[MAX_RUNNERS];
+} volatile *state;
+
+volatile struct shared *shared;
+const char *storm_cgroup;
+
+static time_t deadline;
+static unsigned long busy_answers, other_answers;
+
+static bool in_time(void)
+{
+	return time(NULL) < deadline;
+}
+
+static void repeat(volatile struct runner *runner, bool is_storm)
+{
+	srandom(getpid());
+	if (is_storm) {
+		REQUIRE(!write_text("0", "%s/cgroup.procs", storm_cgroup));
+		REQUIRE(!write_text("0", "/proc/self/oom_score_adj"));
+	}
+	while (!state->stopping) {
+		unsigned int left = runner->activity->pause_ms;
+
+		runner->done += runner->activity->round();
+		for (; left && !state->stopping; left -= left < 500 ? left : 500)
+			usleep((left < 500 ? left : 500) * 1000);
+	}
+	_exit(0);
+}
+
+/* Only the OOM killer may end an activity. */
+static void keep_running(volatile struct runner *runner, bool is_storm)
+{
+	while (!state->stopping && !runner->failed) {
+		pid_t pid = fork_bound();
+		int status;
+
+		if (!pid)
+			repeat(runner, is_storm);
+		REQUIRE(waitpid(pid, &status, 0) == pid);
+		runner->failed = status && !(is_storm && status == SIGKILL);
+	}
+	_exit(0);
+}
+
+static void start(const struct activity *activity, bool is_storm)
+{
+	for (; activity->name; activity++) {
+		volatile struct runner *runner = &state->runners[state->nr_runners++];
+		pid_t pid;
+
+		runner->activity = activity;
+		pid = fork_bound();
+		if (!pid)
+			keep_running(runner, is_storm);
+		runner->pid = pid;
+	}
+}
+
+static bool all_have_had_a_turn(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < state->nr_runners; i++) {
+		if (!state->runners[i].done && !state->runners[i].failed)
+			return false;
+	}
+	return true;
+}
+
+static bool unload(void)
+{
+	for (; in_time(); usleep(5000)) {
+		int error;
+
+		shared->epoch++;
+		error = module_try_unload("unwind_user");
+		if (!error)
+			return true;
+
+		shared->epoch++;
+		busy_answers += error == EWOULDBLOCK;
+		other_answers += error != EWOULDBLOCK;
+	}
+	return false;
+}
+
+static bool load(bool with_converter)
+{
+	while (in_time()) {
+		int error = module_insert(with_converter ? "" : "converter=");
+
+		if (!error) {
+			shared->epoch++;
+			return true;
+		}
+		/* Some of the kernel's own functions report a lack of memory as something else. */
+		other_answers += error != ENOMEM && !faults_are_available();
+	}
+	return false;
+}
+
+static bool await_whole_stack(void)
+{
+	unsigned long before = shared->whole_stacks;
+
+	while (shared->whole_stacks == before && in_time())
+		usleep(100000);
+	return shared->whole_stacks != before;
+}
+
+static unsigned int run_cycles(unsigned int wanted)
+{
+	unsigned int cycles;
+
+	for (cycles = 0; cycles < wanted; cycles++) {
+		bool full = (wanted - cycles) % CYCLES_PER_FULL_ONE == 1;
+
+		if (!unload() || !load(full) || (full && !await_whole_stack()))
+			break;
+		usleep(random() % 500000);
+	}
+	while (!all_have_had_a_turn() && in_time())
+		sleep(1);
+	return cycles;
+}
+
+static void stop_and_report(void)
+{
+	unsigned int i;
+
+	state->stopping = true;
+	for (i = 0; i < state->nr_runners; i++) {
+		volatile struct runner *runner = &state->runners[i];
+		bool ended = exits_cleanly(runner->pid);
+
+		ksft_test_result(ended && runner->done && !runner->failed, "%s: %lu\n",
+				 runner->activity->name, runner->done);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	unsigned int wanted, cycles;
+	time_t began = time(NULL);
+
+	if (argc != 3)
+		errx(2, "usage: stress_all CYCLES SECONDS");
+	if (get_nprocs() < 4)
+		errx(2, "it takes four CPUs");
+	wanted = atoi(argv[1]);
+	deadline = began + atoi(argv[2]);
+
+	ksft_print_header();
+	state = map_anonymous(sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_LOCKED);
+	shared = &state->shared;
+	shared->epoch = 1;
+	storm_cgroup = enter_cgroup("stress");
+	REQUIRE(!write_text("0", "/sys/fs/cgroup/cgroup.procs"));
+	REQUIRE(!write_text("-1000", "/proc/self/oom_score_adj"));
+	upheavals_set_up();
+	/* As on a real machine; and a task that waits in exec cannot be frozen. */
+	REQUIRE(!write_text("50", MODULE_WAIT_MS));
+
+	start(witnesses, false);
+	REQUIRE(EVENTUALLY(shared->witness_is_ready));
+	start(storms, true);
+	start(samplers, false);
+	start(upheavals, false);
+	if (faults_are_available())
+		start(injections, false);
+	ksft_set_plan(state->nr_runners + 3);
+
+	cycles = run_cycles(wanted);
+	stop_and_report();
+	upheavals_undo();
+
+	ksft_test_result(cycles == wanted && !other_answers,
+			 "%u cycles in %ld s; rmmod said %lu times that the module is busy\n",
+			 cycles, time(NULL) - began, busy_answers);
+	ksft_test_result(shared->whole_stacks && !shared->wrong_stacks,
+			 "%lu stacks whole, %lu wrong\n", shared->whole_stacks,
+			 shared->wrong_stacks);
+
+	ksft_test_result(EVENTUALLY(!module_try_unload("unwind_user")),
+			 "nothing keeps the module busy afterwards\n");
+	module_load("unwind_user");
+	ksft_finished();
+}

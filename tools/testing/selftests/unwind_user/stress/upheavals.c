@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What happens to the machine meanwhile. */
+#include <fcntl.h>
+#include <linux/suspend_ioctls.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/swap.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../lib/faults.h"
+#include "../lib/module.h"
+#include "../lib/system.h"
+#include "stress.h"
+
+#define CPU_ONLINE	"/sys/devices/system/cpu/cpu%d/online"
+#define PM_TEST		"/sys/power/pm_test"
+#define SWAP_DEVICE	"/dev/zram0"
+
+static unsigned long replug_cpu(void)
+{
+	int cpu = 1 + random() % (get_nprocs_conf() - 1);
+
+	if (write_text("0", CPU_ONLINE, cpu))
+		return 0;
+	usleep(200000);
+	REQUIRE(EVENTUALLY(!write_text("1", CPU_ONLINE, cpu)));
+	return 1;
+}
+
+static unsigned long freeze_cgroup(void)
+{
+	REQUIRE(!write_text("1", "%s/cgroup.freeze", storm_cgroup));
+	REQUIRE(EVENTUALLY(strstr(read_text("%s/cgroup.events", storm_cgroup), "frozen 1")));
+	REQUIRE(!write_text("0", "%s/cgroup.freeze", storm_cgroup));
+	return 1;
+}
+
+/* Both ways stop short of the devices, and fail if a task does not freeze. */
+static unsigned long freeze_system(void)
+{
+	int fd;
+
+	if (!access(PM_TEST, F_OK)) {
+		REQUIRE(!write_text("freeze", "/sys/power/state"));
+		return 1;
+	}
+
+	fd = open("/dev/snapshot", O_RDONLY);
+	REQUIRE(!ioctl(fd, SNAPSHOT_FREEZE) && !ioctl(fd, SNAPSHOT_UNFREEZE) && !close(fd));
+	return 1;
+}
+
+/* Stacks go to swap, and inodes take their marks with them. */
+static unsigned long reclaim(void)
+{
+	write_text("64M", "%s/memory.reclaim", storm_cgroup);
+	return !write_text("2", "/proc/sys/vm/drop_caches");
+}
+
+/* Of the storms' cgroup and of the machine in turn. */
+static unsigned long run_out_of_memory(void)
+{
+	static unsigned int turn;
+	pid_t pid = fork_bound();
+	int status;
+
+	turn++;
+	if (!pid) {
+		REQUIRE(!write_text("1000", "/proc/self/oom_score_adj"));
+		REQUIRE(turn % 2 == 0 || !write_text("0", "%s/cgroup.procs", storm_cgroup));
+		for (;;)
+			mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+	}
+	return waitpid(pid, &status, 0) == pid && WIFSIGNALED(status);
+}
+
+static unsigned long fail_allocations(void)
+{
+	faults_at_random(10);
+	sleep(3);
+	return faults_stop();
+}
+
+const struct activity upheavals[] = {
+	{ "CPU hotplug", replug_cpu, 5000 },
+	{ "cgroup freezer", freeze_cgroup, 5000 },
+	{ "system freezer", freeze_system, 15000 },
+	{ "reclaim", reclaim, 5000 },
+	{ "out of memory", run_out_of_memory, 20000 },
+	{}
+};
+
+const struct activity injections[] = {
+	{ "failed allocations", fail_allocations, 6000 },
+	{}
+};
+
+void upheavals_set_up(void)
+{
+	module_load("zram");
+	REQUIRE(!system("echo 64M >/sys/block/zram0/disksize && mkswap -q " SWAP_DEVICE));
+	REQUIRE(!swapon(SWAP_DEVICE, 0) && !write_text("128M", "%s/memory.max", storm_cgroup));
+
+	/* An emulated guest is slow to bring all tasks to a halt. */
+	setting_change("/sys/power/pm_freeze_timeout", "100000");
+	if (!access(PM_TEST, F_OK)) {
+		REQUIRE(!write_text("freezer", PM_TEST));
+		setting_change("/sys/module/suspend/parameters/pm_test_delay", "0");
+	}
+}
+
+void upheavals_undo(void)
+{
+	write_text("none", PM_TEST);
+	settings_restore();
+	REQUIRE(!swapoff(SWAP_DEVICE));
+	module_unload("zram");
+}

@@ -42,6 +42,8 @@ struct job {
 	struct delayed_work time_limit;
 	struct task_struct *worker;	/* while it takes SIGKILL */
 	bool cancelled;
+	bool awaited;			/* by umount */
+	bool users_fs;			/* a user may have mounted fs */
 	struct uw_file *file;
 	struct uw_file_data *data;
 	struct uw_source source;
@@ -51,7 +53,7 @@ struct job {
 	const struct super_block *mounted_fs;	/* under overlayfs, not the same as fs */
 };
 
-/* Protects both lists, each job's worker and cancelled, and each file's loading. */
+/* Protects both lists, each job's worker and flags, and each file's loading. */
 static DEFINE_MUTEX(jobs_lock);
 static LIST_HEAD(waiting);
 static LIST_HEAD(running);
@@ -82,12 +84,21 @@ static bool is_below(const struct load *load, const struct load *limit)
 	       load->of_user < limit->of_user && load->of_fs < limit->of_fs;
 }
 
+static unsigned long time_limit(void)
+{
+	return msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
+}
+
 static void dispatch(void)
 {
 	struct job *job, *next;
 
 	list_for_each_entry_safe(job, next, &waiting, node) {
 		struct load load = {};
+
+		/* Whoever still wants it asks again. A long queue must not pin the module for hours. */
+		if (time_after(jiffies, job->file->load_started + time_limit()))
+			job->cancelled = true;
 
 		add_load(&load, &running, job);
 		if (job->cancelled || is_below(&load, &max_running)) {
@@ -124,8 +135,7 @@ static bool load_killably(struct job *job)
 
 	allow_kernel_signal(SIGKILL);
 	if (set_worker(job, current)) {
-		queue_delayed_work(uw_workqueue, &job->time_limit,
-				   msecs_to_jiffies(READ_ONCE(converter_timeout_ms)));
+		queue_delayed_work(uw_workqueue, &job->time_limit, time_limit());
 		uw_load(&job->source, job->data);
 		cancel_delayed_work_sync(&job->time_limit);
 	}
@@ -187,6 +197,7 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 	data->user = job->user;
 	if (source->file) {
 		job->fs = file_inode(source->file)->i_sb;
+		job->users_fs = !uw_has_true_owner(file_inode(source->file));
 		job->mount = file_user_path(source->file)->mnt;
 		job->mounted_fs = job->mount->mnt_sb;
 	}
@@ -261,14 +272,16 @@ bool uw_jobs_exist(void)
 	return READ_ONCE(nr_jobs);
 }
 
-/*
- * An unmount propagates to other mounts of the file system. But anybody can make and
- * unmount one in a user namespace, and must not cancel the jobs of others that way.
- */
+/* Anybody can mount and unmount in a user namespace. */
+static bool is_privileged(void)
+{
+	return current_user_ns() == &init_user_ns;
+}
+
+/* An unmount propagates to other mounts of the file system. */
 static bool is_in_the_way(const struct job *job, const struct vfsmount *mount)
 {
-	return job->mount == mount ||
-	       (job->mounted_fs == mount->mnt_sb && current_user_ns() == &init_user_ns);
+	return job->mount == mount || (job->mounted_fs == mount->mnt_sb && is_privileged());
 }
 
 static void cancel_in_the_way(struct list_head *jobs, const struct vfsmount *mount)
@@ -276,23 +289,33 @@ static void cancel_in_the_way(struct list_head *jobs, const struct vfsmount *mou
 	struct job *job;
 
 	list_for_each_entry(job, jobs, node) {
-		if (is_in_the_way(job, mount)) {
+		if (!is_in_the_way(job, mount))
+			continue;
+
+		/* Others may want a file that a user has only bound to his mount, so he waits. */
+		job->awaited = true;
+		if (is_privileged() || job->users_fs) {
 			job->cancelled = true;
 			interrupt(job);
 		}
 	}
 }
 
-static bool cancelled_job_holds(const struct vfsmount *mount)
+static bool has_awaited(const struct list_head *jobs, const struct vfsmount *mount)
 {
 	const struct job *job;
 
-	guard(mutex)(&jobs_lock);
-	list_for_each_entry(job, &running, node) {
-		if (job->cancelled && is_in_the_way(job, mount))
+	list_for_each_entry(job, jobs, node) {
+		if (job->awaited && is_in_the_way(job, mount))
 			return true;
 	}
 	return false;
+}
+
+static bool is_still_held(const struct vfsmount *mount)
+{
+	guard(mutex)(&jobs_lock);
+	return has_awaited(&running, mount) || has_awaited(&waiting, mount);
 }
 
 /**
@@ -313,7 +336,7 @@ void uw_jobs_release_mount(const struct vfsmount *mount)
 		dispatch();
 	}
 
-	while (cancelled_job_holds(mount) && time_before(jiffies, deadline) &&
+	while (is_still_held(mount) && time_before(jiffies, deadline) &&
 	       !fatal_signal_pending(current))
 		schedule_timeout_killable(1);
 }

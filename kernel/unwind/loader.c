@@ -15,14 +15,20 @@
 #include "loader.h"
 #include "stats.h"
 
+#define MIN_ROW_SIZE		2
+/* A few bytes can describe a PLT of any length, and each entry gets rows of its own. */
+#define MAX_REPEATED_ROWS	SZ_1M
+
 enum { CONVERTED, OWN, NR_SECTIONS };
 
 static enum uw_fault build(struct uw_section *sections, unsigned int nr, struct uw_table **table)
 {
-	static const struct uw_table_spec spec = {
+	size_t bytes = sections[0].size + (nr > 1 ? sections[1].size : 0);
+	const struct uw_table_spec spec = {
 		.abi = UW_SFRAME_ABI,
 		.code_end = U64_MAX,
-		.max_rows = UW_TABLE_MAX_ROWS,
+		.max_rows = min_t(size_t, bytes / MIN_ROW_SIZE + MAX_REPEATED_ROWS,
+				  UW_TABLE_MAX_ROWS),
 	};
 
 	return uw_table_build(sections, nr, &spec, table);

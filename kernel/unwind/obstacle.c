@@ -154,13 +154,15 @@ static bool get_table(unsigned long address, struct uw_effort *effort)
 	return loaded;
 }
 
-static bool has_table(struct uw_file *file)
+static int result_of_job(struct uw_file *file)
 {
 	const struct uw_file_data *data;
 
 	guard(rcu)();
 	data = uw_file_data(file);
-	return data && data->table;
+	if (!data)
+		return -EAGAIN;
+	return data->table ? 0 : -ENODATA;
 }
 
 /**
@@ -169,7 +171,8 @@ static bool has_table(struct uw_file *file)
  * @address: where the file is mapped
  *
  * Context: With the module pinned. It sleeps, killably, for as long as it takes.
- * Return: 0; -EFAULT if there is no code; -ENODATA if the file has no table; or another errno.
+ * Return: 0; -EFAULT if there is no code; -ENODATA if the file has no table; -EAGAIN if the
+ * job was cancelled or the file has changed; or another errno.
  */
 int uw_prepare_table(struct mm_struct *mm, unsigned long address)
 {
@@ -190,7 +193,7 @@ int uw_prepare_table(struct mm_struct *mm, unsigned long address)
 		return PTR_ERR_OR_ZERO(file);
 
 	if (uw_job_wait(file, jiffies + MAX_JIFFY_OFFSET / 2, MAX_JIFFY_OFFSET / 2))
-		error = has_table(file) ? 0 : -ENODATA;
+		error = result_of_job(file);
 	else
 		error = -EINTR;
 	uw_file_put(file);

@@ -12,19 +12,24 @@
 #include "obstacle.h"
 #include "preload.h"
 
+#define MAX_ATTEMPTS	3
+
 static int preload(pid_t number, unsigned long address)
 {
 	struct pid *pid = find_get_pid(number);
 	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
 	struct mm_struct *mm = task ? get_task_mm(task) : NULL;
-	int error = mm ? uw_prepare_table(mm, address) : -ESRCH;
+	int attempts, error = mm ? -EAGAIN : -ESRCH;
+
+	for (attempts = 0; error == -EAGAIN && attempts < MAX_ATTEMPTS; attempts++)
+		error = uw_prepare_table(mm, address);
 
 	if (mm)
 		mmput(mm);
 	if (task)
 		put_task_struct(task);
 	put_pid(pid);
-	return error;
+	return error == -EAGAIN ? -ENODATA : error;
 }
 
 static ssize_t write_request(struct file *file, const char __user *buffer, size_t size,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cred.h>
+#include <linux/highuid.h>
 #include <linux/magic.h>
 #include <linux/uio.h>
 #include <linux/user_namespace.h>
@@ -27,7 +28,7 @@ void uw_source_put(const struct uw_source *source)
 }
 
 /* A user who mounts a file system can make its files seem to be anyone's. */
-static bool has_true_owner(const struct inode *inode)
+bool uw_has_true_owner(const struct inode *inode)
 {
 	return inode->i_sb->s_user_ns == &init_user_ns && inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
 }
@@ -38,7 +39,8 @@ static bool has_true_owner(const struct inode *inode)
  * @task: who wants its table
  *
  * It is the owner, so that a user who is past his limits cannot keep a table from others
- * by asking first. All the IDs of a user namespace count as the user who made it.
+ * by asking first. All the IDs of a user namespace count as the user who made it, unless
+ * that is root: root's share is not for a container, nor for what may be a user's server.
  *
  * Return: the user.
  */
@@ -47,18 +49,20 @@ kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task)
 	struct user_namespace *ns;
 	const struct inode *inode;
 	kuid_t user;
+	bool owned;
 
 	if (!source->file)
 		return GLOBAL_ROOT_UID;
 
 	guard(rcu)();
 	inode = file_inode(source->file);
-	user = has_true_owner(inode) ? inode->i_uid : __task_cred(task)->uid;
+	owned = uw_has_true_owner(inode);
+	user = owned ? inode->i_uid : __task_cred(task)->uid;
 	for (ns = __task_cred(task)->user_ns; ns->parent; ns = ns->parent) {
-		if (!has_true_owner(inode) || kuid_has_mapping(ns, user))
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID) && (!owned || kuid_has_mapping(ns, user)))
 			user = ns->owner;
 	}
-	return user;
+	return owned || !uid_eq(user, GLOBAL_ROOT_UID) ? user : KUIDT_INIT(DEFAULT_OVERFLOWUID);
 }
 
 static bool read_file(struct file *file, u64 offset, void *buffer, size_t size)

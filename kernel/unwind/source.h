@@ -26,11 +26,12 @@ struct uw_source {
 struct uw_source uw_source_get(const struct uw_source *borrowed);
 void uw_source_put(const struct uw_source *source);
 
+bool uw_has_true_owner(const struct inode *inode);
 kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task);
 
 /*
  * Who is charged for work on @bytes of SFrame. An ordinary file must not push a profiled
- * cgroup over its limit; but work takes up to eight times its input, and users choose that.
+ * cgroup over its limit; but work takes some ten times its input, and users choose that.
  */
 static inline struct mem_cgroup *uw_source_payer(const struct uw_source *source, size_t bytes)
 {

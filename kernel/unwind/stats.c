@@ -3,6 +3,7 @@
 #include <linux/proc_fs.h>
 
 #include "file.h"
+#include "main.h"
 #include "preload.h"
 #include "space.h"
 #include "stats.h"
@@ -60,13 +61,38 @@ static int show_stats(struct seq_file *seq, void *unused)
 	return 0;
 }
 
+static int open_listing(struct inode *inode, struct file *file)
+{
+	return single_open(file, pde_data(inode), NULL);
+}
+
+/* A reader can make the copy wait for ever. Removing the file would wait with him. */
+static ssize_t read_listing(struct kiocb *iocb, struct iov_iter *to)
+{
+	ssize_t result;
+
+	if (!uw_pin_module())
+		return -EBUSY;
+	result = seq_read_iter(iocb, to);
+	module_put(THIS_MODULE);
+	return result;
+}
+
+/* A seek waits for nothing but such a read, so it needs no pin of its own. */
+static const struct proc_ops listing_ops = {
+	.proc_open = open_listing,
+	.proc_read_iter = read_listing,
+	.proc_lseek = seq_lseek,
+	.proc_release = single_release,
+};
+
 int __init uw_stats_init(void)
 {
 	directory = proc_mkdir(KBUILD_MODNAME, NULL);
 	if (directory &&
-	    proc_create_single("stats", 0444, directory, show_stats) &&
-	    proc_create_single("tables", 0400, directory, uw_files_show) &&
-	    proc_create_single("cuts", 0400, directory, uw_cuts_show) &&
+	    proc_create_data("stats", 0444, directory, &listing_ops, show_stats) &&
+	    proc_create_data("tables", 0400, directory, &listing_ops, uw_files_show) &&
+	    proc_create_data("cuts", 0400, directory, &listing_ops, uw_cuts_show) &&
 	    proc_create("load", 0200, directory, &uw_preload_ops))
 		return 0;
 

@@ -54,7 +54,7 @@ static const struct {
 
 /*
  * A filter cannot see the path of newfstatat(), so there must be nothing to find. This
- * directory needs no setting up, and closes to a process that is not dumpable.
+ * directory needs no setting up, and has only the process's own descriptors in it.
  */
 static bool hide_files(struct error *error)
 {

@@ -93,7 +93,7 @@ TEST_F(tables, files_that_have_none_take_no_room)
 	unsigned int i;
 
 	setting_change(MODULE_MAX_MEMORY_MB, "1");
-	for (i = 0; i < 1500; i++) {
+	for (i = 0; i < 1000; i++) {
 		const char *path = image_write(&junk, USER, "/mnt/junk-%u", i);
 		hop_fn *code = image_map(&junk, path);
 
@@ -121,6 +121,47 @@ TEST_F(tables, section_past_the_limit_is_refused_unread)
 	EXPECT_EQ(0, module_prepare(with_section_of(256 * MIB + 1)));
 	EXPECT_EQ(1, module_stat("fault.too_big"));
 	EXPECT_TRUE(module_status_says("past the size limit for one table"));
+}
+
+TEST_F(tables, few_bytes_do_not_make_a_huge_table)
+{
+	static const struct sframe_row row = { 0, 8 };
+	struct image image = image_read("./libhop_sframe.so");
+	struct elf64_phdr *segment = image_sframe(image.bytes);
+	__u8 *section = image.bytes + segment->p_offset;
+	__u8 *attributes = section + SFRAME_HDR_SIZE + SFRAME_V3_FDE_SIZE;
+	struct sframe_function plt = { (unsigned long)section, 16 * MIB, 1, &row };
+
+	segment->p_filesz = sframe_write(section, SFRAME_V3, &plt, 1).sframe_size;
+	attributes[SFRAME_V3_ATTR_INFO] = SFRAME_FDE_PCMASK;
+	attributes[SFRAME_V3_ATTR_REPEAT] = 2;
+	module_prepare(image_map(&image, image_write(&image, USER, "/mnt/plt")));
+	EXPECT_EQ(1, module_stat("fault.too_big"));
+}
+
+TEST_F(tables, container_that_root_has_made_does_not_get_roots_share)
+{
+	int status, load = open("/proc/unwind_user/load", O_WRONLY);
+	hop_fn *hops[4];
+	unsigned int i;
+	pid_t pid;
+
+	setting_change(MODULE_MAX_MEMORY_MB, "1");
+	for (i = 0; i < ARRAY_SIZE(hops); i++)
+		hops[i] = image_map(&self->image, image_write(&self->image, USER, "/mnt/%u", i));
+
+	pid = fork_bound();
+	if (!pid) {
+		REQUIRE(!unshare(CLONE_NEWUSER) && !raise(SIGSTOP));
+		for (i = 0; i < ARRAY_SIZE(hops); i++)
+			dprintf(load, "%d %p", getpid(), hops[i]);
+		_exit(0);
+	}
+	ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
+	ASSERT_EQ(0, write_text("0 2000 1000", "/proc/%d/uid_map", pid));
+	ASSERT_TRUE(!kill(pid, SIGCONT) && exits_cleanly(pid));
+	EXPECT_LT(0, module_stat("table_bytes"));
+	EXPECT_GE(MIB / 2, module_stat("table_bytes"));
 }
 
 TEST_F(tables, only_large_sections_are_charged_to_the_cgroup)

@@ -165,11 +165,27 @@ TEST_F(fuse, all_users_together_leave_workers_for_root)
 	EXPECT_EQ(12, self->fs->nr_stuck + second->nr_stuck);
 }
 
+/* Root's own look at a user's files. */
+TEST_F(fuse, takes_none_of_roots_workers)
+{
+	struct stuck_fs *second = mount_stuck(&self->image, variant->direct);
+
+	ASSERT_TRUE(runs_through(&self->image, self->fs, 0, 2));
+	ASSERT_TRUE(runs_through(&self->image, second, 0, 2));
+	ASSERT_TRUE(stuck_reads_reach(self->fs, 2) && stuck_reads_reach(second, 2));
+	EXPECT_TRUE(others_get_whole_stacks(0));
+}
+
+static void answer(struct stuck_fs *fs)
+{
+	__atomic_store_n(&fs->stuck_below, 0, __ATOMIC_RELAXED);
+}
+
 /* Where a read cannot be killed, the server has to answer first. */
 static void answer_if_direct(struct stuck_fs *fs, bool direct)
 {
 	if (direct)
-		__atomic_store_n(&fs->stuck_below, 0, __ATOMIC_RELAXED);
+		answer(fs);
 }
 
 TEST_F(fuse, job_ends_at_its_time_limit)
@@ -193,6 +209,21 @@ TEST_F(fuse, job_ends_at_its_time_limit)
 	}
 	settings_restore();
 	module_unload("unwind_user");
+}
+
+TEST_F(fuse, queue_is_dropped_at_the_time_limit)
+{
+	long conversions, timeouts = module_stat("fault.read_timeout");
+
+	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 10));
+	ASSERT_TRUE(stuck_reads_reach(self->fs, 2));
+	conversions = module_stat("conversions");
+	setting_change(MODULE_TIMEOUT_MS, "1");
+	usleep(100000);
+	answer(self->fs);
+	ASSERT_TRUE(EVENTUALLY(module_is_idle()));
+	EXPECT_EQ(conversions + 2, module_stat("conversions"));
+	EXPECT_EQ(timeouts, module_stat("fault.read_timeout"));
 }
 
 TEST_F(fuse, unmounts)
@@ -332,6 +363,26 @@ TEST(userfaultfd_section_stalls_its_own_thread_alone)
 	EXPECT_TRUE(others_get_whole_stacks(0));
 	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
 	EXPECT_EQ(EBUSY, pthread_tryjoin_np(thread, NULL));
+}
+
+static void *read_stats_into(void *page)
+{
+	read(open("/proc/unwind_user/stats", O_RDONLY), page, PAGE);
+	return NULL;
+}
+
+TEST(stuck_reader_of_the_counters_does_not_hang_rmmod)
+{
+	void *page = map_anonymous(PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	int faults = await_faults(page);
+	struct uffd_msg message;
+	pthread_t thread;
+
+	ASSERT_TRUE(EVENTUALLY(module_is_idle()));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, read_stats_into, page));
+	ASSERT_TRUE(EVENTUALLY(read(faults, &message, sizeof(message)) > 0));
+	ASSERT_FALSE(module_is_idle());
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
 }
 
 TEST_HARNESS_MAIN

@@ -142,4 +142,31 @@ TEST_F(mounted, in_a_user_namespace_it_cancels_nobody_elses_job)
 	EXPECT_EQ(conversions + NR_FILES, module_stat("conversions"));
 }
 
+TEST_F(mounted, in_a_user_namespace_it_waits_for_files_that_others_share)
+{
+	const char *path = image_write(&self->image, 0, "files/shared");
+	pid_t pid;
+
+	hold_converter();
+	pid = fork_bound();
+	if (!pid) {
+		struct stack truth;
+		hop_fn *hop;
+
+		recorder_open(marker_event(), THIS_THREAD);
+		become_tester();
+		REQUIRE(!unshare(CLONE_NEWUSER | CLONE_NEWNS));
+		REQUIRE(!mount("files", "lower", NULL, MS_BIND, NULL));
+		hop = image_map(&self->image, "lower/shared");
+		sample_through(hop, &truth);
+		image_unmap(&self->image, hop);
+		_exit(umount("lower"));
+	}
+	ASSERT_TRUE(EVENTUALLY(!access(STARTED, F_OK)));
+	usleep(500000);
+	close(creat(GO_ON, 0644));
+	EXPECT_TRUE(exits_cleanly(pid));
+	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), strchr(path, '/')));
+}
+
 TEST_HARNESS_MAIN

@@ -3,6 +3,7 @@
  * System-wide events that sample each occurrence. At that rate an emulated CPU gets nothing
  * else done, so they do it in bursts, after each of which the kernel turns them off.
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -21,6 +22,16 @@
 /* The kernel allows no shorter. */
 #define TIMER_NANOSECONDS	10000
 
+/* An older kernel takes a deferring event only while the module is loaded. */
+static int open_when_possible(struct perf_event_attr attr, int cpu)
+{
+	int fd, tries = 100;
+
+	while ((fd = event_open(&attr, -1, cpu)) == -EINVAL && tries--)
+		usleep(100000);
+	return fd;
+}
+
 /* Return: the bytes that were recorded. */
 static unsigned long sample(struct perf_event_attr attr)
 {
@@ -30,10 +41,8 @@ static unsigned long sample(struct perf_event_attr attr)
 
 	attr.disabled = 1;
 	for (cpu = 0; cpu < nr_cpus; cpu++) {
-		struct perf_event_attr either = random() % 4 ? attr : undeferred(attr);
-
+		fds[cpu] = open_when_possible(random() % 4 ? attr : undeferred(attr), cpu);
 		/* A ring that cannot be written to is overwritten, so it never fills up. */
-		fds[cpu] = event_open(&either, -1, cpu);
 		rings[cpu] = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fds[cpu], 0);
 	}
 
@@ -102,10 +111,10 @@ static unsigned long use_trigger(void)
 }
 
 const struct activity samplers[] = {
-	{ "timer samples", sample_by_timer },
-	{ "NMI samples", sample_in_nmi },
-	{ "page-fault samples", sample_page_faults },
-	{ "scheduler samples", sample_scheduler },
+	{ "bytes of timer samples", sample_by_timer },
+	{ "bytes of NMI samples", sample_in_nmi },
+	{ "bytes of page-fault samples", sample_page_faults },
+	{ "bytes of scheduler samples", sample_scheduler },
 	{ "ftrace trigger", use_trigger, 4000 },
 	{}
 };

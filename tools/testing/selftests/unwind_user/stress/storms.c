@@ -202,9 +202,10 @@ static unsigned long use_io_workers(void)
 	int fd = open("/dev/zero", O_RDONLY);
 	static char buffer[16 * PAGE];
 	unsigned long done = 0;
+	bool polled = random() % 2;
 	struct io_uring ring;
 
-	if (!io_uring_queue_init(4, &ring, random() % 4 ? 0 : IORING_SETUP_SQPOLL)) {
+	if (!io_uring_queue_init(4, &ring, polled ? IORING_SETUP_SQPOLL : 0)) {
 		while (done < 8) {
 			struct io_uring_sqe *request = io_uring_get_sqe(&ring);
 			struct io_uring_cqe *result;
@@ -212,7 +213,8 @@ static unsigned long use_io_workers(void)
 			madvise((void *)((unsigned long)buffer / PAGE * PAGE + PAGE), 8 * PAGE,
 				MADV_DONTNEED);
 			io_uring_prep_read(request, fd, buffer, sizeof(buffer), 0);
-			request->flags |= IOSQE_ASYNC;
+			/* Not both: a poller that waits for a frozen worker of its own cannot freeze. */
+			request->flags |= polled ? 0 : IOSQE_ASYNC;
 			if (io_uring_submit(&ring) < 0 || io_uring_wait_cqe(&ring, &result))
 				break;
 			io_uring_cqe_seen(&ring, result);

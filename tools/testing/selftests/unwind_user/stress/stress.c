@@ -7,6 +7,7 @@
  */
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
@@ -22,7 +23,10 @@
 
 #define MAX_RUNNERS		32
 /* The others go without the converter, which would keep the module busy for long. */
-#define CYCLES_PER_FULL_ONE	10
+#define CYCLES_PER_FULL_ONE	20
+#define WHOLE_STACKS_AWAITED	100
+/* A pause grows with the round before it, so that a slow guest is not swamped. */
+#define PAUSE_FACTOR		3
 
 struct runner {
 	const struct activity *activity;
@@ -49,6 +53,22 @@ static bool in_time(void)
 	return time(NULL) < deadline;
 }
 
+static long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void pause_until(long time_ms)
+{
+	long left;
+
+	while (!state->stopping && (left = time_ms - now_ms()) > 0)
+		usleep(MIN(left, 500) * 1000);
+}
+
 static void repeat(volatile struct runner *runner, bool is_storm)
 {
 	srandom(getpid());
@@ -57,11 +77,13 @@ static void repeat(volatile struct runner *runner, bool is_storm)
 		REQUIRE(!write_text("0", "/proc/self/oom_score_adj"));
 	}
 	while (!state->stopping) {
-		unsigned int left = runner->activity->pause_ms;
+		const struct activity *activity = runner->activity;
+		long began = now_ms(), ended;
 
-		runner->done += runner->activity->round();
-		for (; left && !state->stopping; left -= left < 500 ? left : 500)
-			usleep((left < 500 ? left : 500) * 1000);
+		runner->done += activity->round();
+		ended = now_ms();
+		pause_until(ended + activity->pause_ms +
+			    (activity->pause_ms ? PAUSE_FACTOR * (ended - began) : 0));
 	}
 	_exit(0);
 }
@@ -138,13 +160,13 @@ static bool load(bool with_converter)
 	return false;
 }
 
-static bool await_whole_stack(void)
+static bool await_whole_stacks(void)
 {
-	unsigned long before = shared->whole_stacks;
+	unsigned long enough = shared->whole_stacks + WHOLE_STACKS_AWAITED;
 
-	while (shared->whole_stacks == before && in_time())
+	while (shared->whole_stacks < enough && in_time())
 		usleep(100000);
-	return shared->whole_stacks != before;
+	return shared->whole_stacks >= enough;
 }
 
 static unsigned int run_cycles(unsigned int wanted)
@@ -154,7 +176,7 @@ static unsigned int run_cycles(unsigned int wanted)
 	for (cycles = 0; cycles < wanted; cycles++) {
 		bool full = (wanted - cycles) % CYCLES_PER_FULL_ONE == 1;
 
-		if (!unload() || !load(full) || (full && !await_whole_stack()))
+		if (!unload() || !load(full) || (full && !await_whole_stacks()))
 			break;
 		usleep(random() % 500000);
 	}

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/swap.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
@@ -62,20 +63,21 @@ static unsigned long reclaim(void)
 	return !write_text("2", "/proc/sys/vm/drop_caches");
 }
 
-/* Of the storms' cgroup and of the machine in turn. */
+/* Of the storms' cgroup, and now and then of the machine. */
 static unsigned long run_out_of_memory(void)
 {
 	static unsigned int turn;
+	bool of_machine = ++turn % 4 == 0;
 	pid_t pid = fork_bound();
 	int status;
 
-	turn++;
 	if (!pid) {
 		REQUIRE(!write_text("1000", "/proc/self/oom_score_adj"));
-		REQUIRE(turn % 2 == 0 || !write_text("0", "%s/cgroup.procs", storm_cgroup));
+		REQUIRE(of_machine || !write_text("0", "%s/cgroup.procs", storm_cgroup));
+		/* Or the guest thrashes for minutes before anything is killed. */
+		REQUIRE(!setpriority(PRIO_PROCESS, 0, -20) && !mlockall(MCL_CURRENT | MCL_FUTURE));
 		for (;;)
-			mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+			map_anonymous(256 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE);
 	}
 	return waitpid(pid, &status, 0) == pid && WIFSIGNALED(status);
 }
@@ -105,7 +107,7 @@ void upheavals_set_up(void)
 {
 	module_load("zram");
 	REQUIRE(!system("echo 64M >/sys/block/zram0/disksize && mkswap -q " SWAP_DEVICE));
-	REQUIRE(!swapon(SWAP_DEVICE, 0) && !write_text("128M", "%s/memory.max", storm_cgroup));
+	REQUIRE(!swapon(SWAP_DEVICE, 0) && !write_text("48M", "%s/memory.max", storm_cgroup));
 
 	/* An emulated guest is slow to bring all tasks to a halt. */
 	setting_change("/sys/power/pm_freeze_timeout", "100000");

@@ -46,6 +46,19 @@ static void check_functions(const struct uw_section *section, const struct elf_f
 	}
 }
 
+/* The converter searches these by bisection, and reads code by them. */
+static void check_segments(const struct elf_file *file)
+{
+	const struct code_segment *segments = file->code.segments;
+
+	for (size_t i = 0; i < file->code.nr; i++) {
+		REQUIRE(segments[i].start < segments[i].end);
+		REQUIRE(!i || segments[i].start >= segments[i - 1].end);
+		REQUIRE(segments[i].offset <= file->size &&
+			segments[i].end - segments[i].start <= file->size - segments[i].offset);
+	}
+}
+
 static bool spans_too_much(const struct code_map *code)
 {
 	return code->nr &&
@@ -75,6 +88,7 @@ static size_t try_conversion(int fd, bool extended)
 
 	ok = elf_file_open(&file, fd, &error);
 	if (ok) {
+		check_segments(&file);
 		ok = convert(&file, extended, &result, &error);
 		if (ok)
 			check_output(&result, &file, extended);

@@ -27,7 +27,7 @@ unwind_user-y := $(addprefix kernel/unwind/, \
 unwind_user-y += $(addprefix kernel/unwind/, \
 	source.o converter.o loader.o jobs.o file.o sections.o map.o space.o watch.o \
 	task_walk.o obstacle.o slot.o deferred.o sleepers.o immediate.o errands.o \
-	preload.o stats.o cuts.o main.o) \
+	preload.o charge.o stats.o cuts.o main.o) \
 	$(addprefix kernel/attach/, symbols.o hooks.o mm_hooks.o task_hooks.o mount_hooks.o)
 
 unwind_user-$(CONFIG_UNWIND_USER_PRCTL) += kernel/unwind/prctl.o kernel/attach/prctl_hooks.o

@@ -45,6 +45,7 @@
 #endif
 
 #ifndef ftrace_regs_get_argument
+#define ftrace_regs_get_instruction_pointer(fregs)	((fregs)->regs.ip)
 #define ftrace_regs_get_argument(fregs, n)	regs_get_kernel_argument(&(fregs)->regs, n)
 #endif
 

@@ -2,6 +2,9 @@
 /* Attaches and detaches sets of hooks. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/cleanup.h>
+#include <linux/sched/signal.h>
+
 #include "hooks.h"
 
 static struct uw_hook *located;
@@ -42,9 +45,59 @@ void uw_hooks_exit(void)
 		ftrace_free_filter(&located->ops);
 }
 
+static void notrace on_bridged(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			       struct ftrace_regs *fregs)
+{
+	const struct uw_hook *hook = ops->private;
+
+	if (ftrace_regs_get_instruction_pointer(fregs) == hook->resume)
+		ftrace_regs_set_instruction_pointer(fregs, (unsigned long)hook->pass);
+}
+
+static bool has_bpf_trampoline(const struct uw_hook *hook)
+{
+	guard(preempt)();
+	return uw_kernel(ftrace_find_rec_direct)(hook->resume - MCOUNT_INSN_SIZE);
+}
+
+/*
+ * A BPF trampoline begins to make its indirect call (see UW_CHOOSER) before a redirect is
+ * attached, and goes on until after it is detached. A plain callback bridges those gaps.
+ * Redirects come and go only with the module, so one bridge is enough.
+ */
+static struct ftrace_ops bridge;
+
+static bool open_bridge(struct uw_hook *hook)
+{
+	if (!hook->pass || !has_bpf_trampoline(hook))
+		return false;
+
+	bridge = (struct ftrace_ops){ .func = on_bridged, .private = hook };
+	if (!ftrace_set_filter_ip(&bridge, hook->resume - MCOUNT_INSN_SIZE, 0, 0) &&
+	    !register_ftrace_function(&bridge))
+		return true;
+
+	ftrace_free_filter(&bridge);
+	return false;
+}
+
+static void close_bridge(void)
+{
+	unregister_ftrace_function(&bridge);
+	ftrace_free_filter(&bridge);
+}
+
 static int attach(struct uw_hook *hook)
 {
-	int error = register_ftrace_function(&hook->ops);
+	bool bridged = open_bridge(hook);
+	int error;
+
+	/* BPF says so, after a pause, while a trampoline is being changed. */
+	do {
+		error = register_ftrace_function(&hook->ops);
+	} while (error == -EAGAIN && !fatal_signal_pending(current));
+	if (bridged)
+		close_bridge();
 
 	if (error == -EBUSY && hook->ops.flags & FTRACE_OPS_FL_IPMODIFY)
 		pr_err("cannot hook %s: a livepatch or a kprobe redirects it already, or the sysctl kernel.ftrace_enabled is 0\n",
@@ -74,6 +127,11 @@ int uw_hooks_attach(struct uw_hook *hooks, size_t nr)
 /* When this returns, nobody is in a callback, or in a replacement that does not sleep. */
 void uw_hooks_detach(struct uw_hook *hooks, size_t nr)
 {
-	while (nr--)
+	while (nr--) {
+		bool bridged = open_bridge(&hooks[nr]);
+
 		unregister_ftrace_function(&hooks[nr].ops);
+		if (bridged)
+			close_bridge();
+	}
 }

@@ -14,6 +14,7 @@
  * @name: the function
  * @ops: ftrace's handle
  * @resume: where the function goes on after ftrace's call
+ * @pass: for a redirect, the stub that leads there
  * @next: the hook that was located before this
  *
  * The callback runs in the function's own context, and must not sleep.
@@ -22,6 +23,7 @@ struct uw_hook {
 	const char *name;
 	struct ftrace_ops ops;
 	unsigned long resume;
+	void (*pass)(void);
 	struct uw_hook *next;
 };
 
@@ -29,10 +31,11 @@ struct uw_hook {
  * The ftrace_enabled sysctl must not switch a hook off. There is no recursion or
  * RCU flag, because with one ftrace may skip the callback without a word.
  */
-#define __UW_HOOK(function, extra_flags) {					\
+#define __UW_HOOK(function, extra_flags, stub) {				\
 	.name = #function,							\
 	.ops.func = on_##function,						\
 	.ops.flags = FTRACE_OPS_FL_PERMANENT | (extra_flags),			\
+	.pass = stub,								\
 }
 
 #define UW_CALLBACK(function, fregs)						\
@@ -40,10 +43,10 @@ struct uw_hook {
 					  struct ftrace_ops *ops, struct ftrace_regs *fregs)
 
 /* The callback only looks. */
-#define UW_OBSERVER(function)	__UW_HOOK(function, 0)
+#define UW_OBSERVER(function)	__UW_HOOK(function, 0, NULL)
 
 /* The callback may send the call elsewhere. A function can have one such hook or livepatch. */
-#define UW_REDIRECT(function)	__UW_HOOK(function, FTRACE_OPS_FL_IPMODIFY)
+#define UW_REDIRECT(function)	__UW_HOOK(function, FTRACE_OPS_FL_IPMODIFY, uw_pass_##function)
 
 #define uw_argument(fregs, n, type)	((type)ftrace_regs_get_argument(fregs, n))
 
@@ -61,12 +64,12 @@ struct uw_hook {
  * no ENDBR instruction.
  */
 #define UW_CHOOSER(function, fregs)							\
-	typeof(function) uw_pass_##function;						\
-	UW_ARCH_JUMP(uw_pass_##function, __uw_original(function));			\
 	static __always_inline typeof(function) *choose_##function(struct ftrace_regs *); \
+	void uw_pass_##function(void);							\
+	UW_ARCH_JUMP(uw_pass_##function, __uw_original(function));			\
 	UW_CALLBACK(function, fregs)							\
 	{										\
-		void *target = choose_##function(fregs) ?: uw_pass_##function;		\
+		void *target = choose_##function(fregs) ?: (void *)uw_pass_##function;	\
 											\
 		ftrace_regs_set_instruction_pointer(fregs, (unsigned long)target);	\
 	}										\
@@ -77,8 +80,9 @@ struct uw_hook {
  * cannot take the reference: a BPF program may yet return in the function's stead.
  */
 #define UW_DEFINE_PINNED(function, replacement)						\
-	static typeof(function) replacement __used;					\
-	typeof(function) uw_pinned(replacement);					\
+	static_assert(__same_type(function, replacement));				\
+	static __used typeof(function) replacement;					\
+	extern typeof(function) uw_pinned_##replacement;				\
 	UW_ARCH_BRANCH(uw_pinned(replacement), uw_pin_module, replacement, __uw_original(function))
 
 #define uw_pinned(replacement)	uw_pinned_##replacement

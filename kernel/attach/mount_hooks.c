@@ -18,6 +18,7 @@ static int prepare_umount(struct vfsmount *mount, int flags)
 	module_put(THIS_MODULE);
 	return error;
 }
+
 UW_DEFINE_PINNED(security_sb_umount, prepare_umount);
 
 UW_CHOOSER(security_sb_umount, fregs)

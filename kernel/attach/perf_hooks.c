@@ -183,6 +183,7 @@ static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_att
 	module_put(THIS_MODULE);
 	return error;
 }
+
 UW_DEFINE_PINNED(perf_copy_attr, copy_attr);
 
 UW_CHOOSER(perf_copy_attr, fregs)

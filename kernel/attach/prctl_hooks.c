@@ -20,6 +20,7 @@ static int handle_prctl(int option, unsigned long arg2, unsigned long arg3, unsi
 	module_put(THIS_MODULE);
 	return result;
 }
+
 UW_DEFINE_PINNED(security_task_prctl, handle_prctl);
 
 UW_CHOOSER(security_task_prctl, fregs)

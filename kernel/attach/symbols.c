@@ -7,6 +7,7 @@
 #include "symbols.h"
 
 UW_DEFINE_FUNCTION(kallsyms_lookup_name);
+UW_DEFINE_FUNCTION(ftrace_find_rec_direct);
 UW_DEFINE_FUNCTION(ftrace_location);
 UW_DEFINE_FUNCTION(task_work_add);
 UW_DEFINE_FUNCTION(task_work_cancel_match);
@@ -53,6 +54,7 @@ static int __init find_kallsyms(void)
 int __init uw_symbols_init(void)
 {
 	return find_kallsyms() ?:
+	       uw_find_function(ftrace_find_rec_direct) ?:
 	       uw_find_function(ftrace_location) ?:
 	       uw_find_function(task_work_add) ?:
 	       uw_find_function(task_work_cancel_match) ?:

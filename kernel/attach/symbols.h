@@ -46,6 +46,7 @@ int perf_copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr 
 void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void *data,
 		     struct perf_event_context *task_ctx);
 
+UW_DECLARE_FUNCTION(ftrace_find_rec_direct);
 UW_DECLARE_FUNCTION(ftrace_location);
 UW_DECLARE_FUNCTION(task_work_add);
 UW_DECLARE_FUNCTION(task_work_cancel_match);

@@ -21,6 +21,7 @@ static void flush_and_exit(struct task_struct *task)
 	uw_kernel(perf_event_exit_task)(task);
 	module_put(THIS_MODULE);
 }
+
 UW_DEFINE_PINNED(perf_event_exit_task, flush_and_exit);
 
 UW_CHOOSER(perf_event_exit_task, fregs)
@@ -40,6 +41,7 @@ static int flush_and_exec(struct linux_binprm *bprm)
 	module_put(THIS_MODULE);
 	return error;
 }
+
 UW_DEFINE_PINNED(begin_new_exec, flush_and_exec);
 
 UW_CHOOSER(begin_new_exec, fregs)

@@ -11,6 +11,8 @@
 DEFINE_CLASS(uw_charge, struct mem_cgroup *, set_active_memcg(_T), set_active_memcg(payer),
 	     struct mem_cgroup *payer);
 
-DEFINE_FREE(uw_payer, struct mem_cgroup *, mem_cgroup_put(_T));
+void uw_put_payer(struct mem_cgroup *payer);
+
+DEFINE_FREE(uw_payer, struct mem_cgroup *, uw_put_payer(_T));
 
 #endif /* _UNWIND_USER_CHARGE_H */

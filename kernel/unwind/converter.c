@@ -143,9 +143,10 @@ static ssize_t read_input(struct file *file, char __user *to, size_t size, loff_
 static enum uw_fault make_room(struct run *run, size_t more)
 {
 	struct uw_conversion *result = &run->result;
-	CLASS(uw_charge, charge)(uw_source_payer(run->source, result->size + more));
 	size_t capacity;
 	void *data;
+
+	CLASS(uw_charge, charge)(uw_source_payer(run->source, result->size + more));
 
 	if (more > UW_MAX_SECTION_SIZE - result->size)
 		return UW_FAULT_TOO_BIG;

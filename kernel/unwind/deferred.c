@@ -102,7 +102,7 @@ static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
 	slot->walk_id = cpu->walk_id;
 }
 
-/* The module's only indirect call, which scripts/check-indirect-calls knows by this name. */
+/* scripts/check-indirect-calls knows this one by name. */
 static noinline void call_client(struct unwind_user_client *client, struct uw_slot *slot,
 				 const struct unwind_user_trace *trace)
 {

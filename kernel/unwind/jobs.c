@@ -96,7 +96,7 @@ static void dispatch(void)
 	list_for_each_entry_safe(job, next, &waiting, node) {
 		struct load load = {};
 
-		/* Whoever still wants it asks again. A long queue must not pin the module for hours. */
+		/* Whoever still wants it asks again. A queue must not pin the module for hours. */
 		if (time_after(jiffies, job->file->load_started + time_limit()))
 			job->cancelled = true;
 

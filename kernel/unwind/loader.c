@@ -77,6 +77,7 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 	fault = uw_convert(source, &conversion);
 	if (!fault) {
 		size_t bytes = sections[OWN].size + conversion.size;
+
 		CLASS(uw_charge, charge)(uw_source_payer(source, bytes));
 
 		sections[CONVERTED].data = conversion.data;

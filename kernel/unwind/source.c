@@ -24,7 +24,7 @@ void uw_source_put(const struct uw_source *source)
 {
 	if (source->file)
 		__fput_sync(source->file);
-	mem_cgroup_put(source->payer);
+	uw_put_payer(source->payer);
 }
 
 /* A user who mounts a file system can make its files seem to be anyone's. */

@@ -4,7 +4,6 @@
  * more. Each time the result is right or refused, and the next attempt succeeds. What
  * the error paths leak or free twice is for the kernel's checkers to find.
  */
-#include <dirent.h>
 #include <sys/mount.h>
 
 #include "lib/faults.h"
@@ -113,17 +112,6 @@ static hop_fn *map_new_file(const struct image *image, unsigned int nr)
 	return image_map(image, image_write(image, 0, "/mnt/%u", nr));
 }
 
-static bool is_walked_whole(struct recorder *recorder, hop_fn *hop)
-{
-	const struct record *sample;
-	struct stack truth;
-
-	sample_through(hop, &truth);
-	sample = recorder_next(recorder);
-	REQUIRE(stack_is_not_wrong(sample->user, &truth));
-	return sample->user->nr == truth.nr;
-}
-
 TEST_F(each, of_a_task_that_meets_a_new_file)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
@@ -192,20 +180,23 @@ TEST_F(each, of_a_job)
 
 TEST_F(each, of_the_converters_reads_and_writes)
 {
-	bool converted;
+	unsigned int spared = 0, spoilt = 0;
 
-	do {
+	/* The converter cannot be asked whether one has failed, and some do no harm. */
+	while (spared < 8) {
 		hop_fn *hop = map_new_file(&self->image, ++self->nth);
 		char *script;
 
-		ASSERT_LT(0, asprintf(&script, "echo %u >/proc/self/fail-nth; exec unwindctl \"$@\"",
-				      self->nth));
+		REQUIRE(asprintf(&script, "echo %u >/proc/self/fail-nth; exec unwindctl \"$@\"",
+				 self->nth) > 0);
 		module_replace_converter(script);
-		converted = is_converted(hop, self->nth);
+		spared = is_converted(hop, self->nth) ? spared + 1 : 0;
+		spoilt += !spared;
 		settings_restore();
 		ASSERT_TRUE(is_converted(hop, self->nth));
-	} while (!converted);
-	EXPECT_SOME_FAILED(3);
+	}
+	TH_LOG("%u conversions failed", spoilt);
+	EXPECT_LT(3, spoilt);
 }
 
 TEST_F(each, of_the_first_trigger)

@@ -6,7 +6,7 @@
 
 #include "lib/selftest.h"
 
-#define MIB		(1L << 20)
+#define MIB		(1024L * 1024)
 #define USER		2001
 
 FIXTURE(tables) {
@@ -89,7 +89,8 @@ TEST_F(tables, users_have_shares_and_idle_tables_are_evicted)
 
 TEST_F(tables, files_that_have_none_take_no_room)
 {
-	struct image junk = { (__u8[64]){}, 64 };
+	static __u8 zeroes[64];
+	struct image junk = { zeroes, sizeof(zeroes) };
 	unsigned int i;
 
 	setting_change(MODULE_MAX_MEMORY_MB, "1");

@@ -101,10 +101,11 @@ TEST_F(mutant, sections)
 	unsigned int i, changes, refused = 0, misled = 0;
 
 	for (i = 0; i < NR_SECTIONS; i++) {
+		struct sframe_style style = styles[i % ARRAY_SIZE(styles)];
 		struct unwind_user_section section;
 		int error;
 
-		section = sframe_write(jit.sframe, styles[i % ARRAY_SIZE(styles)], &jit.function, 1);
+		section = sframe_write(jit.sframe, style, &jit.function, 1);
 		for (changes = 1 + random() % MAX_CHANGES; changes; changes--)
 			mutate_byte(jit.sframe + random() % section.sframe_size);
 

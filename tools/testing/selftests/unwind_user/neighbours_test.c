@@ -11,6 +11,7 @@
 
 #define MODULE		"unwind_user"
 #define LIVEPATCH	"unwind_user_livepatch"
+#define PATCH_STATE	"/sys/kernel/livepatch/" LIVEPATCH "/"
 #define INSTANCE	"neighbours"
 
 static const char * const hooked[] = {
@@ -108,6 +109,11 @@ static void start_probes(const char *kind)
 	REQUIRE(!trace_write(NULL, "events/neighbours/enable", "1"));
 }
 
+static void empty_file(const char *path)
+{
+	REQUIRE(!close(open(path, O_WRONLY | O_TRUNC)));
+}
+
 /* Return: a bit for each function that has been seen since the last call. */
 static unsigned int seen_in_trace(void)
 {
@@ -118,7 +124,7 @@ static unsigned int seen_in_trace(void)
 		for (at = text; (at = strstr(at, hooked[i])); at++)
 			seen |= !!strchr(" (:", at[strlen(hooked[i])]) << i;
 	}
-	close(open(TRACEFS "/trace", O_WRONLY | O_TRUNC));
+	empty_file(TRACEFS "/trace");
 	return seen;
 }
 
@@ -150,8 +156,11 @@ static int attach_bpf(enum bpf_attach_type type, const char *function, struct bp
 	return link;
 }
 
+static int links[NR_HOOKED];
+
 static void start_bpf(const char *kind)
 {
+	enum bpf_attach_type type = strcmp(kind, "fexit") ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT;
 	unsigned int i;
 
 	for (i = 0; i < NR_HOOKED; i++) {
@@ -162,8 +171,18 @@ static void start_bpf(const char *kind)
 			{ BPF_JMP | BPF_EXIT },
 		};
 
-		attach_bpf(strcmp(kind, "fexit") ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT, hooked[i],
-			   code, ARRAY_SIZE(code));
+		if (!links[i])
+			links[i] = attach_bpf(type, hooked[i], code, ARRAY_SIZE(code));
+	}
+}
+
+static void keep_first_program(void)
+{
+	unsigned int i;
+
+	for (i = 1; i < NR_HOOKED; i++) {
+		close(links[i]);
+		links[i] = 0;
 	}
 }
 
@@ -219,20 +238,29 @@ FIXTURE_SETUP(beside)
 
 FIXTURE_TEARDOWN_PARENT(beside)
 {
-	EXPECT_EQ(0, system("cd " TRACEFS " && rmdir instances/" INSTANCE " && "
-			    "echo nop >current_tracer && echo 0 >events/enable && "
-			    "echo >set_ftrace_filter && echo >kprobe_events"));
+	EXPECT_EQ(0, rmdir(TRACEFS "/instances/" INSTANCE));
+	EXPECT_EQ(0, trace_write(NULL, "current_tracer", "nop"));
+	EXPECT_EQ(0, trace_write(NULL, "events/enable", "0"));
+	empty_file(TRACEFS "/set_ftrace_filter");
+	empty_file(TRACEFS "/kprobe_events");
 	module_load(MODULE);
 }
 
 TEST_F(beside, both_work_whichever_came_first)
 {
+	/* The kernel trips an assertion of its own if it changes one of several trampolines. */
+	bool one_only = !strcmp(variant->kind, "fexit") && !access("/proc/lockdep", F_OK);
+
 	variant->seen();
 	use_every_hook();
 	EXPECT_EQ((1 << NR_HOOKED) - 1, variant->seen());
 
+	if (one_only)
+		keep_first_program();
 	module_unload(MODULE);
 	module_load(MODULE);
+	if (one_only)
+		start_bpf(variant->kind);
 	variant->seen();
 	use_every_hook();
 	EXPECT_EQ((1 << NR_HOOKED) - 1, variant->seen());
@@ -244,22 +272,45 @@ TEST_F(beside, both_work_whichever_came_first)
  */
 TEST(bpf_trampoline_is_sent_to_the_start_of_a_function)
 {
+	struct notes notes;
 	struct bpf_insn code[] = {
 		POINT_TO(BPF_REG_2, kernel_stack),
-		SET(BPF_REG_3, sizeof((struct notes){}.kernel_stack)),
+		SET(BPF_REG_3, sizeof(notes.kernel_stack)),
 		SET(BPF_REG_4, 0),
 		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_stack },
 		SET(BPF_REG_0, 0),
 		{ BPF_JMP | BPF_EXIT },
 	};
 	__u64 stub = kernel_symbol("uw_pass_security_task_prctl");
-	struct notes notes;
 
 	attach_bpf(BPF_TRACE_FEXIT, "security_task_prctl", code, ARRAY_SIZE(code));
 	ASSERT_EQ(1, prctl(PR_GET_DUMPABLE));
 	notes = take_notes();
 	EXPECT_NE(NULL, memmem(notes.kernel_stack, sizeof(notes.kernel_stack), &stub,
 			       sizeof(stub)));
+}
+
+/* No program can tell in which way its trampoline calls, but a probe sees the bridge being used. */
+TEST(bpf_trampoline_is_bridged_while_the_module_goes)
+{
+	struct bpf_insn code[] = { SET(BPF_REG_0, 0), { BPF_JMP | BPF_EXIT } };
+	struct perf_event_attr attr = breakpoint_event(kernel_symbol("on_bridged"));
+	pid_t caller = fork_bound();
+	__u64 hits = 0;
+	int counter;
+
+	while (!caller)
+		prctl(PR_GET_DUMPABLE);
+	attach_bpf(BPF_TRACE_FEXIT, "security_task_prctl", code, ARRAY_SIZE(code));
+	attr = undeferred(attr);
+	attr.sample_period = 0;
+	counter = event_open(&attr, caller, -1);
+
+	module_unload(MODULE);
+	EXPECT_EQ(sizeof(hits), read(counter, &hits, sizeof(hits)));
+	EXPECT_LT(0, hits);
+	kill_and_reap(caller);
+	module_load(MODULE);
 }
 
 TEST(bpf_program_that_answers_for_the_function_leaves_no_reference)
@@ -283,8 +334,7 @@ FIXTURE_SETUP(livepatch)
 FIXTURE_TEARDOWN_PARENT(livepatch)
 {
 	if (!access("/sys/module/" LIVEPATCH, F_OK)) {
-		EXPECT_TRUE(EVENTUALLY(!write_text("0", "/sys/kernel/livepatch/%s/enabled",
-						   LIVEPATCH)));
+		EXPECT_TRUE(EVENTUALLY(!write_text("0", PATCH_STATE "enabled")));
 		module_unload(LIVEPATCH);
 	}
 	module_load(MODULE);
@@ -294,12 +344,12 @@ TEST_F(livepatch, that_came_first_is_named_and_stays)
 {
 	module_unload(MODULE);
 	module_load(LIVEPATCH);
-	ASSERT_TRUE(EVENTUALLY(*read_text("/sys/kernel/livepatch/%s/transition", LIVEPATCH) == '0'));
+	ASSERT_TRUE(EVENTUALLY(*read_text(PATCH_STATE "transition") == '0'));
 
 	EXPECT_NE(0, system("modprobe " MODULE " 2>/dev/null"));
 	EXPECT_EQ(0, system("dmesg | grep -q 'cannot hook perf_callchain_user: a livepatch'"));
 	EXPECT_EQ(-1, access("/proc/unwind_user", F_OK));
-	EXPECT_STREQ("1\n", read_text("/sys/kernel/livepatch/%s/enabled", LIVEPATCH));
+	EXPECT_STREQ("1\n", read_text(PATCH_STATE "enabled"));
 }
 
 TEST_F(livepatch, that_comes_later_is_refused_by_the_kernel)

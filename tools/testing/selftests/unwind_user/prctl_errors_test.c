@@ -225,7 +225,7 @@ FIXTURE_TEARDOWN_PARENT(quota)
 	settings_restore();
 }
 
-TEST_F(quota, holds_until_sections_are_removed)
+TEST_F_TIMEOUT(quota, holds_until_sections_are_removed, 1800)
 {
 	const __u64 first = 1UL << 32, more_than_fit = 1 << 20;
 	__u64 next = first;

@@ -29,28 +29,15 @@ static void start_sleepers(void)
 	}
 }
 
-static bool is_walked_whole(struct recorder *recorder, hop_fn *hop, bool *ever_deferred)
-{
-	const struct record *sample;
-	struct stack truth;
-
-	sample_through(hop, &truth);
-	sample = recorder_next(recorder);
-	REQUIRE(stack_is_not_wrong(sample->user, &truth));
-	*ever_deferred |= sample->deferred;
-	return sample->user->nr == truth.nr;
-}
-
 /* Stops if it has found a slot after all, so that the next one lies elsewhere in memory. */
 static void be_victim(void)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
 	struct image image = image_read("./libhop.so");
 	hop_fn *hop = image_map(&image, fresh_copy("./libhop.so", NULL));
-	bool deferred = false;
 
-	REQUIRE(EVENTUALLY(is_walked_whole(recorder, hop, &deferred)));
-	if (deferred)
+	REQUIRE(EVENTUALLY(is_walked_whole(recorder, hop)));
+	if (recorder->deferred.nr)
 		raise(SIGSTOP);
 	_exit(0);
 }

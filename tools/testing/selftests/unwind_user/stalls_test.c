@@ -12,7 +12,7 @@
 #define OTHER_USER	2002
 #define PAGE		4096
 /* The library's headers lie below this, and its code far above. */
-#define HEADERS		(1 << 20)
+#define HEADERS		(256 * PAGE)
 
 static bool others_get_whole_stacks(uid_t owner)
 {

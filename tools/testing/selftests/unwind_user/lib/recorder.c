@@ -258,6 +258,17 @@ bool is_whole(const struct record *sample, const struct stack *truth)
 	return false;
 }
 
+bool is_walked_whole(struct recorder *recorder, hop_fn *hop)
+{
+	const struct record *sample;
+	struct stack truth;
+
+	sample_through(hop, &truth);
+	sample = recorder_next(recorder);
+	REQUIRE(stack_is_not_wrong(sample->user, &truth));
+	return sample->user->nr == truth.nr;
+}
+
 void warm_up(void)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);

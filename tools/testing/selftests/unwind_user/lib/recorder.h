@@ -67,6 +67,9 @@ unsigned int recorder_orphans(const struct recorder *recorder);
 /* Whether the stack was deferred, is @truth, and is said to be whole. Prints why not. */
 bool is_whole(const struct record *sample, const struct stack *truth);
 
+/* Samples through @hop. A stack that is cut is an answer, and a wrong one is fatal. */
+bool is_walked_whole(struct recorder *recorder, hop_fn *hop);
+
 /* Has this process's tables made, for walks that cannot wait for them. */
 void warm_up(void);
 

@@ -92,10 +92,13 @@ static unsigned long sample_page_faults(void)
 static unsigned long sample_scheduler(void)
 {
 	static unsigned int turn;
+	struct perf_event_attr events[] = {
+		tracepoint_event("sched/sched_switch"),
+		software_event(PERF_COUNT_SW_CONTEXT_SWITCHES),
+		tracepoint_event("sched/sched_waking"),
+	};
 
-	if (++turn % 3 == 0)
-		return sample(software_event(PERF_COUNT_SW_CONTEXT_SWITCHES));
-	return sample(tracepoint_event(turn % 3 == 1 ? "sched/sched_switch" : "sched/sched_waking"));
+	return sample(events[turn++ % ARRAY_LENGTH(events)]);
 }
 
 /* Briefly, since a trigger keeps the module loaded. */

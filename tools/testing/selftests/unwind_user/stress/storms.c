@@ -93,7 +93,7 @@ static unsigned long kill_threads(void)
 	return is_reaped(pid);
 }
 
-static volatile sig_atomic_t nr_handled;
+static _Atomic int nr_handled;
 
 static void on_signal(int signal)
 {
@@ -213,7 +213,7 @@ static unsigned long use_io_workers(void)
 			madvise((void *)((unsigned long)buffer / PAGE * PAGE + PAGE), 8 * PAGE,
 				MADV_DONTNEED);
 			io_uring_prep_read(request, fd, buffer, sizeof(buffer), 0);
-			/* Not both: a poller that waits for a frozen worker of its own cannot freeze. */
+			/* Not both: a poller that waits for its frozen worker cannot freeze. */
 			request->flags |= polled ? 0 : IOSQE_ASYNC;
 			if (io_uring_submit(&ring) < 0 || io_uring_wait_cqe(&ring, &result))
 				break;

@@ -29,20 +29,20 @@
 #define PAUSE_FACTOR		3
 
 struct runner {
+	_Atomic unsigned long done;
+	_Atomic bool failed;
 	const struct activity *activity;
 	pid_t pid;
-	unsigned long done;
-	bool failed;
 };
 
 static struct {
 	struct shared shared;
-	bool stopping;
+	_Atomic bool stopping;
 	unsigned int nr_runners;
 	struct runner runners[MAX_RUNNERS];
-} volatile *state;
+} *state;
 
-volatile struct shared *shared;
+struct shared *shared;
 const char *storm_cgroup;
 
 static time_t deadline;
@@ -69,7 +69,7 @@ static void pause_until(long time_ms)
 		usleep(MIN(left, 500) * 1000);
 }
 
-static void repeat(volatile struct runner *runner, bool is_storm)
+static void repeat(struct runner *runner, bool is_storm)
 {
 	srandom(getpid());
 	if (is_storm) {
@@ -89,7 +89,7 @@ static void repeat(volatile struct runner *runner, bool is_storm)
 }
 
 /* Only the OOM killer may end an activity. */
-static void keep_running(volatile struct runner *runner, bool is_storm)
+static void keep_running(struct runner *runner, bool is_storm)
 {
 	while (!state->stopping && !runner->failed) {
 		pid_t pid = fork_bound();
@@ -106,7 +106,7 @@ static void keep_running(volatile struct runner *runner, bool is_storm)
 static void start(const struct activity *activity, bool is_storm)
 {
 	for (; activity->name; activity++) {
-		volatile struct runner *runner = &state->runners[state->nr_runners++];
+		struct runner *runner = &state->runners[state->nr_runners++];
 		pid_t pid;
 
 		runner->activity = activity;
@@ -191,7 +191,7 @@ static void stop_and_report(void)
 
 	state->stopping = true;
 	for (i = 0; i < state->nr_runners; i++) {
-		volatile struct runner *runner = &state->runners[i];
+		struct runner *runner = &state->runners[i];
 		bool ended = exits_cleanly(runner->pid);
 
 		ksft_test_result(ended && runner->done && !runner->failed, "%s: %lu\n",

@@ -22,12 +22,12 @@ extern const struct activity storms[], samplers[], upheavals[], injections[], wi
 
 struct shared {
 	/* Odd while the module is surely loaded. */
-	unsigned long epoch;
-	unsigned long whole_stacks, wrong_stacks;
-	bool witness_is_ready;
+	_Atomic unsigned long epoch;
+	_Atomic unsigned long whole_stacks, wrong_stacks;
+	_Atomic bool witness_is_ready;
 };
 
-extern volatile struct shared *shared;
+extern struct shared *shared;
 extern const char *storm_cgroup;
 
 void upheavals_set_up(void);

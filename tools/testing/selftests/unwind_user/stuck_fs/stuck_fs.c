@@ -39,13 +39,13 @@ static int open_file(const char *path, struct fuse_file_info *file)
 
 static void note_converter(pid_t reader)
 {
-	static const char * const names[] = { "status", "limits", "oom_score_adj" };
+	static const char * const names[] = { "status", "limits", "oom_score_adj", NULL };
 	unsigned int i;
 
 	if (state->converter[0] || strcmp(read_text("/proc/%d/comm", reader), "unwindctl\n"))
 		return;
 
-	for (i = 0; i < sizeof(names) / sizeof(names[0]); i++)
+	for (i = 0; names[i]; i++)
 		strncat(state->converter, read_text("/proc/%d/%s", reader, names[i]),
 			sizeof(state->converter) - 1 - strlen(state->converter));
 }

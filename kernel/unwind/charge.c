@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "charge.h"
+
+/* It may call the cgroup's release function. scripts/check-indirect-calls knows it by name. */
+void uw_put_payer(struct mem_cgroup *payer)
+{
+	mem_cgroup_put(payer);
+}

@@ -163,9 +163,14 @@ static void leave_stub(struct uw_walk *walk, struct uw_regs *regs)
 	}
 
 	if (offset_in_page(regs->ip) >= UW_PROBE_STUB_SIZE ||
-	    !in_uprobes_page(walk, regs->ip, false) ||
-	    !uw_arch_find_stub_exit(walk, regs, &exit))
+	    !in_uprobes_page(walk, regs->ip, false))
 		return;
+
+	/* The trampoline's page is absent until it first runs, which a signal may come before. */
+	if (!uw_arch_find_stub_exit(walk, regs, &exit)) {
+		regs->ip = uw_real_return_address(walk, regs->ip, regs->gpr[UW_REG_SP]);
+		return;
+	}
 
 	/* The kernel puts the address back in its slot when it has done with the instance. */
 	if (!exit.was_called) {

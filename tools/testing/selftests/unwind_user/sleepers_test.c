@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A task that falls asleep before its stack can be walked, and does not wake. */
+#include <sys/ioctl.h>
+
 #include "lib/selftest.h"
 
 #define GO_ON	"/tmp/converter-may-go-on"
@@ -45,6 +47,17 @@ static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
 	errx(1, "the subject was not sampled");
 }
 
+/* On a slow guest, the switches of all tasks fill a ring before the subject sleeps. */
+static void keep_only_switches_of(const struct recorder *recorder, pid_t pid)
+{
+	unsigned int i;
+	char filter[32];
+
+	snprintf(filter, sizeof(filter), "prev_pid == %d", pid);
+	for (i = recorder->nr_rings; i < recorder->nr_events; i++)
+		REQUIRE(!ioctl(recorder->events[i], PERF_EVENT_IOC_SET_FILTER, filter));
+}
+
 /* The subject shares the CPU, which therefore is often running this when its stack is due. */
 TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
 {
@@ -55,6 +68,8 @@ TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
 	mine = recorder_open(marker_event(), THIS_THREAD);
 	recorder = variant->system_wide ? recorder_open(self->attr, EVERY_TASK) :
 					  recorder_open(from_exec(self->attr), subject->pid);
+	if (variant->system_wide)
+		keep_only_switches_of(recorder, subject->pid);
 	subject_advance(subject);
 
 	/* Spinning, not polling. */

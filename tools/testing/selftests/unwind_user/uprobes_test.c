@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Probes change neither the frames of a stack nor its end. The truth is noted without them. */
+#include <asm/processor-flags.h>
 #include <dlfcn.h>
 #include <setjmp.h>
 #include <sys/time.h>
+#include <x86gprintrin.h>
 
 #include "lib/selftest.h"
 
@@ -374,6 +376,43 @@ TEST(signal_interrupts_the_return_trampoline)
 		memcpy(rest.ips, seen->ips + nr_handler_frames, rest.nr * sizeof(rest.ips[0]));
 		ASSERT_TRUE(has_each_frame_once(&rest, &callers));
 	}
+}
+
+static void sample_once_in_trampoline(int signal, siginfo_t *info, void *context)
+{
+	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
+
+	if (regs[REG_RIP] % getpagesize() || dladdr((void *)regs[REG_RIP], &(Dl_info){}))
+		return;
+	regs[REG_EFL] &= ~X86_EFLAGS_TF;
+	getppid();
+}
+
+static void begin_stepping(void *unused)
+{
+	__writeeflags(__readeflags() | X86_EFLAGS_TF);
+}
+
+static own_frame void step_out_of(hop_fn *hop, struct stack *callers)
+{
+	stack_of_callers(callers);
+	hop(begin_stepping, NULL);
+}
+
+/* The probed instruction is emulated, so nothing has made the trampoline's page present. */
+TEST(signal_comes_before_the_trampoline_has_ever_run)
+{
+	struct sigaction action = { .sa_sigaction = sample_once_in_trampoline,
+				    .sa_flags = SA_SIGINFO };
+	struct recorder *recorder;
+	struct stack callers;
+
+	warm_up();
+	recorder = recorder_open(marker_event(), THIS_THREAD);
+	ASSERT_LE(0, plant(pushes, AT_RETURN));
+	ASSERT_EQ(0, sigaction(SIGTRAP, &action, NULL));
+	step_out_of(pushes, &callers);
+	EXPECT_TRUE(stack_ends_with(recorder_next(recorder)->user, &callers));
 }
 
 TEST_HARNESS_MAIN

@@ -178,6 +178,8 @@ static unsigned int run_cycles(unsigned int wanted)
 
 		if (!unload() || !load(full) || (full && !await_whole_stacks()))
 			break;
+		if (full)
+			ksft_print_msg("%u cycles so far\n", cycles + 1);
 		usleep(random() % 500000);
 	}
 	while (!all_have_had_a_turn() && in_time())

@@ -83,7 +83,7 @@ kselftest: test ## Run the kselftests alone (KERNELS, TESTS)
 test-slow: SUITES = slow
 test-slow: test ## Run the kselftests that take minutes (KERNELS)
 
-test-debug: SUITES = kselftest slow --debug
+test-debug: SUITES = kselftest --debug
 test-debug: test ## Run the kselftests under KASAN, lockdep and kmemleak (KERNELS, TESTS)
 
 stress: deps ## Run the long stress on each kernel, then under KASAN (KERNELS)

@@ -16,15 +16,22 @@ CALLERS='run;compile_and_run;main;__libc_start_call_main;__libc_start_main[^;]*;
 # Between them they call out with both alignments, and from deep in an expression.
 FORMULAS=('xcx1+c*' 'x1x2x3x4x5x9c+*+*+*+*+*+')
 
+# Usage: record_sample OPTION FORMULA...
 record_sample() {
-	record_stacks -e cpu-clock:u -F 1499 -- ./sample_jit "$@" >"$scratch/output"
+	local formulas=() i
+
+	for ((i = 0; i < SLOWDOWN; i++)); do
+		formulas+=("${@:2}")
+	done
+	record_stacks -e cpu-clock:u -F $((1499 / SLOWDOWN)) -- \
+		./sample_jit ${1:+"$1"} "${formulas[@]}" >"$scratch/output"
 	cat "$scratch/output"
 	# 27 takes 111 Collatz steps, and 28 takes 18.
 	grep -qFx "${FORMULAS[0]} at 27 is $((111 * 18))" "$scratch/output"
 }
 
 whole_with_the_section() {
-	record_sample "${FORMULAS[@]}"
+	record_sample '' "${FORMULAS[@]}"
 	expect_stacks 10 1000 "^[a-z]+;$GENERATED" "^whole;$GENERATED;$CALLERS$"
 	expect_stacks 20 1000 collatz_steps "^whole;collatz_steps;$GENERATED;$CALLERS$"
 }

@@ -20,7 +20,7 @@ record_all() {
 		modprobe unwind_user
 		grep -qx 'tables 0' /proc/unwind_user/stats
 	fi
-	perf_record --call-graph "$mode" -e cpu-clock -F 250 -m 16M -- \
+	perf_record --call-graph "$mode" -e cpu-clock -F $((250 / SLOWDOWN)) -m 16M -- \
 		xargs --max-args=1 --max-procs=0 workloads/run <<<"${PROGRAMS[*]}"
 	python3 -B count_by_program.py "$scratch/data" >>"$scratch/$mode"
 }

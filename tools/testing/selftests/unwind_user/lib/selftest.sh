@@ -20,6 +20,10 @@ trap clean_up EXIT
 # Or each run of perf spends seconds of an emulated guest's time on kallsyms.
 sysctl -q kernel.kptr_restrict=2
 
+# How many times less often a timer may fire. With lockdep, a sample takes milliseconds.
+# shellcheck disable=SC2034 # It is for the tests.
+if [[ -e /proc/lockdep ]]; then SLOWDOWN=8; else SLOWDOWN=1; fi
+
 # Records into $scratch/data. Its warnings about kallsyms show only if it fails.
 perf_record() {
 	perf record --no-buildid --no-bpf-event -o "$scratch/data" "$@" 2>"$scratch/log" ||

@@ -14,9 +14,6 @@
 #define MAX_WORKERS	256
 #define TRIGGER		"events/syscalls/sys_enter_getppid/trigger"
 
-/* Far enough for vmalloc(), and not for all that tracefs and ftrace do for the module. */
-#define LOADING_DEPTH	7
-
 FIXTURE(each) {
 	struct image image;
 	unsigned int nth;
@@ -47,7 +44,7 @@ TEST_F_TIMEOUT(each, of_loading, 2000)
 	unsigned int refusals = 0;
 	bool failed;
 
-	faults_confine(LOADING_DEPTH);
+	faults_confine(FAULTS_OWN_DEPTH);
 	module_unload(MODULE);
 	do {
 		int error;
@@ -203,7 +200,7 @@ TEST_F(each, of_the_first_trigger)
 {
 	bool failed;
 
-	faults_confine(LOADING_DEPTH);
+	faults_confine(FAULTS_OWN_DEPTH);
 	module_unload(MODULE);
 	module_load(MODULE);
 	do {

@@ -41,7 +41,7 @@ void faults_confine(unsigned int depth)
 
 void faults_at_random(unsigned int percent)
 {
-	faults_confine(FAULTS_ANY_DEPTH);
+	faults_confine(FAULTS_OWN_DEPTH);
 	set_both("times", BUDGET);
 	set_both("probability", percent);
 }

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 #define FAULTS_ANY_DEPTH	32
+/* Far enough for vmalloc(). Deeper down, tracing warns of failures that it has ignored. */
+#define FAULTS_OWN_DEPTH	7
 
 bool faults_are_available(void);
 /* From now on only allocations count that have a module's code within @depth frames. */

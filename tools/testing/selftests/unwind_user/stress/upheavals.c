@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to the machine meanwhile. */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/suspend_ioctls.h>
 #include <stdio.h>
@@ -41,19 +42,23 @@ static unsigned long freeze_cgroup(void)
 	return 1;
 }
 
-/* Both ways stop short of the devices, and fail if a task does not freeze. */
+/* Both ways stop short of the devices, and say EBUSY if a task does not freeze. */
 static unsigned long freeze_system(void)
 {
-	int fd;
+	int error;
 
 	if (!access(PM_TEST, F_OK)) {
-		REQUIRE(!write_text("freeze", "/sys/power/state"));
-		return 1;
+		error = write_text("freeze", "/sys/power/state");
+	} else {
+		int fd = open("/dev/snapshot", O_RDONLY);
+
+		error = ioctl(fd, SNAPSHOT_FREEZE) || ioctl(fd, SNAPSHOT_UNFREEZE) ? errno : 0;
+		close(fd);
 	}
 
-	fd = open("/dev/snapshot", O_RDONLY);
-	REQUIRE(!ioctl(fd, SNAPSHOT_FREEZE) && !ioctl(fd, SNAPSHOT_UNFREEZE) && !close(fd));
-	return 1;
+	/* The kernel gives a helper five seconds for its exec, which a slow guest may miss. */
+	REQUIRE(!error || error == EAGAIN);
+	return !error;
 }
 
 /* Stacks go to swap, and inodes take their marks with them. */

@@ -1,20 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """One command in one guest, from set-up to the files that come back."""
 
-import os
-import platform
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import (cache, clean_system, host, initramfs, kernels, overlay, qemu,
                stock_perf, userland)
 
 _RESULTS_DISK_BYTES = 16 << 30
-_KVM_PROBE = qemu.Machine(cpus=2, memory_mb=512, timeout_seconds=15, kvm=True)
 
 # Instruction counts repeat once the work left over from booting is done.
 _ICOUNT_SETTLE_SECONDS = 5
@@ -79,26 +76,9 @@ def _boot(job: Job, kernel: kernels.Kernel, machine: qemu.Machine,
         return status
 
 
-def _kvm_works(kernel: kernels.Kernel, files: Path) -> bool:
-    """Under nested virtualization /dev/kvm can open, yet hang its guests."""
-    def probe(directory: Path) -> None:
-        try:
-            _boot(Job(["true"], load_module=False, with_perf=False), kernel,
-                  _KVM_PROBE, files)
-        except host.Failure as failure:
-            (directory / "failure").write_text(f"{failure}\n")
-            host.progress("KVM does not work here; guests will be emulated")
-
-    if (kernel.architecture.is_foreign
-            or not os.access("/dev/kvm", os.R_OK | os.W_OK)):
-        return False
-    verdict = cache.entry("kvm", platform.release(), "trying KVM", probe)
-    return not (verdict / "failure").exists()
-
-
 def run(job: Job, get_kernel: Callable[[], kernels.Kernel],
         machine: qemu.Machine) -> int:
-    """Run the job, with KVM if it can be used, and return its status."""
+    """Run the job and return its status."""
     cache.ROOT.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="boot-", dir=cache.ROOT) as name:
         files = Path(name)
@@ -117,8 +97,6 @@ def run(job: Job, get_kernel: Callable[[], kernels.Kernel],
             for part in parts:
                 part.result()
 
-        if not machine.icount and _kvm_works(kernel, files):
-            machine = replace(machine, kvm=True)
-        else:
+        if not machine.kvm:
             overlay.allow_for_emulation(files)
         return _boot(job, kernel, machine, files)

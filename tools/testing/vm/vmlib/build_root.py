@@ -1,13 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Another Debian release's QEMU, and its compiler for its kernels."""
+"""Another Debian release's QEMU, and its compilers."""
 
 from pathlib import Path
 
 from . import cache, debian, host
+from .architectures import FOREIGN
 
 # The libraries are for the programs in linux-kbuild, such as objtool.
-_PACKAGES = ("gcc", "make", "pahole", "libelf1", "libssl3", "sparse",
-             "qemu-system-x86", "qemu-system-arm", "qemu-system-s390x")
+_FOR_KERNELS = ("gcc", "make", "pahole", "libelf1", "libssl3", "sparse")
+
+NATIVE = (*_FOR_KERNELS, "qemu-system-x86", "qemu-system-arm",
+          "qemu-system-s390x",
+          *debian.read_package_list(host.CHECKOUT / "scripts/packages/build"))
+CROSS = (*_FOR_KERNELS, "python3",
+         *(f"gcc-{arch.triplet}" for arch in FOREIGN))
 
 
 def _directory(release: str, packages: tuple[str, ...]) -> Path:
@@ -19,18 +25,18 @@ def _directory(release: str, packages: tuple[str, ...]) -> Path:
         tarball.unlink()
 
     return cache.entry(f"build-root-{release}", packages,
-                       f"installing {release}'s compiler and QEMU", fill)
+                       f"installing {release}'s build tools", fill)
 
 
 def command_prefix(release: str, *writable: Path,
-                   more_packages: tuple[str, ...] = ()) -> list[host.Argument]:
+                   packages: tuple[str, ...] = NATIVE) -> list[host.Argument]:
     """What to put before a command for it to use this release's programs.
 
     The checkout and the cache keep their paths, so messages make sense.
     """
     if release == host.release():
         return []
-    root = _directory(release, _PACKAGES + more_packages)
+    root = _directory(release, packages)
     return [
         "bwrap", "--die-with-parent", "--setenv", "PATH", "/usr/bin:/usr/sbin",
         "--ro-bind", root / "usr", "/usr", "--ro-bind", root / "etc", "/etc",

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A Debian 12 that has what our installation needs, but nothing of ours."""
+"""A Debian that has what our installation needs, but nothing of ours."""
 
 from pathlib import Path
 
 from . import cache, debian, host, kernels, userland
 
-KERNEL = "6.1"
-_SECOND_KERNEL = "6.12"
+# Each release's own kernel, and another flavour for DKMS to meet later.
+KERNELS = {"bookworm": "6.1", "trixie": "6.12"}
+_SECOND_KERNEL = "linux-image-cloud-amd64 linux-headers-cloud-amd64"
 
 _PACKAGE_LISTS = (Path(__file__).parents[1] / "guest/clean-packages",
                   host.CHECKOUT / "scripts/packages/build")
@@ -16,7 +17,7 @@ _DOWNLOAD = (
     '--customize-hook=chroot "$1" sh -c "'
     "mkdir -p /opt/second-kernel/partial && "
     "apt-get install --yes --download-only --no-install-recommends "
-    '-o Dir::Cache::archives=/opt/second-kernel {}"')
+    f'-o Dir::Cache::archives=/opt/second-kernel {_SECOND_KERNEL}"')
 
 _SETUP = (
     "--customize-hook=echo 'tester ALL=NOPASSWD: ALL' >\"$1/etc/sudoers.d/t\"",
@@ -27,21 +28,14 @@ _SETUP = (
 )
 
 
-def _kernel_packages(name: str) -> list[str]:
-    release = kernels.get(name).release
-    return [f"linux-image-{release}", f"linux-headers-{release}"]
-
-
-def disk() -> Path:
-    if host.release() != kernels.debian_release(KERNEL):
-        raise host.Failure("--clean needs a Debian 12 host")
-
+def disk(release: str) -> Path:
+    kernel = kernels.get(KERNELS[release]).release
     packages = [*(package for path in _PACKAGE_LISTS
                   for package in debian.read_package_list(path)),
-                *_kernel_packages(KERNEL)]
-    options = (*_SETUP,
-               _DOWNLOAD.format(" ".join(_kernel_packages(_SECOND_KERNEL))))
+                f"linux-image-{kernel}", f"linux-headers-{kernel}"]
+    options = (*_SETUP, _DOWNLOAD)
     made = cache.entry(
-        "clean-system", (packages, options), "installing a clean Debian",
-        lambda directory: userland.install(packages, directory, *options))
+        "clean-system", (packages, options), f"installing a clean {release}",
+        lambda directory: userland.install(release, packages, directory,
+                                           *options))
     return made / "root.ext4"

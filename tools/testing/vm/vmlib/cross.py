@@ -7,6 +7,7 @@ The host cannot run these packages' scripts, so they are only unpacked.
 import os
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 from . import cache, debian, host
@@ -33,12 +34,13 @@ def _make_links_relative(root: Path) -> None:
         link.symlink_to(os.path.relpath(target, link.parent))
 
 
-def root(arch: Architecture) -> Path:
-    """The files of the host's release: a guest's, and those to link with."""
+def root(arch: Architecture, release: str | None = None) -> Path:
+    """A guest's files, and those to link with; by default the host's."""
+    release = release or host.release()
     wanted = debian.read_package_list(_PACKAGE_LIST)
 
     def fill(directory: Path) -> None:
-        archive = debian.Archive(host.release(), arch.debian)
+        archive = debian.Archive(release, arch.debian)
         # Debian 12 has no Zydis for s390x.
         optional = archive.search("^libzydis-dev$")
         archive.unpack(archive.with_dependencies(wanted + optional),
@@ -46,12 +48,11 @@ def root(arch: Architecture) -> Path:
         _merge_usr(directory / "root")
         _make_links_relative(directory / "root")
 
-    return cache.entry(f"root-{arch.name}", (host.release(), wanted),
-                       f"fetching Debian for {arch.name}", fill) / "root"
+    return cache.entry(f"root-{arch.name}", (release, wanted),
+                       f"fetching {release} for {arch.name}", fill) / "root"
 
 
-def _write_tools(arch: Architecture, directory: Path) -> None:
-    sysroot = root(arch)
+def _write_tools(arch: Architecture, sysroot: Path, directory: Path) -> None:
     for name in _BINUTILS:
         host.write_wrapper(directory / name, f"{arch.triplet}-{name}")
     for name in ("gcc", "g++"):
@@ -69,17 +70,19 @@ def _write_tools(arch: Architecture, directory: Path) -> None:
                        "-specs", directory / specs.name)
 
 
-def tools(arch: Architecture) -> Path:
+def tools(arch: Architecture, release: str | None = None) -> Path:
     """A directory of gcc, ld and so on; with a slash, a CROSS_COMPILE."""
     if not shutil.which(f"{arch.triplet}-gcc"):
         raise host.Failure(f"{arch.triplet}-gcc is missing; try 'make deps'")
-    return cache.entry(f"cross-{arch.name}", (root(arch), _BINUTILS),
+    sysroot = root(arch, release)
+    return cache.entry(f"cross-{arch.name}", (sysroot, _BINUTILS),
                        f"setting up the {arch.name} compiler",
-                       lambda directory: _write_tools(arch, directory))
+                       partial(_write_tools, arch, sysroot))
 
 
-def make_arguments(arch: Architecture) -> list[str]:
+def make_arguments(arch: Architecture,
+                   release: str | None = None) -> list[str]:
     """For a Makefile that follows the kernel's conventions."""
     if not arch.is_foreign:
         return []
-    return [f"ARCH={arch.linux}", f"CROSS_COMPILE={tools(arch)}/"]
+    return [f"ARCH={arch.linux}", f"CROSS_COMPILE={tools(arch, release)}/"]

@@ -12,7 +12,7 @@ from .kernels import Kernel
 _FRAGMENTS = (host.CHECKOUT / "tools/testing/vm/debug.config",
               host.CHECKOUT / "tools/testing/selftests/unwind_user/config")
 
-_TOOLS = ("bc", "bison", "flex", "libc6-dev", "libelf-dev", "python3")
+_TOOLS = (*build_root.NATIVE, "bc", "bison", "flex", "python3")
 
 
 def _options() -> list[str]:
@@ -27,7 +27,7 @@ def _build(kernel: Kernel) -> None:
 
     def make(*arguments: str) -> None:
         host.run(*build_root.command_prefix(kernel.debian_release, kernel.root,
-                                            more_packages=_TOOLS),
+                                            packages=_TOOLS),
                  "make", host.JOBS, "-C", tree, "LOCALVERSION=-debug",
                  *arguments)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian's unpatched kernels, with their modules and headers."""
+"""Debian's unpatched generic kernels, with their modules and headers."""
 
 import re
 from contextlib import suppress
@@ -12,14 +12,14 @@ from .architectures import HOST, Architecture
 # Each kernel's suite, and the common ending of its meta packages' names.
 _SOURCES = {
     "x86_64": {
-        "6.1": ("bookworm", "cloud-amd64"),
-        "6.12": ("bookworm", "6.12-cloud-amd64"),
-        "latest": (debian.NEWEST.suite, "cloud-amd64"),
+        "6.1": ("bookworm", "amd64"),
+        "6.12": ("trixie", "amd64"),
+        "latest": (debian.NEWEST.suite, "amd64"),
     },
     "arm64": {
-        "6.1": ("bookworm", "cloud-arm64"),
-        "6.12": ("bookworm", "6.12-cloud-arm64"),
-        "latest": (debian.NEWEST.suite, "cloud-arm64"),
+        "6.1": ("bookworm", "arm64"),
+        "6.12": ("trixie", "arm64"),
+        "latest": (debian.NEWEST.suite, "arm64"),
     },
     "s390x": {
         "6.1": ("bookworm", "s390x"),
@@ -27,6 +27,11 @@ _SOURCES = {
     },
 }
 NAMES = tuple(_SOURCES[HOST.name])
+
+# Drivers for what no guest has. Without them depmod is quick enough to run for
+# every boot.
+_UNUSED_MODULES = re.compile(
+    r"sound/|net/|drivers/(?!virtio/|block/|char/virtio|s390/)")
 
 _KERNEL_PACKAGE = re.compile(
     r"linux-(image|binary|modules|base|headers|kbuild)-\d")
@@ -146,7 +151,10 @@ def _install(kernel: Kernel) -> None:
     makefile.write_text(
         makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
 
-    # Uncompressed, depmod is quick enough to run for every boot.
+    modules = kernel.modules / "kernel"
+    for module in modules.rglob("*.ko*"):
+        if _UNUSED_MODULES.match(str(module.relative_to(modules))):
+            module.unlink()
     host.run("find", kernel.modules, "-name", "*.ko.xz",
              "-exec", "unxz", "{}", "+")
     make_modules_disk(kernel)
@@ -156,6 +164,7 @@ def get(name: str, arch: Architecture = HOST) -> Kernel:
     def at(root: Path) -> Kernel:
         return Kernel(name, arch, debian_release(name, arch), root)
 
-    return at(cache.entry(f"kernel-{arch.name}-{name}", _source(name, arch),
+    return at(cache.entry(f"kernel-{arch.name}-{name}",
+                          (_source(name, arch), _UNUSED_MODULES.pattern),
                           f"fetching kernel {name} for {arch.name}",
                           lambda root: _install(at(root))))

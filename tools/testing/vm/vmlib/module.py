@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import build_root, host
-from .architectures import FOREIGN
 from .kernels import Kernel
 
 _TEST_MODULES = (host.CHECKOUT
@@ -25,9 +24,8 @@ def _toolchain(kernel: Kernel) -> list[host.Argument]:
     if not arch.is_foreign:
         return build_root.command_prefix(kernel.debian_release)
 
-    compilers = tuple(f"gcc-{each.triplet}" for each in FOREIGN)
     return [*build_root.command_prefix(kernel.debian_release,
-                                       more_packages=compilers),
+                                       packages=build_root.CROSS),
             "env", f"CROSS_COMPILE={arch.triplet}-"]
 
 

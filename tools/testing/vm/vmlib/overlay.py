@@ -4,12 +4,9 @@
 import shutil
 from pathlib import Path
 
-from . import cache, cross, host, module, perf
+from . import build_root, cache, cross, host, module, perf
 from .architectures import Architecture
 from .kernels import Kernel
-
-# A conversion that takes milliseconds on hardware takes seconds when emulated.
-_EMULATED_WAIT_MS = 120000
 
 
 def _destination(root: Path, name: str) -> Path:
@@ -42,18 +39,14 @@ def install_perf(arch: Architecture, root: Path) -> None:
     shutil.copy(perf.binary(arch), _destination(root, "usr/local/bin/perf"))
 
 
-def install_unwindctl(arch: Architecture, root: Path) -> None:
-    suffix = f"-{arch.name}" if arch.is_foreign else ""
-    output = host.BUILD / f"unwindctl{suffix}"
+def install_unwindctl(arch: Architecture, release: str, root: Path) -> None:
+    """Build it as the guest's own release would, with that one's libraries."""
+    output = host.BUILD / f"unwindctl-{arch.name}-{release}"
+    packages = build_root.CROSS if arch.is_foreign else build_root.NATIVE
     with cache.locked(output, quiet=True):
         output.mkdir(exist_ok=True)
-        host.run("make", host.JOBS, "-C", host.CHECKOUT / "tools/unwindctl",
-                 f"O={output}", *cross.make_arguments(arch))
+        host.run(*build_root.command_prefix(release, packages=packages),
+                 "make", host.JOBS, "-C", host.CHECKOUT / "tools/unwindctl",
+                 f"O={output}", *cross.make_arguments(arch, release))
         shutil.copy(output / "unwindctl",
                     _destination(root, "usr/sbin/unwindctl"))
-
-
-def allow_for_emulation(root: Path) -> None:
-    _destination(root, "etc/modprobe.d/unwind_user.conf").write_text(
-        f"options unwind_user wait_ms={_EMULATED_WAIT_MS} "
-        f"converter_timeout_ms={_EMULATED_WAIT_MS}\n")

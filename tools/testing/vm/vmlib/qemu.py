@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -57,6 +58,8 @@ class Machine:
     kvm: bool = False
     icount: bool = False
     architecture: Architecture = HOST
+    la57: bool = False
+    kernel_arguments: Sequence[str] = ()
 
 
 def _escaped(path: Path) -> str:
@@ -74,11 +77,13 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
         "env", f"TMPDIR={scratch}",
         f"qemu-system-{arch.gnu}", "-nodefaults", "-no-user-config",
         "-no-reboot", "-display", "none", "-nic", "none",
-        "-machine", arch.machine, "-cpu", arch.cpu,
+        "-machine", arch.machine,
+        "-cpu", arch.cpu + (",la57=on" if machine.la57 else ""),
         "-accel", "kvm" if machine.kvm else "tcg",
         "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
         "-kernel", kernel, "-initrd", initramfs,
-        "-append", f"console={arch.console} {_KERNEL_ARGUMENTS}",
+        "-append", " ".join((f"console={arch.console}", _KERNEL_ARGUMENTS,
+                             *machine.kernel_arguments)),
         "-serial", "file:console",
         # Without ioeventfd, a write is on the host before the guest goes on.
         "-device", f"virtio-serial-{arch.virtio_bus},ioeventfd=off",

@@ -22,6 +22,7 @@ _SETTLE_SECONDS = 0.02
 @dataclass(frozen=True)
 class Job:
     command: Sequence[str]
+    release: str  # Of the guest's Debian
     directory: Path | None = None
     load_module: bool = True
     with_perf: bool = True
@@ -41,9 +42,10 @@ def _settings(job: Job, machine: qemu.Machine, nr_disks: int) -> str:
 
 def _fixed_disks(job: Job, machine: qemu.Machine) -> qemu.Disks:
     if job.clean:
-        return {"root": clean_system.disk()}
+        return {"root": clean_system.disk(job.release)}
     with ThreadPoolExecutor() as pool:
-        disks = {"root": pool.submit(userland.disk, machine.architecture)}
+        disks = {"root": pool.submit(userland.disk, job.release,
+                                     machine.architecture)}
         if job.with_perf and not machine.architecture.is_foreign:
             disks["stock-perf"] = pool.submit(stock_perf.disk)
     return {name: disk.result() for name, disk in disks.items()}
@@ -87,8 +89,8 @@ def run(job: Job, get_kernel: Callable[[], kernels.Kernel],
             parts: list[Future[object]] = [
                 pool.submit(_fixed_disks, job, machine)]
             if not job.clean:
-                parts.append(
-                    pool.submit(overlay.install_unwindctl, arch, files))
+                parts.append(pool.submit(overlay.install_unwindctl, arch,
+                                         job.release, files))
             if job.with_perf:
                 parts.append(pool.submit(overlay.install_perf, arch, files))
             kernel = get_kernel()
@@ -96,7 +98,4 @@ def run(job: Job, get_kernel: Callable[[], kernels.Kernel],
                 overlay.install_modules(kernel, files)
             for part in parts:
                 part.result()
-
-        if not machine.kvm:
-            overlay.allow_for_emulation(files)
         return _boot(job, kernel, machine, files)

@@ -3,13 +3,15 @@
 
 from pathlib import Path
 
-from . import cache, cross, debian, host
+from . import build_root, cache, cross, debian, host
 from .architectures import HOST, Architecture
+
+RELEASES = {"12": "bookworm", "13": "trixie"}
 
 _PACKAGE_LIST = Path(__file__).parents[1] / "guest/packages"
 _SETUP = ('--customize-hook=chroot "$1" useradd -m -s /bin/bash tester',)
 
-# What the packages' scripts would have done. The host's Python is the guest's.
+# What the packages' scripts would have done.
 _FOREIGN_SETUP = """
 cd root
 cp usr/share/base-passwd/passwd.master etc/passwd
@@ -19,9 +21,11 @@ echo tester:x:1000: >>etc/group
 install -d -o 1000 -g 1000 home/tester
 mkdir mnt
 ln -s mawk usr/bin/awk
-/usr/bin/python3 -m compileall -q -l usr/lib/python3.*/ \
-    usr/lib/python3.*/{collections,encodings,importlib,json,re,urllib}
 cd ..
+"""
+_COMPILE_PYTHON = """
+/usr/bin/python3 -m compileall -q -l "$0"/usr/lib/python3.*/ \
+    "$0"/usr/lib/python3.*/{collections,encodings,importlib,json,re,urllib}
 """
 
 _MAKE_DISK = """
@@ -30,9 +34,18 @@ rm -rf root
 """
 
 
-def install(packages: list[str], directory: Path, *options: str) -> None:
-    """Make root.ext4 there, with the host's release and a user, tester."""
-    debian.Archive(host.release()).bootstrap(
+def default(kernel: str) -> str:
+    """The release that users of that kernel have.
+
+    The tests and perf are built on the host, so it cannot be an older one.
+    """
+    return "12" if (kernel, host.release()) == ("6.1", "bookworm") else "13"
+
+
+def install(release: str, packages: list[str], directory: Path,
+            *options: str) -> None:
+    """Make root.ext4 there, with a user, tester."""
+    debian.Archive(release).bootstrap(
         packages, directory / "root.tar", *_SETUP, *options)
     # fakeroot carries the owners from tar to mke2fs without privilege.
     host.run("fakeroot", "sh", "-ec", f"""
@@ -41,18 +54,21 @@ def install(packages: list[str], directory: Path, *options: str) -> None:
              rm root.tar {_MAKE_DISK}""", cwd=directory)
 
 
-def _native_disk() -> Path:
+def _native_disk(release: str) -> Path:
     packages = debian.read_package_list(_PACKAGE_LIST)
-    return cache.entry("userland", (host.release(), packages, _SETUP),
-                       "installing the guest's Debian",
-                       lambda directory: install(packages, directory))
+    return cache.entry("userland", (release, packages, _SETUP),
+                       f"installing {release} for the guest",
+                       lambda directory: install(release, packages, directory))
 
 
-def _foreign_disk(arch: Architecture) -> Path:
-    root = cross.root(arch)
+def _foreign_disk(release: str, arch: Architecture) -> Path:
+    root = cross.root(arch, release)
 
     def fill(directory: Path) -> None:
         host.run("cp", "-al", root, directory / "root")
+        host.run(*build_root.command_prefix(release, directory,
+                                            packages=build_root.CROSS),
+                 "bash", "-ec", _COMPILE_PYTHON, directory / "root")
         host.run("fakeroot", "bash", "-ec", _FOREIGN_SETUP + _MAKE_DISK,
                  cwd=directory)
 
@@ -60,7 +76,7 @@ def _foreign_disk(arch: Architecture) -> Path:
                        f"making the {arch.name} guest's disk", fill)
 
 
-def disk(arch: Architecture = HOST) -> Path:
-    """An image of the host's release, so that host-built programs run."""
-    made = _foreign_disk(arch) if arch.is_foreign else _native_disk()
-    return made / "root.ext4"
+def disk(release: str, arch: Architecture = HOST) -> Path:
+    if arch.is_foreign:
+        return _foreign_disk(release, arch) / "root.ext4"
+    return _native_disk(release) / "root.ext4"

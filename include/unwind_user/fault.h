@@ -29,7 +29,7 @@
 	F(READ, read_error, EIO, "the file could not be read")					\
 	F(READ_TIMEOUT, read_timeout, ETIMEDOUT, "the file system did not answer in time")	\
 	F(CHANGED, file_changed, ESTALE, "the file changed while it was read")			\
-	F(BUSY, busy, EBUSY, "too many files are waiting for a table")				\
+	F(BUSY, busy, EBUSY, "too many files wait for a table, or the system is suspending")	\
 	F(CONVERTER_MISSING, converter_missing, ENOENT, "the converter could not be started")	\
 	F(CONVERTER_FAILED, converter_failed, EIO, "the converter gave up")			\
 	F(CONVERTER_CRASHED, converter_crashed, EIO, "the converter ended without a result")	\

@@ -9,22 +9,30 @@
 #include <linux/anon_inodes.h>
 #include <linux/cleanup.h>
 #include <linux/completion.h>
+#include <linux/cred.h>
 #include <linux/kref.h>
 #include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/oom.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/user.h>
 #include <linux/sizes.h>
 #include <linux/umh.h>
 
 #include <unwind_user/table.h>
 
+#include "attach/symbols.h"
 #include "charge.h"
 #include "converter.h"
 #include "space.h"
 
 #define READ_CHUNK	SZ_64K
 #define FIRST_CAPACITY	SZ_64K
+/* The converter's real group ID: the highest, which no system gives any rights. */
+#define NO_GROUP	(U32_MAX - 1)
+
+UW_DEFINE_FUNCTION(alloc_uid);
+UW_DEFINE_FUNCTION(set_cred_ucounts);
 
 /* One run of the converter. The worker and each proxy hold a reference. */
 struct run {
@@ -41,6 +49,7 @@ struct run {
 	unsigned int nr_reading;	/* the worker waits for these */
 	enum uw_fault fault;		/* of a proxy */
 	size_t capacity;
+	bool line_ended;		/* the next line replaces the message */
 	struct uw_conversion result;
 };
 
@@ -77,7 +86,17 @@ module_param_cb(converter, &converter_ops, NULL, 0644);
 MODULE_PARM_DESC(converter, "Absolute path of unwindctl; empty to use only files' own .sframe");
 
 static unsigned int converter_uid = 65530;
-module_param(converter_uid, uint, 0644);
+
+static int set_converter_uid(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, NO_GROUP - 1);
+}
+
+static const struct kernel_param_ops converter_uid_ops = {
+	.set = set_converter_uid,
+	.get = param_get_uint,
+};
+module_param_cb(converter_uid, &converter_uid_ops, &converter_uid, 0644);
 MODULE_PARM_DESC(converter_uid, "User and group ID of the converter, which nothing else should use");
 
 static void free_run(struct kref *kref)
@@ -187,17 +206,33 @@ static ssize_t write_output(struct file *file, const char __user *from, size_t s
 	return size;
 }
 
+/* The cause of a failure is on the last line. The dynamic loader's warnings come before it. */
+static void add_to_message(struct run *run, char character)
+{
+	char *message = run->result.message;
+	size_t length = run->line_ended ? 0 : strlen(message);
+
+	if (character != '\n' && length < UW_MESSAGE_SIZE - 1) {
+		message[length] = character;
+		message[length + 1] = '\0';
+	}
+	run->line_ended = character == '\n';
+}
+
 static ssize_t write_message(struct file *file, const char __user *from, size_t size,
 			     loff_t *position)
 {
 	struct run *run = file->private_data;
-	char *message = run->result.message;
-	size_t length;
+	char text[UW_MESSAGE_SIZE];
+	size_t i;
+
+	size = min(size, sizeof(text));
+	if (copy_from_user(text, from, size))
+		return -EFAULT;
 
 	guard(mutex)(&run->lock);
-	length = strlen(message);
-	if (copy_from_user(message + length, from, min(size, UW_MESSAGE_SIZE - 1 - length)))
-		return -EFAULT;
+	for (i = 0; i < size; i++)
+		add_to_message(run, text[i]);
 	return size;
 }
 
@@ -262,6 +297,48 @@ static struct file *open_proxy(struct run *run, const struct file_operations *fo
 	return file;
 }
 
+/*
+ * The helper cannot give up root by itself: SELinux may deny it the capabilities for that.
+ *
+ * Its real and effective groups differ, so that a process with its user ID cannot trace it
+ * even before it has entered its sandbox. The one capability lets exec find the converter
+ * in a directory that only root may search, and exec then drops it.
+ */
+static int drop_privilege(struct cred *cred)
+{
+	unsigned int id = READ_ONCE(converter_uid);
+	struct user_struct *user = uw_kernel(alloc_uid)(KUIDT_INIT(id));
+	struct group_info *no_groups;
+
+	if (!user)
+		return -ENOMEM;
+	free_uid(cred->user);
+	cred->user = user;
+
+	no_groups = groups_alloc(0);
+	if (!no_groups)
+		return -ENOMEM;
+	set_groups(cred, no_groups);
+	put_group_info(no_groups);
+
+	cred->uid = user->uid;
+	cred->euid = user->uid;
+	cred->suid = user->uid;
+	cred->fsuid = user->uid;
+	cred->gid = KGIDT_INIT(NO_GROUP);
+	cred->egid = KGIDT_INIT(id);
+	cred->sgid = cred->egid;
+	cred->fsgid = cred->egid;
+
+	cap_clear(cred->cap_bset);
+	cap_clear(cred->cap_inheritable);
+	cap_clear(cred->cap_ambient);
+	cap_clear(cred->cap_permitted);
+	cap_raise(cred->cap_permitted, CAP_DAC_OVERRIDE);
+	cred->cap_effective = cred->cap_permitted;
+	return uw_kernel(set_cred_ucounts)(cred);
+}
+
 /* Runs in the helper before its exec. It has no descriptors yet, so these are 0, 1 and 2. */
 static int set_up_helper(struct subprocess_info *info, struct cred *cred)
 {
@@ -288,18 +365,16 @@ static int set_up_helper(struct subprocess_info *info, struct cred *cred)
 		}
 		fd_install(fd, file);
 	}
-	return 0;
+	return drop_privilege(cred);
 }
 
 static int start_helper(struct run *run, char *path)
 {
-	char uid[sizeof("4294967295")];
-	char *argv[5] = { path, "helper", "--uid", uid };
+	char *argv[3] = { path, "helper" };
 	char *envp[1] = {};
 	struct subprocess_info *info;
 	int error;
 
-	snprintf(uid, sizeof(uid), "%u", READ_ONCE(converter_uid));
 	info = call_usermodehelper_setup(path, argv, envp, GFP_KERNEL, set_up_helper, NULL, run);
 	if (!info)
 		return -ENOMEM;
@@ -311,22 +386,45 @@ static int start_helper(struct run *run, char *path)
 	return error ?: run->pid ? 0 : -ENOENT;
 }
 
-static enum uw_fault converse(struct run *run, char *message)
+/* Return: the converter's path, for kfree(); or %NULL. Context: May sleep. */
+char *uw_converter_path(void)
 {
-	char *path __free(kfree) = NULL;
-	bool in_time;
-	int error;
+	char *path;
 
 	kernel_param_lock(THIS_MODULE);
 	path = kstrdup(converter, GFP_KERNEL);
 	kernel_param_unlock(THIS_MODULE);
+	return path;
+}
+
+static enum uw_fault fault_of_start(int error)
+{
+	switch (error) {
+	case -ENOMEM:
+	case -EAGAIN:
+		return UW_FAULT_NO_MEMORY;
+	case -EINTR:
+		return UW_FAULT_CONVERTER_TIMEOUT;
+	case -EBUSY:
+		return UW_FAULT_BUSY;
+	default:
+		return UW_FAULT_CONVERTER_MISSING;
+	}
+}
+
+static enum uw_fault converse(struct run *run, char *message)
+{
+	char *path __free(kfree) = uw_converter_path();
+	bool in_time;
+	int error;
+
 	if (!path)
 		return UW_FAULT_NO_MEMORY;
 
 	error = start_helper(run, path);
 	if (error) {
 		snprintf(message, UW_MESSAGE_SIZE, "%pe: %s", ERR_PTR(error), path);
-		return UW_FAULT_CONVERTER_MISSING;
+		return fault_of_start(error);
 	}
 
 	/* The worker's own count kept this from firing while the proxies were being opened. */
@@ -341,13 +439,11 @@ static enum uw_fault take_result(struct run *run, struct uw_conversion *result)
 	if (READ_ONCE(run->fault))
 		return run->fault;
 
-	if (run->result.message[0]) {
-		strscpy(result->message, run->result.message,
-			strcspn(run->result.message, "\n") + 1);
-		return UW_FAULT_CONVERTER_FAILED;
+	/* It writes a table only when that is complete, so a message beside one is a warning. */
+	if (!run->result.size) {
+		strscpy(result->message, run->result.message, UW_MESSAGE_SIZE);
+		return result->message[0] ? UW_FAULT_CONVERTER_FAILED : UW_FAULT_CONVERTER_CRASHED;
 	}
-	if (!run->result.size)
-		return UW_FAULT_CONVERTER_CRASHED;
 
 	swap(result->data, run->result.data);
 	result->size = run->result.size;
@@ -406,4 +502,9 @@ bool uw_current_is_converter(void)
 			return true;
 	}
 	return false;
+}
+
+int __init uw_converter_init(void)
+{
+	return uw_find_function(alloc_uid) ?: uw_find_function(set_cred_ucounts);
 }

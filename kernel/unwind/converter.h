@@ -20,6 +20,14 @@ struct uw_conversion {
 
 enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *result);
 bool uw_current_is_converter(void);
+char *uw_converter_path(void);
+int uw_converter_init(void);
+
+/* Whether the converter may be to blame for @fault, rather than the system's load. */
+static inline bool uw_is_converter_fault(enum uw_fault fault)
+{
+	return fault >= UW_FAULT_CONVERTER_MISSING && fault <= UW_FAULT_CONVERTER_RUBBISH;
+}
 
 /* Changes when another converter is chosen, which may succeed where the last failed. */
 extern unsigned int uw_converter_generation;

@@ -341,8 +341,8 @@ static void drop_table(struct uw_file_data *data, enum uw_fault fault)
 static bool is_temporary(enum uw_fault fault)
 {
 	return fault == UW_FAULT_NO_MEMORY || fault == UW_FAULT_QUOTA || fault == UW_FAULT_READ ||
-	       fault == UW_FAULT_READ_TIMEOUT ||
-	       (fault >= UW_FAULT_CONVERTER_MISSING && fault <= UW_FAULT_CONVERTER_RUBBISH);
+	       fault == UW_FAULT_READ_TIMEOUT || fault == UW_FAULT_BUSY ||
+	       uw_is_converter_fault(fault);
 }
 
 /**

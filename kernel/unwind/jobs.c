@@ -12,6 +12,7 @@
 #include <linux/sched/signal.h>
 
 #include "attach/compat.h"
+#include "health.h"
 #include "jobs.h"
 #include "loader.h"
 #include "main.h"
@@ -128,15 +129,18 @@ static bool set_worker(struct job *job, struct task_struct *worker)
 	return !job->cancelled;
 }
 
-/* Return: %false if the job has been cancelled, which spoils its result. */
-static bool load_killably(struct job *job)
+/* Return: %false if the job has been cancelled, which spoils the result. */
+static bool run_killably(struct job *job, const struct uw_source *source, struct uw_file_data *data)
 {
 	bool wanted;
 
 	allow_kernel_signal(SIGKILL);
 	if (set_worker(job, current)) {
 		queue_delayed_work(uw_workqueue, &job->time_limit, time_limit());
-		uw_load(&job->source, job->data);
+		if (source)
+			uw_load(source, data);
+		else
+			uw_test_converter(data);
 		cancel_delayed_work_sync(&job->time_limit);
 	}
 	wanted = set_worker(job, NULL);
@@ -145,14 +149,28 @@ static bool load_killably(struct job *job)
 	return wanted;
 }
 
+/* Only a file that is known to be good can show that the converter is broken. */
+static noinline void judge_converter(struct job *job)
+{
+	struct uw_file_data test = {};
+
+	if (job->data->from_converter)
+		uw_health_note(job->data);
+	else if (uw_is_converter_fault(job->data->converter_fault) &&
+		 run_killably(job, NULL, &test))
+		uw_health_note(&test);
+}
+
 static void run_job(struct work_struct *work)
 {
 	struct job *job = container_of(work, struct job, work);
 
-	if (load_killably(job))
+	if (run_killably(job, &job->source, job->data)) {
+		judge_converter(job);
 		uw_file_publish(job->file, &job->source, job->data);
-	else
+	} else {
 		uw_file_data_free(job->data);
+	}
 	uw_source_put(&job->source);
 
 	scoped_guard(mutex, &jobs_lock) {

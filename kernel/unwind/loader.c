@@ -6,6 +6,7 @@
  * the compiler said, while each release of gas mistranslates some CFI, and they
  * follow the registers that lazy binding needs.
  */
+#include <linux/elf.h>
 #include <linux/sched/signal.h>
 
 #include <asm/unwind_user_regs.h>
@@ -72,7 +73,6 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 	struct uw_table *table;
 	enum uw_fault fault;
 
-	uw_count(UW_STAT_CONVERSIONS);
 	fault = uw_convert(source, &conversion);
 	if (!fault) {
 		size_t bytes = sections[OWN].size + conversion.size;
@@ -113,11 +113,57 @@ void uw_load(const struct uw_source *source, struct uw_file_data *data)
 	if (!data->file_fault) {
 		if (data->elf.sframe.size)
 			load_own(source, &sections[OWN], data);
-		if (data->file_fault != UW_FAULT_READ)
+		if (data->file_fault != UW_FAULT_READ) {
+			uw_count(UW_STAT_CONVERSIONS);
 			add_converted(source, sections, data);
+		}
 		uw_free(sections[OWN].data);
 	}
 
 	if (data->file_fault == UW_FAULT_READ && fatal_signal_pending(current))
 		data->file_fault = UW_FAULT_READ_TIMEOUT;
+}
+
+/* A program that any working converter accepts: one segment of code, without CFI. */
+struct test_file {
+	Elf64_Ehdr header;
+	Elf64_Phdr segment;
+	u8 code[16];
+};
+
+static const struct test_file test_file = {
+	.header = {
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELF_DATA, EV_CURRENT },
+		.e_type = ET_DYN,
+		.e_machine = UW_ELF_MACHINE,
+		.e_version = EV_CURRENT,
+		.e_entry = offsetof(struct test_file, code),
+		.e_phoff = offsetof(struct test_file, segment),
+		.e_ehsize = sizeof(Elf64_Ehdr),
+		.e_phentsize = sizeof(Elf64_Phdr),
+		.e_phnum = 1,
+	},
+	.segment = {
+		.p_type = PT_LOAD,
+		.p_flags = PF_R | PF_X,
+		.p_filesz = sizeof(struct test_file),
+		.p_memsz = sizeof(struct test_file),
+	},
+};
+
+/**
+ * uw_test_converter() - find out whether a failure was the converter's or the file's
+ * @data: empty; gets the converter's fault and message for a file that is known to be good
+ *
+ * Context: As for uw_load().
+ */
+void uw_test_converter(struct uw_file_data *data)
+{
+	const struct uw_source source = { .image = &test_file, .size = sizeof(test_file) };
+	struct uw_section sections[NR_SECTIONS] = {};
+
+	data->converter_generation = READ_ONCE(uw_converter_generation);
+	add_converted(&source, sections, data);
+	uw_table_free(data->table);
+	data->table = NULL;
 }

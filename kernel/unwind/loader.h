@@ -6,5 +6,6 @@
 #include "source.h"
 
 void uw_load(const struct uw_source *source, struct uw_file_data *data);
+void uw_test_converter(struct uw_file_data *data);
 
 #endif /* _UNWIND_USER_LOADER_H */

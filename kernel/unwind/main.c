@@ -57,7 +57,7 @@ static int __init enter_stage(enum stage stage)
 		uw_workqueue = alloc_workqueue("unwind_user", WQ_UNBOUND, 0);
 		return uw_workqueue ? 0 : -ENOMEM;
 	case STAGE_FILES:
-		return uw_files_init();
+		return uw_converter_init() ?: uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();
 	case STAGE_MOUNT_HOOKS:

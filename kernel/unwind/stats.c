@@ -3,6 +3,7 @@
 #include <linux/proc_fs.h>
 
 #include "file.h"
+#include "health.h"
 #include "main.h"
 #include "preload.h"
 #include "space.h"
@@ -18,6 +19,8 @@ const char *const uw_end_names[UNWIND_USER_NR_ENDS] = {
 	[UNWIND_USER_NOT_READY]		= "not_ready",
 	[UNWIND_USER_UNREADABLE]	= "unreadable",
 	[UNWIND_USER_BAD_TABLE]		= "bad_table",
+	[UNWIND_USER_NO_TABLE]		= "no_table",
+	[UNWIND_USER_MEMORY_LIMIT]	= "memory_limit",
 };
 
 static struct proc_dir_entry *directory;
@@ -91,6 +94,7 @@ int __init uw_stats_init(void)
 	directory = proc_mkdir(KBUILD_MODNAME, NULL);
 	if (directory &&
 	    proc_create_data("stats", 0444, directory, &listing_ops, show_stats) &&
+	    proc_create_data("converter", 0444, directory, &listing_ops, uw_health_show) &&
 	    proc_create_data("tables", 0400, directory, &listing_ops, uw_files_show) &&
 	    proc_create_data("cuts", 0400, directory, &listing_ops, uw_cuts_show) &&
 	    proc_create("load", 0200, directory, &uw_preload_ops))

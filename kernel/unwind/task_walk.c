@@ -234,22 +234,37 @@ static noinline const struct uw_regs *undo_uprobes(struct task_walk *task_walk,
 	return &mended->regs;
 }
 
-/* Whether the code at the end of a walk has no rule because its table was refused. */
-static bool ends_in_refused_table(struct task_walk *task_walk)
+static enum unwind_user_end end_for_faults(const struct uw_file_data *data)
+{
+	switch (data->file_fault) {
+	case UW_OK:
+	case UW_FAULT_NOT_ELF:
+		return data->converter_fault ? UNWIND_USER_NO_TABLE : UNWIND_USER_NO_RULE;
+	case UW_FAULT_QUOTA:
+		return UNWIND_USER_MEMORY_LIMIT;
+	case UW_FAULT_NO_MEMORY:
+	case UW_FAULT_READ:
+	case UW_FAULT_READ_TIMEOUT:
+	case UW_FAULT_CHANGED:
+		return UNWIND_USER_NO_TABLE;
+	default:
+		return UNWIND_USER_BAD_TABLE;
+	}
+}
+
+/* The last frame has no rule. That is the program's fault only if its file was loaded well. */
+static enum unwind_user_end end_without_rule(struct task_walk *task_walk)
 {
 	const struct uw_walk *walk = &task_walk->walk;
 	const struct uw_mapping *mapping;
 	const struct uw_file_data *data;
 
 	if (!walk->nr_frames)
-		return false;
+		return UNWIND_USER_NO_RULE;
 
 	uw_space_mapping(task_walk->space, walk->frames[walk->nr_frames - 1], &mapping);
 	data = mapping && mapping->file ? uw_file_data(mapping->file) : NULL;
-
-	/* The file's other source may have given it a table all the same. */
-	return data && data->file_fault != UW_FAULT_NOT_ELF &&
-	       (data->file_fault || data->converter_fault == UW_FAULT_CONVERTER_RUBBISH);
+	return data ? end_for_faults(data) : UNWIND_USER_NO_RULE;
 }
 
 static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome *outcome)
@@ -267,8 +282,8 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 			task_walk->unmapped
 		};
 
-	if (walk->end == UNWIND_USER_NO_RULE && ends_in_refused_table(task_walk))
-		outcome->trace.end = UNWIND_USER_BAD_TABLE;
+	if (walk->end == UNWIND_USER_NO_RULE)
+		outcome->trace.end = end_without_rule(task_walk);
 }
 
 static void run_walker(struct task_walk *task_walk, const struct uw_user_state *state,

@@ -1,22 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The converter as the module runs it. */
-#include <ctype.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "convert.h"
 #include "sandbox.h"
-
-/* Return: 0 unless @text is a usable uid. To setresuid(), -1 means "stay root". */
-static uid_t parse_uid(const char *text)
-{
-	char *end;
-	unsigned long long uid = strtoull(text, &end, 10);
-
-	return isdigit((unsigned char)*text) && !*end && uid < (uid_t)-1 ? uid : 0;
-}
 
 static bool convert_standard_input(struct error *error)
 {
@@ -45,25 +34,14 @@ static int refuse(const char *cause, int status)
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "uid", required_argument, NULL, 'u' },
-		{}
-	};
 	struct error error;
-	uid_t uid = 0;
-	int option;
 
-	while ((option = getopt_long(argc, argv, "", options, NULL)) != -1) {
-		if (option != 'u')
-			return EXIT_USAGE;
-		uid = parse_uid(optarg);
-	}
-	if (optind < argc)
+	if (argc > 1 && !strncmp(argv[1], "--uid", strlen("--uid")))
+		return refuse("the loaded module is older than unwindctl: reload it", EXIT_USAGE);
+	if (argc > 1)
 		return refuse("the helper takes its file on standard input", EXIT_USAGE);
-	if (!uid)
-		return refuse("the helper needs --uid with a uid other than 0", EXIT_USAGE);
 
-	if (!sandbox_enter(uid, &error) || !convert_standard_input(&error))
+	if (!sandbox_enter(&error) || !convert_standard_input(&error))
 		return refuse(error.text, EXIT_FAILURE);
 	return EXIT_SUCCESS;
 }
@@ -71,8 +49,8 @@ static int run(int argc, char **argv)
 const struct command helper_command = {
 	.name = "helper",
 	.summary = "convert in a sandbox; the module runs this",
-	.help = "Usage: unwindctl helper --uid N <FILE >TABLE\n\n"
-		"Started as root, become user and group N, enter a sandbox, and convert the\n"
-		"ELF file on standard input to extended SFrame on standard output.\n",
+	.help = "Usage: unwindctl helper <FILE >TABLE\n\n"
+		"Enter a sandbox, and convert the ELF file on standard input to extended SFrame\n"
+		"on standard output. It refuses to run as root.\n",
 	.run = run,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/random.h>
+#include <sys/auxv.h>
 
 #include "rule_set.h"
 
@@ -8,9 +8,11 @@ void rule_set_init(struct rule_set *set)
 {
 	u64 seed;
 
-	/* Keeps a file from choosing rules that collide. The numbers do not depend on it. */
-	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) < 0)
-		seed = (uintptr_t)set;
+	/*
+	 * A random seed keeps a file from choosing rules that collide; the rules' numbers do
+	 * not depend on it. These bytes come with exec, so the sandbox needs no call for them.
+	 */
+	memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof(seed));
 	for (size_t i = 0; i < RULE_WORDS; i++) {
 		seed = (seed ^ seed >> 32) * GOLDEN_RATIO_64 + 1;
 		set->factors[i] = seed;

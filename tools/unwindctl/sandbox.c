@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Confines the helper. Nothing here needs a capability, or a permission that SELinux
+ * withholds from a program that the kernel has started.
+ */
 #include <fcntl.h>
-#include <grp.h>
-#include <linux/capability.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,8 +36,6 @@ static const struct {
 } allowed_calls[] = {
 	{ SCMP_SYS(pread64), 1, { INT_IS(0, STDIN_FILENO) } },
 	{ SCMP_SYS(fstat), 1, { INT_IS(0, STDIN_FILENO) } },
-	/* glibc 2.33 to 2.38 make fstat() of this. */
-	{ SCMP_SYS(newfstatat), 2, { INT_IS(0, STDIN_FILENO), INT_IS(3, AT_EMPTY_PATH) } },
 	/* libelf checks that the descriptor is open. */
 	{ SCMP_SYS(fcntl), 2, { INT_IS(0, STDIN_FILENO), INT_IS(1, F_GETFD) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDOUT_FILENO) } },
@@ -46,44 +47,38 @@ static const struct {
 	{ .number = SCMP_SYS(mremap) },
 	{ .number = SCMP_SYS(munmap) },
 	{ .number = SCMP_SYS(brk) },
-	{ .number = SCMP_SYS(getrandom) },
 	/* qsort() asks how much memory there is. */
 	{ .number = SCMP_SYS(sysinfo) },
 	{ .number = SCMP_SYS(exit_group) },
 };
 
 /*
- * A filter cannot see the path of newfstatat(), so there must be nothing to find. This
- * directory needs no setting up, and has only the process's own descriptors in it.
+ * Stands in for libc's fstat(), in libelf too. glibc 2.33 to 2.38 would call newfstatat(),
+ * which has to be refused: a filter cannot see its path, so it could inspect any file.
  */
-static bool hide_files(struct error *error)
+int fstat_by_descriptor(int fd, struct stat *status) __asm__("fstat");
+int fstat_by_descriptor(int fd, struct stat *status)
 {
-	return (!chroot("/proc/self/fdinfo") && !chdir("/")) ||
-	       fail(error, "cannot change root to /proc/self/fdinfo: %s", strerror(errno));
+	return syscall(SYS_fstat, fd, status);
 }
 
-/* A change of uid leaves the inheritable capabilities, and with some securebits all of them. */
-static int drop_capabilities(void)
+/* The same, by the name that it has with 64-bit file offsets. */
+int fstat64_by_descriptor(int fd, struct stat *status) __asm__("fstat64");
+int fstat64_by_descriptor(int fd, struct stat *status)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
-
-	return syscall(SYS_capset, &header, none);
+	return syscall(SYS_fstat, fd, status);
 }
 
-static bool drop_privilege(uid_t uid, struct error *error)
+static bool forbid_privilege(struct error *error)
 {
-	if (setgroups(0, NULL) || setresgid(uid, uid, uid) || setresuid(uid, uid, uid) ||
-	    drop_capabilities())
-		return fail(error, "cannot become uid %u: %s", uid, strerror(errno));
-
-	/* In this order, since a change of uid resets the dumpable flag. */
+	if (!getuid() || !geteuid())
+		return fail(error, "the helper must not run as root");
 	if (prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L))
 		return fail(error, "cannot give up privilege: %s", strerror(errno));
 	return true;
 }
 
-/* A lower limit, from whoever started the process, stays. */
+/* Soft limits will do, since the filter lets nothing raise them. A lower limit stays. */
 static bool set_limits(struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
@@ -93,16 +88,16 @@ static bool set_limits(struct error *error)
 			return fail(error, "cannot read a resource limit: %s", strerror(errno));
 
 		limit.rlim_cur = min(limit.rlim_cur, limits[i].value);
-		limit.rlim_max = limit.rlim_cur;
 		if (setrlimit(limits[i].resource, &limit))
 			return fail(error, "cannot set a resource limit: %s", strerror(errno));
 	}
 	return true;
 }
 
+/* A newer libc may try calls of its own. It does without those that a kernel seems to lack. */
 static bool filter_calls(struct error *error)
 {
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
 	int result = 0;
 
 	if (!filter)
@@ -118,9 +113,8 @@ static bool filter_calls(struct error *error)
 	return !result || fail(error, "cannot enter seccomp: %s", strerror(-result));
 }
 
-/* @uid is also the gid. After a failure, the process must not read its input. */
-bool sandbox_enter(uid_t uid, struct error *error)
+/* After a failure, the process must not read its input. */
+bool sandbox_enter(struct error *error)
 {
-	return hide_files(error) && drop_privilege(uid, error) && set_limits(error) &&
-	       filter_calls(error);
+	return forbid_privilege(error) && set_limits(error) && filter_calls(error);
 }

@@ -3,10 +3,8 @@
 #ifndef _UNWINDCTL_SANDBOX_H
 #define _UNWINDCTL_SANDBOX_H
 
-#include <sys/types.h>
-
 #include "error.h"
 
-bool sandbox_enter(uid_t uid, struct error *error);
+bool sandbox_enter(struct error *error);
 
 #endif /* _UNWINDCTL_SANDBOX_H */

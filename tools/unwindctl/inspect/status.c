@@ -25,6 +25,8 @@ static const struct {
 	{ "not_ready", "table not ready" },
 	{ "unreadable", "unreadable stack" },
 	{ "bad_table", "bad table" },
+	{ "no_table", "table not made" },
+	{ "memory_limit", "memory limit" },
 };
 
 const char *end_text(const char *name)

@@ -235,6 +235,6 @@ TEST(junk_is_walked_alike_with_and_without_the_cache)
 		for (unsigned int i = 0; i < walk.nr_frames; i++)
 			CHECK(walk.frames[i] < USER_END);
 	}
-	for (int end = 0; end < UNWIND_USER_NR_ENDS; end++)
+	for (int end = 0; end <= UNWIND_USER_BAD_TABLE; end++)
 		CHECK(seen[end]);
 }

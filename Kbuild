@@ -30,9 +30,9 @@ unwind_user-y := $(addprefix kernel/unwind/, \
 unwind_user-y += $(addprefix kernel/unwind/, \
 	source.o converter.o health.o loader.o jobs.o file.o sections.o map.o space.o \
 	watch.o task_walk.o obstacle.o slot.o deferred.o sleepers.o immediate.o errands.o \
-	preload.o charge.o stats.o cuts.o main.o) \
-	$(addprefix kernel/attach/, symbols.o witness.o hooks.o mm_hooks.o task_hooks.o \
-				    mount_hooks.o)
+	preload.o process.o charge.o stats.o cuts.o main.o) \
+	$(addprefix kernel/attach/, symbols.o witness.o hooks.o callers.o mm_hooks.o \
+				    task_hooks.o mount_hooks.o)
 
 -include $(here)/arch/$(SRCARCH)/Makefile
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What holds for the tasks of an architecture with a link register and no NMI samples. */
+/* What holds for the tasks of an architecture with a link register: arm64 and s390x. */
 #ifndef _ASM_GENERIC_UNWIND_USER_TASK_H
 #define _ASM_GENERIC_UNWIND_USER_TASK_H
 
@@ -17,7 +17,12 @@ static inline bool uw_arch_walks_current(void)
 	return !is_compat_task();
 }
 
-/* The entry code saves them before it lets any interrupt in. */
+/*
+ * The entry code saves the user registers before it lets any sample in. arm64's pseudo-NMIs
+ * are no exception: they are interrupts of high priority, and an exception masks them all.
+ */
+#define UW_ARCH_HAS_EARLY_NMI	0
+
 static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
 {
 	return true;

@@ -31,6 +31,7 @@ static int __init locate(struct uw_hook *hook)
 	if (!function)
 		return -ENOENT;
 
+	hook->function = function;
 	hook->site = find_site(function);
 	if (!hook->site) {
 		pr_err("this kernel is not supported: %s is not traceable\n", hook->name);
@@ -62,6 +63,12 @@ unsigned long __init uw_past_hook(const char *name)
 			return hook->site + MCOUNT_INSN_SIZE;
 	}
 	return 0;
+}
+
+/* Return: 0 if the kernel calls each function that has been located. */
+int __init uw_hooks_check(void)
+{
+	return uw_check_callers(located);
 }
 
 /* Not at each detach: on older kernels an ftrace_ops cannot be used again after this. */

@@ -63,13 +63,13 @@ UW_CALLBACK(perf_event_mmap, fregs)
 }
 
 static struct uw_hook mm_hooks[] = {
-	UW_OBSERVER(uprobe_clear_state),
-	UW_OBSERVER(uprobe_dup_mmap),
+	UW_OBSERVER(uprobe_clear_state, "mmput"),
+	UW_OBSERVER(uprobe_dup_mmap, "dup_mmap dup_mm copy_mm copy_process"),
 };
 
 static struct uw_hook mapping_hooks[] = {
-	UW_OBSERVER(uprobe_munmap),
-	UW_OBSERVER(perf_event_mmap),
+	UW_OBSERVER(uprobe_munmap, "zap_vma_range unmap_single_vma unmap_vmas"),
+	UW_OBSERVER(perf_event_mmap, "mmap_complete mmap_region", "mprotect_fixup"),
 };
 
 int uw_mapping_hooks_attach(void)

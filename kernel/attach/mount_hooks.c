@@ -6,12 +6,12 @@
 #include "hooks.h"
 #include "unwind/jobs.h"
 
-UW_DEFINE_FUNCTION(security_sb_umount);
+UW_DEFINE_ORIGINAL(security_sb_umount);
 
 /* The last call that can be hooked before the kernel counts the mount's users. */
 static int prepare_umount(struct vfsmount *mount, int flags)
 {
-	int error = uw_kernel(security_sb_umount)(mount, flags);
+	int error = uw_original(security_sb_umount)(mount, flags);
 
 	if (!error)
 		uw_jobs_release_mount(mount);
@@ -28,7 +28,7 @@ UW_CHOOSER(security_sb_umount, fregs)
 	return !lazy && uw_jobs_exist() ? uw_pinned(prepare_umount) : NULL;
 }
 
-static struct uw_hook hook = UW_REDIRECT(security_sb_umount);
+static struct uw_hook hook = UW_REDIRECT(security_sb_umount, "path_umount do_umount");
 
 int __init uw_mount_hooks_init(void)
 {

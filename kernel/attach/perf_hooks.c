@@ -3,16 +3,18 @@
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 
+#include <asm/unwind_user_task.h>
+
 #include "events/callchain.h"
 #include "hooks.h"
 #include "perf_hooks.h"
 #include "witness.h"
 
-UW_DEFINE_FUNCTION(perf_callchain);
-UW_DEFINE_FUNCTION(perf_callchain_user);
-UW_DEFINE_FUNCTION(perf_copy_attr);
+UW_DEFINE_ORIGINAL(perf_callchain);
+UW_DEFINE_ORIGINAL(perf_callchain_user);
+UW_DEFINE_ORIGINAL(perf_copy_attr);
 UW_DEFINE_FUNCTION(perf_iterate_sb);
-UW_DEFINE_FUNCTION(get_perf_callchain);
+UW_DEFINE_ORIGINAL(get_perf_callchain);
 UW_DEFINE_FUNCTION(perf_output_begin);
 UW_DEFINE_FUNCTION(perf_output_copy);
 UW_DEFINE_FUNCTION(perf_output_end);
@@ -57,11 +59,11 @@ struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
 	u32 depth = event->attr.sample_max_stack;
 
 #if defined(UW_HAVE_CALLCHAIN_COOKIE)
-	return uw_kernel(get_perf_callchain)(regs, kernel, false, depth, false, true, 0);
+	return uw_original(get_perf_callchain)(regs, kernel, false, depth, false, true, 0);
 #elif defined(UW_HAVE_CALLCHAIN_INIT_NR)
-	return uw_kernel(get_perf_callchain)(regs, 0, kernel, false, depth, false, true);
+	return uw_original(get_perf_callchain)(regs, 0, kernel, false, depth, false, true);
 #else
-	return uw_kernel(get_perf_callchain)(regs, kernel, false, depth, false, true);
+	return uw_original(get_perf_callchain)(regs, kernel, false, depth, false, true);
 #endif
 }
 
@@ -157,7 +159,7 @@ static int check_without_defer_bits(struct perf_event_attr *attr)
 	if (copy_to_user(copy, attr, sizeof(*attr)))
 		error = -EFAULT;
 	else
-		error = uw_kernel(perf_copy_attr)(copy, attr);
+		error = uw_original(perf_copy_attr)(copy, attr);
 	vm_munmap(page, PAGE_SIZE);
 
 	attr->size = size;
@@ -169,7 +171,7 @@ static int check_without_defer_bits(struct perf_event_attr *attr)
 static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr)
 {
 	struct uw_perf_flags *flags = uw_perf_flags(attr);
-	int error = uw_kernel(perf_copy_attr)(uattr, attr);
+	int error = uw_original(perf_copy_attr)(uattr, attr);
 
 	if (!__is_defined(UW_HAVE_PERF_DEFER) && error == -EINVAL &&
 	    (flags->defer_callchain || flags->defer_output))
@@ -204,11 +206,20 @@ UW_CHOOSER(perf_callchain_user, fregs)
 	return uw_perf_takes_user_callchain() ? uw_perf_user_callchain : NULL;
 }
 
+UW_CALLBACK(get_perf_callchain, fregs)
+{
+	uw_perf_begin_callchain(uw_argument(fregs, 0, struct pt_regs *));
+}
+
 static struct uw_hook hooks[] = {
-	UW_REDIRECT(perf_callchain),
-	UW_REDIRECT(perf_callchain_user),
-	UW_REDIRECT(perf_copy_attr),
+	UW_OBSERVER(get_perf_callchain, "perf_callchain"),
+	UW_REDIRECT(perf_callchain, "perf_prepare_sample perf_sample_save_callchain"),
+	UW_REDIRECT(perf_callchain_user, "get_perf_callchain"),
+	UW_REDIRECT(perf_copy_attr, "sys_perf_event_open"),
 };
+
+/* The first is of use only where an NMI can come before the user registers are saved. */
+#define FIRST_HOOK	(UW_ARCH_HAS_EARLY_NMI ? 0 : 1)
 
 static int __init find_limits(void)
 {
@@ -227,7 +238,6 @@ static int __init find_limits(void)
 int __init uw_perf_hooks_init(void)
 {
 	return uw_find_function(perf_iterate_sb) ?:
-	       uw_find_function(get_perf_callchain) ?:
 	       uw_find_function(perf_output_begin) ?:
 	       uw_find_function(perf_output_copy) ?:
 	       uw_find_function(perf_output_end) ?:
@@ -235,13 +245,14 @@ int __init uw_perf_hooks_init(void)
 	       find_init_header() ?:
 	       find_limits() ?:
 	       uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
+	       uw_bind_original(get_perf_callchain) ?:
 	       uw_bind_original(perf_callchain) ?:
 	       uw_bind_original(perf_callchain_user) ?:
 	       uw_bind_original(perf_copy_attr) ?:
-	       uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
+	       uw_hooks_attach(hooks + FIRST_HOOK, ARRAY_SIZE(hooks) - FIRST_HOOK);
 }
 
 void uw_perf_hooks_exit(void)
 {
-	uw_hooks_detach(hooks, ARRAY_SIZE(hooks));
+	uw_hooks_detach(hooks + FIRST_HOOK, ARRAY_SIZE(hooks) - FIRST_HOOK);
 }

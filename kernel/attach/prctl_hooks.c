@@ -7,13 +7,13 @@
 #include "hooks.h"
 #include "unwind/prctl.h"
 
-UW_DEFINE_FUNCTION(security_task_prctl);
+UW_DEFINE_ORIGINAL(security_task_prctl);
 
 static int handle_prctl(int option, unsigned long arg2, unsigned long arg3, unsigned long arg4,
 			unsigned long arg5)
 {
 	/* A security module may refuse the call; otherwise it says that it knows no such option. */
-	int result = uw_kernel(security_task_prctl)(option, arg2, arg3, arg4, arg5);
+	int result = uw_original(security_task_prctl)(option, arg2, arg3, arg4, arg5);
 
 	if (result == -ENOSYS)
 		result = uw_prctl(arg2, (void __user *)arg3, arg4, arg5);
@@ -28,7 +28,7 @@ UW_CHOOSER(security_task_prctl, fregs)
 	return uw_argument(fregs, 0, int) == PR_UNWIND_USER ? uw_pinned(handle_prctl) : NULL;
 }
 
-static struct uw_hook hook = UW_REDIRECT(security_task_prctl);
+static struct uw_hook hook = UW_REDIRECT(security_task_prctl, "sys_prctl");
 
 int __init uw_prctl_hooks_init(void)
 {

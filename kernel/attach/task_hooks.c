@@ -2,33 +2,37 @@
 /* Catches the tasks that will not return to user mode soon, or not with this stack. */
 #include <linux/binfmts.h>
 #include <linux/perf_event.h>
+#include <linux/signal.h>
 #include <linux/tracepoint.h>
 #include <trace/events/sched.h>
 
 #include "attach.h"
 #include "hooks.h"
 #include "unwind/deferred.h"
+#include "unwind/watch.h"
 
-UW_DEFINE_FUNCTION(perf_event_exit_task);
-UW_DEFINE_FUNCTION(begin_new_exec);
+UW_DEFINE_ORIGINAL(exit_signals);
+UW_DEFINE_ORIGINAL(begin_new_exec);
 
 static struct tracepoint *sched_switch;
 
-/* The last moment at which a task has both its memory and its perf events. */
-static void flush_and_exit(struct task_struct *task)
+/*
+ * This sets PF_EXITING, after which nothing more is deferred. The task still has both its
+ * memory and its perf events; which of those it loses first depends on the kernel.
+ */
+static void exit_and_flush(struct task_struct *task)
 {
+	uw_original(exit_signals)(task);
 	uw_deferred_flush();
-	uw_kernel(perf_event_exit_task)(task);
 	module_put(THIS_MODULE);
 }
 
-UW_DEFINE_PINNED(perf_event_exit_task, flush_and_exit);
+UW_DEFINE_PINNED(exit_signals, exit_and_flush);
 
-UW_CHOOSER(perf_event_exit_task, fregs)
+/* While stacks are collected, one may yet be asked for before the flag is set. */
+UW_CHOOSER(exit_signals, fregs)
 {
-	if (current->flags & PF_EXITING && uw_deferred_is_pending())
-		return uw_pinned(flush_and_exit);
-	return NULL;
+	return uw_is_watching() || uw_deferred_is_pending() ? uw_pinned(exit_and_flush) : NULL;
 }
 
 /* The last moment at which a thread has both its memory and its ID. */
@@ -37,7 +41,7 @@ static int flush_and_exec(struct linux_binprm *bprm)
 	int error;
 
 	uw_deferred_flush();
-	error = uw_kernel(begin_new_exec)(bprm);
+	error = uw_original(begin_new_exec)(bprm);
 	module_put(THIS_MODULE);
 	return error;
 }
@@ -59,6 +63,8 @@ UW_CALLBACK(get_callchain_buffers, fregs)
 static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 			    struct task_struct *next, unsigned int prev_state)
 {
+	this_cpu_write(uw_leaving_task, prev);
+	barrier();
 	if (READ_ONCE(prev->task_works))
 		uw_deferred_switch_out(!preempt && prev_state != TASK_RUNNING);
 }
@@ -73,14 +79,18 @@ int uw_switch_hook_attach(void)
 
 void uw_switch_hook_detach(void)
 {
+	int cpu;
+
 	tracepoint_probe_unregister(sched_switch, on_sched_switch, NULL);
 	tracepoint_synchronize_unregister();
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu(uw_leaving_task, cpu), NULL);
 }
 
 static struct uw_hook hooks[] = {
-	UW_REDIRECT(perf_event_exit_task),
-	UW_REDIRECT(begin_new_exec),
-	UW_OBSERVER(get_callchain_buffers),
+	UW_REDIRECT(exit_signals, "do_exit"),
+	UW_REDIRECT(begin_new_exec, "load_elf_binary"),
+	UW_OBSERVER(get_callchain_buffers, "perf_event_alloc"),
 };
 
 static void __init note_sched_switch(struct tracepoint *tracepoint, void *data)
@@ -96,7 +106,7 @@ int __init uw_task_hooks_init(void)
 		return -ENOENT;
 
 	return uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
-	       uw_bind_original(perf_event_exit_task) ?:
+	       uw_bind_original(exit_signals) ?:
 	       uw_bind_original(begin_new_exec) ?:
 	       uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
 }

@@ -10,7 +10,7 @@
 #include "unwind/deferred.h"
 #include "unwind/immediate.h"
 
-UW_DEFINE_FUNCTION(stack_trace_save_user);
+UW_DEFINE_ORIGINAL(stack_trace_save_user);
 
 static struct mutex *trace_types_lock;
 static struct list_head *instances;
@@ -39,7 +39,7 @@ UW_CHOOSER(stack_trace_save_user, fregs)
 }
 
 static struct uw_hook hooks[] = {
-	UW_REDIRECT(stack_trace_save_user),
+	UW_REDIRECT(stack_trace_save_user, "ftrace_trace_userstack trace_buffer_unlock_commit_regs"),
 };
 
 static u64 options_of(const void *instance)

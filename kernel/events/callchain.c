@@ -166,13 +166,6 @@ static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *c
 	return 2;
 }
 
-/* This event fires too late for its stack to be delivered before the task sleeps. */
-static bool counts_context_switches(const struct perf_event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
-}
-
 /* Takes the place of perf_callchain() for events with attr.defer_callchain. */
 struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *event,
 							 struct pt_regs *regs)
@@ -195,18 +188,26 @@ struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *even
 	chain = &entry->ip[nr_kernel];
 	room = capacity - nr_kernel;
 
-	if (counts_context_switches(event))
+	/* It is too late to deliver before the task leaves, and it may go on elsewhere. */
+	if (unlikely(uw_is_leaving_cpu()) && uw_arch_user_memory_is_current())
 		nr_user = walk_now(event, chain, room, true);
-	if (!nr_user) {
+	if (!nr_user)
 		nr_user = defer(event, regs, chain);
-		if (nr_user && counts_context_switches(event))
-			uw_deferred_switched_out();
-	}
 	if (!nr_user && uw_arch_user_regs_are_saved(regs))
 		nr_user = walk_now(event, chain, room, false);
 
 	entry->nr = nr_kernel + nr_user;
 	return entry;
+}
+
+/* Whether the last NMI on this CPU that wanted a call chain came too early for user frames. */
+static DEFINE_PER_CPU(bool, nmi_came_early);
+
+/* perf_callchain_user() gets the user registers, and cannot see what was interrupted. */
+void uw_perf_begin_callchain(struct pt_regs *interrupted)
+{
+	if (in_nmi())
+		__this_cpu_write(nmi_came_early, !uw_arch_user_regs_are_saved(interrupted));
 }
 
 bool uw_perf_takes_user_callchain(void)
@@ -222,6 +223,10 @@ void uw_perf_user_callchain(struct perf_callchain_entry_ctx *context, struct pt_
 	struct uw_outcome outcome __uninitialized;
 
 	if (context->contexts_maxed || context->nr >= context->max_stack)
+		return;
+
+	/* The registers are those of an earlier entry to the kernel, and so of another stack. */
+	if (in_nmi() && __this_cpu_read(nmi_came_early))
 		return;
 
 	uw_walk_immediately(regs, &entry->ip[entry->nr], context->max_stack - context->nr, true,

@@ -60,23 +60,64 @@ static void count_cut(const void *identity, const char *path, u64 offset, enum u
 	raw_spin_unlock(&cpu->lock);
 }
 
-/* Context: Any context, while the task cannot change its mm. */
-void uw_note_cut(const struct unwind_user_trace *trace)
+static void count_cut_of_process(struct uw_space_counts *counts, u64 file, u64 offset,
+				 enum unwind_user_end end)
 {
-	static const char unknown[] = "[unknown]";
-	const struct uw_mapping *mapping;
-	u64 offset;
+	struct uw_space_cut *cut, *rarest = counts->cuts;
 
-	if (!trace->nr_frames || !rcu_is_watching())
+	if (!raw_spin_trylock(&counts->cuts_lock))
 		return;
 
+	for (cut = counts->cuts; cut < counts->cuts + UW_CUTS_PER_SPACE; cut++) {
+		if (cut->file == file && cut->offset == offset && cut->end == end)
+			break;
+		if (cut->count < rarest->count)
+			rarest = cut;
+	}
+
+	if (cut == counts->cuts + UW_CUTS_PER_SPACE) {
+		cut = rarest;
+		*cut = (struct uw_space_cut){ .file = file, .offset = offset, .end = end };
+	}
+	cut->count++;
+	raw_spin_unlock(&counts->cuts_lock);
+}
+
+static noinline void note_cut(struct uw_space *space, const struct unwind_user_trace *trace)
+{
+	static const char unknown[] = UW_NO_FILE;
+	const struct uw_mapping *mapping;
+	const struct uw_file *file;
+	u64 offset = 0;
+
 	guard(rcu)();
-	mapping = uw_space_describe(uw_space_find(trace->task->mm),
-				    trace->frames[trace->nr_frames - 1], &offset);
+	mapping = uw_space_describe(space, trace->frames[trace->nr_frames - 1], &offset);
+	file = mapping ? mapping->file : NULL;
 	if (mapping)
-		count_cut(mapping->file, mapping->path, offset, trace->end);
+		count_cut(file, mapping->path, offset, trace->end);
 	else
 		count_cut(unknown, unknown, 0, trace->end);
+
+	if (space)
+		count_cut_of_process(&space->counts, file ? file->id : 0, file ? offset : 0,
+				     trace->end);
+}
+
+/* Context: With preemption disabled, which keeps the space; the task cannot change its mm. */
+void uw_count_walk(const struct unwind_user_trace *trace)
+{
+	struct uw_space *space;
+
+	uw_count(UW_STAT_WALKS);
+	uw_count(UW_STAT_ENDS + trace->end);
+	if (!rcu_is_watching())
+		return;
+
+	space = uw_space_find(trace->task->mm);
+	if (space)
+		atomic_long_inc(&space->counts.ends[trace->end]);
+	if (trace->end > UNWIND_USER_DEPTH_LIMIT && trace->nr_frames)
+		note_cut(space, trace);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -105,7 +146,30 @@ static size_t collect(struct cut *all)
 	return nr;
 }
 
+void uw_cuts_reset(void)
+{
+	size_t i;
+	int number;
+
+	for_each_possible_cpu(number) {
+		struct cpu_cuts *cpu = per_cpu_ptr(&cpu_cuts, number);
+
+		scoped_guard(raw_spinlock_irqsave, &cpu->lock) {
+			for (i = 0; i < CUTS_PER_CPU; i++)
+				cpu->cuts[i].count = 0;
+		}
+	}
+}
+
 /* Count, reason, offset in the file and path, between tabs. */
+void uw_show_cut(struct seq_file *seq, u64 count, enum unwind_user_end end, u64 offset,
+		 const char *path)
+{
+	seq_printf(seq, "%llu\t%s\t0x%llx\t", count, uw_end_names[end], offset);
+	uw_seq_text(seq, path);
+	seq_putc(seq, '\n');
+}
+
 int uw_cuts_show(struct seq_file *seq, void *unused)
 {
 	struct cut *all = kvmalloc_array(num_possible_cpus() * CUTS_PER_CPU, sizeof(*all),
@@ -123,10 +187,7 @@ int uw_cuts_show(struct seq_file *seq, void *unused)
 		if (i + 1 < nr && all[i + 1].key == all[i].key)
 			continue;
 
-		seq_printf(seq, "%llu\t%s\t0x%llx\t", count, uw_end_names[all[i].end],
-			   all[i].offset);
-		uw_seq_text(seq, all[i].path);
-		seq_putc(seq, '\n');
+		uw_show_cut(seq, count, all[i].end, all[i].offset, all[i].path);
 		count = 0;
 	}
 	kvfree(all);

@@ -49,6 +49,7 @@ struct cpu_state {
 };
 
 static DEFINE_PER_CPU(struct cpu_state, cpu_states);
+DEFINE_PER_CPU(const struct task_struct *, uw_leaving_task);
 
 static struct unwind_user_client __rcu *clients[BITS_PER_LONG] __read_mostly;
 static DEFINE_MUTEX(clients_lock);
@@ -296,6 +297,30 @@ static __always_inline bool ask_for_stack(struct cpu_state *cpu, struct uw_slot 
 	return true;
 }
 
+static bool can_deliver_early(const struct uw_slot *slot)
+{
+	/* Amid a probe the live registers may be no better: the kernel can sleep to look it up. */
+	return READ_ONCE(slot->waiting) && !slot->working && !current->in_execve && current->mm &&
+	       !(unlikely(current->utask) && may_be_amid_probe(slot));
+}
+
+/*
+ * A context-switch event or an NMI can ask for a stack after uw_deferred_switch_out() has
+ * run. If the task is going to sleep, only the sleepers' worker can deliver it in time.
+ */
+static noinline void serve_late_request(struct uw_slot *slot)
+{
+	if (task_is_running(current) || !can_deliver_early(slot))
+		return;
+
+	/* In the scheduler the registers have been saved, whatever the context. */
+	if (!slot->have_state) {
+		uw_capture(task_pt_regs(current), &slot->state);
+		slot->have_state = true;
+	}
+	uw_sleeper_add(slot);
+}
+
 /**
  * unwind_user_request() - ask for the current task's user stack
  * @client: a registered client
@@ -337,6 +362,8 @@ int unwind_user_request(struct unwind_user_client *client, unsigned int max_fram
 			set_bit(client->index, &slot->waiting);
 		slot->this_cpu |= !!(flags & UNWIND_USER_THIS_CPU);
 		*cookie = slot->cookie;
+		if (unlikely(uw_is_leaving_cpu()))
+			serve_late_request(slot);
 	}
 	leave(cpu);
 	return error;
@@ -385,13 +412,6 @@ void uw_deferred_flush(void)
 	leave(cpu);
 }
 
-static bool can_deliver_early(const struct uw_slot *slot)
-{
-	/* Amid a probe the live registers may be no better: the kernel can sleep to look it up. */
-	return READ_ONCE(slot->waiting) && !slot->working && !current->in_execve && current->mm &&
-	       !(unlikely(current->utask) && may_be_amid_probe(slot));
-}
-
 /**
  * uw_deferred_switch_out() - deliver before the current task leaves the CPU
  * @sleeps: it is not merely preempted
@@ -432,15 +452,6 @@ void uw_deferred_switch_out(bool sleeps)
 		deliver(cpu, slot);
 	}
 	leave(cpu);
-}
-
-/* Context: Under the runqueue lock, after a request that came too late for the above. */
-void uw_deferred_switched_out(void)
-{
-	struct uw_slot *slot = uw_slot_find();
-
-	if (slot && !task_is_running(current) && can_deliver_early(slot))
-		uw_sleeper_add(slot);
 }
 
 int uw_client_add(struct unwind_user_client *client)

@@ -2,7 +2,8 @@
 #ifndef _UNWIND_USER_DEFERRED_H
 #define _UNWIND_USER_DEFERRED_H
 
-#include <linux/types.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
 
 #include <unwind_user/api.h>
 
@@ -20,7 +21,15 @@ void uw_client_remove(struct unwind_user_client *client);
 bool uw_deferred_is_pending(void);
 void uw_deferred_flush(void);
 void uw_deferred_switch_out(bool sleeps);
-void uw_deferred_switched_out(void);
+
+/* The task that the last context switch on this CPU has left, or is leaving. Only compared. */
+DECLARE_PER_CPU(const struct task_struct *, uw_leaving_task);
+
+/* Whether the current task is in a context switch, and past uw_deferred_switch_out(). */
+static inline bool uw_is_leaving_cpu(void)
+{
+	return this_cpu_read(uw_leaving_task) == current;
+}
 
 struct uw_slot;
 void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace *trace);

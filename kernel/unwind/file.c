@@ -95,6 +95,7 @@ static void replace_data(struct uw_file *file, struct uw_file_data *data)
 
 static struct uw_file *new_file(const char *name)
 {
+	static atomic64_t last_id;
 	size_t size = strlen(name) + 1;
 	struct uw_file *file = kzalloc(struct_size(file, name, size), GFP_KERNEL_ACCOUNT);
 
@@ -102,6 +103,7 @@ static struct uw_file *new_file(const char *name)
 		return NULL;
 
 	refcount_set(&file->refs, 1);
+	file->id = atomic64_inc_return(&last_id);
 	memcpy(file->name, name, size);
 	atomic_long_inc(&nr_files);
 	return file;
@@ -176,7 +178,8 @@ static bool may_share(struct uw_file *file)
 	return !file->written || !data || data->file_fault == UW_FAULT_NOT_ELF;
 }
 
-static struct uw_file *find_file(struct inode *inode)
+/* Return: a new reference to the record of @inode, or %NULL. Context: May sleep. */
+struct uw_file *uw_file_find(struct inode *inode)
 {
 	struct fsnotify_mark *mark = fsnotify_find_inode_mark(inode, group);
 	struct uw_file *file;
@@ -210,7 +213,7 @@ static struct uw_file *find_file(struct inode *inode)
 struct uw_file *uw_file_get(struct file *mapped, const char *name)
 {
 	struct inode *inode = file_inode(mapped);
-	struct uw_file *file = find_file(inode), *other;
+	struct uw_file *file = uw_file_find(inode), *other;
 	int error;
 
 	if (file)
@@ -232,7 +235,7 @@ struct uw_file *uw_file_get(struct file *mapped, const char *name)
 	fsnotify_put_mark(&file->mark);
 
 	/* Without a mark the record is still right, only not shared. */
-	other = error == -EEXIST ? find_file(inode) : NULL;
+	other = error == -EEXIST ? uw_file_find(inode) : NULL;
 	if (other)
 		uw_file_put(file);
 	return other ?: file;
@@ -396,25 +399,41 @@ static const char *source_name(const struct uw_file_data *data)
 	return data->from_converter ? "eh_frame" : "none";
 }
 
+/* Source, rows, bytes, the two faults, the converter's message and the path, between tabs. */
+static void show_data(struct seq_file *seq, const char *source, const struct uw_file_data *data,
+		      const char *path)
+{
+	seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source, data->table ? data->table->nr_rows : 0,
+		   table_bytes(data), uw_faults[data->file_fault].name,
+		   uw_faults[data->converter_fault].name);
+	uw_seq_text(seq, data->message);
+	seq_putc(seq, '\t');
+	uw_seq_text(seq, path);
+	seq_putc(seq, '\n');
+}
+
+/* @file is %NULL if the file at @path has no record. Return: the size of its table. */
+size_t uw_file_show(struct seq_file *seq, struct uw_file *file, const char *path)
+{
+	static const struct uw_file_data nothing;
+	const struct uw_file_data *data;
+
+	guard(rcu)();
+	data = file ? rcu_dereference(file->data) : NULL;
+	show_data(seq, data ? source_name(data) : "not_loaded", data ?: &nothing, path);
+	return table_bytes(data);
+}
+
 static void show_files(struct seq_file *seq, const struct list_head *files)
 {
-	const struct uw_file *file;
+	struct uw_file *file;
 
 	list_for_each_entry(file, files, node) {
-		const struct uw_file_data *data = locked_data(file);
-
-		seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source_name(data),
-			   data->table ? data->table->nr_rows : 0, table_bytes(data),
-			   uw_faults[data->file_fault].name, uw_faults[data->converter_fault].name);
-		uw_seq_text(seq, data->message);
-		seq_putc(seq, '\t');
-		uw_seq_text(seq, file->name);
-		seq_putc(seq, '\n');
+		uw_file_show(seq, file, file->name);
 		cond_resched();
 	}
 }
 
-/* Source, rows, bytes, the two faults, the converter's message and the path, between tabs. */
 int uw_files_show(struct seq_file *seq, void *unused)
 {
 	guard(mutex)(&files_lock);

@@ -55,6 +55,7 @@ struct uw_file_version {
  * @stale: the inode has been written to, so this describes nothing any more
  * @last_used: in seconds
  * @refs: held by mappings, by a job, and by @mark
+ * @id: tells it from every other file, past or future; not 0
  * @inode: for comparison only
  * @version: what the inode looked like
  * @written: somebody had it mapped for writing, and may change it unnoticed
@@ -70,6 +71,7 @@ struct uw_file {
 	bool stale;
 	unsigned long last_used;
 	refcount_t refs;
+	u64 id;
 	const struct inode *inode;
 	struct uw_file_version version;
 	bool written;
@@ -81,6 +83,7 @@ struct uw_file {
 	char name[];
 };
 
+struct uw_file *uw_file_find(struct inode *inode);
 struct uw_file *uw_file_get(struct file *mapped, const char *name);
 struct uw_file *uw_file_get_vdso(void);
 void uw_file_put(struct uw_file *file);
@@ -91,6 +94,7 @@ void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 		     struct uw_file_data *data);
 
 void uw_files_usage(unsigned long *nr_tables, size_t *bytes);
+size_t uw_file_show(struct seq_file *seq, struct uw_file *file, const char *path);
 int uw_files_show(struct seq_file *seq, void *unused);
 
 int uw_files_init(void);

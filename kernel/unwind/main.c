@@ -45,6 +45,7 @@ enum stage {
 	STAGE_PRCTL,
 	STAGE_TRACE,
 	STAGE_PERF,
+	STAGE_HOOK_CHECK,
 	NR_STAGES
 };
 
@@ -81,6 +82,8 @@ static int __init enter_stage(enum stage stage)
 		return IS_ENABLED(CONFIG_UNWIND_USER_TRACE) ? uw_trace_init() : 0;
 	case STAGE_PERF:
 		return IS_ENABLED(CONFIG_UNWIND_USER_PERF) ? uw_perf_init() : 0;
+	case STAGE_HOOK_CHECK:
+		return uw_hooks_check();
 	default:
 		return -EINVAL;
 	}
@@ -89,6 +92,8 @@ static int __init enter_stage(enum stage stage)
 static void leave_stage(enum stage stage)
 {
 	switch (stage) {
+	case STAGE_HOOK_CHECK:
+		break;
 	case STAGE_PERF:
 		if (IS_ENABLED(CONFIG_UNWIND_USER_PERF))
 			uw_perf_exit();

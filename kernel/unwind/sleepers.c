@@ -51,7 +51,7 @@ static void start_worker(struct irq_work *work)
 
 static DEFINE_IRQ_WORK(kick, start_worker);
 
-/* Context: Under the runqueue lock, as the slot's task leaves the CPU. */
+/* Context: Under the runqueue lock, as the slot's task leaves the CPU; or an NMI there. */
 void uw_sleeper_add(struct uw_slot *slot)
 {
 	slot->asleep_since = jiffies;

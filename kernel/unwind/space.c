@@ -84,6 +84,7 @@ static struct uw_space *new_space(struct mm_struct *mm, gfp_t gfp)
 	raw_spin_lock_init(&space->lock);
 	seqcount_raw_spinlock_init(&space->seq, &space->lock);
 	mutex_init(&space->mutex);
+	raw_spin_lock_init(&space->counts.cuts_lock);
 	INIT_RCU_WORK(&space->free_work, free_space);
 	return space;
 }
@@ -493,6 +494,25 @@ void uw_spaces_drop_maps(void)
 			scoped_guard(raw_spinlock, &space->lock)
 				old = replace_map(space, NULL, true);
 			uw_map_put(old);
+		}
+	}
+}
+
+/* Context: May sleep. */
+void uw_spaces_reset_counts(void)
+{
+	struct uw_space *space;
+	unsigned int bucket, end;
+
+	for (bucket = 0; bucket < HASH_SIZE(spaces); bucket++) {
+		guard(rcu)();
+		hlist_for_each_entry_rcu(space, &spaces[bucket], node) {
+			struct uw_space_counts *counts = &space->counts;
+
+			for (end = 0; end < UNWIND_USER_NR_ENDS; end++)
+				atomic_long_set(&counts->ends[end], 0);
+			scoped_guard(raw_spinlock_irqsave, &counts->cuts_lock)
+				memset(counts->cuts, 0, sizeof(counts->cuts));
 		}
 	}
 }

@@ -10,6 +10,23 @@
 #include "map.h"
 #include "sections.h"
 
+#define UW_CUTS_PER_SPACE	16
+
+/* A place where stacks were cut. @file is the ID of a &struct uw_file, or 0 for none. */
+struct uw_space_cut {
+	u64 file;
+	u64 offset;
+	u32 count;
+	enum unwind_user_end end;
+};
+
+/* The walks of one process. A walk only tries @cuts_lock: it may have interrupted the holder. */
+struct uw_space_counts {
+	atomic_long_t ends[UNWIND_USER_NR_ENDS];
+	raw_spinlock_t cuts_lock;
+	struct uw_space_cut cuts[UW_CUTS_PER_SPACE];
+};
+
 /**
  * struct uw_space - an address space; it lives for as long as @mm has users
  * @node: in the hash by @mm
@@ -23,6 +40,7 @@
  * @mutex: held to make a new map or to change @sections; outside the mmap lock
  * @prepared: root wants its very first walk whole, so each watch begins with a map
  * @free_work: for freeing
+ * @counts: for "unwindctl status --pid"; last, away from what walks read
  */
 struct uw_space {
 	struct hlist_node node;
@@ -36,6 +54,7 @@ struct uw_space {
 	struct mutex mutex;	/* see above */
 	bool prepared;
 	struct rcu_work free_work;
+	struct uw_space_counts counts;
 };
 
 extern atomic64_t uw_global_salt;
@@ -83,6 +102,7 @@ void uw_space_exit(struct mm_struct *mm);
 
 void uw_spaces_make_prepared_maps(void);
 void uw_spaces_drop_maps(void);
+void uw_spaces_reset_counts(void);
 unsigned long uw_spaces_count(void);
 void uw_spaces_init(void);
 void uw_spaces_exit(void);

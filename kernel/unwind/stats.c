@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /proc/unwind_user. Anyone may read the counts; only root may learn paths and offsets. */
+#include <linux/cleanup.h>
 #include <linux/proc_fs.h>
 
 #include "file.h"
 #include "health.h"
 #include "main.h"
 #include "preload.h"
+#include "process.h"
 #include "space.h"
 #include "stats.h"
 #include "watch.h"
@@ -25,6 +27,11 @@ const char *const uw_end_names[UNWIND_USER_NR_ENDS] = {
 
 static struct proc_dir_entry *directory;
 
+/* Another CPU's counters cannot be cleared safely, so a reset notes what they were. */
+static DEFINE_MUTEX(reset_lock);
+static unsigned long at_reset[UW_NR_STATS];
+static unsigned long nr_resets;
+
 unsigned long uw_stat(unsigned int stat)
 {
 	unsigned long sum = 0;
@@ -40,20 +47,27 @@ void uw_seq_text(struct seq_file *seq, const char *text)
 	seq_escape_str(seq, text, UW_ESCAPE_FLAGS, UW_ESCAPE_ALSO);
 }
 
+static unsigned long since_reset(unsigned int stat)
+{
+	return uw_stat(stat) - at_reset[stat];
+}
+
 static int show_stats(struct seq_file *seq, void *unused)
 {
 	unsigned long number;
 	unsigned int i;
 	size_t bytes;
 
-	seq_printf(seq, "requests %lu\n", uw_stat(UW_STAT_REQUESTS));
-	seq_printf(seq, "walks %lu\n", uw_stat(UW_STAT_WALKS));
-	seq_printf(seq, "deferred_walks %lu\n", uw_stat(UW_STAT_DEFERRED_WALKS));
+	guard(mutex)(&reset_lock);
+	seq_printf(seq, "requests %lu\n", since_reset(UW_STAT_REQUESTS));
+	seq_printf(seq, "walks %lu\n", since_reset(UW_STAT_WALKS));
+	seq_printf(seq, "deferred_walks %lu\n", since_reset(UW_STAT_DEFERRED_WALKS));
 	for (i = 0; i < UNWIND_USER_NR_ENDS; i++)
-		seq_printf(seq, "end.%s %lu\n", uw_end_names[i], uw_stat(UW_STAT_ENDS + i));
+		seq_printf(seq, "end.%s %lu\n", uw_end_names[i], since_reset(UW_STAT_ENDS + i));
 	for (i = UW_OK + 1; i < UW_NR_FAULTS; i++)
-		seq_printf(seq, "fault.%s %lu\n", uw_faults[i].name, uw_stat(UW_STAT_FAULTS + i));
-	seq_printf(seq, "conversions %lu\n", uw_stat(UW_STAT_CONVERSIONS));
+		seq_printf(seq, "fault.%s %lu\n", uw_faults[i].name,
+			   since_reset(UW_STAT_FAULTS + i));
+	seq_printf(seq, "conversions %lu\n", since_reset(UW_STAT_CONVERSIONS));
 
 	uw_files_usage(&number, &bytes);
 	seq_printf(seq, "tables %lu\ntable_bytes %zu\n", number, bytes);
@@ -61,8 +75,28 @@ static int show_stats(struct seq_file *seq, void *unused)
 	seq_printf(seq, "sections %lu\nsection_bytes %zu\n", number, bytes);
 	seq_printf(seq, "address_spaces %lu\n", uw_spaces_count());
 	seq_printf(seq, "watching %d\n", uw_is_watching());
+	seq_printf(seq, "resets %lu\n", nr_resets);
 	return 0;
 }
+
+static ssize_t write_reset(struct file *file, const char __user *text, size_t size,
+			   loff_t *position)
+{
+	unsigned int i;
+
+	guard(mutex)(&reset_lock);
+	for (i = 0; i < UW_NR_STATS; i++)
+		at_reset[i] = uw_stat(i);
+	nr_resets++;
+	uw_cuts_reset();
+	uw_spaces_reset_counts();
+	return size;
+}
+
+static const struct proc_ops reset_ops = {
+	.proc_write = write_reset,
+	.proc_lseek = noop_llseek,
+};
 
 static int open_listing(struct inode *inode, struct file *file)
 {
@@ -70,7 +104,7 @@ static int open_listing(struct inode *inode, struct file *file)
 }
 
 /* A reader can make the copy wait for ever. Removing the file would wait with him. */
-static ssize_t read_listing(struct kiocb *iocb, struct iov_iter *to)
+ssize_t uw_read_listing(struct kiocb *iocb, struct iov_iter *to)
 {
 	ssize_t result;
 
@@ -84,7 +118,7 @@ static ssize_t read_listing(struct kiocb *iocb, struct iov_iter *to)
 /* A seek waits for nothing but such a read, so it needs no pin of its own. */
 static const struct proc_ops listing_ops = {
 	.proc_open = open_listing,
-	.proc_read_iter = read_listing,
+	.proc_read_iter = uw_read_listing,
 	.proc_lseek = seq_lseek,
 	.proc_release = single_release,
 };
@@ -97,6 +131,8 @@ int __init uw_stats_init(void)
 	    proc_create_data("converter", 0444, directory, &listing_ops, uw_health_show) &&
 	    proc_create_data("tables", 0400, directory, &listing_ops, uw_files_show) &&
 	    proc_create_data("cuts", 0400, directory, &listing_ops, uw_cuts_show) &&
+	    proc_create("process", 0600, directory, &uw_process_ops) &&
+	    proc_create("reset", 0200, directory, &reset_ops) &&
 	    proc_create("load", 0200, directory, &uw_preload_ops))
 		return 0;
 

@@ -22,9 +22,15 @@ enum uw_stat {
 
 DECLARE_PER_CPU(unsigned long, uw_stats[UW_NR_STATS]);
 
+/* The path of a cut in code that belongs to no file. */
+#define UW_NO_FILE	"[unknown]"
+
 extern const char *const uw_end_names[UNWIND_USER_NR_ENDS];
 
-void uw_note_cut(const struct unwind_user_trace *trace);
+void uw_count_walk(const struct unwind_user_trace *trace);
+void uw_show_cut(struct seq_file *seq, u64 count, enum unwind_user_end end, u64 offset,
+		 const char *path);
+void uw_cuts_reset(void);
 int uw_cuts_show(struct seq_file *seq, void *unused);
 int uw_cuts_init(void);
 void uw_cuts_exit(void);
@@ -42,20 +48,13 @@ static inline int uw_count_fault(enum uw_fault fault)
 	return uw_faults[fault].error;
 }
 
-static inline void uw_count_walk(const struct unwind_user_trace *trace)
-{
-	uw_count(UW_STAT_WALKS);
-	uw_count(UW_STAT_ENDS + trace->end);
-	if (trace->end > UNWIND_USER_DEPTH_LIMIT)
-		uw_note_cut(trace);
-}
-
 /* Users choose paths, so all but printable ASCII is escaped, and the backslash too. */
 #define UW_ESCAPE_FLAGS	(ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND)
 #define UW_ESCAPE_ALSO	"\\"
 
 unsigned long uw_stat(unsigned int stat);
 void uw_seq_text(struct seq_file *seq, const char *text);
+ssize_t uw_read_listing(struct kiocb *iocb, struct iov_iter *to);
 
 int uw_stats_init(void);
 void uw_stats_exit(void);

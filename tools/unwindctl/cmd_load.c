@@ -296,10 +296,9 @@ static bool parse_pids(const char *text, struct buffer *pids)
 {
 	do {
 		char *end;
-		unsigned long number = strtoul(text, &end, 10);
-		pid_t pid = number;
+		pid_t pid;
 
-		if (!isdigit((unsigned char)*text) || !number || number > INT_MAX)
+		if (!parse_pid(text, &pid, &end))
 			return false;
 		buffer_append(pids, &pid, sizeof(pid));
 		text = end + strspn(end, ",\n ");

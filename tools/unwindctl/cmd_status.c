@@ -9,6 +9,8 @@
 
 struct request {
 	const char *directory;
+	const char *process;
+	pid_t pid;
 	bool json;
 	bool all;
 };
@@ -17,7 +19,7 @@ static int report_not_loaded(const struct request *request)
 {
 	if (request->json)
 		puts("{\"loaded\": false}");
-	return report_failure("the module is not loaded", "run 'sudo modprobe unwind_user'");
+	return report_no_module();
 }
 
 static int serve(const struct request *request)
@@ -30,7 +32,9 @@ static int serve(const struct request *request)
 	if (!request->directory && access(directory, F_OK) && errno == ENOENT)
 		return report_not_loaded(request);
 
-	if (!status_read(&status, directory, &error))
+	if (request->pid && !status_read_process(&status, request->pid, &error))
+		result = report_failure(request->process, error.text);
+	else if (!request->pid && !status_read(&status, directory, &error))
 		result = report_failure(directory, error.text);
 	else if (!request->json)
 		status_print_text(&status, request->all);
@@ -47,12 +51,14 @@ static int run(int argc, char **argv)
 		{ "all", no_argument, NULL, 'a' },
 		{ "from", required_argument, NULL, 'f' },
 		{ "json", no_argument, NULL, 'j' },
+		{ "pid", required_argument, NULL, 'p' },
 		{}
 	};
 	struct request request = {};
 	int option;
+	char *end;
 
-	while ((option = getopt_long(argc, argv, "a", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "ap:", options, NULL)) != -1) {
 		switch (option) {
 		case 'a':
 			request.all = true;
@@ -63,12 +69,19 @@ static int run(int argc, char **argv)
 		case 'j':
 			request.json = true;
 			break;
+		case 'p':
+			request.process = optarg;
+			if (!parse_pid(optarg, &request.pid, &end) || end[strspn(end, "\n ")])
+				return report_usage(argv[0], "--pid takes one process ID");
+			break;
 		default:
 			return report_usage(argv[0], NULL);
 		}
 	}
 	if (optind < argc)
 		return report_usage(argv[0], "expected only options");
+	if (request.pid && request.directory)
+		return report_usage(argv[0], "a copy has nothing for --pid to show");
 	return serve(&request);
 }
 
@@ -80,6 +93,7 @@ const struct command status_command = {
 		"sees the loaded tables, and the files and places that cut the most stacks.\n\n"
 		"  -a, --all       list every file and place, not the first ten\n"
 		"      --json      print all of it as JSON\n"
+		"  -p, --pid PID   show only this process and the files that it has mapped\n"
 		"      --from DIR  read a copy of " STATUS_DIRECTORY "\n",
 	.run = run,
 };

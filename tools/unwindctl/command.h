@@ -3,6 +3,8 @@
 #ifndef _UNWINDCTL_COMMAND_H
 #define _UNWINDCTL_COMMAND_H
 
+#include <sys/types.h>
+
 #include <unwind_user/port.h>
 
 #define EXIT_USAGE	2
@@ -18,6 +20,7 @@ struct command {
 };
 
 extern const struct command status_command;
+extern const struct command reset_command;
 extern const struct command load_command;
 extern const struct command lookup_command;
 extern const struct command check_command;
@@ -28,6 +31,10 @@ extern const struct command helper_command;
 /* Each prints to stderr and returns the exit status. @problem is NULL if getopt has said it. */
 int report_failure(const char *subject, const char *cause);
 int report_usage(const char *program, const char *problem);
+int report_no_module(void);
+
+/* Reads the process ID that @text begins with. @end gets what follows it. */
+bool parse_pid(const char *text, pid_t *pid, char **end);
 
 /* The status of a command that has done two things. */
 static inline int worse_status(int a, int b)

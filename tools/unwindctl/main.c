@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdio.h>
 
@@ -9,6 +11,7 @@
 
 static const struct command *const commands[] = {
 	&status_command,
+	&reset_command,
 	&load_command,
 	&lookup_command,
 	&check_command,
@@ -35,6 +38,19 @@ int report_usage(const char *program, const char *problem)
 		fprintf(stderr, "%s: %s\n", program, problem);
 	fprintf(stderr, "Try '%s --help'.\n", program);
 	return EXIT_USAGE;
+}
+
+int report_no_module(void)
+{
+	return report_failure("the module is not loaded", "run 'sudo modprobe unwind_user'");
+}
+
+bool parse_pid(const char *text, pid_t *pid, char **end)
+{
+	unsigned long number = strtoul(text, end, 10);
+
+	*pid = number;
+	return isdigit((unsigned char)*text) && number && number <= INT_MAX;
 }
 
 static void print_help(FILE *stream)

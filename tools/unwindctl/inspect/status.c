@@ -184,12 +184,25 @@ static void parse_cut(struct status *status, char *line)
 	buffer_append(&status->cuts, &cut, sizeof(cut));
 }
 
-/* Return: 0 or an errno. */
-static int read_text(const char *path, struct buffer *text)
+static void parse_converter(struct status *status, char *line)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK), error;
+	enum { FAULT, MESSAGE, PATH, NR_FIELDS };
+	char *fields[NR_FIELDS];
+
+	if (split(line, fields, NR_FIELDS))
+		status->converter = (struct converter_state){
+			.fault = fault_or_null(fields[FAULT]),
+			.message = unescape(fields[MESSAGE]),
+			.path = unescape(fields[PATH]),
+		};
+}
+
+/* Reads and closes @fd, which is the result of open(). Return: 0 or an errno. */
+static int read_text(int fd, struct buffer *text)
+{
 	char chunk[BUFSIZ];
 	ssize_t got;
+	int error;
 
 	if (fd < 0)
 		return errno;
@@ -273,38 +286,92 @@ static void arrange(struct status *status)
 		      sizeof(struct loaded_file), compare_files);
 }
 
-/* @status is zeroed by the caller, who frees it whatever the result. */
-bool status_read(struct status *status, const char *directory, struct error *error)
+enum part { CONVERTER, STATS, TABLES, CUTS, NR_PARTS };
+
+static const struct {
+	const char *name;
+	void (*parse)(struct status *status, char *line);
+} parts[NR_PARTS] = {
+	[CONVERTER] = { "converter", parse_converter },
+	[STATS] = { "stats", parse_counter },
+	[TABLES] = { "tables", parse_file },
+	[CUTS] = { "cuts", parse_cut },
+};
+
+/* Return: 0 or an errno. */
+static int read_part(struct status *status, const char *directory, enum part part)
 {
-	static const struct {
-		const char *name;
-		void (*parse)(struct status *status, char *line);
-		bool for_root;
-	} parts[ARRAY_SIZE(status->texts)] = {
-		{ "stats", parse_counter, false },
-		{ "tables", parse_file, true },
-		{ "cuts", parse_cut, true },
-	};
+	char path[PATH_MAX];
+	int cause;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts) && !status->needs_root; i++) {
-		char path[PATH_MAX];
-		int cause;
+	snprintf(path, sizeof(path), "%s/%s", directory, parts[part].name);
+	cause = read_text(open(path, O_RDONLY | O_NONBLOCK), &status->texts[part]);
+	for (char *rest = status->texts[part].data; rest && !cause;)
+		parts[part].parse(status, clean_line(strsep(&rest, "\r\n")));
+	return cause;
+}
 
-		snprintf(path, sizeof(path), "%s/%s", directory, parts[i].name);
-		cause = read_text(path, &status->texts[i]);
-		status->needs_root = cause == EACCES && parts[i].for_root;
-		if (cause && !status->needs_root)
-			return fail(error, "cannot read %s: %s", parts[i].name, strerror(cause));
-
-		for (char *rest = status->texts[i].data; rest;)
-			parts[i].parse(status, clean_line(strsep(&rest, "\r\n")));
-	}
-
+static bool finish(struct status *status, struct error *error)
+{
 	arrange(status);
 	if (status->counters.failed || status->files.failed || status->cuts.failed ||
 	    status->cut_files.failed)
 		return fail(error, "out of memory");
 	return status->counters.size || fail(error, "stats has no lines of a name and a number");
+}
+
+/* @status is zeroed by the caller, who frees it whatever the result. */
+bool status_read(struct status *status, const char *directory, struct error *error)
+{
+	for (enum part part = 0; part < NR_PARTS && !status->needs_root; part++) {
+		int cause = read_part(status, directory, part);
+
+		/* A copy need not have this file. */
+		if (part == CONVERTER && cause == ENOENT)
+			continue;
+
+		status->needs_root = cause == EACCES && part >= TABLES;
+		if (cause && !status->needs_root)
+			return fail(error, "cannot read %s: %s", parts[part].name, strerror(cause));
+	}
+	return finish(status, error);
+}
+
+static void parse_line_of_process(struct status *status, char *line)
+{
+	const char *name = strsep(&line, "\t");
+
+	for (enum part part = STATS; line && part < NR_PARTS; part++) {
+		if (!strcmp(name, parts[part].name))
+			parts[part].parse(status, line);
+	}
+}
+
+/* As status_read(), for one process of the running system. */
+bool status_read_process(struct status *status, pid_t pid, struct error *error)
+{
+	int fd = open(STATUS_DIRECTORY "/process", O_RDWR), cause;
+	char number[sizeof("-2147483648")];
+
+	if (fd >= 0 && write(fd, number, sprintf(number, "%d", pid)) < 0) {
+		cause = errno;
+		close(fd);
+	} else {
+		cause = read_text(fd, &status->texts[STATS]) ?:
+			read_part(status, STATUS_DIRECTORY, CONVERTER);
+	}
+
+	if (cause == EACCES || cause == EPERM)
+		return fail(error, "only root may see the status of one process");
+	if (cause == ESRCH)
+		return fail(error, "no such process, or it has no user memory");
+	if (cause)
+		return fail(error, "cannot read its status: %s", strerror(cause));
+
+	status->pid = pid;
+	for (char *rest = status->texts[STATS].data; rest;)
+		parse_line_of_process(status, strsep(&rest, "\n"));
+	return finish(status, error);
 }
 
 void status_free(struct status *status)

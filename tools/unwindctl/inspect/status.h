@@ -3,6 +3,8 @@
 #ifndef _UNWINDCTL_INSPECT_STATUS_H
 #define _UNWINDCTL_INSPECT_STATUS_H
 
+#include <sys/types.h>
+
 #include "../buffer.h"
 #include "../error.h"
 
@@ -34,8 +36,17 @@ struct cut {
 	const char *path;
 };
 
+/* @fault is the name of one if the converter fails on every file, or else NULL. */
+struct converter_state {
+	const char *fault;
+	const char *message;
+	const char *path;
+};
+
 /**
  * struct status - a snapshot
+ * @pid: the process that it is limited to, or 0
+ * @converter: whether that works
  * @counters: each &struct counter, in the module's order
  * @needs_root: the user may read no more than those
  * @files: each &struct loaded_file, the largest first
@@ -44,12 +55,14 @@ struct cut {
  * @texts: the memory of the strings
  */
 struct status {
+	pid_t pid;
+	struct converter_state converter;
 	struct buffer counters;
 	bool needs_root;
 	struct buffer files;
 	struct buffer cuts;
 	struct buffer cut_files;
-	struct buffer texts[3];
+	struct buffer texts[4];
 };
 
 #define for_each_item(item, buffer)						\
@@ -57,6 +70,7 @@ struct status {
 	     item && (const void *)item < (buffer)->data + (buffer)->size; item++)
 
 bool status_read(struct status *status, const char *directory, struct error *error);
+bool status_read_process(struct status *status, pid_t pid, struct error *error);
 void status_free(struct status *status);
 u64 status_counter(const struct status *status, const char *name);
 u64 status_ended_walks(const struct status *status);

@@ -78,6 +78,13 @@ static json_t *file_value(const void *item)
 			 file->path);
 }
 
+static json_t *converter_value(const struct converter_state *converter)
+{
+	return with_path(json_pack("{s:o, s:o}", "fault", fault_value(converter->fault),
+				   "message", text_value(converter->message ?: "")),
+			 converter->path);
+}
+
 static json_t *cut_value(const void *item)
 {
 	const struct cut *cut = item;
@@ -146,8 +153,10 @@ bool status_print_json(const struct status *status)
 	json_t *root;
 	bool ok;
 
-	root = json_pack("{s:b, s:{}, s:{}, s:{}, s:o, s:o, s:o}",
-			 "loaded", true, "counters", "ends", "faults",
+	root = json_pack("{s:b, s:o, s:o*, s:{}, s:{}, s:{}, s:o, s:o, s:o}",
+			 "loaded", true, "converter", converter_value(&status->converter),
+			 "pid", status->pid ? json_integer(status->pid) : NULL,
+			 "counters", "ends", "faults",
 			 "tables", list_value(status, &status->files, sizeof(struct loaded_file),
 					      file_value),
 			 "cut_files", list_value(status, &status->cut_files, sizeof(struct cut),

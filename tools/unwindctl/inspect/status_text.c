@@ -32,12 +32,21 @@ static void print_walks(const struct status *status)
 	u64 walks = status_ended_walks(status);
 	const struct counter *counter;
 
-	if (!walks) {
-		puts("Walks: none since the module was loaded");
+	if (status->pid)
+		printf("Walks of process %d: ", status->pid);
+	else
+		fputs("Walks: ", stdout);
+	if (walks)
+		printf("%llu", walks);
+	else
+		fputs("none", stdout);
+	if (!status->pid)
+		printf(" since the %s", status_counter(status, "resets") ? "last reset" :
+									   "module was loaded");
+	putchar('\n');
+	if (!walks)
 		return;
-	}
 
-	printf("Walks: %llu since the module was loaded\n", walks);
 	for_each_item(counter, &status->counters) {
 		const char *name = counter_suffix(counter, END_PREFIX);
 
@@ -94,6 +103,24 @@ static void print_cause(const char *text, const char *message)
 	putchar('\n');
 }
 
+static void print_converter(const struct converter_state *converter)
+{
+	if (converter->path && !*converter->path) {
+		puts("The converter is switched off: only files with an .sframe section get tables.\n");
+		return;
+	}
+	if (!converter->fault)
+		return;
+
+	fputs("The converter fails on every file, so stacks are cut whatever the program:\n"
+	      "      ", stdout);
+	print_shell_word(stdout, converter->path);
+	putchar('\n');
+	print_cause(fault_text(converter->fault), converter->message);
+	puts("Install the unwindctl of the module's version there, or write its path to\n"
+	     "/sys/module/unwind_user/parameters/converter. 'sudo unwindctl selftest' checks it.\n");
+}
+
 static bool has_trouble(const struct loaded_file *file)
 {
 	return file->file_fault || file->converter_fault || !strcmp(file->source, "none");
@@ -146,7 +173,7 @@ static void print_cuts(const struct buffer *cuts, bool with_places, size_t limit
 		if (cut[i].path)
 			print_shell_word(stdout, cut[i].path);
 		else
-			fputs("(code in no file, such as a JIT's)", stdout);
+			fputs("(code in no known file, such as a JIT's)", stdout);
 		if (cut[i].path && with_places)
 			printf("+0x%llx", cut[i].offset);
 		putchar('\n');
@@ -158,6 +185,7 @@ void status_print_text(const struct status *status, bool all)
 {
 	size_t limit = all ? SIZE_MAX : USUAL_LINES;
 
+	print_converter(&status->converter);
 	print_walks(status);
 	print_faults(status);
 	print_memory(status);

@@ -5,6 +5,18 @@
 
 #include <asm-generic/unwind_user_hooks.h>
 
+#define UW_ARCH_INSN_ALIGN	4
+
+/* Return: where the kernel's instruction at @address goes, if it is B or BL. */
+static inline unsigned long uw_arch_call_target(unsigned long address)
+{
+	u32 insn = le32_to_cpup((const __le32 *)address);
+
+	if ((insn & 0x7c000000) != 0x14000000)
+		return 0;
+	return address + 4L * sign_extend32(insn, 25);
+}
+
 #define __UW_ARCH_JUMP(call)							\
 	"adrp x16, " __UW_TARGET_OF(call) "\n"					\
 	"ldr x16, [x16, :lo12:" __UW_TARGET_OF(call) "]\n"			\

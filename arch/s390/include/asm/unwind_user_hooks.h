@@ -8,6 +8,18 @@
 /* The kernel's own calls a function that it does not export. */
 #define regs_get_kernel_argument(regs, n)	((regs)->gprs[2 + (n)])
 
+#define UW_ARCH_INSN_ALIGN	2
+
+/* Return: where the kernel's code at @address goes, if it can be read as "brasl %r14" or "jg". */
+static inline unsigned long uw_arch_call_target(unsigned long address)
+{
+	u16 opcode = *(const u16 *)address;
+
+	if (opcode != 0xc0e5 && opcode != 0xc0f4)
+		return 0;
+	return address + 2L * *(const s32 *)(address + 2);
+}
+
 /* A branch that is run by exrl is not predicted, so this needs no expoline. */
 #define __UW_ARCH_JUMP(call)							\
 	"lgrl %r1, " __UW_TARGET_OF(call) "\n"					\

@@ -10,6 +10,7 @@
 #include <linux/stringify.h>
 
 #include <asm/ibt.h>
+#include <asm/text-patching.h>
 
 #define UW_ARCH_HOOK_FLAGS	0
 
@@ -19,9 +20,28 @@ int uw_arch_symbols_init(void);
 /* Whether a BPF trampoline on @site might branch indirectly to where no branch may land. */
 bool uw_arch_needs_bridge(unsigned long site);
 
+#define UW_ARCH_INSN_ALIGN	1
+
+/* Return: where the kernel's code at @address goes, if it can be read as a call or a jump. */
+static inline unsigned long uw_arch_call_target(unsigned long address)
+{
+	u8 opcode = *(const u8 *)address;
+
+	if (opcode != CALL_INSN_OPCODE && opcode != JMP32_INSN_OPCODE)
+		return 0;
+	return address + CALL_INSN_SIZE + *(const s32 *)(address + 1);
+}
+
+/* With retbleed=stuff, the kernel counts calls by code that it puts before each function. */
+#ifdef CONFIG_CALL_PADDING
+#define __UW_ARCH_PADDING	".skip " __stringify(CONFIG_FUNCTION_PADDING_BYTES) ", 0x90\n"
+#else
+#define __UW_ARCH_PADDING
+#endif
+
 #define __UW_ARCH_STUB(name, body)						\
 	asm(".pushsection .text, \"ax\"\n"					\
-	    ".balign 16\n"							\
+	    ".balign 16\n" __UW_ARCH_PADDING					\
 	    ".type " __stringify(name) ", @function\n"				\
 	    __stringify(name) ":\n"						\
 	    ASM_ENDBR body							\

@@ -64,6 +64,8 @@ static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs
 }
 
 /* An NMI can come before the entry code has filled in task_pt_regs(). */
+#define UW_ARCH_HAS_EARLY_NMI	1
+
 static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
 {
 	unsigned long stack = (unsigned long)task_stack_page(current);

@@ -77,11 +77,11 @@ def status_shows_counts_causes_and_places():
         "the converter could not be started: -ENOENT: /sbin/x",
         "Files that cut the most stacks:",
         "10 /a",
-        "7 (code in no file, such as a JIT's)",
+        "7 (code in no known file, such as a JIT's)",
         "6 /b",
         "Places that cut the most stacks, for 'unwindctl lookup':",
         "9 no rule /a+0x10",
-        "7 no rule (code in no file, such as a JIT's)",
+        "7 no rule (code in no known file, such as a JIT's)",
         "6 no rule /b+0x10",
         "1 unreadable stack /a+0x10"])
 

@@ -58,7 +58,7 @@ class Machine:
     kvm: bool = False
     icount: bool = False
     architecture: Architecture = HOST
-    la57: bool = False
+    cpu_properties: Sequence[str] = ()
     kernel_arguments: Sequence[str] = ()
 
 
@@ -78,7 +78,7 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
         f"qemu-system-{arch.gnu}", "-nodefaults", "-no-user-config",
         "-no-reboot", "-display", "none", "-nic", "none",
         "-machine", arch.machine,
-        "-cpu", arch.cpu + (",la57=on" if machine.la57 else ""),
+        "-cpu", ",".join((arch.cpu, *machine.cpu_properties)),
         "-accel", "kvm" if machine.kvm else "tcg",
         "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
         "-kernel", kernel, "-initrd", initramfs,

@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 prefix ?= /usr/local
 libdir ?= $(prefix)/lib
-SUITES ?= host kselftest $(if $(TESTS),,stress-short short-foreign)
+SUITES ?= host kselftest $(if $(TESTS),,variants stress-short short-foreign)
 
 # make would take these for two paths each, and "rm" for two files.
 $(foreach name,CURDIR DESTDIR prefix libdir,$(if $(word 2,x$($(name))x),\

@@ -267,8 +267,7 @@ static int report_no_control(int cause)
 	if (cause != ENOENT)
 		return report_failure(CONTROL_PATH, strerror(cause));
 	if (access(STATUS_DIRECTORY, F_OK))
-		return report_failure("the module is not loaded",
-				      "run 'sudo modprobe unwind_user'");
+		return report_no_module();
 	return report_failure("the loaded module is older than unwindctl", "load it again");
 }
 

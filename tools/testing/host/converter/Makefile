@@ -17,7 +17,7 @@ converter := $(patsubst $(top)/tools/unwindctl/%.c,$(O)/sanitized/%.o, \
 			     $(wildcard $(top)/tools/unwindctl/*.c)))
 programs := $(addprefix $(O)/,compare_libdw compare_inferred print_gaps print_rules mutate)
 
-# The helper starts as root, for which a user namespace will do.
+# The tests start the helper as another user, for which a user namespace will do.
 as_root := $(if $(filter 0,$(shell id -u)),,unshare --map-auto --map-root-user)
 
 all: $(programs) $(O)/sandbox_probe $(O)/plain/unwindctl

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The helper's protocol and sandbox. These cases start as root."""
 
+import errno
 import fcntl
 import re
-import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 from harness import (BUILD, LIBC, attempt, case, cases, compile_program,
@@ -13,13 +14,16 @@ from harness import (BUILD, LIBC, attempt, case, cases, compile_program,
 
 UID = 61000
 HELPER = [BUILD / "plain/unwindctl", "helper"]
+# As the module does, with a capability that exec drops.
+UNPRIVILEGED = ["setpriv", f"--reuid={UID}", f"--regid={UID}",
+                "--clear-groups", "--inh-caps=-all", "--bounding-set=-all"]
 
 
-def helper(file, *options, prefix=()):
+def helper(file, *options, prefix=UNPRIVILEGED, env={}):
     """Return the exit status, the table and the message."""
     with open(file, "rb") as source, open("table", "wb") as table:
-        result = attempt(*prefix, *HELPER, *(options or ["--uid", UID]),
-                         stdin=source, stdout=table, env={})
+        result = attempt(*prefix, *HELPER, *options, stdin=source,
+                         stdout=table, env=env)
     return result.returncode, Path("table").read_bytes(), result.stderr
 
 
@@ -46,30 +50,55 @@ def helper_fails_with_one_line_and_no_table():
     equal(helper(__file__), (1, b"", "not an ELF file\n"))
 
 
-@cases({uid or "empty": uid
-        for uid in ["0", "-1", "4294967295", "4294967296", "5x", ""]})
-def helper_refuses_uid(uid):
-    equal(helper(LIBC, "--uid", uid),
-          (2, b"", "the helper needs --uid with a uid other than 0\n"))
+@case
+def helper_refuses_to_run_as_root():
+    equal(helper(LIBC, prefix=[]),
+          (1, b"", "the helper must not run as root\n"))
 
 
 @case
-def helper_stops_if_it_cannot_change_uid():
-    status, table, message = helper(
-        LIBC, prefix=["setpriv", "--bounding-set=-setuid"])
-    equal((status, table), (1, b""))
-    assert message.startswith(f"cannot become uid {UID}"), message
+def helper_tells_an_older_module_what_to_do():
+    status, table, message = helper(LIBC, "--uid", UID, prefix=[])
+    equal((status, table), (2, b""))
+    assert "reload" in message, message
+
+
+NEWER_LIBC = """
+#include <errno.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void *__libc_malloc(size_t size);
+
+void *malloc(size_t size)
+{
+    if (syscall(SYS_madvise, 0, 0, 0) && errno == ENOSYS)
+        write(2, "refused\\n", 8);
+    return __libc_malloc(size);
+}
+"""
+
+
+@case
+def helper_outlives_a_libc_that_makes_other_calls():
+    """glibc 2.43 on arm64 advises huge pages, as this tunable has it do."""
+    with tempfile.TemporaryDirectory() as directory:
+        Path(directory).chmod(0o755)
+        run("gcc", "-shared", "-fPIC", "-w", "-xc", "-", "-o",
+            f"{directory}/newer.so", input=NEWER_LIBC)
+        status, table, message = helper(LIBC, env={
+            "LD_PRELOAD": f"{directory}/newer.so",
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"})
+    equal((status, table), (0, convert(LIBC, "extended").read_bytes()))
+    equal(set(message.split()), {"refused"})
 
 
 def check_confined(process):
     status = dict(re.findall(r"(\w+):\s*?(.*)\n",
                              (process / "status").read_text()))
-    for name in ("Uid", "Gid"):
-        equal(status[name].split(), [str(UID)] * 4)
-    for name in ("CapInh", "CapPrm", "CapEff", "CapAmb"):
-        equal(int(status[name], 16), 0)
-    equal([status[name].strip() for name in ("Groups", "NoNewPrivs",
-                                             "Seccomp")], ["", "1", "2"])
+    equal([status[name].strip() for name in ("NoNewPrivs", "Seccomp")],
+          ["1", "2"])
 
     # The files of a process that is not dumpable belong to root.
     equal((process / "mem").stat().st_uid, 0)
@@ -78,13 +107,12 @@ def check_confined(process):
     for name, value in {"address space": 1 << 30, "cpu time": 60,
                         "core file size": 0, "open files": 0,
                         "processes": 0}.items():
-        assert re.search(f"Max {name} +{value} +{value} ", limits), limits
+        assert re.search(f"Max {name} +{value} ", limits), limits
 
 
 @case
-def helper_has_no_privilege():
-    command = ["setpriv", "--groups=1,2", "--inh-caps=+chown", *HELPER,
-               "--uid", str(UID)]
+def helper_confines_itself():
+    command = [*UNPRIVILEGED, *HELPER]
     with open(LIBC, "rb") as source, \
             subprocess.Popen(command, stdin=source, bufsize=0,
                              stdout=subprocess.PIPE) as process:
@@ -98,20 +126,23 @@ def helper_has_no_privilege():
 
 @case
 def helper_touches_its_input_only_in_the_sandbox():
-    status, _, message = helper(LIBC, prefix=["strace", "-o", "calls"])
+    status, _, message = helper(
+        LIBC, prefix=["strace", "-o", "calls", *UNPRIVILEGED])
     equal((status, message), (0, ""))
     calls = Path("calls").read_text()
     entered = re.search(r"^(seccomp|prctl)\(.*MODE_FILTER.* = 0$", calls, re.M)
     first_use = re.search(r"^\w*(read|stat|seek|fcntl)\w*\(0,", calls, re.M)
     assert entered.end() < first_use.start(), calls
+    assert "ENOSYS" not in calls[entered.end():], calls
 
 
-@cases({"allows allocate": ("allocate", 0), "hides files": ("stat", 1)} |
-       {f"kills {action}": (action, -signal.SIGSYS) for action in
+@cases({f"allows {action}": (action, 0)
+        for action in ["allocate", "stat-input"]} |
+       {f"refuses {action}": (action, errno.ENOSYS) for action in
         ["map-code", "map-input", "map-shared", "map-huge", "write-input",
-         "open", "fork", "signal"]})
+         "stat-path", "open", "fork", "signal", "set-limit"]})
 def sandbox(example):
     action, status = example
-    result = attempt(BUILD / "sandbox_probe", UID, action,
+    result = attempt(*UNPRIVILEGED, BUILD / "sandbox_probe", action,
                      stdin=subprocess.DEVNULL)
     equal(result.returncode, status)

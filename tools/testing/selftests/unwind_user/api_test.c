@@ -3,6 +3,8 @@
 #include "lib/selftest.h"
 #include "test_modules/unwind_user_client.h"
 
+WAITS_FOR_TABLES
+
 struct outcome {
 	struct client_report report;
 	struct stack seen, truth;

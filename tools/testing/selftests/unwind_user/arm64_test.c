@@ -6,6 +6,8 @@
 #include "lib/leaves.h"
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define TAG		(0x5aUL << 56)
 #define STACK_SIZE	(256 << 10)
 /* With 52-bit addresses, one signature in eight is zero. */

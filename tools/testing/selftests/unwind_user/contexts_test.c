@@ -2,6 +2,8 @@
 /* Requests from awkward places. A livelock shows as a time-out or an overflowing ring. */
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 #define PADDING		(32 << 10)
 
 static own_frame void spin_until_sampled(struct recorder *recorder, struct stack *callers)

@@ -13,6 +13,8 @@
 
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 #define SAMPLES			300
 #define FRAMES_TO_HANDLER	3
 #define MIN_PLACES		4

@@ -11,6 +11,8 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
+WAITS_FOR_TABLES
+
 #define MODULE		"unwind_user"
 #define MAX_WORKERS	256
 #define LONGEST_FUNCTION	4096

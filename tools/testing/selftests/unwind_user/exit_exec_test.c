@@ -2,6 +2,8 @@
 /* System calls that never return to the stack that made them. No table is ready beforehand. */
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 FIXTURE(cold) {
 	struct subject subject;
 	const char *program;
@@ -27,6 +29,22 @@ TEST_F(cold, exit)
 	const struct record *sample = subject_sample(&self->subject, self->program, attr);
 
 	EXPECT_TRUE(stack_equals(sample->user, &self->subject.truth));
+}
+
+/* Which of its memory and its events a task loses first depends on the kernel. */
+TEST_F(cold, exit_delivers_before_anything_is_torn_down)
+{
+	struct subject *subject = &self->subject;
+	struct recorder *exit, *teardown;
+
+	subject_fork(subject, self->program, NULL);
+	exit = trace(subject, "syscalls/sys_enter_exit_group");
+	subject_advance(subject);
+	teardown = recorder_open(kprobe_event("exit_itimers"), subject->pid);
+	subject_finish(subject);
+
+	ASSERT_TRUE(stack_equals(recorder_next(exit)->user, &subject->truth));
+	EXPECT_LT(recorder_last_chain(exit)->time, recorder_next(teardown)->time);
 }
 
 /* By then older kernels have let go of the task's memory and its own events. */

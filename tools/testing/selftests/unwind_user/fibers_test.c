@@ -4,6 +4,8 @@
 
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 #define STACK_WORDS	8192
 /* From the system call of sample_here() up to and including the fiber's function. */
 #define FIBER_FRAMES	3

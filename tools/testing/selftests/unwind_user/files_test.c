@@ -13,6 +13,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define SMALL_PROGRAM	"subject"
 #define LARGE_PROGRAM	"subject_large"
 #define SMALL_LIBRARY	"libhop.so"

@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 export LC_ALL=C.UTF-8
 
 flame_graph() {

@@ -4,6 +4,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 FIXTURE(frames) {
 	struct recorder *recorder;
 	struct stack truth;

@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
 
+wait_for_tables
+
 # As programs/go_calls samples them.
 CASES=(main goroutine go_c go_c_go c_go)
 

@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whatever becomes of the converter, the workload goes on, and the status names the cause. */
+#include <sys/ptrace.h>
+
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define STARTED	"/tmp/converter-started"
+
+static bool is_said_to_be_broken(void)
+{
+	return strncmp(read_text("/proc/unwind_user/converter"), "ok\t", strlen("ok\t"));
+}
 
 FIXTURE(converter) {
 };
@@ -22,7 +31,7 @@ FIXTURE_VARIANT_ADD(converter, crashes) {
 };
 
 FIXTURE_VARIANT_ADD(converter, gives_up) {
-	"printf 'no\\033[2J luck\\nat all' >&2", "fault.converter_failed",
+	"printf 'a warning\\nno\\033[2J luck\\n' >&2", "fault.converter_failed",
 	"the converter gave up: no\\"
 };
 
@@ -68,14 +77,81 @@ TEST_F(converter, and_the_workload_goes_on)
 
 	sample = subject_sample(&subject, program, marker_event());
 	EXPECT_TRUE(stack_is_not_wrong(sample->user, &subject.truth));
-	EXPECT_NE(UNWIND_USER_ROOT, sample->end);
+	EXPECT_EQ(UNWIND_USER_NO_TABLE, sample->end);
 	EXPECT_EQ(faults + 1, module_stat(variant->counter));
 	EXPECT_TRUE(module_status_says(variant->cause));
+	if (strstr(variant->counter, "converter_"))
+		EXPECT_TRUE(is_said_to_be_broken());
 	/* Its descriptors pin the module, so it has gone. */
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 
 	settings_restore();
 	EXPECT_TRUE(is_whole(subject_sample(&subject, program, marker_event()), &subject.truth));
+	EXPECT_FALSE(is_said_to_be_broken());
+}
+
+FIXTURE(stand_in) {
+};
+
+FIXTURE_SETUP(stand_in)
+{
+	module_load_own_tables();
+	ASSERT_EQ(0, system("dmesg --clear"));
+}
+
+FIXTURE_TEARDOWN_PARENT(stand_in)
+{
+	settings_restore();
+}
+
+static bool new_program_is_whole(void)
+{
+	struct subject subject;
+
+	return is_whole(subject_sample(&subject, fresh_copy("./subject", NULL), marker_event()),
+			&subject.truth);
+}
+
+static void sample_new_program(void)
+{
+	subject_sample(&(struct subject){}, fresh_copy("./subject", NULL), marker_event());
+}
+
+TEST_F(stand_in, may_warn_and_still_succeed)
+{
+	module_replace_converter("echo 'ld.so: a warning' >&2; exec unwindctl \"$@\"");
+	EXPECT_TRUE(new_program_is_whole());
+}
+
+TEST_F(stand_in, that_always_fails_is_logged_once)
+{
+	module_replace_converter("exit 1");
+	sample_new_program();
+	sample_new_program();
+	EXPECT_EQ(0, system("[ $(dmesg | grep -c 'stand-in-converter fails on every file') = 1 ]"));
+}
+
+TEST_F(stand_in, that_fails_on_some_files_is_not_broken)
+{
+	long crashes = module_stat("fault.converter_crashed");
+
+	module_replace_converter("[ $(stat -L -c %s -) -lt 1000 ] && exec unwindctl \"$@\"");
+	sample_new_program();
+	EXPECT_EQ(crashes + 1, module_stat("fault.converter_crashed"));
+	EXPECT_FALSE(is_said_to_be_broken());
+	EXPECT_NE(0, system("dmesg | grep 'fails on every file'"));
+}
+
+TEST_F(stand_in, is_found_where_only_root_may_look)
+{
+	ASSERT_EQ(0, system("install -d -m 700 /tmp/private && cp /usr/sbin/unwindctl /tmp/private"));
+	setting_change(MODULE_CONVERTER, "/tmp/private/unwindctl");
+	EXPECT_TRUE(new_program_is_whole());
+}
+
+TEST(converter_cannot_be_root)
+{
+	EXPECT_EQ(EINVAL, write_text("0", "/sys/module/unwind_user/parameters/converter_uid"));
 }
 
 FIXTURE(hung_converter) {
@@ -84,7 +160,7 @@ FIXTURE(hung_converter) {
 FIXTURE_SETUP(hung_converter)
 {
 	unlink(STARTED);
-	module_replace_converter("echo $$ >" STARTED "; exec sleep 3600");
+	module_replace_converter("[ -e " STARTED " ] && exit; echo $$ >" STARTED "; exec sleep 3600");
 }
 
 FIXTURE_TEARDOWN_PARENT(hung_converter)
@@ -108,6 +184,33 @@ TEST_F(hung_converter, lets_the_task_that_asked_ahead_be_frozen)
 	ASSERT_TRUE(EVENTUALLY(strstr(read_text("/proc/%d/stat", asker), ") I ")));
 	EXPECT_EQ(0, freeze_and_thaw());
 	EXPECT_EQ(0, waitpid(asker, NULL, WNOHANG));
+}
+
+TEST_F(hung_converter, has_no_privilege_from_the_start)
+{
+	static const char *const lines[] = {
+		"Uid:\t65530\t65530\t65530\t65530\n", "Gid:\t4294967294\t65530\t65530\t65530\n",
+		"Groups:\t \n", "CapInh:\t0000000000000000\n", "CapPrm:\t0000000000000000\n",
+		"CapBnd:\t0000000000000000\n", "CapAmb:\t0000000000000000\n",
+	};
+	pid_t converter, peer;
+	unsigned int i;
+
+	if (!fork_bound()) {
+		sample_new_program();
+		_exit(0);
+	}
+	ASSERT_TRUE(EVENTUALLY(!access(STARTED, F_OK) && (converter = atoi(read_text(STARTED)))));
+	for (i = 0; i < ARRAY_SIZE(lines); i++)
+		EXPECT_NE(NULL, strstr(read_text("/proc/%d/status", converter), lines[i]));
+
+	/* This stand-in has no sandbox, and even so its own user cannot trace it. */
+	peer = fork_bound();
+	if (!peer) {
+		become_user(65530);
+		_exit(!ptrace(PTRACE_SEIZE, converter, 0, 0) || errno != EPERM);
+	}
+	EXPECT_TRUE(exits_cleanly(peer));
 }
 
 TEST_HARNESS_MAIN

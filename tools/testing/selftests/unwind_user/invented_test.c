@@ -4,6 +4,8 @@
 
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 /* What a frame pointer points to. */
 struct link {
 	const struct link *next;

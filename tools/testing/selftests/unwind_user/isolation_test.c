@@ -6,6 +6,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define USER		2001
 

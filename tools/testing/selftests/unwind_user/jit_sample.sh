@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
 
+wait_for_tables
+
 GENERATED='\[perf-[0-9]+\.map\]'
 CALLERS='run;compile_and_run;main;__libc_start_call_main;__libc_start_main[^;]*;_start'
 

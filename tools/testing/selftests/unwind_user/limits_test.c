@@ -6,6 +6,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define MIB		(1024L * 1024)
 #define USER		2001
 

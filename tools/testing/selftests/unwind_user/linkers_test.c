@@ -6,6 +6,8 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 FIXTURE(program) {
 	struct subject subject;
 };

@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 STOCK_TOOLS=/sys/module/unwind_user/parameters/stock_tools
 

@@ -5,6 +5,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define PAGE		4096UL
 #define HUGE_PAGE	(2UL << 20)
 

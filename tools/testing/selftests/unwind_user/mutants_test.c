@@ -7,6 +7,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define NR_SECTIONS	3000
 #define NR_FILES	60
 #define MAX_CHANGES	4

@@ -9,6 +9,8 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
+WAITS_FOR_TABLES
+
 #define MODULE		"unwind_user"
 #define LIVEPATCH	"unwind_user_livepatch"
 #define DEAD_FTRACE	"unwind_user_dead_ftrace"

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stack at every instruction of short scenes. slow_oracle_test has the long ones. */
+#include "lib/module.h"
 #include "oracle/oracle.h"
+
+WAITS_FOR_TABLES
 
 static const struct excuse fibers[] = {
 #ifdef __aarch64__

@@ -2,6 +2,8 @@
 /* A file's own .sframe section, sound or not. */
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 FIXTURE(binutils) {
 	struct subject subject;
 };

@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
+wait_for_tables
+
 start_cold() {
 	unload_module
 	modprobe unwind_user stock_tools=0

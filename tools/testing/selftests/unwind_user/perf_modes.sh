@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
+wait_for_tables
+
 running_process() {
 	start_steps waits parent waits
 	forget_tables

@@ -10,6 +10,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
+wait_for_tables
+
 # Usage: sleeper EVENT warm|cold PERF_RECORD_ARGUMENTS...
 # The process is older than the recording, which lasts until its table is there.
 sleeper() {

@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
+wait_for_tables
+
 pipe() {
 	perf record --no-bpf-event -o - --call-graph sframe -e "$PARENT" -- ./steps parent \
 		2>"$scratch/log" | tee "$scratch/piped" | samples -i - |

@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 # Innermost first, as programs/subject.c calls them.
 SUBJECT_STACK=(make_system_calls with_variable_frame recurse recurse recurse
 	       recurse subject_main enter_subject _start)

@@ -2,6 +2,8 @@
 /* Each bad argument has its errno and its counter, and changes nothing. */
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 #define EXPECT_REFUSED(error, fault, call) do {			\
 	const char *counter = "fault." fault;			\
 	long before = module_stat(counter);			\

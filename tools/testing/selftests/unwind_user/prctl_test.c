@@ -4,6 +4,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 FIXTURE(section) {
 	struct recorder *recorder;
 	struct jit jit;

@@ -2,6 +2,8 @@
 /* uprobes on compiled code, on any architecture. uprobes_test has x86-64's many kinds. */
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 static struct stack truth;
 
 static own_frame void note_callers(void (*callback)(void *), void *argument)

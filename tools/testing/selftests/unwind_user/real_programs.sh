@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 PROGRAMS=(python3 sqlite3 perl xz)
 ENOUGH_STACKS=400
 MAX_RECORDINGS=30

@@ -2,6 +2,8 @@
 /* Samples, cookies and deferred records. */
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 TEST(record_follows_sample)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);

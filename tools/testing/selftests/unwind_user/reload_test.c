@@ -5,6 +5,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define MODULE		"unwind_user"
 
 FIXTURE(reload) {

@@ -6,6 +6,8 @@
 #include "lib/leaves.h"
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 /* DWARF numbers */
 enum { R5 = 5, F2 = 17 };
 

@@ -2,6 +2,8 @@
 /* Whose stacks an event gets, and who may ask for them. */
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 
 struct task {

@@ -2,6 +2,8 @@
 /* Signal frames. Each stack is sampled twice, the second time with its rules in the cache. */
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 #define NR_PASSES	2
 #define NR_NESTED	5
 #define STACK_SIZE	(256 << 10)

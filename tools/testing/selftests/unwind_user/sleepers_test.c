@@ -4,6 +4,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define GO_ON	"/tmp/converter-may-go-on"
 
 FIXTURE(sleeper) {

@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
 
+wait_for_tables
+
 ENOUGH_STACKS=4000
 MAX_RECORDINGS=20
 

@@ -9,6 +9,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
 
+wait_for_tables
+
 ANY='(;[^;]+)*'
 js() { echo ";[A-Za-z]+:[~^*+]?$1 [^;]*"; }
 

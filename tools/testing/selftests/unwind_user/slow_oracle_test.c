@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stack at every instruction of whole programs and of libraries. */
+#include "lib/module.h"
 #include "oracle/oracle.h"
+
+WAITS_FOR_TABLES
 
 /* Without the SHA, ADX and BMI2 instructions, OpenSSL takes other routines. */
 #define OLDER_CPU	"OPENSSL_ia32cap=~0:~0x20080100"

@@ -2,6 +2,8 @@
 /* One user's sleeping threads take most of the slots, and others still get whole stacks. */
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define NR_SLEEPERS	8000
 #define STACK_SIZE	(16 << 10)
 #define MAX_VICTIMS	50

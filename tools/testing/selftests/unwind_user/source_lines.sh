@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 record() {
 	local mode=$1
 	shift

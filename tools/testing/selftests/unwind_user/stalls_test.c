@@ -8,6 +8,8 @@
 #include "lib/selftest.h"
 #include "stuck_fs/stuck_fs.h"
 
+WAITS_FOR_TABLES
+
 #define USER		2001
 #define OTHER_USER	2002
 #define PAGE		4096

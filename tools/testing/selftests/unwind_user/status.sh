@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 # Longer than what the module keeps of a cut's path.
 program=$scratch/$(printf 'long%.0s' {1..60})/$'it\'s $(a) \\012\t\n\e[2J\xff+0x1'
 
@@ -85,23 +87,93 @@ shows_others_only_the_counts() {
 	"${as_tester[@]}" unwindctl status --json | has_lines '"cuts": null'
 }
 
+# Usage: with_converter PATH COMMAND...
+with_converter() {
+	local converter result=0
+
+	converter=$(<$PARAMETERS/converter)
+	printf %s "$1" >$PARAMETERS/converter
+	"${@:2}" || result=$?
+	printf %s "$converter" >$PARAMETERS/converter
+	return $result
+}
+
+# Usage: record_new_copy NAME. Leaves the status in $scratch/status and $scratch/json.
+record_new_copy() {
+	cp cut_stacks "$scratch/$1"
+	unwindctl reset
+	record "$scratch/$1"
+	unwindctl status >"$scratch/status"
+	unwindctl status --json >"$scratch/json"
+}
+
 names_the_cause_of_a_missing_table() {
-	local parameter=/sys/module/unwind_user/parameters/converter converter
-
-	converter=$(<$parameter)
-	cp cut_stacks "$scratch/unconverted"
-	printf /absent >$parameter
-	record "$scratch/unconverted" || true
-	unwindctl status >"$scratch/status" || true
-	printf %s "$converter" >$parameter
-
-	has_lines '[0-9]* the converter could not be started' <"$scratch/status"
+	with_converter /absent record_new_copy unconverted
+	has_lines '[0-9]* the converter could not be started' '0 0.00% no rule' \
+		'[1-9][0-9]* .*% table not made' <"$scratch/status"
 	grep -A 1 'none .*/unconverted$' "$scratch/status" |
 		has_lines 'the converter could not be started: .*/absent'
+	head -n 2 "$scratch/status" | has_lines 'The converter fails on every file.*' /absent
+	has_lines '"name": "converter_missing",' '"path": "/absent"' <"$scratch/json"
+	unwindctl status | head -n 1 | has_lines 'Walks: .*'
+}
+
+names_the_memory_limit() {
+	local usual
+
+	usual=$(<$PARAMETERS/max_memory_mb)
+	echo 0 >$PARAMETERS/max_memory_mb
+	record_new_copy too_large || true
+	echo "$usual" >$PARAMETERS/max_memory_mb
+	has_lines '0 0.00% bad table' '[1-9][0-9]* .*% memory limit' <"$scratch/status"
+}
+
+reset_forgets_walks_but_not_tables() {
+	local tables
+
+	record "$program"
+	tables=$(grep '^tables ' /proc/unwind_user/stats)
+	fails_with '*only root*' setpriv --reuid tester unwindctl reset
+	unwindctl reset
+	unwindctl status | has_lines 'Walks: none since the last reset'
+	diff /dev/null /proc/unwind_user/cuts
+	grep -qx "$tables" /proc/unwind_user/stats
+	record "$program"
+	unwindctl status | has_lines 'Walks: 20 since the last reset' '4 20.00% no rule'
+}
+
+# Perl makes three samples and stays, while another program has its stacks cut.
+shows_one_process() {
+	local pid
+
+	mkfifo "$scratch/go" "$scratch/done"
+	cp /usr/bin/perl "$scratch/one perl"
+	# shellcheck disable=SC2016 # It is Perl.
+	"$scratch/one perl" -e 'open(GO, shift); getppid() for 1..3; open(DONE, ">", shift); sleep' \
+		"$scratch/go" "$scratch/done" >/dev/null 2>&1 &
+	pid=$!
+	with_converter /absent perf_record --call-graph sframe -e syscalls:sys_enter_getppid -p $pid \
+		-- sh -c ">$scratch/go; <$scratch/done"
+	record "$program"
+
+	unwindctl status --pid $pid >"$scratch/status"
+	has_lines "Walks of process $pid: 3" '3 100.00% table not made' 'eh_frame .*/libc.so.6' \
+		"none 0 0.0 KiB \\$'$scratch/one perl'" "3 table not made \\$'$scratch/one perl'+0x.*" \
+		<"$scratch/status"
+	fails_with '' grep long "$scratch/status"
+	unwindctl status --pid $pid --json | has_lines "\"pid\": $pid," '"reason": "no_table",'
+	fails_with '*only root*' setpriv --reuid tester unwindctl status --pid $pid
+
+	unwindctl reset
+	unwindctl status --pid $pid | has_lines "Walks of process $pid: none"
+	kill $pid
+	wait $pid || true
+	fails_with '*no such process*' unwindctl status --pid $pid
 }
 
 run_cases says_how_to_load_the_module counts_each_end prints_only_text \
 	'place_can_be_pasted 4 no_rule' 'place_can_be_pasted 3 unreadable' \
 	'place_can_be_pasted 2 bad_table' json_has_the_exact_path \
 	dump_makes_the_table_that_the_module_has shows_others_only_the_counts \
-	names_the_cause_of_a_missing_table
+	names_the_cause_of_a_missing_table names_the_memory_limit \
+	reset_forgets_walks_but_not_tables shows_one_process

@@ -6,6 +6,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define DEPTH		64
 #define MAX_FILES	4
 

@@ -5,6 +5,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define STOCK_TOOLS	"/sys/module/unwind_user/parameters/stock_tools"
 #define MARKER		"syscalls/sys_enter_getppid"
 /* A subject makes this call with the same stack as its first. */

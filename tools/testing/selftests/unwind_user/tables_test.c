@@ -4,6 +4,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 FIXTURE(tables) {
 	struct subject subject;
 	const char *program;

@@ -7,6 +7,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
+wait_for_tables
+
 # Usage: records_and_reports DEPTH OPTION...
 records_and_reports() {
 	local depth=$1 frames

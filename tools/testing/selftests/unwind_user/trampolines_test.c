@@ -3,6 +3,8 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 /* The second time, the rules come from the cache. */
 #define NR_PASSES	2
 #define SA_RESTORER	0x04000000

@@ -7,6 +7,8 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
+WAITS_FOR_TABLES
+
 #define MINE		"unwind_user_test"
 #define OTHER		"unwind_user_other"
 #define GETPPID		"events/syscalls/sys_enter_getppid/trigger"

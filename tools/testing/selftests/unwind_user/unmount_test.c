@@ -5,6 +5,8 @@
 
 #include "lib/selftest.h"
 
+WAITS_FOR_TABLES
+
 #define GO_ON		"/tmp/converter-may-go-on"
 #define STARTED		"/tmp/converter-has-started"
 #define NR_FILES	4	/* so that some jobs run and some wait */

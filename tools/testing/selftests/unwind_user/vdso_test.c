@@ -8,6 +8,8 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
+LOADS_OWN_TABLES_FIRST
+
 static void read_clock(void)
 {
 	clock_gettime(CLOCK_MONOTONIC, &(struct timespec){});

@@ -12,6 +12,8 @@
 #include "module.h"
 #include "system.h"
 
+#define LONG_WAIT_MS	120000
+
 long module_stat(const char *name)
 {
 	const char *line = read_text("/proc/unwind_user/stats");
@@ -50,6 +52,40 @@ int module_prepare(const void *code)
 	return error;
 }
 
+void module_load_own_tables(void)
+{
+	REQUIRE(!system("unwindctl load --pid $PPID >/dev/null"));
+}
+
+static pid_t waiting_process;
+static long usual_wait_ms, usual_timeout_ms;
+
+static void set_times(long wait_ms, long timeout_ms)
+{
+	char number[24];
+
+	/* A test may end without the module, and the next load has the defaults. */
+	sprintf(number, "%ld", wait_ms);
+	write_text(number, MODULE_WAIT_MS);
+	sprintf(number, "%ld", timeout_ms);
+	write_text(number, MODULE_TIMEOUT_MS);
+}
+
+static void restore_times(void)
+{
+	if (getpid() == waiting_process)
+		set_times(usual_wait_ms, usual_timeout_ms);
+}
+
+void module_wait_for_tables(void)
+{
+	usual_wait_ms = atol(read_text(MODULE_WAIT_MS));
+	usual_timeout_ms = atol(read_text(MODULE_TIMEOUT_MS));
+	waiting_process = getpid();
+	REQUIRE(!atexit(restore_times));
+	set_times(LONG_WAIT_MS, LONG_WAIT_MS);
+}
+
 void module_replace_converter(const char *script)
 {
 	static const char path[] = "/tmp/stand-in-converter";
@@ -57,7 +93,7 @@ void module_replace_converter(const char *script)
 
 	unlink(path);
 	fd = creat(path, 0755);
-	REQUIRE(dprintf(fd, "#!/bin/sh\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0 && !close(fd));
+	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0 && !close(fd));
 	setting_change(MODULE_CONVERTER, path);
 }
 
@@ -68,6 +104,8 @@ void module_load(const char *name)
 
 	REQUIRE(!posix_spawnp(&pid, program, NULL, NULL, arguments, environ));
 	REQUIRE(exits_cleanly(pid));
+	if (waiting_process && !strcmp(name, "unwind_user"))
+		set_times(LONG_WAIT_MS, LONG_WAIT_MS);
 }
 
 int module_insert(const char *options)

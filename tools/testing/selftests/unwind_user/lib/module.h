@@ -18,6 +18,20 @@ bool module_status_says(const char *text);
 /* Has the table of the file that is mapped at @code made. Returns 0 or an errno. */
 int module_prepare(const void *code);
 
+/*
+ * Guests have the module's defaults, but emulation makes a conversion outlast the default
+ * wait_ms. So a test program that needs tables says, with one of these, how it gets them.
+ */
+#define LOADS_OWN_TABLES_FIRST \
+	static __attribute__((constructor)) void get_tables(void) { module_load_own_tables(); }
+#define WAITS_FOR_TABLES \
+	static __attribute__((constructor)) void get_tables(void) { module_wait_for_tables(); }
+
+/* Has the tables of all that this process has mapped made. */
+void module_load_own_tables(void);
+/* Raises wait_ms and converter_timeout_ms until this process exits, across module_load() too. */
+void module_wait_for_tables(void);
+
 /* Until settings_restore(), the converter is this shell script. It gets the real arguments. */
 void module_replace_converter(const char *script);
 

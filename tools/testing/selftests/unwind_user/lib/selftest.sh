@@ -10,7 +10,24 @@
 scratch=$(mktemp -d)
 kptr_restrict=$(sysctl -n kernel.kptr_restrict)
 
+MODULE_OPTIONS=/etc/modprobe.d/unwind_user_test.conf
+PARAMETERS=/sys/module/unwind_user/parameters
+
+# Guests have the module's defaults, but emulation makes a conversion outlast the default
+# wait_ms. A test that needs tables either runs "unwindctl load", or calls this first.
+wait_for_tables() {
+	usual_wait_ms=$(<$PARAMETERS/wait_ms) usual_timeout_ms=$(<$PARAMETERS/converter_timeout_ms)
+	mkdir -p "${MODULE_OPTIONS%/*}"
+	echo options unwind_user wait_ms=120000 converter_timeout_ms=120000 >$MODULE_OPTIONS
+	echo 120000 | tee $PARAMETERS/wait_ms >$PARAMETERS/converter_timeout_ms
+}
+
 clean_up() {
+	rm -f $MODULE_OPTIONS
+	if [[ ${usual_wait_ms-} && -d $PARAMETERS ]]; then
+		echo "$usual_wait_ms" >$PARAMETERS/wait_ms
+		echo "$usual_timeout_ms" >$PARAMETERS/converter_timeout_ms
+	fi
 	rm -r "$scratch"
 	sysctl -q kernel.kptr_restrict="$kptr_restrict"
 	modprobe unwind_user

@@ -222,8 +222,6 @@ int main(int argc, char **argv)
 	REQUIRE(!write_text("0", "/sys/fs/cgroup/cgroup.procs"));
 	REQUIRE(!write_text("-1000", "/proc/self/oom_score_adj"));
 	upheavals_set_up();
-	/* As on a real machine; and a task that waits in exec cannot be frozen. */
-	REQUIRE(!write_text("50", MODULE_WAIT_MS));
 
 	start(witnesses, false);
 	REQUIRE(EVENTUALLY(shared->witness_is_ready));

@@ -54,6 +54,9 @@ def main() -> None:
     for mode in sorted(arguments.modes, key="sframe".__eq__):
         if mode == "sframe":
             subprocess.run(["modprobe", "unwind_user"], check=True)
+            # Emulated, a conversion takes longer than a task may wait for it.
+            subprocess.run(["unwindctl", "load", "sh", *arguments.programs],
+                           stdout=subprocess.DEVNULL, check=True)
         for program in arguments.programs:
             print(f"\n== perf record --call-graph {mode} {program}\n",
                   flush=True)

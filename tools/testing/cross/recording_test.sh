@@ -10,6 +10,7 @@ top=$(realpath "$(dirname "$0")/../../..")
 vm=$top/tools/testing/vm
 PATH=$(dirname "$("$vm/cached" perf)"):$PATH
 root=$("$vm/cached" "root-$arch")
+release=$(cut -d . -f 1 /etc/debian_version)
 
 cd "$(mktemp -d)"
 trap 'rm -r "$PWD"' EXIT
@@ -18,8 +19,9 @@ cp -r "$top/tools/demo/workloads" "$top/tools/testing/cross/read_recording" .
 mkdir guest host
 
 # Several threads, and two events, so that the records' IDs matter.
-"$vm/run" --arch "$arch" --kernel "$kernel" --dir . -- sh -ec '
+"$vm/run" --arch "$arch" --kernel "$kernel" --userland "$release" --dir . -- sh -ec '
 	sysctl -q kernel.kptr_restrict=2
+	unwindctl load sh sqlite3 xz >/dev/null
 	perf record --call-graph sframe -e cpu-clock/freq=200/u -e page-faults/period=20/u \
 		--no-buildid --no-bpf-event -o perf.data -- \
 		sh -c "workloads/run sqlite3; workloads/run xz"

@@ -18,10 +18,10 @@ WAITS_FOR_TABLES
 #define INSTANCE	"neighbours"
 
 static const char * const hooked[] = {
-	"perf_callchain", "perf_callchain_user", "perf_copy_attr", "perf_event_exit_task",
+	"perf_callchain", "perf_callchain_user", "perf_copy_attr", "exit_signals",
 	"begin_new_exec", "security_task_prctl", "security_sb_umount", "stack_trace_save_user",
 	"uprobe_dup_mmap", "uprobe_clear_state", "get_callchain_buffers", "uprobe_munmap",
-	"perf_event_mmap",
+	"perf_event_mmap", "get_perf_callchain",
 };
 
 #define NR_HOOKED	ARRAY_SIZE(hooked)

@@ -3,10 +3,9 @@
 #include <limits.h>
 #include <linux/bpf.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "lib/selftest.h"
-
-WAITS_FOR_TABLES
 
 #define DEPTH		64
 #define MAX_FILES	4
@@ -141,14 +140,28 @@ FIXTURE_VARIANT_ADD(helper, perf_event_get_stackid) { BPF_PROG_TYPE_PERF_EVENT, 
 
 FIXTURE_SETUP(helper)
 {
-	char command[64];
-
-	snprintf(command, sizeof(command), "unwindctl load --pid %d >/dev/null", getpid());
-	ASSERT_EQ(0, system(command));
+	module_load_own_tables();
 }
 
 FIXTURE_TEARDOWN(helper)
 {
+}
+
+/* s390x has no breakpoints, so elsewhere the event is a page fault in a system call. */
+static struct perf_event_attr sampling_event(void)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_PAGE_FAULTS);
+
+	attr.exclude_user = 1;
+	return HAS_NMI_BREAKPOINTS ? breakpoint_event((unsigned long)traced_syscall_end) : attr;
+}
+
+static void fire(struct stack *truth, enum bpf_prog_type type)
+{
+	void *new_page = map_anonymous(getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE);
+
+	traced_syscall(truth, type == BPF_PROG_TYPE_TRACEPOINT ? SYS_getppid : SYS_uname,
+		       (long)new_page, 0, 0);
 }
 
 /* Both helpers fill what they do not need with zeros. */
@@ -156,7 +169,7 @@ static void take_stack(FIXTURE_DATA(helper) * self, const FIXTURE_VARIANT(helper
 		       bool build_ids)
 {
 	struct perf_event_attr attr = variant->type == BPF_PROG_TYPE_TRACEPOINT ?
-		marker_event() : breakpoint_event((unsigned long)traced_syscall_end);
+		marker_event() : sampling_event();
 	__u32 size = build_ids ? sizeof(self->frames.places) : sizeof(self->frames.ips);
 	int results = create_map(BPF_MAP_TYPE_ARRAY, sizeof(struct result), 0);
 	int stacks = !variant->by_id ? -1 :
@@ -171,7 +184,7 @@ static void take_stack(FIXTURE_DATA(helper) * self, const FIXTURE_VARIANT(helper
 	attr.sample_type = 0;
 	event = event_open(&attr, THIS_THREAD, -1);
 	REQUIRE(event >= 0 && !ioctl(event, PERF_EVENT_IOC_SET_BPF, program));
-	sample_here(&self->truth);
+	fire(&self->truth, variant->type);
 	REQUIRE(read(event, &hits, sizeof(hits)) == sizeof(hits));
 	close(event);
 

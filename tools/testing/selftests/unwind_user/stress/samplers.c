@@ -10,6 +10,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "../lib/arch.h"
 #include "../lib/events.h"
 #include "../lib/system.h"
 #include "../lib/tracefs.h"
@@ -82,6 +83,7 @@ static unsigned long sample_by_timer(void)
 	return sample(attr);
 }
 
+#if HAS_NMI_BREAKPOINTS
 /* A breakpoint in the kernel is taken as an NMI. These are where the module is least ready. */
 static unsigned long sample_in_nmi(void)
 {
@@ -96,6 +98,7 @@ static unsigned long sample_in_nmi(void)
 	addresses[i] = addresses[i] ?: kernel_symbol(names[i]);
 	return sample(breakpoint_event(addresses[i]));
 }
+#endif
 
 static unsigned long sample_page_faults(void)
 {
@@ -137,7 +140,9 @@ static unsigned long use_trigger(void)
 
 const struct activity samplers[] = {
 	{ "bytes of timer samples", sample_by_timer },
+#if HAS_NMI_BREAKPOINTS
 	{ "bytes of NMI samples", sample_in_nmi },
+#endif
 	{ "bytes of page-fault samples", sample_page_faults },
 	{ "bytes of scheduler samples", sample_scheduler },
 	{ "ftrace trigger", use_trigger, 4000 },

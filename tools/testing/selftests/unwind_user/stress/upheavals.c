@@ -38,6 +38,8 @@ static unsigned long freeze_cgroup(void)
 	return 1;
 }
 
+/* s390x can neither suspend nor hibernate. */
+#ifndef __s390x__
 static unsigned long freeze_system(void)
 {
 	int error = freeze_and_thaw();
@@ -46,6 +48,7 @@ static unsigned long freeze_system(void)
 	REQUIRE(!error || error == EAGAIN);
 	return !error;
 }
+#endif
 
 /* Stacks go to swap, and inodes take their marks with them. */
 static unsigned long reclaim(void)
@@ -83,7 +86,9 @@ static unsigned long fail_allocations(void)
 const struct activity upheavals[] = {
 	{ "CPU hotplug", replug_cpu, 5000 },
 	{ "cgroup freezer", freeze_cgroup, 5000 },
+#ifndef __s390x__
 	{ "system freezer", freeze_system, 15000 },
+#endif
 	{ "reclaim", reclaim, 5000 },
 	{ "out of memory", run_out_of_memory, 20000 },
 	{}

@@ -46,19 +46,19 @@ static int send_nmi(const char *value, const struct kernel_param *param)
 static const struct kernel_param_ops send_ops = { .set = send_nmi };
 module_param_cb(send, &send_ops, NULL, 0200);
 
-static int __init nmi_init(void)
+static int __init sender_init(void)
 {
 	if (!perf_sw_event_address)
 		return -EINVAL;
 	return register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
 }
-module_init(nmi_init);
+module_init(sender_init);
 
-static void __exit nmi_exit(void)
+static void __exit sender_exit(void)
 {
 	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
-module_exit(nmi_exit);
+module_exit(sender_exit);
 
 MODULE_DESCRIPTION("Samples in NMIs, for the selftests of unwind_user");
 MODULE_LICENSE("GPL");

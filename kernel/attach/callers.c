@@ -62,7 +62,8 @@ static void __init find_calls(struct uw_hook *hooks, unsigned long start, unsign
  */
 int __init uw_check_callers(struct uw_hook *hooks)
 {
-	unsigned long start = uw_find_symbol("_stext"), end = uw_find_symbol("_etext");
+	/* The ordinary code comes first. To read a protected hypervisor's, after it, is fatal. */
+	unsigned long start = uw_find_symbol("_stext"), end = uw_find_symbol("__sched_text_start");
 	const struct uw_hook *hook;
 	unsigned int i;
 	int error = 0;
@@ -70,7 +71,7 @@ int __init uw_check_callers(struct uw_hook *hooks)
 	if (!start || !end)
 		return -ENOENT;
 
-	for (end -= sizeof(u64); start < end; start += SZ_64K) {
+	for (; start < end; start += SZ_64K) {
 		find_calls(hooks, start, min(start + SZ_64K, end));
 		cond_resched();
 	}

@@ -16,9 +16,13 @@ UW_DEFINE_FUNCTION(put_callchain_entry);
 UW_DEFINE_FUNCTION(task_work_add);
 UW_DEFINE_FUNCTION(task_work_cancel_match);
 
+/* A kprobe's address may be past the function's start. See UW_DEFINE_ORIGINAL() for the stub. */
+typeof(kallsyms_lookup_name) uw_lookup_name;
+UW_ARCH_JUMP(uw_lookup_name, uw_kernel_kallsyms_lookup_name);
+
 unsigned long uw_find_symbol(const char *name)
 {
-	unsigned long address = uw_kernel(kallsyms_lookup_name)(name);
+	unsigned long address = uw_lookup_name(name);
 
 	if (!address)
 		pr_err("this kernel is not supported: it has no symbol %s\n", name);

@@ -11,6 +11,7 @@
 #include <asm/unwind_user_task.h>
 
 #include "attach/compat.h"
+#include "main.h"
 #include "process.h"
 #include "space.h"
 #include "stats.h"
@@ -178,7 +179,11 @@ static ssize_t choose_process(struct file *file, const char __user *text, size_t
 	if (!file_ns_capable(file, &init_user_ns, CAP_SYS_PTRACE))
 		return -EPERM;
 
+	/* The copy may wait for ever, as that of uw_read_listing() may. */
+	if (!uw_pin_module())
+		return -EBUSY;
 	error = kstrtoint_from_user(text, size, 10, &number);
+	module_put(THIS_MODULE);
 	if (error)
 		return error;
 
@@ -189,6 +194,7 @@ static ssize_t choose_process(struct file *file, const char __user *text, size_t
 	guard(mutex)(&seq->lock);
 	put_pid(seq->private);
 	seq->private = pid;
+	*position = 0;
 	return size;
 }
 
@@ -200,10 +206,11 @@ static int release_process(struct inode *inode, struct file *file)
 	return single_release(inode, file);
 }
 
+/* seq_lseek() would run show_process() without a pin on the module. */
 const struct proc_ops uw_process_ops = {
 	.proc_open = open_process,
 	.proc_read_iter = uw_read_listing,
 	.proc_write = choose_process,
-	.proc_lseek = seq_lseek,
+	.proc_lseek = noop_llseek,
 	.proc_release = release_process,
 };

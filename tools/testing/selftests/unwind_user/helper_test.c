@@ -45,7 +45,7 @@ FIXTURE_VARIANT_ADD(converter, returns_rubbish) {
 };
 
 FIXTURE_VARIANT_ADD(converter, stops_halfway) {
-	"unwindctl \"$@\" | head -c 60", "fault.converter_rubbish",
+	"unwindctl \"$@\" | head -c 30", "fault.converter_rubbish",
 	"the converter's output is malformed: the section is shorter"
 };
 

@@ -284,7 +284,7 @@ TEST(bpf_trampoline_is_sent_to_the_start_of_a_function)
 		SET(BPF_REG_0, 0),
 		{ BPF_JMP | BPF_EXIT },
 	};
-	__u64 stub = kernel_symbol("uw_pass_security_task_prctl");
+	__u64 stub = kernel_symbol("uw_original_security_task_prctl");
 
 	attach_bpf(BPF_TRACE_FEXIT, "security_task_prctl", code, ARRAY_SIZE(code));
 	ASSERT_EQ(1, prctl(PR_GET_DUMPABLE));

@@ -91,6 +91,6 @@ static _Unwind_Reason_Code pass(struct _Unwind_Context *context, void *data)
 void unwind_user_warm_up(void)
 {
 	_Unwind_Backtrace(pass, NULL);
-	/* Only a search that fails goes through all of those. */
+	/* Only a search that fails goes through all of those; from GCC 13 on, none does. */
 	has_cfi(0);
 }

@@ -39,7 +39,8 @@ int unwind_user_backtrace_context(const ucontext_t *context, void **buffer, int 
  *
  * It has libgcc do what that would otherwise do on first use. Once is enough for all
  * threads, and for libraries that are opened later; but call it again after
- * __register_frame().
+ * __register_frame(). From GCC 13 on, libgcc prepares such code only when it is looked up:
+ * pass an address within it to _Unwind_FindEnclosingFunction() too.
  *
  * Context: Not in a signal handler.
  */

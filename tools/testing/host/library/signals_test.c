@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include "traces.h"
 
@@ -190,6 +191,7 @@ TEST(fault_in_registered_code)
 	void (*function)(void);
 
 	function = register_bad_function();
+	CHECK(_Unwind_FindEnclosingFunction((void *)function + 1) == function);
 	unwind_user_warm_up();
 	handle(SIGSEGV, trace_each_size, 0);
 	function();

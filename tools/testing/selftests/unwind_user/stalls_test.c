@@ -119,7 +119,7 @@ TEST_F(fuse, one_file_system_gets_two_workers_and_a_short_queue)
 
 	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 128 + 3));
 	EXPECT_EQ(busy + 3, module_stat("fault.busy"));
-	EXPECT_TRUE(module_status_says("too many files are waiting"));
+	EXPECT_TRUE(module_status_says("too many files wait"));
 
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 2));
 	EXPECT_TRUE(others_get_whole_stacks(USER));
@@ -293,7 +293,7 @@ TEST_F(fuse, stack_does_not_stall_an_exit)
 TEST(converter_is_confined_by_its_first_read)
 {
 	static const char * const lines[] = {
-		"\nUid:\t65530\t65530\t65530\t65530\n", "\nGid:\t65530\t65530\t65530\t65530\n",
+		"\nUid:\t65530\t65530\t65530\t65530\n", "\nGid:\t4294967294\t65530\t65530\t65530\n",
 		"\nCapPrm:\t0000000000000000\n", "\nNoNewPrivs:\t1\n", "\nSeccomp:\t2\n",
 		"\nMax address space         1073741824 ", "\nMax processes             0 ",
 		"\n1000\n",

@@ -1,33 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The status for programs. Jansson takes NULL for a value that could not be made. */
-#include <jansson.h>
-#include <stdio.h>
-
+#include "json_text.h"
 #include "status.h"
-
-/* In ASCII, so that it is as safe on a terminal as the text is. */
-#define FORMAT	(JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9))
-
-/* JSON has no way to say bytes that are not UTF-8. Then all but ASCII becomes U+FFFD. */
-static json_t *text_value(const char *text)
-{
-	static const char replacement[] = "\xef\xbf\xbd";
-	json_t *value = text ? json_string(text) : json_null();
-	struct buffer valid = {};
-
-	if (value)
-		return value;
-
-	for (; *text; text++) {
-		if (*text & 0x80)
-			buffer_append(&valid, replacement, strlen(replacement));
-		else
-			buffer_append(&valid, text, 1);
-	}
-	value = valid.failed ? NULL : json_stringn(valid.data, valid.size);
-	buffer_free(&valid);
-	return value;
-}
 
 static json_t *bytes_value(const char *text)
 {
@@ -117,15 +91,6 @@ static json_t *list_value(const struct status *status, const struct buffer *item
 	return list;
 }
 
-static bool set_member(json_t *object, const char *name, json_t *value)
-{
-	json_t *key = text_value(name);
-	bool ok = !json_object_set_new(object, json_string_value(key), value);
-
-	json_decref(key);
-	return ok;
-}
-
 static bool add_counter(json_t *root, const struct counter *counter, u64 walks)
 {
 	const char *end = counter_suffix(counter, END_PREFIX);
@@ -149,7 +114,6 @@ bool status_print_json(const struct status *status)
 {
 	u64 walks = status_ended_walks(status);
 	const struct counter *counter;
-	char *text = NULL;
 	json_t *root;
 	bool ok;
 
@@ -166,12 +130,7 @@ bool status_print_json(const struct status *status)
 	for_each_item(counter, &status->counters)
 		ok = ok && add_counter(root, counter, walks);
 
-	if (ok)
-		text = json_dumps(root, FORMAT);
-	ok = text;
-	if (ok)
-		puts(text);
-	free(text);
+	ok = ok && print_json(root);
 	json_decref(root);
 	return ok;
 }

@@ -37,9 +37,10 @@ $(O):
 	mkdir -p $@
 
 include inspect.mk
+include selftest.mk
 
 clean:
-	$(RM) $(O)/unwindctl $(objects) $(objects:.o=.d)
+	$(RM) $(O)/unwindctl $(objects) $(objects:.o=.d) $(generated)
 
 .PHONY: clean
 -include $(objects:.o=.d)

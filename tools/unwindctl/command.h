@@ -21,6 +21,7 @@ struct command {
 
 extern const struct command status_command;
 extern const struct command reset_command;
+extern const struct command selftest_command;
 extern const struct command load_command;
 extern const struct command lookup_command;
 extern const struct command check_command;

@@ -12,6 +12,7 @@
 static const struct command *const commands[] = {
 	&status_command,
 	&reset_command,
+	&selftest_command,
 	&load_command,
 	&lookup_command,
 	&check_command,

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the selftest prints: text as it goes, or JSON at the end. */
+#ifndef _UNWINDCTL_SELFTEST_REPORT_H
+#define _UNWINDCTL_SELFTEST_REPORT_H
+
+#include <jansson.h>
+
+#include <unwind_user/port.h>
+
+#define REMEDY_REPORT	"report this output as a bug, with that of 'sudo dmesg | grep unwind_user'"
+
+enum result {
+	RESULT_OK,
+	RESULT_SKIPPED,
+	RESULT_FAILED,
+	NR_RESULTS
+};
+
+/* @root is NULL for text, which gives @last_remedy only once for failures in a row. */
+struct report {
+	json_t *root;
+	const char *last_remedy;
+	bool out_of_memory;
+	unsigned int counts[NR_RESULTS];
+};
+
+bool report_begin(struct report *report, bool json);
+void report_fact(struct report *report, const char *group, const char *name, const char *value);
+__printf(3, 4) void report_ok(struct report *report, const char *check, const char *format, ...);
+__printf(3, 4)
+void report_skipped(struct report *report, const char *check, const char *format, ...);
+__printf(4, 5) void report_failed(struct report *report, const char *check, const char *remedy,
+				  const char *format, ...);
+bool report_end(struct report *report);
+
+#endif /* _UNWINDCTL_SELFTEST_REPORT_H */

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A new copy of chain.so, and the thread that runs it. */
+#ifndef _UNWINDCTL_SELFTEST_WORKLOAD_H
+#define _UNWINDCTL_SELFTEST_WORKLOAD_H
+
+#include <pthread.h>
+
+#include "../error.h"
+#include "chain.h"
+
+#define ANY_CPU		(-1)
+
+/**
+ * struct workload - the loaded copy
+ * @name: that of its memfd, unlike any other run's; short enough to be a thread's too
+ * @entry: its thread function
+ * @chain: the latest run
+ * @thread: that run's thread
+ */
+struct workload {
+	char name[16];
+	void *(*entry)(void *chain);
+	struct chain chain;
+	pthread_t thread;
+};
+
+bool workload_load(struct workload *workload, struct error *error);
+bool workload_start(struct workload *workload, enum chain_action action, int cpu,
+		    struct error *error);
+void workload_stop(struct workload *workload);
+
+#endif /* _UNWINDCTL_SELFTEST_WORKLOAD_H */

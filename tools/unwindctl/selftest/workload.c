@@ -106,6 +106,7 @@ static int create_thread(struct workload *workload, int cpu)
 	pthread_attr_init(&attributes);
 	pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
 	pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+	pthread_attr_setschedparam(&attributes, &(struct sched_param){});
 	if (cpu != ANY_CPU) {
 		CPU_ZERO(&cpus);
 		CPU_SET(cpu, &cpus);

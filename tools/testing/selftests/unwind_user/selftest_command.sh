@@ -222,6 +222,11 @@ passes_while_throttled() {
 	all_walks ok ''
 }
 
+passes_in_real_time_on_one_cpu() {
+	selftest 0 taskset -c 0 chrt --fifo 5
+	all_walks ok ''
+}
+
 names_a_low_sysctl() {
 	change /proc/sys/kernel/perf_event_max_stack 4
 	selftest 1
@@ -272,4 +277,4 @@ run_cases passes_at_once_after_loading cycles_are_sampled_or_skipped \
 	notices_that_the_converter_is_off notices_wrong_rules notices_rules_for_other_code \
 	notices_an_empty_table skips_immediate_walks_without_stock_tools names_a_low_sysctl \
 	says_to_mount_tracefs needs_no_executable_directory leaves_the_users_tracing_alone \
-	removes_its_instance_when_interrupted passes_while_throttled
+	removes_its_instance_when_interrupted passes_while_throttled passes_in_real_time_on_one_cpu

@@ -7,7 +7,6 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
-PARAMETERS=/sys/module/unwind_user/parameters
 PMUS=/sys/bus/event_source/devices
 TRACEFS=/sys/kernel/tracing
 WALKS=(deferred immediate 'signal deferred' 'signal immediate' trigger)

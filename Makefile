@@ -87,6 +87,7 @@ compare: ## Count whole stacks in each mode, on ten programs (PROGRAMS, MODES, K
 		python3 -B compare.py $(PROGRAMS:%=--program=%) $(MODES:%=--mode=%)
 
 test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)
+	@scripts/binutils --notice
 	@scripts/run-tests $(SUITES) $(KERNELS:%=--kernel=%) $(TESTS:%=--test=%)
 
 kselftest: SUITES = kselftest

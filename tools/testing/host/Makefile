@@ -9,7 +9,10 @@
 
 TOP := $(abspath ../../..)
 O ?= $(TOP)/build/host
-ONLY ?= sframe walker own_stack toolchain converter library install manual kbuild fuzz
+include $(TOP)/scripts/binutils.mk
+# It steps through code whose rules only the newest assembler writes.
+OWN_STACK := $(if $(HAVE_NEW_BINUTILS),own_stack)
+ONLY ?= sframe walker $(OWN_STACK) toolchain converter library install manual kbuild fuzz
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 CPPFLAGS := -D_GNU_SOURCE -Ilib -I$(TOP)/include -I$(TOP)/tools/include -I$(TOP)/arch/x86/include
@@ -21,7 +24,7 @@ TABLE := $(addprefix kernel/unwind/,fault sframe table table_build table_functio
 WALKER := kernel/unwind/walk kernel/unwind/cache arch/x86/frame_pointer arch/x86/signal_frame
 # What own_stack_test walks through.
 WALKED := $(addprefix toolchain/,own_stack_test programs/frames programs/flexible)
-PROGRAMS := $(addprefix $(O)/,sframe_test walker_test own_stack_test check_file)
+PROGRAMS := $(addprefix $(O)/,sframe_test walker_test $(OWN_STACK:%=%_test) check_file)
 
 all: $(PROGRAMS)
 

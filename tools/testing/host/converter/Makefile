@@ -4,6 +4,7 @@
 
 top := $(abspath ../../../..)
 O ?= $(top)/build/converter-tests
+include $(top)/scripts/binutils.mk
 
 sanitize := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
@@ -23,8 +24,9 @@ as_root := $(if $(filter 0,$(shell id -u)),,unshare --map-auto --map-root-user)
 all: $(programs) $(O)/sandbox_probe $(O)/plain/unwindctl
 
 run_tests: all
-	@readelf=$$($(top)/scripts/binutils 2.46)/readelf && \
-		$(as_root) env BUILD=$(O) READELF=$$readelf python3 -B run.py $(TESTS)
+	@readelf=$$($(top)/scripts/binutils $(NEWEST_X86_BINUTILS))/readelf && \
+		$(as_root) env BUILD=$(O) READELF=$$readelf \
+		HAVE_NEW_BINUTILS=$(HAVE_NEW_BINUTILS) python3 -B run.py $(TESTS)
 
 # Sanitizers cannot live in the sandbox, so there are two builds.
 $(O)/plain/unwindctl: FORCE

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import (BUILD, FIXTURES, UNWINDCTL, attempt, cases, convert,
                      counts, equal, run)
 from test_libdw import MAX_MENDED, compare
-from test_readelf import compare_with_readelf
+from test_readelf import compare_with_readelf, readelf_cases
 
 CACHED = Path(__file__).resolve().parents[2] / "vm/cached"
 TRIPLETS = {"arm64": "aarch64-linux-gnu", "s390x": "s390x-linux-gnu"}
@@ -51,7 +51,7 @@ def foreign_program_agrees_with_libdw(build):
     compare("program", max_mended=MAX_MENDED)
 
 
-@cases(libraries("libc.so.6", "libstdc++.so.6"))
+@readelf_cases(libraries("libc.so.6", "libstdc++.so.6"))
 def foreign_readelf_agrees(which):
     compare_with_readelf(library(*which), which[0])
 

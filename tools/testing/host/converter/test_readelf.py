@@ -12,6 +12,11 @@ from harness import (LIBC, LIBRARIES, UNWINDCTL, attempt, cases, convert,
 REGISTERS = {"x86_64": (7, 6), "arm64": (31, 29), "s390x": (15, 11)}
 
 
+def readelf_cases(variants):
+    """Older releases cannot read version 3 of SFrame."""
+    return cases(variants if os.environ["HAVE_NEW_BINUTILS"] else {})
+
+
 def formula(text, arch):
     """From readelf's notation to that of print_rules."""
     if text.startswith("c"):
@@ -67,12 +72,12 @@ def compare_with_readelf(file, arch="x86_64"):
            if row[1] != row[2]], [])
 
 
-@cases({"libc": lambda: LIBC,
-        "libstdc++": lambda: LIBRARIES / "libstdc++.so.6",
-        "python3": lambda: "/usr/bin/python3",
-        "libcrypto": lambda: LIBRARIES / "libcrypto.so.3",
-        "registers.S": lambda: link("registers.S"),
-        "expressions.S": lambda: link("expressions.S"),
-        "wide.S": lambda: link("wide.S")})
+@readelf_cases({"libc": lambda: LIBC,
+                "libstdc++": lambda: LIBRARIES / "libstdc++.so.6",
+                "python3": lambda: "/usr/bin/python3",
+                "libcrypto": lambda: LIBRARIES / "libcrypto.so.3",
+                "registers.S": lambda: link("registers.S"),
+                "expressions.S": lambda: link("expressions.S"),
+                "wide.S": lambda: link("wide.S")})
 def readelf_agrees(make):
     compare_with_readelf(make())

@@ -92,6 +92,11 @@ def binutils(release):
     return run(HERE.parents[3] / "scripts/binutils", release).decode().strip()
 
 
+def releases():
+    """Those for x86-64 that this machine has, from the oldest."""
+    return [name for name in binutils("--list").split() if "-" not in name]
+
+
 def link_library(name, release, sources, *options):
     program = WORK / f"{name}-{release}"
     run("gcc", "-B", binutils(release), "-Wa,--gsframe", "-shared", "-s",
@@ -101,12 +106,13 @@ def link_library(name, release, sources, *options):
 
 def libraries():
     """Yield files with each version of SFrame, and each linker's habits."""
-    for release in "2.40", "2.44", "2.45", "2.46":
+    for release in releases():
         yield link_library("frames", release, ["frames.c"], *SMALL_GNU)
         yield link_library("ibt", release, ["imports.c"], *SMALL_GNU,
                            "-Wl,-z,ibtplt")
-    yield link_library("flexible", "2.46", ["flexible.S"], *SMALL_GNU)
-    for release in "2.40", "2.46":
+    if "2.46" in releases():
+        yield link_library("flexible", "2.46", ["flexible.S"], *SMALL_GNU)
+    for release in releases()[0], releases()[-1]:
         yield link_library("unmerged", release, ["imports.c", "frames.c"],
                            *SMALL, "-fuse-ld=lld")
 
@@ -239,7 +245,7 @@ def main():
             decoder_seed(f"{name}-registered", own, b"", address,
                          AS_REGISTERED)
         write("elf", name, sound_file, whole)
-        if name.endswith("2.46"):
+        if name.endswith(releases()[-1]):
             bare = without_section_headers(program)
             write("elf", f"{name}-bare", sound_file, bare)
             write("converter", name, whole)

@@ -16,7 +16,7 @@
 /* No assembler here writes SFrame for s390x. */
 static const char *const kinds[] = {
 	"dwarf", "odd",
-#ifndef __s390x__
+#if defined(__x86_64__) || (defined(__aarch64__) && defined(HAVE_NEW_BINUTILS))
 	"both", "sframe",
 #endif
 #ifdef __x86_64__

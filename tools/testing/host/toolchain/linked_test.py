@@ -165,7 +165,8 @@ def stubs_are_wrong_unless_mended(release, program):
 
 
 def tests():
-    for release in FORMATS:
+    available = run(HERE.parents[3] / "scripts/binutils", "--list").split()
+    for release in filter(available.__contains__, FORMATS):
         for program in PROGRAMS + (FLEXIBLE,) * (release == "2.46"):
             yield rows_match_readelf, release, program
             yield table_matches_eh_frame, release, program

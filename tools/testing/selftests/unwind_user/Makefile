@@ -25,8 +25,13 @@ LDLIBS += -pthread
 
 LOCAL_HDRS := $(wildcard lib/*.h test_modules/*.h $(UNWIND_USER_TOP)/include/uapi/linux/*.h) \
 	      $(addprefix $(UNWIND_USER_TOP)/include/unwind_user/,end.h sframe_format.h)
+
+include $(UNWIND_USER_TOP)/scripts/binutils.mk
+CFLAGS += $(BINUTILS_CFLAGS)
+LOCAL_HDRS := $(LOCAL_HDRS) $(call binutils_stamp,$(OUTPUT))
+
 LIBRARY := $(patsubst lib/%.c,$(OUTPUT)/lib_%.o,$(call portable,lib/*.c))
-EXTRA_CLEAN := $(LIBRARY)
+EXTRA_CLEAN := $(LIBRARY) $(OUTPUT)/releases
 
 # Each adds to TEST_GEN_FILES what some of the tests need, and has the rules for it.
 include $(sort $(call portable,*.mk))

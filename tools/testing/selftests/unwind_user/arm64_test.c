@@ -224,6 +224,7 @@ TEST(cycles_of_the_pmu)
 		ASSERT_TRUE(stack_ends_with(recorder->samples.at[i]->user, &truth));
 }
 
+#ifdef HAVE_NEW_BINUTILS
 FIXTURE(gas) {
 	struct subject subject;
 };
@@ -244,5 +245,6 @@ TEST_F(gas, own_section_needs_no_converter)
 	EXPECT_TRUE(is_whole(subject_sample(&self->subject, "./subject_sframe_2.45-arm64",
 					    marker_event()), &self->subject.truth));
 }
+#endif
 
 TEST_HARNESS_MAIN

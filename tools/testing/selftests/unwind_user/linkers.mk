@@ -18,6 +18,7 @@ PARTS := $(foreach release,2.40 2.44 2.45 2.46,$(release)_plain $(release)_ibt) 
 	 $(foreach release,2.40 2.46,$(addprefix $(release)_,gold lld mold)) \
 	 2.44_stripped 2.44_duplicate 2.44_duplicate-mold 2.40_relocatable 2.44_relocatable \
 	 2.44_partial 2.45_foreign 2.44_collected 2.46_collected 2.46_discarded
+PARTS := $(filter $(addsuffix _%,$(BINUTILS_RELEASES)),$(PARTS))
 
 TEST_GEN_FILES += $(LINKED) $(PARTS:%=libparts_%.so)
 

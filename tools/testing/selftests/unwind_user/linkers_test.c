@@ -77,26 +77,32 @@ FIXTURE_VARIANT(sframe) {
 		"./libparts_2." #minor "_" kind ".so", __VA_ARGS__ \
 	}
 
+#ifdef HAVE_NEW_BINUTILS
+#define NEW_LIBRARY LIBRARY
+#else
+#define NEW_LIBRARY(...)
+#endif
+
 /* All overstate the segment's size. From 2.44 on, the rule for .plt.got is wrong. */
 LIBRARY(40, ld, "plain", ALL, OBJECTS | PLT);
 LIBRARY(44, ld, "plain", ALL, ALL);
-LIBRARY(45, ld, "plain", ALL, ALL);
-LIBRARY(46, ld, "plain", ALL, ALL);
+NEW_LIBRARY(45, ld, "plain", ALL, ALL);
+NEW_LIBRARY(46, ld, "plain", ALL, ALL);
 LIBRARY(44, stripped, "stripped", ALL, ALL);
 
 /* 2.40 has wrong rules for .plt and .plt.sec. */
 LIBRARY(40, ibt, "ibt", ALL, OBJECTS | PLT);
 LIBRARY(44, ibt, "ibt", ALL, ALL);
-LIBRARY(45, ibt, "ibt", ALL, ALL);
-LIBRARY(46, ibt, "ibt", ALL, ALL);
+NEW_LIBRARY(45, ibt, "ibt", ALL, ALL);
+NEW_LIBRARY(46, ibt, "ibt", ALL, ALL);
 
 /* One table after another, and no segment. */
 LIBRARY(40, gold, "gold", OBJECTS, OBJECTS);
-LIBRARY(46, gold, "gold", OBJECTS, OBJECTS);
+NEW_LIBRARY(46, gold, "gold", OBJECTS, OBJECTS);
 LIBRARY(40, lld, "lld", OBJECTS, OBJECTS);
-LIBRARY(46, lld, "lld", OBJECTS, OBJECTS);
+NEW_LIBRARY(46, lld, "lld", OBJECTS, OBJECTS);
 LIBRARY(40, mold, "mold", OBJECTS, OBJECTS);
-LIBRARY(46, mold, "mold", OBJECTS, OBJECTS);
+NEW_LIBRARY(46, mold, "mold", OBJECTS, OBJECTS);
 
 /* mold moves the descriptor of a discarded copy to address 0. */
 LIBRARY(44, duplicate, "duplicate", ALL, ALL);
@@ -108,12 +114,12 @@ LIBRARY(44, relocatable, "relocatable", ALL, ALL);
 
 /* The second object has no section, or one that ld leaves out. */
 LIBRARY(44, partial, "partial", ALL, PLT | PLT_GOT);
-LIBRARY(45, foreign, "foreign", ALL, PLT | PLT_GOT);
+NEW_LIBRARY(45, foreign, "foreign", ALL, PLT | PLT_GOT);
 
 /* --gc-sections drops the whole section, or in 2.46 the PLT's part. */
 LIBRARY(44, collected, "collected", ALL, 0);
-LIBRARY(46, collected, "collected", ALL, OBJECTS);
-LIBRARY(46, discarded, "discarded", ALL, 0);
+NEW_LIBRARY(46, collected, "collected", ALL, OBJECTS);
+NEW_LIBRARY(46, discarded, "discarded", ALL, 0);
 
 FIXTURE_SETUP(sframe)
 {

@@ -15,8 +15,10 @@ FIXTURE_VARIANT(binutils) {
 
 FIXTURE_VARIANT_ADD(binutils, 2_40) { "./subject_sframe_2.40", 1 };
 FIXTURE_VARIANT_ADD(binutils, 2_44) { "./subject_sframe_2.44", 2 };
+#ifdef HAVE_NEW_BINUTILS
 FIXTURE_VARIANT_ADD(binutils, 2_45) { "./subject_sframe_2.45", 2, SFRAME_F_PCREL };
 FIXTURE_VARIANT_ADD(binutils, 2_46) { "./subject_sframe_2.46", 3, SFRAME_F_PCREL };
+#endif
 
 FIXTURE_SETUP(binutils)
 {

@@ -4,10 +4,10 @@
 SUBJECTS := subject subject_large
 # Sections from gas. None that is to be had writes them for s390x.
 ifeq ($(MACHINE),x86_64)
-BINUTILS := 2.40 2.44 2.45 2.46
+BINUTILS := $(filter-out %-arm64,$(BINUTILS_RELEASES))
 SUBJECTS += subject_both subject_gaps subject_fp
 else ifeq ($(MACHINE),aarch64)
-BINUTILS := 2.45-arm64
+BINUTILS := $(filter %-arm64,$(BINUTILS_RELEASES))
 endif
 NEWEST_BINUTILS := $(lastword $(BINUTILS))
 SUBJECTS += $(BINUTILS:%=subject_sframe_%)

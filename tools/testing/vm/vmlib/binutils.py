@@ -23,6 +23,11 @@ _DEBIAN_PACKAGES = ("binutils-x86-64-linux-gnu", "libbinutils", "libctf0",
 _CONDA_OPTIONS = {"ld": ("-rpath-link", "/usr/lib/x86_64-linux-gnu")}
 
 
+def available() -> tuple[str, ...]:
+    """Debian packages neither the newer releases nor micromamba."""
+    return VERSIONS if shutil.which("micromamba") else tuple(_DEBIAN_RELEASES)
+
+
 def _from_debian(release: str, directory: Path) -> None:
     archive = debian.Archive(release)
     root = directory / "root"

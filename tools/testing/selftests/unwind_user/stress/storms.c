@@ -57,7 +57,7 @@ static unsigned long fork_and_exit(void)
 
 static _Noreturn void *execute(void *unused)
 {
-	execl("./subject", "subject", "./subject_sframe_2.46", NULL);
+	execl("./subject", "subject", "./subject_sframe_2.44", NULL);
 	_exit(1);
 }
 

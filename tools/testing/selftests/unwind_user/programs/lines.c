@@ -53,12 +53,19 @@ static own_frame void ends_with_call(void)
 	gives_up();				/* last_call */
 }
 
+static void nap(void)
+{
+	usleep(300000);
+}
+
+static void (*volatile at_bottom)(void) = sample;
+
 static own_frame void recurse(int depth)
 {
 	if (depth > 1)
 		recurse(depth - 1);
 	else
-		sample();
+		at_bottom();
 }
 
 /* The stack of each call is cut: a table says that the return address is lost. */
@@ -76,7 +83,9 @@ int main(int argc, char **argv)
 				 !strcmp(name, "faults") ? faults : ends_with_call;
 
 	signal(SIGILL, handler);
-	if (!strcmp(name, "recurse")) {
+	if (!strcmp(name, "sleep"))
+		at_bottom = nap;
+	if (!strcmp(name, "recurse") || !strcmp(name, "sleep")) {
 		for (i = 0; i < 20; i++)
 			recurse(number);
 	} else if (!strcmp(name, "without_rule")) {

@@ -18,8 +18,11 @@ TOOLS := $(CONVERTER) $(completiondir)/unwindctl $(PKG_CONFIG_FILE) \
 	 $(addprefix $(includedir)/,unwind_user.h linux/unwind_user_prctl.h)
 PAGES := man1/sframe-perf.1 man3/unwind_user_backtrace.3 man7/unwind_user.7 man8/unwindctl.8
 
+# A user's PATH may lack these programs, and distributions keep them in different places.
+WITH_SBIN := PATH="$$PATH:/usr/sbin:/sbin"
+DEPMOD = $(WITH_SBIN) depmod
 # The loader's cache is root's, and a staged tree has none.
-LDCONFIG = $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),,/sbin/ldconfig)
+LDCONFIG = $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),,$(WITH_SBIN) ldconfig)
 
 # $(call remove,FILES,DIRECTORIES): the directories too, in order, if that leaves them empty.
 define remove
@@ -32,7 +35,7 @@ endef
 install: module install-tools ## Install the module and the tools (DESTDIR, prefix, KDIR)
 	install -Dm 644 $(BUILD)/module/$(RELEASE)/unwind_user.ko \
 		$(DESTDIR)$(call MODULE_IN,$(RELEASE))
-	$(if $(DESTDIR),,/sbin/depmod $(RELEASE))
+	$(if $(DESTDIR),,$(DEPMOD) $(RELEASE))
 
 install-tools: tools ## Install unwindctl and the library alone (DESTDIR, prefix, libdir)
 	install -D $(BUILD)/unwindctl/unwindctl $(DESTDIR)$(CONVERTER)
@@ -69,4 +72,4 @@ installed = $(patsubst $(DESTDIR)$(call MODULE_IN,%),%,$(wildcard $(DESTDIR)$(ca
 uninstall: uninstall-tools ## Remove that, and the module from each kernel
 	$(call remove,$(foreach release,$(installed),$(call MODULE_IN,$(release))),\
 		$(installed:%=/lib/modules/%/updates))
-	$(if $(DESTDIR),,$(foreach release,$(installed),/sbin/depmod $(release) &&) true)
+	$(if $(DESTDIR),,$(foreach release,$(installed),$(DEPMOD) $(release) &&) true)

@@ -6,7 +6,7 @@ libdir ?= $(prefix)/lib
 SUITES ?= host kselftest $(if $(TESTS),,variants stress-short short-foreign)
 
 # make would take these for two paths each, and "rm" for two files.
-$(foreach name,CURDIR DESTDIR prefix libdir,$(if $(word 2,x$($(name))x),\
+$(foreach name,CURDIR DESTDIR LINUX prefix libdir,$(if $(word 2,x$($(name))x),\
 	$(error $(name) is '$($(name))', but make cannot handle a space in a path)))
 
 # The module and the pkg-config file remember these. Not every shell expands "prefix=~/x".
@@ -16,7 +16,7 @@ override libdir := $(call absolute,$(libdir))
 
 BUILD := $(CURDIR)/build
 VM := tools/testing/vm
-VERSION := $(shell cut -sd '"' -f 2 tools/include/version.h)
+VERSION := $(shell cut -sd '"' -f 2 include/unwind_user/version.h)
 CONVERTER := $(prefix)/sbin/unwindctl
 RELEASE = $(or $(shell cut -sd '"' -f 2 $(KDIR)/include/generated/utsrelease.h), \
 	$(error No kernel headers in $(KDIR): install them, or set KDIR))
@@ -38,14 +38,24 @@ tools: ## Build unwindctl and the library, which needs no kernel headers
 	$(MAKE) -C tools/unwindctl O=$(BUILD)/unwindctl
 	$(MAKE) -C tools/lib O=$(BUILD)/lib
 
-perf: ## Build build/perf, which has --call-graph sframe
+PERF_DATA := tools/perf/perf-completion.sh tools/perf/Documentation/tips.txt
+
+perf: ## Build build/perf, which has --call-graph sframe, from Debian's source or LINUX
+ifdef LINUX
+	scripts/build-perf $(call absolute,$(LINUX)) $(BUILD)/perf-tree
+	@install -Dm 644 -t build/perf-data $(addprefix $(call absolute,$(LINUX))/,$(PERF_DATA))
+	@install -Dv $(BUILD)/perf-tree/objects/perf build/perf
+else
+	@grep -Eqsx 'VERSION_CODENAME=(bookworm|trixie)' /etc/os-release || { echo >&2 \
+		"Outside Debian 12 and 13, name a Linux source tree: make perf LINUX=DIR"; exit 1; }
 	@scripts/install-packages scripts/packages/perf
-	@linux=$$($(VM)/cached linux-source) && install -Dm 644 -t build/perf-data \
-		"$$linux"/tools/perf/perf-completion.sh "$$linux"/tools/perf/Documentation/tips.txt
+	@linux=$$($(VM)/cached linux-source) && \
+		install -Dm 644 -t build/perf-data $(addprefix "$$linux"/,$(PERF_DATA))
 	@perf=$$($(VM)/cached perf) && install -Dv "$$perf" build/perf
+endif
 
 # So that "sudo make install-perf" does not build it again in root's cache.
-build/perf: $(wildcard tools/perf/*.patch)
+build/perf: $(wildcard tools/perf/*.patch tools/perf/older/*.patch)
 	$(MAKE) perf
 
 SPHINX = sphinx-build -q -W --keep-going -d $(BUILD)/doctrees/$@
@@ -101,6 +111,7 @@ test-arch: test ## Run the tests on each arm64 and s390x kernel (ARCHS, KERNELS,
 
 test-install: deps deb ## Try the packages and a clone in clean guests, and the graft
 	@scripts/install-packages tools/testing/install/packages
+	@tools/testing/install/build_on_debian_13
 	@scripts/run-tests install
 
 test-debug: SUITES = kselftest --debug

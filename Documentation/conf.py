@@ -18,7 +18,7 @@ _TOP = Path(__file__).resolve().parents[1]
 project = "unwind_user"
 author = "The unwind_user project"
 release = version = re.findall(
-    r'"(.*)"', (_TOP / "tools/include/version.h").read_text())[0]
+    r'"(.*)"', (_TOP / "include/unwind_user/version.h").read_text())[0]
 
 highlight_language = "none"
 html_show_copyright = False

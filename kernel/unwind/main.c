@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading. */
 #include <linux/rcupdate.h>
+#include <unwind_user/version.h>
 
 #include "attach/attach.h"
 #include "attach/hooks.h"
@@ -183,3 +184,4 @@ module_exit(unwind_user_exit);
 
 MODULE_DESCRIPTION("Whole user stacks from SFrame tables and frame pointers");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(UNWIND_USER_VERSION);

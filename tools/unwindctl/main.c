@@ -4,7 +4,7 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include <version.h>
+#include <unwind_user/version.h>
 
 #include "command.h"
 #include "inspect/text.h"

@@ -39,13 +39,14 @@ nothing_is_left_behind() {
 	list_system | diff /tmp/before -
 }
 
-# Usage: stacks_are_whole PERF
+# Usage: stacks_are_whole PERF [PERCENT]
 stacks_are_whole() {
 	local directory
 
 	directory=$(mktemp -d)
 	ln -s "$(command -v "$1")" "$directory/perf"
-	PATH=$directory:$PATH python3 -B "$stage/whole_stacks.py" --explain --at-least 99 perf.data
+	PATH=$directory:$PATH python3 -B "$stage/whole_stacks.py" --explain \
+		--at-least "${2-99}" perf.data
 }
 
 library_links_and_runs() {

@@ -11,14 +11,41 @@ packages_install() {
 	example install-packages
 	[[ $(modinfo -n unwind_user) == */updates/dkms/* && -d /sys/module/unwind_user ]]
 	[[ $(unwindctl --version) == "unwindctl $(dpkg-query -W -f '${Version}' sframe-perf)" ]]
+	[[ $(unwindctl --version) == "unwindctl $(modinfo -F version unwind_user)" ]]
+	dpkg -L unwind-user-dkms | grep /NEWS
 	[[ $(modinfo -F signer unwind_user) ]]
 }
 
-python_has_whole_stacks() {
+# The module's parameters are as shipped. An emulated converter takes far longer than a task
+# waits for it, so the first recording of a program begins with cut stacks.
+# Usage: has_whole_stacks FUNCTION COMMAND...
+has_whole_stacks() {
+	local percent
+
 	cd /home/tester
-	example install-first-run >/tmp/report
-	grep -m 1 _PyEval_EvalFrameDefault /tmp/report
-	stacks_are_whole sframe-perf
+	for percent in 50 99; do
+		"${@:2}" >/tmp/report
+		grep -m 1 "$1" /tmp/report
+		stacks_are_whole sframe-perf $percent
+	done
+}
+
+python_has_whole_stacks() {
+	has_whole_stacks _PyEval_EvalFrameDefault example install-first-run
+}
+
+record_sqlite() {
+	as_user sudo sframe-perf record --call-graph sframe -- sqlite3 :memory: \
+		<"$stage/workloads/orders.sql" >/dev/null
+	as_user sudo sframe-perf report
+}
+
+sqlite_has_whole_stacks() {
+	has_whole_stacks sqlite3_step record_sqlite
+}
+
+selftest_passes() {
+	unwindctl selftest
 }
 
 pages_and_completion_are_there() {
@@ -32,16 +59,34 @@ pages_and_completion_are_there() {
 systems_perf_is_intact() {
 	grep ' usr/\(bin\|lib\|share/bash-completion\)/' /var/lib/dpkg/info/linux-perf.md5sums |
 		(cd / && md5sum --check --quiet)
-	[[ $(command -v perf) == /usr/bin/perf && $(perf --version) == 'perf version 6.1.'* ]]
+	[[ $(command -v perf) == /usr/bin/perf && $(perf --version) == "perf version $(uname -r | cut -d . -f 1,2)."* ]]
 }
 
 second_kernel_gets_the_module() {
 	local release
 
 	dpkg --install /opt/second-kernel/*.deb
-	release=$(basename /lib/modules/6.12*)
+	release=$(basename /lib/modules/*-cloud-*)
 	dkms status -k "$release" | grep ': installed'
-	cp "$(modinfo -k "$release" -n unwind_user)" second_kernel.ko
+	[[ $(modinfo -k "$release" -F vermagic unwind_user) == "$release "* ]]
+}
+
+# All that is looked at of the headers of a kernel without linux/cleanup.h.
+old_kernel_is_passed_over() {
+	local release=6.1.0-18-amd64 status=0
+	local build=/lib/modules/$release/build
+
+	trap 'rm -r /lib/modules/6.1.0-18-amd64' EXIT
+	mkdir -p $build/include/{config,generated,linux}
+	touch $build/{Makefile,include/linux/kernel.h}
+	cp "/lib/modules/$(uname -r)/build/.config" $build
+	cp $build/.config $build/include/config/auto.conf
+	echo "#define UTS_RELEASE \"$release\"" >$build/include/generated/utsrelease.h
+
+	/etc/kernel/postinst.d/dkms $release 2>&1 | tee /tmp/log
+	grep -q 'cleanup.h.*passed over' /tmp/log
+	dkms build "unwind-user/$(modinfo -F version unwind_user)" -k $release || status=$?
+	((status == 77))
 }
 
 packages_are_removed() {
@@ -56,6 +101,7 @@ packages_are_removed() {
 	dpkg --purge "${second_kernel[@]}"
 }
 
-run_steps packages_install python_has_whole_stacks library_links_and_runs \
-	pages_and_completion_are_there systems_perf_is_intact second_kernel_gets_the_module \
+run_steps packages_install python_has_whole_stacks sqlite_has_whole_stacks selftest_passes \
+	library_links_and_runs pages_and_completion_are_there systems_perf_is_intact \
+	old_kernel_is_passed_over second_kernel_gets_the_module \
 	packages_are_removed nothing_is_left_behind

@@ -55,7 +55,8 @@ options_decide_what_is_built() {
 
 bare_headers_give_a_module_with_the_version() {
 	copy_headers
-	top_make -j "$(nproc)" module KDIR="$headers" >"$output/log" 2>&1 || ! cat "$output/log"
+	top_make -j "$(nproc)" module KDIR="$headers" >"$output/log" 2>&1 ||
+		{ cat "$output/log"; false; }
 	grep -F "unwind-user ($(PATH=$PATH:/usr/sbin modinfo -F version \
 		"$output"/build/module/*/unwind_user.ko))" <(head -n 1 "$top/debian/changelog")
 }

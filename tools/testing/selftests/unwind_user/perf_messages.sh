@@ -7,15 +7,16 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
-PARAMETERS=/sys/module/unwind_user/parameters
+wait_for_tables
+
 EVENT=syscalls:sys_enter_getppid
 
-# Usage: start [SYSCTL]. The tasks wait for their tables however slow the guest is.
+# Usage: start [SYSCTL]
 start() {
 	trap 'sysctl -q kernel.perf_event_max_stack=127' EXIT
 	sysctl -q kernel.perf_event_max_stack="${1-127}"
 	unload_module
-	modprobe unwind_user wait_ms=60000
+	modprobe unwind_user
 }
 
 record() {
@@ -132,6 +133,7 @@ names_the_memory_limit() {
 	did_not_say 'bad table|converter'
 }
 
+# The cases change parameters, which only loading it again puts back.
 trap 'unload_module; clean_up' EXIT
 
 run_cases 'advice_for_depth_helps '{'127 200','1024 2000'} depth_of_an_event_is_no_surprise \

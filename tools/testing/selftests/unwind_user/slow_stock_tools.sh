@@ -11,6 +11,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
+wait_for_tables
+
 # Usage: perf_trace VERSION
 perf_trace() {
 	unwindctl load ./calls >/dev/null

@@ -146,6 +146,7 @@ reset_forgets_walks_but_not_tables() {
 shows_one_process() {
 	local pid
 
+	unwindctl load perl >/dev/null
 	mkfifo "$scratch/go" "$scratch/done"
 	cp /usr/bin/perl "$scratch/one perl"
 	# shellcheck disable=SC2016 # It is Perl.

@@ -11,6 +11,8 @@
 # shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
+wait_for_tables
+
 EVENTS=(-e syscalls:sys_enter_getppid -e cpu-clock/period=2000000/u)
 
 # Usage: perf_record_g VERSION

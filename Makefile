@@ -112,7 +112,7 @@ test-arch: test ## Run the tests on each arm64 and s390x kernel (ARCHS, KERNELS,
 test-install: deps deb ## Try the packages and a clone in clean guests, and the graft
 	@scripts/install-packages tools/testing/install/packages
 	@tools/testing/install/build_on_debian_13
-	@scripts/run-tests install
+	@scripts/run-tests install install-foreign
 
 test-debug: SUITES = kselftest --debug
 test-debug: test ## Run the kselftests under KASAN, lockdep and kmemleak (KERNELS, TESTS)

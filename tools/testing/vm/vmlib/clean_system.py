@@ -4,6 +4,7 @@
 from pathlib import Path
 
 from . import cache, debian, host, kernels, userland
+from .architectures import Architecture
 
 # Each release's own kernel, and another flavour for DKMS to meet later.
 KERNELS = {"bookworm": "6.1", "trixie": "6.12"}
@@ -28,8 +29,12 @@ _SETUP = (
 )
 
 
-def disk(release: str) -> Path:
-    kernel = kernels.get(KERNELS[release]).release
+def disk(release: str, arch: Architecture) -> Path:
+    kernel = kernels.get(KERNELS[release], arch).release
+    if arch.is_foreign:
+        return userland.foreign_disk(
+            release, arch, ["dpkg", "dkms", "gcc", f"linux-headers-{kernel}"])
+
     packages = [*(package for path in _PACKAGE_LISTS
                   for package in debian.read_package_list(path)),
                 f"linux-image-{kernel}", f"linux-headers-{kernel}"]

@@ -7,6 +7,7 @@ The host cannot run these packages' scripts, so they are only unpacked.
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -34,10 +35,11 @@ def _make_links_relative(root: Path) -> None:
         link.symlink_to(os.path.relpath(target, link.parent))
 
 
-def root(arch: Architecture, release: str | None = None) -> Path:
+def root(arch: Architecture, release: str | None = None,
+         more_packages: Sequence[str] = ()) -> Path:
     """A guest's files, and those to link with; by default the host's."""
     release = release or host.release()
-    wanted = debian.read_package_list(_PACKAGE_LIST)
+    wanted = debian.read_package_list(_PACKAGE_LIST) + list(more_packages)
 
     def fill(directory: Path) -> None:
         archive = debian.Archive(release, arch.debian)

@@ -69,11 +69,19 @@ class Archive:
         return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
 
     def unpack(self, packages: Iterable[str], directory: Path) -> None:
-        """Unpack these packages alone, running none of their scripts."""
+        """Unpack these packages alone, running none of their scripts.
+
+        If dpkg is among them, it will take them all to be installed.
+        """
+        records = []
         with tempfile.TemporaryDirectory(dir=cache.ROOT) as downloads:
             self._apt("apt-get", "download", *packages, cwd=Path(downloads))
             for package in Path(downloads).iterdir():
                 host.run("dpkg-deb", "--extract", package, directory)
+                records.append(host.run("dpkg-deb", "--field", package)
+                               + "Status: install ok installed\n")
+        if (directory / "var/lib/dpkg").is_dir():
+            (directory / "var/lib/dpkg/status").write_text("\n".join(records))
 
     def bootstrap(self, packages: Iterable[str], tarball: Path,
                   *options: str) -> None:

@@ -42,7 +42,7 @@ def _settings(job: Job, machine: qemu.Machine, nr_disks: int) -> str:
 
 def _fixed_disks(job: Job, machine: qemu.Machine) -> qemu.Disks:
     if job.clean:
-        return {"root": clean_system.disk(job.release)}
+        return {"root": clean_system.disk(job.release, machine.architecture)}
     with ThreadPoolExecutor() as pool:
         disks = {"root": pool.submit(userland.disk, job.release,
                                      machine.architecture)}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guests' root file systems."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import build_root, cache, cross, debian, host
@@ -61,8 +62,9 @@ def _native_disk(release: str) -> Path:
                        lambda directory: install(release, packages, directory))
 
 
-def _foreign_disk(release: str, arch: Architecture) -> Path:
-    root = cross.root(arch, release)
+def foreign_disk(release: str, arch: Architecture,
+                 more_packages: Sequence[str] = ()) -> Path:
+    root = cross.root(arch, release, more_packages)
 
     def fill(directory: Path) -> None:
         host.run("cp", "-al", root, directory / "root")
@@ -73,10 +75,11 @@ def _foreign_disk(release: str, arch: Architecture) -> Path:
                  cwd=directory)
 
     return cache.entry(f"userland-{arch.name}", (root, _FOREIGN_SETUP),
-                       f"making the {arch.name} guest's disk", fill)
+                       f"making the {arch.name} guest's disk", fill
+                       ) / "root.ext4"
 
 
 def disk(release: str, arch: Architecture = HOST) -> Path:
     if arch.is_foreign:
-        return _foreign_disk(release, arch) / "root.ext4"
+        return foreign_disk(release, arch)
     return _native_disk(release) / "root.ext4"

@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <version.h>
+#include <unwind_user/version.h>
 
 #include "../buffer.h"
 #include "checks.h"

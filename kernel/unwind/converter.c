@@ -32,6 +32,7 @@
 #define NO_GROUP	(U32_MAX - 1)
 
 UW_DEFINE_FUNCTION(alloc_uid);
+UW_DEFINE_FUNCTION(free_uid);
 UW_DEFINE_FUNCTION(set_cred_ucounts);
 
 /* One run of the converter. The worker and each proxy hold a reference. */
@@ -312,7 +313,7 @@ static int drop_privilege(struct cred *cred)
 
 	if (!user)
 		return -ENOMEM;
-	free_uid(cred->user);
+	uw_kernel(free_uid)(cred->user);
 	cred->user = user;
 
 	no_groups = groups_alloc(0);
@@ -506,5 +507,6 @@ bool uw_current_is_converter(void)
 
 int __init uw_converter_init(void)
 {
-	return uw_find_function(alloc_uid) ?: uw_find_function(set_cred_ucounts);
+	return uw_find_function(alloc_uid) ?: uw_find_function(free_uid) ?:
+	       uw_find_function(set_cred_ucounts);
 }

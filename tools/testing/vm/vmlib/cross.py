@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,8 @@ _BINUTILS = ("ar", "as", "ld", "nm", "objcopy", "objdump", "readelf", "strip")
 
 def _merge_usr(root: Path) -> None:
     for name in ("bin", "sbin", "lib"):
+        if (root / name).is_symlink():
+            continue
         if (root / name).is_dir():
             host.run("cp", "-aln", root / name, root / "usr")
             shutil.rmtree(root / name)
@@ -41,12 +44,18 @@ def root(arch: Architecture, release: str | None = None,
     release = release or host.release()
     wanted = debian.read_package_list(_PACKAGE_LIST) + list(more_packages)
 
-    def fill(directory: Path) -> None:
-        archive = debian.Archive(release, arch.debian)
+    def unpack(archive: debian.Archive, root: Path) -> None:
         # Debian 12 has no Zydis for s390x.
         optional = archive.search("^libzydis-dev$")
-        archive.unpack(archive.with_dependencies(wanted + optional),
-                       directory / "root")
+        archive.unpack(archive.with_dependencies(wanted + optional), root)
+
+    def fill(directory: Path) -> None:
+        archive = debian.Archive(release, arch.debian)
+        try:
+            unpack(archive, directory / "root")
+        except host.Failure:
+            # A mirror may list updates of a rare architecture that it lacks.
+            unpack(replace(archive, security=False), directory / "root")
         _merge_usr(directory / "root")
         _make_links_relative(directory / "root")
 

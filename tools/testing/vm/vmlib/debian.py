@@ -6,7 +6,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import cache, host
@@ -46,6 +46,7 @@ class Archive:
 
     suite: str
     architecture: str = "amd64"
+    security: bool = field(default=True, repr=False)
 
     @property
     def release(self) -> str:
@@ -59,8 +60,8 @@ class Archive:
     def dependencies(self, package: str) -> list[str]:
         """What the newest version depends on, taking first alternatives."""
         record = self._apt("apt-cache", "show", "--no-all-versions", package)
-        field = re.search(r"^Depends: (.*)", record, re.MULTILINE)
-        return [d.split()[0] for d in field[1].split(",")] if field else []
+        line = re.search(r"^Depends: (.*)", record, re.MULTILINE)
+        return [d.split()[0] for d in line[1].split(",")] if line else []
 
     def with_dependencies(self, packages: Iterable[str]) -> list[str]:
         """All that installing these on an empty system would install."""
@@ -76,7 +77,8 @@ class Archive:
         records = []
         with tempfile.TemporaryDirectory(dir=cache.ROOT) as downloads:
             self._apt("apt-get", "download", *packages, cwd=Path(downloads))
-            for package in Path(downloads).iterdir():
+            # base-files may bring links, such as /lib, that others follow.
+            for package in sorted(Path(downloads).iterdir()):
                 host.run("dpkg-deb", "--extract", package, directory)
                 records.append(host.run("dpkg-deb", "--field", package)
                                + "Status: install ok installed\n")
@@ -102,14 +104,15 @@ class Archive:
 
     def _sources(self) -> list[str]:
         suites = {self.suite: "Debian"}
-        if self.suite == self.release:
+        if self.security and self.suite == self.release:
             suites[f"{self.suite}-security"] = "Debian-Security"
         return [f"deb [signed-by={_KEYRING}] {_mirror(label)} {suite} main"
                 for suite, label in suites.items()]
 
     def _apt(self, program: str, *arguments: str,
              cwd: Path | None = None) -> str:
-        state = cache.ROOT / f"apt-{self.suite}-{self.architecture}"
+        state = cache.ROOT / (f"apt-{self.suite}-{self.architecture}"
+                              + ("" if self.security else "-main"))
         options = [f"-o{setting}" for setting in (
             *_CHECKS,
             f"APT::Architecture={self.architecture}",

@@ -14,31 +14,31 @@ ccflags-y += -include $(obj)/generated/config.h
 endif
 clean-files += generated/
 
-include $(here)/kernel/attach/features.mk
+include $(here)/kernel/compat/features.mk
+include $(here)/kernel/portable.mk
 
 ccflags-y += -I$(here)/include -I$(here)/include/uapi -I$(here)/arch/$(SRCARCH)/include \
 	     -I$(here)/kernel
 
 obj-$(CONFIG_UNWIND_USER_TABLES) += unwind_user.o
 
-# These also compile in user space.
-unwind_user-y := $(addprefix kernel/unwind/, \
-	fault.o sframe.o table.o table_build.o table_functions.o table_plt.o elf.o \
-	walk.o cache.o) \
-	$(addprefix arch/$(SRCARCH)/, frame_pointer.o signal_frame.o)
+# $(call layer,DIRECTORY,NAMES)
+layer = $(patsubst %,kernel/$(1)/%.o,$(2))
 
-unwind_user-y += $(addprefix kernel/unwind/, \
-	source.o converter.o health.o loader.o jobs.o file.o sections.o map.o space.o \
-	watch.o task_walk.o obstacle.o slot.o deferred.o sleepers.o immediate.o errands.o \
-	preload.o process.o charge.o stats.o cuts.o main.o) \
-	$(addprefix kernel/attach/, symbols.o witness.o hooks.o callers.o mm_hooks.o \
-				    task_hooks.o mount_hooks.o)
+unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
+				$(call portable_walker,$(SRCARCH))) \
+	$(call layer,base,core stats charge) \
+	$(call layer,compat,symbols argument_probe hooks callers) \
+	$(call layer,files,salt source converter health loader file jobs umount) \
+	$(call layer,mm,sections map space counts watch hooks) \
+	$(call layer,task,walk cut_reason slot client off_cpu deferred request_queue immediate hooks) \
+	$(call layer,proc,load process proc) \
+	kernel/main.o
 
 -include $(here)/arch/$(SRCARCH)/Makefile
 
-unwind_user-$(CONFIG_UNWIND_USER_PRCTL) += kernel/unwind/prctl.o kernel/attach/prctl_hooks.o
-unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/events/callchain.o kernel/attach/perf_hooks.o
-unwind_user-$(CONFIG_UNWIND_USER_TRACE) += $(addprefix kernel/trace/, trigger.o events.o) \
-	$(addprefix kernel/attach/, trigger_command.o \
-		$(if $(CONFIG_DEBUG_INFO_BTF),btf.o,no_btf.o) \
-		$(if $(CONFIG_USER_STACKTRACE_SUPPORT),trace_option.o))
+unwind_user-$(CONFIG_UNWIND_USER_PRCTL) += kernel/prctl.o
+unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/compat/perf.o kernel/events/callchain.o
+unwind_user-$(CONFIG_UNWIND_USER_TRACE) += $(call layer,trace,trigger events) \
+	$(call layer,compat,trigger_command $(if $(CONFIG_DEBUG_INFO_BTF),btf,no_btf)) \
+	$(if $(CONFIG_USER_STACKTRACE_SUPPORT),kernel/compat/trace_option.o kernel/trace/option.o)

@@ -1,34 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading. */
+/* Starts the layers from the lowest up, and stops them in reverse. */
 #include <linux/rcupdate.h>
 #include <unwind_user/version.h>
 
-#include "attach/attach.h"
-#include "attach/hooks.h"
-#include "deferred.h"
-#include "errands.h"
+#include "base/core.h"
+#include "compat/hooks.h"
+#include "compat/perf.h"
 #include "events/callchain.h"
-#include "file.h"
-#include "jobs.h"
-#include "main.h"
-#include "sleepers.h"
-#include "slot.h"
-#include "space.h"
-#include "stats.h"
-#include "task_walk.h"
+#include "files/file.h"
+#include "files/jobs.h"
+#include "files/salt.h"
+#include "files/umount.h"
+#include "mm/counts.h"
+#include "mm/hooks.h"
+#include "mm/space.h"
+#include "mm/watch.h"
+#include "prctl.h"
+#include "proc/proc.h"
+#include "task/deferred.h"
+#include "task/hooks.h"
+#include "task/off_cpu.h"
+#include "task/request_queue.h"
+#include "task/slot.h"
+#include "task/walk.h"
 #include "trace/trigger.h"
-#include "watch.h"
-
-struct workqueue_struct *uw_workqueue;
-
-/*
- * Keeps the module loaded across something that may block for long. It fails
- * until loading has succeeded, since a failed load does not wait for references.
- */
-bool uw_pin_module(void)
-{
-	return READ_ONCE(THIS_MODULE->state) == MODULE_STATE_LIVE && try_module_get(THIS_MODULE);
-}
 
 /* Each stage uses only those before it. Unloading undoes them in reverse. */
 enum stage {
@@ -36,15 +31,16 @@ enum stage {
 	STAGE_WORKQUEUE,
 	STAGE_FILES,
 	STAGE_JOBS,
-	STAGE_MOUNT_HOOKS,
+	STAGE_UMOUNT_HOOK,
 	STAGE_CUTS,
 	STAGE_WALKS,
 	STAGE_SPACES,
 	STAGE_DEFERRAL,
 	STAGE_TASK_HOOKS,
-	STAGE_STATS,
+	STAGE_PROC,
 	STAGE_PRCTL,
 	STAGE_TRACE,
+	STAGE_PERF_COMPAT,
 	STAGE_PERF,
 	STAGE_HOOK_CHECK,
 	NR_STAGES
@@ -54,33 +50,35 @@ static int __init enter_stage(enum stage stage)
 {
 	switch (stage) {
 	case STAGE_SYMBOLS:
-		return uw_symbols_init();
+		return uw_symbols_init() ?: uw_arch_symbols_init();
 	case STAGE_WORKQUEUE:
 		uw_workqueue = alloc_workqueue("unwind_user", WQ_UNBOUND, 0);
 		return uw_workqueue ? 0 : -ENOMEM;
 	case STAGE_FILES:
+		uw_salt_init();
 		return uw_converter_init() ?: uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();
-	case STAGE_MOUNT_HOOKS:
-		return uw_mount_hooks_init();
+	case STAGE_UMOUNT_HOOK:
+		return uw_umount_hook_init();
 	case STAGE_CUTS:
 		return uw_cuts_init();
 	case STAGE_WALKS:
 		return uw_task_walk_init();
 	case STAGE_SPACES:
-		uw_spaces_init();
 		return uw_mm_hooks_init();
 	case STAGE_DEFERRAL:
-		return uw_sleepers_init() ?: uw_deferred_init();
+		return uw_off_cpu_init() ?: uw_deferred_init();
 	case STAGE_TASK_HOOKS:
 		return uw_task_hooks_init();
-	case STAGE_STATS:
-		return uw_stats_init();
+	case STAGE_PROC:
+		return uw_proc_init();
 	case STAGE_PRCTL:
-		return IS_ENABLED(CONFIG_UNWIND_USER_PRCTL) ? uw_prctl_hooks_init() : 0;
+		return IS_ENABLED(CONFIG_UNWIND_USER_PRCTL) ? uw_prctl_init() : 0;
 	case STAGE_TRACE:
 		return IS_ENABLED(CONFIG_UNWIND_USER_TRACE) ? uw_trace_init() : 0;
+	case STAGE_PERF_COMPAT:
+		return IS_ENABLED(CONFIG_UNWIND_USER_PERF) ? uw_perf_compat_init() : 0;
 	case STAGE_PERF:
 		return IS_ENABLED(CONFIG_UNWIND_USER_PERF) ? uw_perf_init() : 0;
 	case STAGE_HOOK_CHECK:
@@ -99,16 +97,20 @@ static void leave_stage(enum stage stage)
 		if (IS_ENABLED(CONFIG_UNWIND_USER_PERF))
 			uw_perf_exit();
 		break;
+	case STAGE_PERF_COMPAT:
+		if (IS_ENABLED(CONFIG_UNWIND_USER_PERF))
+			uw_perf_compat_exit();
+		break;
 	case STAGE_TRACE:
 		if (IS_ENABLED(CONFIG_UNWIND_USER_TRACE))
 			uw_trace_exit();
 		break;
 	case STAGE_PRCTL:
 		if (IS_ENABLED(CONFIG_UNWIND_USER_PRCTL))
-			uw_prctl_hooks_exit();
+			uw_prctl_exit();
 		break;
-	case STAGE_STATS:
-		uw_stats_exit();
+	case STAGE_PROC:
+		uw_proc_exit();
 		break;
 	case STAGE_TASK_HOOKS:
 		uw_task_hooks_exit();
@@ -116,8 +118,8 @@ static void leave_stage(enum stage stage)
 	case STAGE_DEFERRAL:
 		/* To start the watch takes a pin, so nothing can any more. */
 		uw_watch_exit();
-		uw_sleepers_exit();
-		uw_errands_exit();
+		uw_off_cpu_exit();
+		uw_request_queue_exit();
 		uw_slots_stop();
 		uw_deferred_exit();
 		break;
@@ -131,8 +133,8 @@ static void leave_stage(enum stage stage)
 	case STAGE_CUTS:
 		uw_cuts_exit();
 		break;
-	case STAGE_MOUNT_HOOKS:
-		uw_mount_hooks_exit();
+	case STAGE_UMOUNT_HOOK:
+		uw_umount_hook_exit();
 		break;
 	case STAGE_JOBS:
 		uw_jobs_exit();

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* prctl(PR_UNWIND_USER). It needs no privilege: a section affects only its own process. */
 #include <linux/cleanup.h>
+#include <linux/security.h>
 #include <linux/sizes.h>
 
 #include <asm/unwind_user_task.h>
 #include <unwind_user/sframe.h>
 
-#include "map.h"
+#include "base/stats.h"
+#include "compat/hooks.h"
+#include "mm/map.h"
+#include "mm/sections.h"
+#include "mm/space.h"
 #include "prctl.h"
-#include "sections.h"
-#include "space.h"
-#include "stats.h"
 
 #define MAX_SECTION_SIZE	SZ_32M
 #define MAX_SECTION_ROWS	SZ_4M
@@ -174,8 +176,39 @@ static enum uw_fault handle(unsigned long operation, void __user *argument, unsi
 	}
 }
 
-int uw_prctl(unsigned long operation, void __user *argument, unsigned long size,
-	     unsigned long reserved)
+UW_DEFINE_ORIGINAL(security_task_prctl);
+
+/* The option is added where security modules add theirs. */
+static int handle_prctl(int option, unsigned long operation, unsigned long argument,
+			unsigned long size, unsigned long reserved)
 {
-	return uw_count_fault(reserved ? UW_FAULT_ARGUMENT : handle(operation, argument, size));
+	/* A security module may refuse the call; otherwise it says that it knows no such option. */
+	int result = uw_original(security_task_prctl)(option, operation, argument, size, reserved);
+
+	if (result == -ENOSYS)
+		result = uw_count_fault(reserved ? UW_FAULT_ARGUMENT :
+					handle(operation, (void __user *)argument, size));
+	module_put(THIS_MODULE);
+	return result;
+}
+
+UW_DEFINE_PINNED(security_task_prctl, handle_prctl);
+
+UW_CHOOSER(security_task_prctl, fregs)
+{
+	return uw_argument(fregs, 0, int) == PR_UNWIND_USER ? uw_pinned(handle_prctl) : NULL;
+}
+
+static struct uw_hook hook = UW_REDIRECT(security_task_prctl, "sys_prctl");
+
+int __init uw_prctl_init(void)
+{
+	return uw_hooks_locate(&hook, 1) ?:
+	       uw_bind_original(security_task_prctl) ?:
+	       uw_hooks_attach(&hook, 1);
+}
+
+void uw_prctl_exit(void)
+{
+	uw_hooks_detach(&hook, 1);
 }

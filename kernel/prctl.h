@@ -2,9 +2,7 @@
 #ifndef _UNWIND_USER_PRCTL_H
 #define _UNWIND_USER_PRCTL_H
 
-#include <linux/compiler_types.h>
-
-int uw_prctl(unsigned long operation, void __user *argument, unsigned long size,
-	     unsigned long reserved);
+int uw_prctl_init(void);
+void uw_prctl_exit(void);
 
 #endif /* _UNWIND_USER_PRCTL_H */

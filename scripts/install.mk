@@ -39,7 +39,7 @@ install: module install-tools ## Install the module and the tools (DESTDIR, pref
 
 install-tools: tools ## Install unwindctl and the library alone (DESTDIR, prefix, libdir)
 	install -D $(BUILD)/unwindctl/unwindctl $(DESTDIR)$(CONVERTER)
-	install -Dm 644 tools/unwindctl/completion.bash $(DESTDIR)$(completiondir)/unwindctl
+	install -Dm 644 tools/unwindctl/cmd/completion.bash $(DESTDIR)$(completiondir)/unwindctl
 	install -Dm 644 -t $(DESTDIR)$(includedir) tools/lib/unwind_user.h
 	install -Dm 644 -t $(DESTDIR)$(includedir)/linux include/uapi/linux/unwind_user_prctl.h
 	install -Dm 644 -t $(DESTDIR)$(libdir) $(addprefix $(BUILD)/lib/libunwind_user,.so.0 .a)

@@ -206,7 +206,7 @@ const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct
 		return NULL;
 
 	*made = *rule;
-	distance = distance_to_caller(walk, walk->frames[walk->nr_frames - 2]);
+	distance = distance_to_caller(walk, walk->frames[walk->nr_frames - 1]);
 	if (distance >= RECORD_SIZE) {
 		made->cfa_addend = distance - RECORD_SIZE;
 		return made;

@@ -4,7 +4,6 @@
 
 #include <asm/cpufeature.h>
 #include <asm/unwind_user_hooks.h>
-#include <asm/unwind_user_task.h>
 
 UW_DEFINE_FUNCTION(ftrace_find_rec_direct);
 UW_DEFINE_FUNCTION(nmi_uaccess_okay);

@@ -21,6 +21,17 @@ static inline bool uw_arch_needs_bridge(unsigned long site)
 	return false;
 }
 
+/*
+ * The entry code saves the user registers before it lets any sample in. arm64's pseudo-NMIs
+ * are no exception: they are interrupts of high priority, and an exception masks them all.
+ */
+#define UW_ARCH_HAS_EARLY_NMI	0
+
+static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
+{
+	return true;
+}
+
 /* The address of the pointer that a static call goes through. */
 static_assert(offsetof(struct static_call_key, func) == 0);
 #define __UW_TARGET_OF(call)	__stringify(STATIC_CALL_KEY(call))

@@ -17,17 +17,6 @@ static inline bool uw_arch_walks_current(void)
 	return !is_compat_task();
 }
 
-/*
- * The entry code saves the user registers before it lets any sample in. arm64's pseudo-NMIs
- * are no exception: they are interrupts of high priority, and an exception masks them all.
- */
-#define UW_ARCH_HAS_EARLY_NMI	0
-
-static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
-{
-	return true;
-}
-
 /* What the stack pointer was at the entry of a function that returns with @sp. */
 static inline unsigned long uw_arch_entry_sp(unsigned long sp, bool compat)
 {

@@ -2,7 +2,7 @@
 #include "charge.h"
 
 /* It may call the cgroup's release function. scripts/check-indirect-calls knows it by name. */
-void uw_put_payer(struct mem_cgroup *payer)
+void uw_put_memcg(struct mem_cgroup *memcg)
 {
-	mem_cgroup_put(payer);
+	mem_cgroup_put(memcg);
 }

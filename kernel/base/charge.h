@@ -8,13 +8,13 @@
 #include <linux/sched/mm.h>
 
 /* Until the end of the scope, this cgroup pays. With %NULL the current task's does. */
-DEFINE_CLASS(uw_charge, struct mem_cgroup *, set_active_memcg(_T), set_active_memcg(payer),
-	     struct mem_cgroup *payer);
+DEFINE_CLASS(uw_charge, struct mem_cgroup *, set_active_memcg(_T), set_active_memcg(memcg),
+	     struct mem_cgroup *memcg);
 
-void uw_put_payer(struct mem_cgroup *payer);
+void uw_put_memcg(struct mem_cgroup *memcg);
 
 /* The same, for the cgroup that @mm belongs to. It keeps that cgroup alive meanwhile. */
-DEFINE_CLASS(uw_charge_mm, struct mem_cgroup *, uw_put_payer(set_active_memcg(_T)),
+DEFINE_CLASS(uw_charge_mm, struct mem_cgroup *, uw_put_memcg(set_active_memcg(_T)),
 	     set_active_memcg(get_mem_cgroup_from_mm(mm)), struct mm_struct *mm);
 
 #endif /* _UNWIND_USER_CHARGE_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_USER_MAIN_H
-#define _UNWIND_USER_MAIN_H
+#ifndef _UNWIND_USER_CORE_H
+#define _UNWIND_USER_CORE_H
 
 #include <linux/module.h>
 #include <linux/workqueue.h>
@@ -10,4 +10,4 @@ extern struct workqueue_struct *uw_workqueue;
 
 bool uw_pin_module(void);
 
-#endif /* _UNWIND_USER_MAIN_H */
+#endif /* _UNWIND_USER_CORE_H */

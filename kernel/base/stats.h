@@ -22,18 +22,7 @@ enum uw_stat {
 
 DECLARE_PER_CPU(unsigned long, uw_stats[UW_NR_STATS]);
 
-/* The path of a cut in code that belongs to no file. */
-#define UW_NO_FILE	"[unknown]"
-
 extern const char *const uw_end_names[UNWIND_USER_NR_ENDS];
-
-void uw_count_walk(const struct unwind_user_trace *trace);
-void uw_show_cut(struct seq_file *seq, u64 count, enum unwind_user_end end, u64 offset,
-		 const char *path);
-void uw_cuts_reset(void);
-int uw_cuts_show(struct seq_file *seq, void *unused);
-int uw_cuts_init(void);
-void uw_cuts_exit(void);
 
 static inline void uw_count(unsigned int stat)
 {
@@ -54,9 +43,5 @@ static inline int uw_count_fault(enum uw_fault fault)
 
 unsigned long uw_stat(unsigned int stat);
 void uw_seq_text(struct seq_file *seq, const char *text);
-ssize_t uw_read_listing(struct kiocb *iocb, struct iov_iter *to);
-
-int uw_stats_init(void);
-void uw_stats_exit(void);
 
 #endif /* _UNWIND_USER_STATS_H */

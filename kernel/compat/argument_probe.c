@@ -8,52 +8,52 @@
 
 #include <asm/unwind_user_hooks.h>
 
-#include "witness.h"
+#include "argument_probe.h"
 
 static struct {
 	struct kprobe probe;
 	struct task_struct *task;
 	unsigned int nr_calls;
 	void *argument;
-} witness;
+} state;
 
 static int on_call(struct kprobe *probe, struct pt_regs *regs)
 {
-	if (current == READ_ONCE(witness.task)) {
-		witness.argument = (void *)regs_get_kernel_argument(regs, 0);
-		witness.nr_calls++;
+	if (current == READ_ONCE(state.task)) {
+		state.argument = (void *)regs_get_kernel_argument(regs, 0);
+		state.nr_calls++;
 	}
 	return 0;
 }
 
-bool __init uw_witness_begin(const char *function)
+bool __init uw_argument_probe_begin(const char *function)
 {
 	int error;
 
-	witness.probe = (struct kprobe){ .symbol_name = function, .pre_handler = on_call };
-	witness.nr_calls = 0;
-	error = register_kprobe(&witness.probe);
+	state.probe = (struct kprobe){ .symbol_name = function, .pre_handler = on_call };
+	state.nr_calls = 0;
+	error = register_kprobe(&state.probe);
 	if (error)
 		pr_err("this kernel is not supported: cannot probe %s: error %d\n", function,
 		       error);
 	else
-		WRITE_ONCE(witness.task, current);
+		WRITE_ONCE(state.task, current);
 	return !error;
 }
 
-void * __init uw_witness_end(void)
+void * __init uw_argument_probe_end(void)
 {
-	WRITE_ONCE(witness.task, NULL);
-	unregister_kprobe(&witness.probe);
-	if (witness.nr_calls == 1 && !witness.probe.nmissed)
-		return witness.argument;
+	WRITE_ONCE(state.task, NULL);
+	unregister_kprobe(&state.probe);
+	if (state.nr_calls == 1 && !state.probe.nmissed)
+		return state.argument;
 
 	pr_err("saw %u calls of %s, not one; are kprobes switched off in debugfs?\n",
-	       witness.nr_calls, witness.probe.symbol_name);
+	       state.nr_calls, state.probe.symbol_name);
 	return NULL;
 }
 
-int * __init uw_witness_sysctl(const char *handler, const char *path)
+int * __init uw_find_sysctl(const char *handler, const char *path)
 {
 	struct file *file = filp_open(path, O_RDONLY, 0);
 	const struct ctl_table *table;
@@ -66,7 +66,7 @@ int * __init uw_witness_sysctl(const char *handler, const char *path)
 	}
 
 	/* The handler gets the kernel's own entry, which is never freed. */
-	table = uw_witness(handler, kernel_read(file, text, sizeof(text), &position));
+	table = uw_first_argument_of(handler, kernel_read(file, text, sizeof(text), &position));
 	filp_close(file, NULL);
 	return table && !strcmp(table->procname, kbasename(path)) ? table->data : NULL;
 }

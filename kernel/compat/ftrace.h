@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* ftrace's internals as the ftrace client needs them, the same on every kernel. */
-#ifndef _UNWIND_USER_TRACE_HOOKS_H
-#define _UNWIND_USER_TRACE_HOOKS_H
+#ifndef _UNWIND_USER_COMPAT_FTRACE_H
+#define _UNWIND_USER_COMPAT_FTRACE_H
 
 #include <linux/trace_events.h>
 
@@ -26,12 +26,32 @@ int uw_trace_add_event(struct trace_event_call *call);
  */
 int uw_trace_will_log(struct trace_array *instance, struct trace_event_call *call);
 
-int uw_trigger_command_init(void);
+/* The count of a trigger that was given none. */
+#define UW_TRIGGER_UNLIMITED	ULONG_MAX
+
+/**
+ * struct uw_trigger_ops - what the "userstacktrace" command does
+ * @add: called under the event mutex when a trigger is set; returns 0 or a negative errno
+ * @remove: its inverse
+ * @fire: the trigger's callback, which ftrace itself calls
+ */
+struct uw_trigger_ops {
+	int (*add)(struct trace_event_file *file);
+	void (*remove)(struct trace_event_file *file);
+	void (*fire)(struct event_trigger_data *data, struct trace_buffer *buffer, void *record,
+		     struct ring_buffer_event *event);
+};
+
+/* The event that a trigger is on, and how many more times it may fire. */
+struct trace_event_file *uw_trigger_file(struct event_trigger_data *data);
+unsigned long *uw_trigger_count(struct event_trigger_data *data);
+
+int uw_trigger_command_init(const struct uw_trigger_ops *trigger_ops);
 void uw_trigger_command_add(void);
 void uw_trigger_command_exit(void);
 
 /* The "userstacktrace" option, where the kernel has it. */
-int uw_trace_option_init(void);
-void uw_trace_option_exit(void);
+long uw_find_trace_option(void);
+bool uw_trace_option_is_set(void);
 
-#endif /* _UNWIND_USER_TRACE_HOOKS_H */
+#endif /* _UNWIND_USER_COMPAT_FTRACE_H */

@@ -5,9 +5,9 @@
 
 #include <asm/unwind_user_hooks.h>
 
-#include "compat.h"
+#include "base/core.h"
 #include "symbols.h"
-#include "unwind/main.h"
+#include "versions.h"
 
 #define UW_MAX_CALLERS	2
 

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts the perf client in the way of perf's call chains. */
+/* Gives each kernel the defer bits of struct perf_event_attr, and the same internals. */
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 
-#include <asm/unwind_user_task.h>
-
-#include "events/callchain.h"
+#include "argument_probe.h"
 #include "hooks.h"
-#include "perf_hooks.h"
-#include "witness.h"
+#include "perf.h"
 
-UW_DEFINE_ORIGINAL(perf_callchain);
-UW_DEFINE_ORIGINAL(perf_callchain_user);
 UW_DEFINE_ORIGINAL(perf_copy_attr);
 UW_DEFINE_FUNCTION(perf_iterate_sb);
 UW_DEFINE_ORIGINAL(get_perf_callchain);
@@ -192,29 +187,19 @@ UW_CHOOSER(perf_copy_attr, fregs)
 	return uw_pinned(copy_attr);
 }
 
-/* Also where the kernel can defer: it follows frame pointers only. */
-UW_CHOOSER(perf_callchain, fregs)
-{
-	struct perf_event *event = uw_argument(fregs, 0, struct perf_event *);
+DEFINE_PER_CPU(bool, uw_nmi_came_early);
 
-	return uw_perf_flags(&event->attr)->defer_callchain ? uw_perf_deferring_callchain : NULL;
-}
-
-/* Ordinary events and BPF's stack helpers all come through here. */
-UW_CHOOSER(perf_callchain_user, fregs)
-{
-	return uw_perf_takes_user_callchain() ? uw_perf_user_callchain : NULL;
-}
-
+/* perf_callchain_user() gets the user registers, and cannot see what was interrupted. */
 UW_CALLBACK(get_perf_callchain, fregs)
 {
-	uw_perf_begin_callchain(uw_argument(fregs, 0, struct pt_regs *));
+	struct pt_regs *interrupted = uw_argument(fregs, 0, struct pt_regs *);
+
+	if (in_nmi())
+		__this_cpu_write(uw_nmi_came_early, !uw_arch_user_regs_are_saved(interrupted));
 }
 
 static struct uw_hook hooks[] = {
 	UW_OBSERVER(get_perf_callchain, "perf_callchain"),
-	UW_REDIRECT(perf_callchain, "perf_prepare_sample perf_sample_save_callchain"),
-	UW_REDIRECT(perf_callchain_user, "get_perf_callchain"),
 	UW_REDIRECT(perf_copy_attr, "sys_perf_event_open"),
 };
 
@@ -229,13 +214,13 @@ static int __init find_limits(void)
 		return uw_find_variable(max_stack, sysctl_perf_event_max_stack) ?:
 		       uw_find_variable(max_contexts, sysctl_perf_event_max_contexts_per_stack);
 
-	max_stack = uw_witness_sysctl(handler, "/proc/sys/kernel/perf_event_max_stack");
-	max_contexts = uw_witness_sysctl(handler,
+	max_stack = uw_find_sysctl(handler, "/proc/sys/kernel/perf_event_max_stack");
+	max_contexts = uw_find_sysctl(handler,
 					 "/proc/sys/kernel/perf_event_max_contexts_per_stack");
 	return max_stack && max_contexts ? 0 : -ENOENT;
 }
 
-int __init uw_perf_hooks_init(void)
+int __init uw_perf_compat_init(void)
 {
 	return uw_find_function(perf_iterate_sb) ?:
 	       uw_find_function(perf_output_begin) ?:
@@ -246,13 +231,11 @@ int __init uw_perf_hooks_init(void)
 	       find_limits() ?:
 	       uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
 	       uw_bind_original(get_perf_callchain) ?:
-	       uw_bind_original(perf_callchain) ?:
-	       uw_bind_original(perf_callchain_user) ?:
 	       uw_bind_original(perf_copy_attr) ?:
 	       uw_hooks_attach(hooks + FIRST_HOOK, ARRAY_SIZE(hooks) - FIRST_HOOK);
 }
 
-void uw_perf_hooks_exit(void)
+void uw_perf_compat_exit(void)
 {
 	uw_hooks_detach(hooks + FIRST_HOOK, ARRAY_SIZE(hooks) - FIRST_HOOK);
 }

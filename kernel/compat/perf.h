@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* perf's internals as the perf client needs them, the same on every kernel. */
-#ifndef _UNWIND_USER_PERF_HOOKS_H
-#define _UNWIND_USER_PERF_HOOKS_H
+#ifndef _UNWIND_USER_COMPAT_PERF_H
+#define _UNWIND_USER_COMPAT_PERF_H
 
 #include <linux/perf_event.h>
 
@@ -22,6 +22,9 @@ static inline struct uw_perf_flags *uw_perf_flags(struct perf_event_attr *attr)
 {
 	return (void *)attr + offsetofend(struct perf_event_attr, read_format);
 }
+
+/* Whether the NMI that wants this call chain came before the user registers were saved. */
+DECLARE_PER_CPU(bool, uw_nmi_came_early);
 
 /* A sample's buffer with only its kernel frames in it, or %NULL. */
 struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
@@ -73,7 +76,7 @@ static __always_inline void uw_perf_record_put(struct uw_perf_record *record, co
 		memcpy(to + done, words + done, sizeof(u64));
 }
 
-int uw_perf_hooks_init(void);
-void uw_perf_hooks_exit(void);
+int uw_perf_compat_init(void);
+void uw_perf_compat_exit(void);
 
-#endif /* _UNWIND_USER_PERF_HOOKS_H */
+#endif /* _UNWIND_USER_COMPAT_PERF_H */

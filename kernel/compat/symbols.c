@@ -69,6 +69,5 @@ int __init uw_symbols_init(void)
 	       uw_find_function(get_callchain_entry) ?:
 	       uw_find_function(put_callchain_entry) ?:
 	       uw_find_function(task_work_add) ?:
-	       uw_find_function(task_work_cancel_match) ?:
-	       uw_arch_symbols_init();
+	       uw_find_function(task_work_cancel_match);
 }

@@ -36,7 +36,7 @@ unsigned long uw_find_symbol(const char *name);
 #define uw_find_variable(pointer, name)	\
 	(((pointer) = (void *)uw_find_symbol(#name)) ? 0 : -ENOENT)
 
-/* Without this, only functions have names; witness.h finds variables all the same. */
+/* Without this, only functions have names; argument_probe.h finds variables all the same. */
 #define UW_VARIABLES_HAVE_NAMES	IS_ENABLED(CONFIG_KALLSYMS_ALL)
 
 /* No header for modules declares these; only their types are used. */

@@ -12,11 +12,10 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "argument_probe.h"
 #include "btf.h"
+#include "ftrace.h"
 #include "symbols.h"
-#include "trace/trigger.h"
-#include "trace_hooks.h"
-#include "witness.h"
 
 #define NAME		"userstacktrace"
 /* An event has one trigger of each type. The kernel's are the lowest bits. */
@@ -29,6 +28,7 @@ UW_DEFINE_FUNCTION(tracing_update_buffers);
 UW_DEFINE_FUNCTION(trigger_process_regex);
 UW_DEFINE_FUNCTION(stacktrace_get_trigger_ops);
 
+static const struct uw_trigger_ops *ops __ro_after_init;
 static struct mutex *event_mutex;
 /* The kernel's "stacktrace", and its place on the list of commands. */
 static void *model __initdata;
@@ -64,42 +64,42 @@ int uw_trace_will_log(struct trace_array *instance, struct trace_event_call *cal
 	return min(uw_kernel(tracing_update_buffers)(instance), 0);
 }
 
-static struct trace_event_file *file_of(struct event_trigger_data *data)
+struct trace_event_file *uw_trigger_file(struct event_trigger_data *data)
 {
 	return uw_member_of(data, data_file, struct trace_event_file *);
 }
 
+unsigned long *uw_trigger_count(struct event_trigger_data *data)
+{
+	return &uw_member_of(data, data_count, unsigned long);
+}
+
+/* scripts/check-indirect-calls knows this function and the next by name. */
 static int on_register(char *glob, struct event_trigger_data *data, struct trace_event_file *file)
 {
-	int error = file_of(data) == file ? uw_trigger_add(file) : -EINVAL;
+	int error = uw_trigger_file(data) == file ? ops->add(file) : -EINVAL;
 
 	if (error)
 		return error;
 
 	error = uw_kernel(register_trigger)(glob, data, file);
 	if (error < 0)
-		uw_trigger_remove(file);
+		ops->remove(file);
 	return error;
 }
 
 /* The trigger was removed, or its instance is being so. */
 static void on_free(struct event_trigger_data *data)
 {
-	struct trace_event_file *file = file_of(data);
+	struct trace_event_file *file = uw_trigger_file(data);
 
 	uw_kernel(event_trigger_free)(data);
-	uw_trigger_remove(file);
-}
-
-static void on_trigger(struct event_trigger_data *data, struct trace_buffer *buffer, void *record,
-		       struct ring_buffer_event *event)
-{
-	uw_trigger_fire(file_of(data), &uw_member_of(data, data_count, unsigned long));
+	ops->remove(file);
 }
 
 static int on_print(struct seq_file *seq, struct event_trigger_data *data)
 {
-	unsigned long count = READ_ONCE(uw_member_of(data, data_count, unsigned long));
+	unsigned long count = READ_ONCE(*uw_trigger_count(data));
 	const char *filter = uw_member_of(data, data_filter, char *);
 
 	if (count == UW_TRIGGER_UNLIMITED)
@@ -157,7 +157,7 @@ static int __init set_callbacks(void *object, const char *structure)
 	    !replace(object, structure, "count_func", 4, NULL))
 		return -ENOENT;
 
-	if (!replace(object, structure, "trigger", 4, on_trigger) ||
+	if (!replace(object, structure, "trigger", 4, ops->fire) ||
 	    !replace(object, structure, "print", 2, on_print))
 		return -ENOENT;
 	return uw_bind_function(event_trigger_free, replace(object, structure, "free", 1, on_free));
@@ -194,16 +194,16 @@ static int __init make_command(void)
 }
 
 /* Neither of these changes anything: the event does not exist, and has no trigger to remove. */
-static int __init witness_variables(void)
+static int __init probe_for_variables(void)
 {
 	struct trace_event_file file = { .triggers = LIST_HEAD_INIT(file.triggers) };
 	char removal[] = "!stacktrace";
 
-	event_mutex = uw_witness("mutex_lock", trace_set_clr_event(KBUILD_MODNAME, "", 0));
+	event_mutex = uw_first_argument_of("mutex_lock", trace_set_clr_event(KBUILD_MODNAME, "", 0));
 	if (!event_mutex || uw_find_function(trigger_process_regex))
 		return -ENOENT;
 
-	model = uw_witness("event_trigger_parse", ({
+	model = uw_first_argument_of("event_trigger_parse", ({
 		guard(mutex)(event_mutex);
 		uw_kernel(trigger_process_regex)(&file, removal);
 	}));
@@ -213,16 +213,17 @@ static int __init witness_variables(void)
 static int __init find_variables(void)
 {
 	if (!UW_VARIABLES_HAVE_NAMES)
-		return witness_variables();
+		return probe_for_variables();
 	return uw_find_variable(event_mutex, event_mutex) ?:
 	       uw_find_variable(model, trigger_stacktrace_cmd);
 }
 
 /* uw_trigger_command_exit() is due even if this fails. */
-int __init uw_trigger_command_init(void)
+int __init uw_trigger_command_init(const struct uw_trigger_ops *trigger_ops)
 {
 	static const char data[] __initconst = "event_trigger_data";
 
+	ops = trigger_ops;
 	return uw_btf_init() ?: find_variables() ?:
 	       uw_find_function(__find_event_file) ?:
 	       uw_find_function(tracing_update_buffers) ?:

@@ -8,10 +8,12 @@
  * the sampled instruction in an ordinary chain, it also comes before each later
  * frame that is not a return address.
  */
-#include "attach/perf_hooks.h"
 #include "callchain.h"
-#include "unwind/deferred.h"
-#include "unwind/immediate.h"
+#include "compat/hooks.h"
+#include "compat/perf.h"
+#include "task/client.h"
+#include "task/deferred.h"
+#include "task/immediate.h"
 
 #define MISC_END_SHIFT		8
 #define MARKERS_PER_SIGNAL	2
@@ -38,14 +40,14 @@ static unsigned int count_markers(const struct unwind_user_trace *trace, unsigne
 	return n;
 }
 
-/* perf has chosen @event by the task that was interrupted for @sleeper, and by its cgroup. */
-static bool sees_sleeper(const struct perf_event *event, const struct task_struct *sleeper)
+/* perf has chosen @event by the task that was interrupted for @task, and by its cgroup. */
+static bool sees_task(const struct perf_event *event, const struct task_struct *task)
 {
 #ifdef CONFIG_CGROUP_PERF
 	if (event->cgrp)
 		return false;
 #endif
-	return !(event->attach_state & PERF_ATTACH_TASK) || READ_ONCE(event->ctx->task) == sleeper;
+	return !(event->attach_state & PERF_ATTACH_TASK) || READ_ONCE(event->ctx->task) == task;
 }
 
 static void write_record(struct perf_event *event, void *data)
@@ -60,7 +62,7 @@ static void write_record(struct perf_event *event, void *data)
 	if (!uw_perf_flags(&event->attr)->defer_output)
 		return;
 
-	if (unlikely(trace->task != current) && !sees_sleeper(event, trace->task))
+	if (unlikely(trace->task != current) && !sees_task(event, trace->task))
 		return;
 
 	/* An event that only carries the records has no say in their depth. */
@@ -131,7 +133,7 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 		return 0;
 	uw_walk_immediately(task_pt_regs(current), frames, depth, false, &outcome);
 	uw_perf_unlock_callchain(context);
-	if (final && uw_obstacle_is_real(outcome.obstacle))
+	if (final && uw_cut_may_resolve(outcome.cut))
 		return 0;
 
 	nr = outcome.trace.nr_frames;
@@ -167,8 +169,8 @@ static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *c
 }
 
 /* Takes the place of perf_callchain() for events with attr.defer_callchain. */
-struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *event,
-							 struct pt_regs *regs)
+static struct perf_callchain_entry *deferring_callchain(struct perf_event *event,
+							struct pt_regs *regs)
 {
 	static struct perf_callchain_entry empty;
 	struct perf_callchain_entry *entry = uw_perf_kernel_callchain(event, regs);
@@ -200,24 +202,8 @@ struct perf_callchain_entry *uw_perf_deferring_callchain(struct perf_event *even
 	return entry;
 }
 
-/* Whether the last NMI on this CPU that wanted a call chain came too early for user frames. */
-static DEFINE_PER_CPU(bool, nmi_came_early);
-
-/* perf_callchain_user() gets the user registers, and cannot see what was interrupted. */
-void uw_perf_begin_callchain(struct pt_regs *interrupted)
-{
-	if (in_nmi())
-		__this_cpu_write(nmi_came_early, !uw_arch_user_regs_are_saved(interrupted));
-}
-
-bool uw_perf_takes_user_callchain(void)
-{
-	/* A sample of a virtual machine has no user stack; the kernel knows which those are. */
-	return !(current->flags & PF_VCPU) && uw_serves_stock_tools();
-}
-
 /* Takes the place of perf_callchain_user(), for readers that cannot join records. */
-void uw_perf_user_callchain(struct perf_callchain_entry_ctx *context, struct pt_regs *regs)
+static void user_callchain(struct perf_callchain_entry_ctx *context, struct pt_regs *regs)
 {
 	struct perf_callchain_entry *entry = context->entry;
 	struct uw_outcome outcome __uninitialized;
@@ -226,7 +212,7 @@ void uw_perf_user_callchain(struct perf_callchain_entry_ctx *context, struct pt_
 		return;
 
 	/* The registers are those of an earlier entry to the kernel, and so of another stack. */
-	if (in_nmi() && __this_cpu_read(nmi_came_early))
+	if (in_nmi() && __this_cpu_read(uw_nmi_came_early))
 		return;
 
 	uw_walk_immediately(regs, &entry->ip[entry->nr], context->max_stack - context->nr, true,
@@ -235,14 +221,40 @@ void uw_perf_user_callchain(struct perf_callchain_entry_ctx *context, struct pt_
 	context->nr += outcome.trace.nr_frames;
 }
 
+UW_DEFINE_ORIGINAL(perf_callchain);
+UW_DEFINE_ORIGINAL(perf_callchain_user);
+
+/* Also where the kernel can defer: it follows frame pointers only. */
+UW_CHOOSER(perf_callchain, fregs)
+{
+	struct perf_event *event = uw_argument(fregs, 0, struct perf_event *);
+
+	return uw_perf_flags(&event->attr)->defer_callchain ? deferring_callchain : NULL;
+}
+
+/* Ordinary events and BPF's stack helpers all come through here. */
+UW_CHOOSER(perf_callchain_user, fregs)
+{
+	/* A sample of a virtual machine has no user stack; the kernel knows which those are. */
+	return !(current->flags & PF_VCPU) && uw_serves_stock_tools() ? user_callchain : NULL;
+}
+
+static struct uw_hook hooks[] = {
+	UW_REDIRECT(perf_callchain, "perf_prepare_sample perf_sample_save_callchain"),
+	UW_REDIRECT(perf_callchain_user, "get_perf_callchain"),
+};
+
 int __init uw_perf_init(void)
 {
-	int error = uw_client_add(&perf_client);
+	int error = uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
+		    uw_bind_original(perf_callchain) ?:
+		    uw_bind_original(perf_callchain_user) ?:
+		    uw_client_add(&perf_client);
 
 	if (error)
 		return error;
 
-	error = uw_perf_hooks_init();
+	error = uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
 	if (error)
 		uw_client_remove(&perf_client);
 	return error;
@@ -250,6 +262,6 @@ int __init uw_perf_init(void)
 
 void uw_perf_exit(void)
 {
-	uw_perf_hooks_exit();
+	uw_hooks_detach(hooks, ARRAY_SIZE(hooks));
 	uw_client_remove(&perf_client);
 }

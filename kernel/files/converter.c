@@ -21,10 +21,10 @@
 
 #include <unwind_user/table.h>
 
-#include "attach/symbols.h"
-#include "charge.h"
+#include "base/charge.h"
+#include "compat/symbols.h"
 #include "converter.h"
-#include "space.h"
+#include "salt.h"
 
 #define READ_CHUNK	SZ_64K
 #define FIRST_CAPACITY	SZ_64K
@@ -166,7 +166,7 @@ static enum uw_fault make_room(struct run *run, size_t more)
 	size_t capacity;
 	void *data;
 
-	CLASS(uw_charge, charge)(uw_source_payer(run->source, result->size + more));
+	CLASS(uw_charge, charge)(uw_source_memcg(run->source, result->size + more));
 
 	if (more > UW_MAX_SECTION_SIZE - result->size)
 		return UW_FAULT_TOO_BIG;
@@ -456,7 +456,7 @@ static enum uw_fault take_result(struct run *run, struct uw_conversion *result)
  * @source: the file
  * @result: zeroed by the caller
  *
- * Context: A worker that pins the module. It waits for the converter, or for a signal.
+ * Context: A job's thread, which pins the module. It waits for the converter, or for a signal.
  * Return: %UW_OK, or why there is no result.
  */
 enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *result)

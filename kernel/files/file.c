@@ -10,11 +10,11 @@
 #include <linux/delay.h>
 #include <linux/moduleparam.h>
 
-#include "attach/compat.h"
-#include "attach/symbols.h"
+#include "base/stats.h"
+#include "compat/symbols.h"
+#include "compat/versions.h"
 #include "file.h"
-#include "space.h"
-#include "stats.h"
+#include "salt.h"
 
 /* A table that was used more lately than this is not evicted, lest the files take turns. */
 #define MIN_IDLE_SECONDS	10

@@ -4,8 +4,8 @@
 
 #include <linux/cleanup.h>
 
+#include "base/stats.h"
 #include "health.h"
-#include "stats.h"
 
 static DEFINE_MUTEX(health_lock);	/* protects the following */
 static enum uw_fault last_fault;

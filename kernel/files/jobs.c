@@ -1,36 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Loads files in workers, a few at a time.
+ * Loads files on two workqueues: one for root's files, and one for those of all other users.
+ * Each of those users has only a few jobs on it at a time, so that they take turns.
  *
- * A read from a FUSE or network file system may never return. A job that is out of
- * time gets SIGKILL, which ends most such reads but not all. So one user does not get
- * all the workers, nor one file system all of a user's, and some are kept for root.
+ * A read from a FUSE or network file system may never return, and only a fatal signal ends
+ * most such reads. A kworker must not get signals, so each job reads in a thread of its own.
  */
 #include <linux/cleanup.h>
 #include <linux/cred.h>
+#include <linux/kthread.h>
 #include <linux/mount.h>
 #include <linux/sched/signal.h>
 
-#include "attach/compat.h"
+#include "base/core.h"
+#include "base/stats.h"
+#include "compat/versions.h"
 #include "health.h"
 #include "jobs.h"
 #include "loader.h"
-#include "main.h"
-#include "stats.h"
 
 /* A cancelled job ends at once, unless it is amid a large table or a read that hangs. */
 #define CANCEL_PATIENCE	(10 * HZ)
 
-/* Numbers of jobs, as one of them sees the others. */
-struct load {
-	unsigned int all;
-	unsigned int of_non_root;	/* 0 for a job of root's */
-	unsigned int of_user;
-	unsigned int of_fs;		/* and user */
-};
-
-static const struct load max_running = { 16, 12, 4, 2 };
-static const struct load max_jobs = { 1024, 768, 256, 128 };
+/* Jobs that run at once: root's, those of one other user, and those of all other users. */
+#define MAX_ACTIVE_OF_ROOT	clamp(num_online_cpus(), 4U, 16U)
+#define MAX_ACTIVE_OF_USER	4
+#define MAX_ACTIVE_OF_USERS	12
+/* Jobs that run or wait: of any one user, and of all but root. */
+#define MAX_JOBS_OF_USER	256
+#define MAX_JOBS_OF_USERS	768
 
 static unsigned int converter_timeout_ms = 30000;
 module_param(converter_timeout_ms, uint, 0644);
@@ -40,49 +38,57 @@ MODULE_PARM_DESC(converter_timeout_ms, "Time after which reading and converting 
 struct job {
 	struct list_head node;
 	struct work_struct work;
-	struct delayed_work time_limit;
-	struct task_struct *worker;	/* while it takes SIGKILL */
+	wait_queue_head_t wait;		/* for its thread, or for cancellation */
+	bool queued;			/* it has been given to a workqueue */
 	bool cancelled;
 	bool awaited;			/* by umount */
-	bool users_fs;			/* a user may have mounted fs */
+	bool users_fs;			/* a user may have mounted the file system */
 	struct uw_file *file;
 	struct uw_file_data *data;
 	struct uw_source source;
 	kuid_t user;
-	const struct super_block *fs;
 	const struct vfsmount *mount;
-	const struct super_block *mounted_fs;	/* under overlayfs, not the same as fs */
+	const struct super_block *mounted_fs;	/* under overlayfs, not that of the inode */
 };
 
-/* Protects both lists, each job's worker and flags, and each file's loading. */
+/* Protects the list, each job's flags, and each file's loading. */
 static DEFINE_MUTEX(jobs_lock);
-static LIST_HEAD(waiting);
-static LIST_HEAD(running);
-static unsigned int nr_jobs;	/* on both lists, for readers without the lock */
+static LIST_HEAD(jobs);		/* oldest first */
 static DECLARE_WAIT_QUEUE_HEAD(job_done);
-static struct workqueue_struct *workers;
+static struct workqueue_struct *root_workqueue, *users_workqueue;
 
 static bool is_roots(const struct job *job)
 {
 	return uid_eq(job->user, GLOBAL_ROOT_UID);
 }
 
-static void add_load(struct load *load, const struct list_head *jobs, const struct job *job)
+static bool has_room_for(const struct job *new)
 {
-	const struct job *other;
+	unsigned int of_user = 0, of_users = 0;
+	const struct job *job;
 
-	list_for_each_entry(other, jobs, node) {
-		load->all++;
-		load->of_non_root += !is_roots(other) && !is_roots(job);
-		load->of_user += uid_eq(other->user, job->user);
-		load->of_fs += other->fs == job->fs && uid_eq(other->user, job->user);
+	list_for_each_entry(job, &jobs, node) {
+		of_user += uid_eq(job->user, new->user);
+		of_users += !is_roots(job);
 	}
+	return of_user < MAX_JOBS_OF_USER && (is_roots(new) || of_users < MAX_JOBS_OF_USERS);
 }
 
-static bool is_below(const struct load *load, const struct load *limit)
+/* Queues as many of @user's oldest jobs as may be on the workqueue. */
+static void queue_jobs_of(kuid_t user)
 {
-	return load->all < limit->all && load->of_non_root < limit->of_non_root &&
-	       load->of_user < limit->of_user && load->of_fs < limit->of_fs;
+	unsigned int nr = 0;
+	struct job *job;
+
+	list_for_each_entry(job, &jobs, node) {
+		if (!uid_eq(job->user, user))
+			continue;
+		if (!is_roots(job) && nr++ == MAX_ACTIVE_OF_USER)
+			break;
+		if (!job->queued)
+			queue_work(is_roots(job) ? root_workqueue : users_workqueue, &job->work);
+		job->queued = true;
+	}
 }
 
 static unsigned long time_limit(void)
@@ -90,63 +96,54 @@ static unsigned long time_limit(void)
 	return msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
 }
 
-static void dispatch(void)
+/* What a job's thread is to do: load @source, or without one, test the converter. */
+struct thread_work {
+	struct job *job;
+	const struct uw_source *source;
+	struct uw_file_data *data;
+	struct completion killable;
+	bool done;
+};
+
+static int run_thread(void *argument)
 {
-	struct job *job, *next;
+	struct thread_work *work = argument;
 
-	list_for_each_entry_safe(job, next, &waiting, node) {
-		struct load load = {};
+	allow_kernel_signal(SIGKILL);
+	complete(&work->killable);
+	if (work->source)
+		uw_load(work->source, work->data);
+	else
+		uw_test_converter(work->data);
 
-		/* Whoever still wants it asks again. A queue must not pin the module for hours. */
-		if (time_after(jiffies, job->file->load_started + time_limit()))
-			job->cancelled = true;
-
-		add_load(&load, &running, job);
-		if (job->cancelled || is_below(&load, &max_running)) {
-			list_move(&job->node, &running);
-			queue_work(workers, &job->work);
-		}
-	}
-}
-
-static void interrupt(struct job *job)
-{
-	if (job->worker)
-		send_sig(SIGKILL, job->worker, true);
-}
-
-static void on_time_limit(struct work_struct *work)
-{
-	guard(mutex)(&jobs_lock);
-	interrupt(container_of(to_delayed_work(work), struct job, time_limit));
-}
-
-/* Return: %false if the job has been cancelled. */
-static bool set_worker(struct job *job, struct task_struct *worker)
-{
-	guard(mutex)(&jobs_lock);
-	job->worker = worker;
-	return !job->cancelled;
+	WRITE_ONCE(work->done, true);
+	wake_up(&work->job->wait);
+	return 0;
 }
 
 /* Return: %false if the job has been cancelled, which spoils the result. */
 static bool run_killably(struct job *job, const struct uw_source *source, struct uw_file_data *data)
 {
-	bool wanted;
+	struct thread_work work = { job, source, data, COMPLETION_INITIALIZER_ONSTACK(work.killable) };
+	struct task_struct *thread = kthread_create(run_thread, &work, KBUILD_MODNAME);
 
-	allow_kernel_signal(SIGKILL);
-	if (set_worker(job, current)) {
-		queue_delayed_work(uw_workqueue, &job->time_limit, time_limit());
-		if (source)
-			uw_load(source, data);
-		else
-			uw_test_converter(data);
-		cancel_delayed_work_sync(&job->time_limit);
+	if (IS_ERR(thread)) {
+		data->file_fault = UW_FAULT_NO_MEMORY;
+		return source;
 	}
-	wanted = set_worker(job, NULL);
-	/* This also drops one that is pending, so the worker goes back as it came. */
-	disallow_signal(SIGKILL);
-	return wanted;
+
+	get_task_struct(thread);
+	wake_up_process(thread);
+	wait_for_completion(&work.killable);
+
+	wait_event_idle_timeout(job->wait, READ_ONCE(work.done) || READ_ONCE(job->cancelled),
+				time_limit());
+	send_sig(SIGKILL, thread, true);
+	/* A read may outlast the signal, and to wait in kthread_stop() would look like a hang. */
+	wait_event_idle(job->wait, READ_ONCE(work.done));
+	kthread_stop(thread);
+	put_task_struct(thread);
+	return !READ_ONCE(job->cancelled);
 }
 
 /* Only a file that is known to be good can show that the converter is broken. */
@@ -161,11 +158,18 @@ static noinline void judge_converter(struct job *job)
 		uw_health_note(&test);
 }
 
+/* A queue must not pin the module for hours. Whoever still wants the file asks again. */
+static bool is_still_wanted(const struct job *job)
+{
+	return !READ_ONCE(job->cancelled) &&
+	       !time_after(jiffies, job->file->load_started + time_limit());
+}
+
 static void run_job(struct work_struct *work)
 {
 	struct job *job = container_of(work, struct job, work);
 
-	if (run_killably(job, &job->source, job->data)) {
+	if (is_still_wanted(job) && run_killably(job, &job->source, job->data)) {
 		judge_converter(job);
 		uw_file_publish(job->file, &job->source, job->data);
 	} else {
@@ -177,8 +181,7 @@ static void run_job(struct work_struct *work)
 		/* Pairs with is_loading(), after which the waiter reads the data. */
 		smp_store_release(&job->file->loading, false);
 		list_del(&job->node);
-		WRITE_ONCE(nr_jobs, nr_jobs - 1);
-		dispatch();
+		queue_jobs_of(job->user);
 	}
 	wake_up_all(&job_done);
 
@@ -206,7 +209,6 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 {
 	struct uw_file_data *data __free(kfree) = kzalloc(sizeof(*data), GFP_KERNEL_ACCOUNT);
 	struct job *job __free(kfree) = kzalloc(sizeof(*job), GFP_KERNEL);
-	struct load load = {};
 
 	if (!data || !job)
 		return uw_count_fault(UW_FAULT_NO_MEMORY);
@@ -214,7 +216,6 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 	job->user = uw_source_user(source, task);
 	data->user = job->user;
 	if (source->file) {
-		job->fs = file_inode(source->file)->i_sb;
 		job->users_fs = !uw_has_true_owner(file_inode(source->file));
 		job->mount = file_user_path(source->file)->mnt;
 		job->mounted_fs = job->mount->mnt_sb;
@@ -224,9 +225,7 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 	if (!wants_loading(file))
 		return 0;
 
-	add_load(&load, &waiting, job);
-	add_load(&load, &running, job);
-	if (!is_below(&load, &max_jobs))
+	if (!has_room_for(job))
 		return uw_count_fault(UW_FAULT_BUSY);
 
 	__module_get(THIS_MODULE);
@@ -235,12 +234,11 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 	job->data = no_free_ptr(data);
 	job->source = uw_source_get(source);
 	INIT_WORK(&job->work, run_job);
-	INIT_DELAYED_WORK(&job->time_limit, on_time_limit);
+	init_waitqueue_head(&job->wait);
 	WRITE_ONCE(file->load_started, jiffies);
 	WRITE_ONCE(file->loading, true);
-	WRITE_ONCE(nr_jobs, nr_jobs + 1);
-	list_add_tail(&no_free_ptr(job)->node, &waiting);
-	dispatch();
+	list_add_tail(&job->node, &jobs);
+	queue_jobs_of(no_free_ptr(job)->user);
 	return 0;
 }
 
@@ -286,7 +284,7 @@ bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long pat
 /* Context: Any context. */
 bool uw_jobs_exist(void)
 {
-	return READ_ONCE(nr_jobs);
+	return !list_empty(&jobs);
 }
 
 /* Anybody can mount and unmount in a user namespace. */
@@ -301,38 +299,43 @@ static bool is_in_the_way(const struct job *job, const struct vfsmount *mount)
 	return job->mount == mount || (job->mounted_fs == mount->mnt_sb && is_privileged());
 }
 
-static void cancel_in_the_way(struct list_head *jobs, const struct vfsmount *mount)
+static void cancel(struct job *job)
+{
+	WRITE_ONCE(job->cancelled, true);
+	wake_up(&job->wait);
+
+	/* It has only to let go of its file, so it need not wait behind those that are stuck. */
+	if (!job->queued || cancel_work(&job->work))
+		queue_work(uw_workqueue, &job->work);
+	job->queued = true;
+}
+
+static void cancel_in_the_way(const struct vfsmount *mount)
 {
 	struct job *job;
 
-	list_for_each_entry(job, jobs, node) {
+	guard(mutex)(&jobs_lock);
+	list_for_each_entry(job, &jobs, node) {
 		if (!is_in_the_way(job, mount))
 			continue;
 
 		/* Others may want a file that a user has only bound to his mount, so he waits. */
 		job->awaited = true;
-		if (is_privileged() || job->users_fs) {
-			job->cancelled = true;
-			interrupt(job);
-		}
+		if (is_privileged() || job->users_fs)
+			cancel(job);
 	}
-}
-
-static bool has_awaited(const struct list_head *jobs, const struct vfsmount *mount)
-{
-	const struct job *job;
-
-	list_for_each_entry(job, jobs, node) {
-		if (job->awaited && is_in_the_way(job, mount))
-			return true;
-	}
-	return false;
 }
 
 static bool is_still_held(const struct vfsmount *mount)
 {
+	const struct job *job;
+
 	guard(mutex)(&jobs_lock);
-	return has_awaited(&running, mount) || has_awaited(&waiting, mount);
+	list_for_each_entry(job, &jobs, node) {
+		if (job->awaited && is_in_the_way(job, mount))
+			return true;
+	}
+	return false;
 }
 
 /**
@@ -347,12 +350,7 @@ void uw_jobs_release_mount(const struct vfsmount *mount)
 {
 	unsigned long deadline = jiffies + CANCEL_PATIENCE;
 
-	scoped_guard(mutex, &jobs_lock) {
-		cancel_in_the_way(&waiting, mount);
-		cancel_in_the_way(&running, mount);
-		dispatch();
-	}
-
+	cancel_in_the_way(mount);
 	while (is_still_held(mount) && time_before(jiffies, deadline) &&
 	       !fatal_signal_pending(current))
 		schedule_timeout_killable(1);
@@ -360,12 +358,20 @@ void uw_jobs_release_mount(const struct vfsmount *mount)
 
 int __init uw_jobs_init(void)
 {
-	/* dispatch() does the limiting, so that a cancelled job never waits for a worker. */
-	workers = alloc_workqueue("unwind_user_load", WQ_UNBOUND, 0);
-	return workers ? 0 : -ENOMEM;
+	root_workqueue = alloc_workqueue("unwind_user_root", WQ_UNBOUND, MAX_ACTIVE_OF_ROOT);
+	if (!root_workqueue)
+		return -ENOMEM;
+
+	users_workqueue = alloc_workqueue("unwind_user_users", WQ_UNBOUND, MAX_ACTIVE_OF_USERS);
+	if (users_workqueue)
+		return 0;
+
+	destroy_workqueue(root_workqueue);
+	return -ENOMEM;
 }
 
 void uw_jobs_exit(void)
 {
-	destroy_workqueue(workers);
+	destroy_workqueue(users_workqueue);
+	destroy_workqueue(root_workqueue);
 }

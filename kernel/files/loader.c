@@ -12,9 +12,9 @@
 #include <asm/unwind_user_regs.h>
 #include <unwind_user/sframe_format.h>
 
-#include "charge.h"
+#include "base/charge.h"
+#include "base/stats.h"
 #include "loader.h"
-#include "stats.h"
 
 /* A few bytes can describe a PLT of any length, and each entry gets rows of its own. */
 #define MAX_REPEATED_ROWS	SZ_1M
@@ -59,7 +59,7 @@ static enum uw_fault read_own(const struct uw_source *source, const struct uw_ex
 static void load_own(const struct uw_source *source, struct uw_section *section,
 		     struct uw_file_data *data)
 {
-	CLASS(uw_charge, charge)(uw_source_payer(source, data->elf.sframe.size));
+	CLASS(uw_charge, charge)(uw_source_memcg(source, data->elf.sframe.size));
 
 	data->file_fault = read_own(source, &data->elf.sframe, section) ?:
 			   build(section, 1, &data->table);
@@ -77,7 +77,7 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 	if (!fault) {
 		size_t bytes = sections[OWN].size + conversion.size;
 
-		CLASS(uw_charge, charge)(uw_source_payer(source, bytes));
+		CLASS(uw_charge, charge)(uw_source_memcg(source, bytes));
 
 		sections[CONVERTED].data = conversion.data;
 		sections[CONVERTED].size = conversion.size;
@@ -102,7 +102,7 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
  * @source: the file
  * @data: empty but for its user; gets the layout, the table and the faults
  *
- * Context: A worker that pins the module. It may block until it gets SIGKILL.
+ * Context: A job's thread, which pins the module. It may block until it gets SIGKILL.
  */
 void uw_load(const struct uw_source *source, struct uw_file_data *data)
 {

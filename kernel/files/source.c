@@ -5,7 +5,7 @@
 #include <linux/uio.h>
 #include <linux/user_namespace.h>
 
-#include "charge.h"
+#include "base/charge.h"
 #include "source.h"
 
 /* Context: In the address space that wants the table, or that of root, who asks for it. */
@@ -15,7 +15,7 @@ struct uw_source uw_source_get(const struct uw_source *borrowed)
 
 	if (source.file)
 		get_file(source.file);
-	source.payer = get_mem_cgroup_from_mm(current->mm);
+	source.memcg = get_mem_cgroup_from_mm(current->mm);
 	return source;
 }
 
@@ -24,7 +24,7 @@ void uw_source_put(const struct uw_source *source)
 {
 	if (source->file)
 		__fput_sync(source->file);
-	uw_put_payer(source->payer);
+	uw_put_memcg(source->memcg);
 }
 
 /* A user who mounts a file system can make its files seem to be anyone's. */

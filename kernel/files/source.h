@@ -14,13 +14,13 @@
  * @file: the former
  * @image: the latter
  * @size: of either
- * @payer: the cgroup of the task that wants its table; only after uw_source_get()
+ * @memcg: the cgroup of the task that wants its table; only after uw_source_get()
  */
 struct uw_source {
 	struct file *file;
 	const void *image;
 	size_t size;
-	struct mem_cgroup *payer;
+	struct mem_cgroup *memcg;
 };
 
 struct uw_source uw_source_get(const struct uw_source *borrowed);
@@ -33,9 +33,9 @@ kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task);
  * Who is charged for work on @bytes of SFrame. An ordinary file must not push a profiled
  * cgroup over its limit; but work takes some ten times its input, and users choose that.
  */
-static inline struct mem_cgroup *uw_source_payer(const struct uw_source *source, size_t bytes)
+static inline struct mem_cgroup *uw_source_memcg(const struct uw_source *source, size_t bytes)
 {
-	return bytes > SZ_16M ? source->payer : NULL;
+	return bytes > SZ_16M ? source->memcg : NULL;
 }
 
 #endif /* _UNWIND_USER_SOURCE_H */

@@ -2,9 +2,9 @@
 /* A job holds its file open, which must not make umount() fail. */
 #include <linux/security.h>
 
-#include "attach.h"
-#include "hooks.h"
-#include "unwind/jobs.h"
+#include "compat/hooks.h"
+#include "jobs.h"
+#include "umount.h"
 
 UW_DEFINE_ORIGINAL(security_sb_umount);
 
@@ -30,14 +30,14 @@ UW_CHOOSER(security_sb_umount, fregs)
 
 static struct uw_hook hook = UW_REDIRECT(security_sb_umount, "path_umount do_umount");
 
-int __init uw_mount_hooks_init(void)
+int __init uw_umount_hook_init(void)
 {
 	return uw_hooks_locate(&hook, 1) ?:
 	       uw_bind_original(security_sb_umount) ?:
 	       uw_hooks_attach(&hook, 1);
 }
 
-void uw_mount_hooks_exit(void)
+void uw_umount_hook_exit(void)
 {
 	uw_hooks_detach(&hook, 1);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The places that cut the most stacks, in fixed memory. A new place takes over the
+ * Counts of walks: in all, by process, and by the place where the stack was cut.
+ *
+ * The places that cut the most stacks are kept in fixed memory. A new place takes over the
  * least frequent entry of its set, so a count is a lower bound. Each CPU counts
  * for itself, since all the stacks of a busy program may end at one place.
  */
@@ -8,8 +10,9 @@
 #include <linux/hash.h>
 #include <linux/sort.h>
 
+#include "base/stats.h"
+#include "counts.h"
 #include "space.h"
-#include "stats.h"
 
 #define SET_BITS	4
 #define WAYS		8

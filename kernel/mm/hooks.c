@@ -9,10 +9,9 @@
 
 #include <asm/syscall.h>
 
-#include "attach.h"
+#include "compat/hooks.h"
 #include "hooks.h"
-#include "unwind/deferred.h"
-#include "unwind/space.h"
+#include "space.h"
 
 UW_CALLBACK(uprobe_dup_mmap, fregs)
 {
@@ -24,15 +23,6 @@ UW_CALLBACK(uprobe_dup_mmap, fregs)
 UW_CALLBACK(uprobe_clear_state, fregs)
 {
 	uw_space_exit(uw_argument(fregs, 0, struct mm_struct *));
-}
-
-/* Part of a file is unmapped; also called when it is only split, merged or zapped. */
-UW_CALLBACK(uprobe_munmap, fregs)
-{
-	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
-
-	uw_space_changed(vma->vm_mm, uw_argument(fregs, 1, unsigned long),
-			 uw_argument(fregs, 2, unsigned long), UW_NOW_DATA);
 }
 
 static bool in_mprotect(void)
@@ -49,17 +39,10 @@ static enum uw_change change_to(const struct vm_area_struct *vma)
 	return uw_vma_may_hold_unlocked_code(vma) && in_mprotect() ? UW_NOW_WRITABLE : UW_NOW_DATA;
 }
 
-/* Something is mapped, or its protection has changed. */
-UW_CALLBACK(perf_event_mmap, fregs)
+/* Context: A hook. @vma has been mapped, or its protection has changed. */
+void uw_note_new_mapping(const struct vm_area_struct *vma)
 {
-	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
-
 	uw_space_changed(vma->vm_mm, vma->vm_start, vma->vm_end, change_to(vma));
-
-	/* A walk that cannot be deferred needs the map to be there already. */
-	if (vma->vm_flags & VM_EXEC && vma->vm_file && vma->vm_mm == current->mm &&
-	    !uw_space_map_can_wait(current->mm))
-		uw_defer_chore(UW_CHORE_MAP);
 }
 
 static struct uw_hook mm_hooks[] = {
@@ -67,25 +50,9 @@ static struct uw_hook mm_hooks[] = {
 	UW_OBSERVER(uprobe_dup_mmap, "dup_mmap dup_mm copy_mm copy_process"),
 };
 
-static struct uw_hook mapping_hooks[] = {
-	UW_OBSERVER(uprobe_munmap, "zap_vma_range unmap_single_vma unmap_vmas"),
-	UW_OBSERVER(perf_event_mmap, "mmap_complete mmap_region", "mprotect_fixup"),
-};
-
-int uw_mapping_hooks_attach(void)
-{
-	return uw_hooks_attach(mapping_hooks, ARRAY_SIZE(mapping_hooks));
-}
-
-void uw_mapping_hooks_detach(void)
-{
-	uw_hooks_detach(mapping_hooks, ARRAY_SIZE(mapping_hooks));
-}
-
 int __init uw_mm_hooks_init(void)
 {
-	return uw_hooks_locate(mapping_hooks, ARRAY_SIZE(mapping_hooks)) ?:
-	       uw_hooks_locate(mm_hooks, ARRAY_SIZE(mm_hooks)) ?:
+	return uw_hooks_locate(mm_hooks, ARRAY_SIZE(mm_hooks)) ?:
 	       uw_hooks_attach(mm_hooks, ARRAY_SIZE(mm_hooks));
 }
 

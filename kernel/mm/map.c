@@ -4,8 +4,8 @@
 
 #include <asm/unwind_user_task.h>
 
-#include "attach/compat.h"
-#include "main.h"
+#include "base/core.h"
+#include "compat/versions.h"
 #include "map.h"
 
 /* The most ranges of a map that are code but, for the moment, not executable. */

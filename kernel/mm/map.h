@@ -5,7 +5,7 @@
 
 #include <linux/mm.h>
 
-#include "file.h"
+#include "files/file.h"
 
 enum uw_mapping_kind {
 	UW_MAPPING_FILE,	/* base is where the file's first byte would lie */

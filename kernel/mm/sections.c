@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sets of registered sections. A JIT may add thousands, so each change takes log time. */
-#include "main.h"
+#include "base/core.h"
 #include "sections.h"
 
 static atomic_long_t total_sections, total_bytes;

@@ -8,13 +8,11 @@
 #include <linux/cleanup.h>
 #include <linux/hashtable.h>
 #include <linux/sched/mm.h>
-#include <linux/siphash.h>
 
-#include "charge.h"
-#include "main.h"
+#include "base/charge.h"
+#include "base/core.h"
+#include "base/stats.h"
 #include "space.h"
-#include "stats.h"
-#include "watch.h"
 
 /* A map takes time for each VMA. Past this many, one for each mmap() would add up to too much. */
 #define MAX_EAGER_VMAS	1024
@@ -23,32 +21,24 @@ static DEFINE_HASHTABLE(spaces, 12);
 static DEFINE_RAW_SPINLOCK(spaces_lock);
 static unsigned long nr_spaces;
 
-static siphash_key_t salt_key;
-atomic64_t uw_global_salt __read_mostly;
-
-static u64 new_salt(void)
-{
-	static atomic64_t nr_salts;
-
-	return siphash_1u64(atomic64_inc_return(&nr_salts), &salt_key);
-}
+/* Whether changes to mappings are being seen. Only then may there be maps. */
+static bool watched;
 
 /* After a change, under the lock: whoever sees the new salt sees the change. */
 static void change_salt(struct uw_space *space)
 {
 	/* Pairs with uw_space_salt(). */
-	smp_store_release(&space->salt, new_salt());
-}
-
-/* After a change to a file, which any address space may have mapped. */
-void uw_forget_cached_rules(void)
-{
-	/* Fully ordered; pairs with uw_space_salt(). */
-	atomic64_add_return(new_salt(), &uw_global_salt);
+	smp_store_release(&space->salt, uw_new_salt());
 }
 
 #define locked(space, member) \
 	rcu_dereference_protected((space)->member, lockdep_is_held(&(space)->lock))
+
+bool uw_spaces_are_watched(void)
+{
+	/* Pairs with uw_spaces_start_watching(). */
+	return smp_load_acquire(&watched);
+}
 
 /* Context: Any context, under rcu_read_lock(). */
 struct uw_space *uw_space_find(const struct mm_struct *mm)
@@ -80,7 +70,7 @@ static struct uw_space *new_space(struct mm_struct *mm, gfp_t gfp)
 		return NULL;
 
 	space->mm = mm;
-	space->salt = new_salt();
+	space->salt = uw_new_salt();
 	raw_spin_lock_init(&space->lock);
 	seqcount_raw_spinlock_init(&space->seq, &space->lock);
 	mutex_init(&space->mutex);
@@ -419,7 +409,7 @@ void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm)
 
 	scoped_guard(raw_spinlock, &parent->lock) {
 		/* A map that is copied while they are being dropped might be overlooked. */
-		if (uw_is_watching())
+		if (uw_spaces_are_watched())
 			map = locked(parent, map);
 		if (map)
 			refcount_inc(&map->refs);
@@ -480,11 +470,22 @@ void uw_spaces_make_prepared_maps(void)
 	rcu_read_unlock();
 }
 
-/* Context: Nobody makes or copies a map meanwhile. May sleep. */
-void uw_spaces_drop_maps(void)
+/* Context: The hooks on mappings have been attached. */
+void uw_spaces_start_watching(void)
+{
+	/* Pairs with uw_spaces_are_watched(): the hooks are in place before any VMA is read. */
+	smp_store_release(&watched, true);
+}
+
+/* Drops all maps. Context: Nobody makes a map meanwhile. May sleep. */
+void uw_spaces_stop_watching(void)
 {
 	struct uw_space *space;
 	unsigned int bucket;
+
+	WRITE_ONCE(watched, false);
+	/* Waits for the forks that saw it still set, and so may copy a map. */
+	synchronize_rcu();
 
 	for (bucket = 0; bucket < HASH_SIZE(spaces); bucket++) {
 		guard(rcu)();
@@ -520,11 +521,6 @@ void uw_spaces_reset_counts(void)
 unsigned long uw_spaces_count(void)
 {
 	return READ_ONCE(nr_spaces);
-}
-
-void __init uw_spaces_init(void)
-{
-	get_random_bytes(&salt_key, sizeof(salt_key));
 }
 
 /* Context: All hooks are detached. */

@@ -7,6 +7,7 @@
 
 #include <unwind_user/walk.h>
 
+#include "files/salt.h"
 #include "map.h"
 #include "sections.h"
 
@@ -57,8 +58,6 @@ struct uw_space {
 	struct uw_space_counts counts;
 };
 
-extern atomic64_t uw_global_salt;
-
 /* To be read before any rule that is cached under it. */
 static inline u64 uw_space_salt(const struct uw_space *space)
 {
@@ -85,7 +84,6 @@ enum uw_code uw_space_rule(struct uw_space *space, unsigned long address,
 
 bool uw_space_update_map(struct uw_space *space, bool force);
 bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *add, u64 remove);
-void uw_forget_cached_rules(void);
 
 enum uw_change {
 	UW_NOW_CODE,
@@ -101,10 +99,11 @@ void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm);
 void uw_space_exit(struct mm_struct *mm);
 
 void uw_spaces_make_prepared_maps(void);
-void uw_spaces_drop_maps(void);
+bool uw_spaces_are_watched(void);
+void uw_spaces_start_watching(void);
+void uw_spaces_stop_watching(void);
 void uw_spaces_reset_counts(void);
 unsigned long uw_spaces_count(void);
-void uw_spaces_init(void);
 void uw_spaces_exit(void);
 
 #endif /* _UNWIND_USER_SPACE_H */

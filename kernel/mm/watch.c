@@ -7,11 +7,11 @@
 #include <linux/cleanup.h>
 #include <linux/rwsem.h>
 
-#include "attach/attach.h"
-#include "attach/symbols.h"
-#include "main.h"
+#include "base/core.h"
+#include "base/stats.h"
+#include "compat/ftrace.h"
+#include "compat/symbols.h"
 #include "space.h"
-#include "stats.h"
 #include "watch.h"
 
 #define IDLE_INTERVAL	(2 * HZ)
@@ -19,50 +19,34 @@
 /* Held for reading by whoever makes a map, and for writing to end the watch. */
 static DECLARE_RWSEM(watch_sem);
 static DEFINE_MUTEX(start_lock);
-static bool watching;
+static const struct uw_watch_hooks *hooks __ro_after_init;
 static atomic_t nr_holds;
 
 static void check_idle(struct work_struct *work);
 static DECLARE_DELAYED_WORK(idle_work, check_idle);
 
-bool uw_is_watching(void)
-{
-	/* Pairs with start_watching(). */
-	return smp_load_acquire(&watching);
-}
-
-static int start_watching(void)
+/* scripts/check-indirect-calls knows this function and the next by name. */
+static noinline int start_watching(void)
 {
 	int error;
 
 	guard(mutex)(&start_lock);
-	if (watching)
+	if (uw_spaces_are_watched())
 		return 0;
 
-	error = uw_mapping_hooks_attach();
+	error = hooks->attach();
 	if (error)
 		return error;
 
-	error = uw_switch_hook_attach();
-	if (error) {
-		uw_mapping_hooks_detach();
-		return error;
-	}
-
-	/* Pairs with uw_is_watching(): the hooks are in place before any VMA is read. */
-	smp_store_release(&watching, true);
+	uw_spaces_start_watching();
 	queue_delayed_work(uw_workqueue, &idle_work, IDLE_INTERVAL);
 	return 0;
 }
 
-static void stop_watching(void)
+static noinline void stop_watching(void)
 {
-	WRITE_ONCE(watching, false);
-	/* Waits for the forks that saw it still set. */
-	synchronize_rcu();
-	uw_spaces_drop_maps();
-	uw_switch_hook_detach();
-	uw_mapping_hooks_detach();
+	uw_spaces_stop_watching();
+	hooks->detach();
 }
 
 static bool is_wanted(void)
@@ -101,7 +85,7 @@ int uw_watch_begin(void)
 {
 	int error = down_read_killable(&watch_sem);
 
-	if (error || uw_is_watching())
+	if (error || uw_spaces_are_watched())
 		return error;
 
 	error = start_watching();
@@ -120,7 +104,7 @@ bool uw_watch_join(void)
 {
 	if (!down_read_trylock(&watch_sem))
 		return false;
-	if (uw_is_watching())
+	if (uw_spaces_are_watched())
 		return true;
 
 	up_read(&watch_sem);
@@ -155,10 +139,15 @@ void uw_watch_if_wanted(void)
 		uw_watch_end();
 }
 
+void __init uw_watch_init(const struct uw_watch_hooks *watch_hooks)
+{
+	hooks = watch_hooks;
+}
+
 /* Context: Nobody can begin the watch any more. */
 void uw_watch_exit(void)
 {
 	cancel_delayed_work_sync(&idle_work);
-	if (watching)
+	if (uw_spaces_are_watched())
 		stop_watching();
 }

@@ -8,9 +8,9 @@
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
-#include "main.h"
-#include "obstacle.h"
-#include "preload.h"
+#include "base/core.h"
+#include "proc.h"
+#include "task/cut_reason.h"
 
 #define MAX_ATTEMPTS	3
 
@@ -58,7 +58,7 @@ static ssize_t write_request(struct file *file, const char __user *buffer, size_
 	return error ?: size;
 }
 
-const struct proc_ops uw_preload_ops = {
+const struct proc_ops uw_load_ops = {
 	.proc_write = write_request,
 	.proc_lseek = noop_llseek,
 };

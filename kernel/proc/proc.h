@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_USER_PRELOAD_H
-#define _UNWIND_USER_PRELOAD_H
+#ifndef _UNWIND_USER_PROC_H
+#define _UNWIND_USER_PROC_H
 
 #include <linux/proc_fs.h>
 
-extern const struct proc_ops uw_preload_ops;
+extern const struct proc_ops uw_load_ops, uw_process_ops;
 
-#endif /* _UNWIND_USER_PRELOAD_H */
+int uw_proc_init(void);
+void uw_proc_exit(void);
+
+#endif /* _UNWIND_USER_PROC_H */

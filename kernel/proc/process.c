@@ -10,11 +10,13 @@
 
 #include <asm/unwind_user_task.h>
 
-#include "attach/compat.h"
-#include "main.h"
-#include "process.h"
-#include "space.h"
-#include "stats.h"
+#include "base/core.h"
+#include "base/stats.h"
+#include "compat/versions.h"
+#include "listing.h"
+#include "mm/counts.h"
+#include "mm/space.h"
+#include "proc.h"
 
 /**
  * struct listing - the state of one pass over a process

@@ -68,7 +68,7 @@ static enum uw_fault add_rows(struct builder *builder, const struct uw_function_
 
 		if (fault)
 			return fault;
-		uw_mend_plt_row(ref->part, ref->index, &function, &row);
+		uw_fix_plt_row(ref->part, ref->index, &function, &row);
 
 		/* gas puts a row at the very end when CFI follows the last instruction. */
 		if (row.start < previous || row.start > (function.repeat ?: function.size))

@@ -69,7 +69,7 @@ static enum uw_fault add_part(struct uw_function_list *list, u32 nr_settled, str
 
 		if (fault)
 			return fault;
-		uw_mend_plt_size(part, &function);
+		uw_fix_plt_size(part, &function);
 		cond_resched();
 
 		/* Functions that share rows could make the work quadratic. */

@@ -86,14 +86,14 @@ void uw_detect_plt_faults(struct uw_part *part)
 	}
 }
 
-void uw_mend_plt_size(const struct uw_part *part, struct uw_sframe_function *function)
+void uw_fix_plt_size(const struct uw_part *part, struct uw_sframe_function *function)
 {
 	/* Like any function, it must not wrap around. */
 	if (part->ibt_plt && function->repeat && function->nr_rows == 1)
 		function->size = min_t(u64, part->plt_sec_rest, ~function->start);
 }
 
-void uw_mend_plt_row(const struct uw_part *part, u32 index,
+void uw_fix_plt_row(const struct uw_part *part, u32 index,
 		     const struct uw_sframe_function *function, struct uw_sframe_row *row)
 {
 	if (!part->section->from_linker || part->sframe.abi->id != SFRAME_ABI_X86_64 ||

@@ -11,14 +11,14 @@
 
 #include <asm/unwind_user_task.h>
 
-#include "jobs.h"
-#include "main.h"
-#include "obstacle.h"
-#include "space.h"
-#include "watch.h"
+#include "base/core.h"
+#include "cut_reason.h"
+#include "files/jobs.h"
+#include "mm/space.h"
+#include "mm/watch.h"
 
 /* Enough for a stack of a thousand frames, each on a page of its own that is swapped out. */
-#define MAX_OBSTACLES	1200
+#define MAX_ATTEMPTS	1200
 /* Another thread can undo the work; but it could do so for ever. */
 #define MAX_REPEATS	3
 
@@ -34,26 +34,26 @@ static void unlock_space(struct uw_space *space)
 }
 
 /* For a worker, a lock that is held is a reason to come back later. */
-static bool got_at_once(struct uw_effort *effort, bool locked)
+static bool got_at_once(struct uw_attempts *attempts, bool locked)
 {
-	effort->would_wait |= !locked;
+	attempts->would_wait |= !locked;
 	return locked;
 }
 
-static bool lock_mappings(struct mm_struct *mm, struct uw_effort *effort)
+static bool lock_mappings(struct mm_struct *mm, struct uw_attempts *attempts)
 {
-	return effort->on_behalf ? got_at_once(effort, mmap_read_trylock(mm)) :
+	return attempts->on_behalf ? got_at_once(attempts, mmap_read_trylock(mm)) :
 				   !mmap_read_lock_killable(mm);
 }
 
 /* Context: After uw_watch_begin(), which this undoes if it fails. */
-static struct uw_space *lock_watched_space(struct mm_struct *mm, struct uw_effort *effort)
+static struct uw_space *lock_watched_space(struct mm_struct *mm, struct uw_attempts *attempts)
 {
 	struct uw_space *space = uw_space_get(mm);
 
-	if (space && (effort->on_behalf ? got_at_once(effort, mutex_trylock(&space->mutex)) :
+	if (space && (attempts->on_behalf ? got_at_once(attempts, mutex_trylock(&space->mutex)) :
 					  !mutex_lock_killable(&space->mutex))) {
-		if (lock_mappings(mm, effort))
+		if (lock_mappings(mm, attempts))
 			return space;
 		mutex_unlock(&space->mutex);
 	}
@@ -62,9 +62,9 @@ static struct uw_space *lock_watched_space(struct mm_struct *mm, struct uw_effor
 }
 
 /* Takes all that a new map needs. */
-static struct uw_space *lock_space(struct mm_struct *mm, struct uw_effort *effort)
+static struct uw_space *lock_space(struct mm_struct *mm, struct uw_attempts *attempts)
 {
-	return uw_watch_begin() ? NULL : lock_watched_space(mm, effort);
+	return uw_watch_begin() ? NULL : lock_watched_space(mm, attempts);
 }
 
 /* Context: Task work. */
@@ -76,7 +76,7 @@ void uw_prepare_map(bool start_watch)
 		return;
 
 	if (start_watch ? !uw_watch_begin() : uw_watch_join())
-		space = lock_watched_space(current->mm, &(struct uw_effort){});
+		space = lock_watched_space(current->mm, &(struct uw_attempts){});
 	if (space) {
 		uw_space_update_map(space, false);
 		unlock_space(space);
@@ -134,28 +134,28 @@ static unsigned long patience(void)
 	return msecs_to_jiffies(READ_ONCE(wait_ms));
 }
 
-static bool get_table(unsigned long address, struct uw_effort *effort)
+static bool get_table(unsigned long address, struct uw_attempts *attempts)
 {
-	struct uw_space *space = lock_space(current->mm, effort);
-	unsigned long jiffies_to_wait = effort->on_behalf ? 0 : patience();
+	struct uw_space *space = lock_space(current->mm, attempts);
+	unsigned long jiffies_to_wait = attempts->on_behalf ? 0 : patience();
 	struct uw_file *file;
 	bool loaded;
 
 	if (!space)
 		return false;
 
-	file = start_loading(space, address, effort->on_behalf ?: current);
+	file = start_loading(space, address, attempts->on_behalf ?: current);
 	unlock_space(space);
 	if (IS_ERR_OR_NULL(file)) {
-		effort->would_wait = file == ERR_PTR(-EBUSY) || file == ERR_PTR(-ENOMEM);
+		attempts->would_wait = file == ERR_PTR(-EBUSY) || file == ERR_PTR(-ENOMEM);
 		return !file;
 	}
 
 	/* exec holds a mutex, which a frozen task must not. */
-	loaded = uw_job_wait(file, effort->started + jiffies_to_wait, jiffies_to_wait,
+	loaded = uw_job_wait(file, attempts->started + jiffies_to_wait, jiffies_to_wait,
 			     current->in_execve ? 0 : TASK_FREEZABLE);
 	uw_file_put(file);
-	effort->would_wait = !loaded;
+	attempts->would_wait = !loaded;
 	return loaded;
 }
 
@@ -181,7 +181,7 @@ static int result_of_job(struct uw_file *file)
  */
 int uw_prepare_table(struct mm_struct *mm, unsigned long address)
 {
-	struct uw_space *space = lock_space(mm, &(struct uw_effort){});
+	struct uw_space *space = lock_space(mm, &(struct uw_attempts){});
 	const struct vm_area_struct *vma;
 	struct uw_file *file;
 	int error;
@@ -222,7 +222,7 @@ static bool may_fault_in(struct vm_area_struct *vma, unsigned long sp)
 
 /* Starts to read a page back from swap. Return: whether it is there already. */
 static bool fault_in_on_behalf(struct vm_area_struct *vma, unsigned long address,
-			       struct uw_effort *effort)
+			       struct uw_attempts *attempts)
 {
 	vm_fault_t result;
 
@@ -232,43 +232,43 @@ static bool fault_in_on_behalf(struct vm_area_struct *vma, unsigned long address
 	/* With these flags the mmap lock stays held. */
 	result = handle_mm_fault(vma, address, FAULT_FLAG_REMOTE | FAULT_FLAG_ALLOW_RETRY |
 				 FAULT_FLAG_RETRY_NOWAIT, NULL);
-	return got_at_once(effort, !(result & VM_FAULT_RETRY)) && !(result & VM_FAULT_ERROR);
+	return got_at_once(attempts, !(result & VM_FAULT_RETRY)) && !(result & VM_FAULT_ERROR);
 }
 
-static bool fault_in(unsigned long address, unsigned long sp, struct uw_effort *effort)
+static bool fault_in(unsigned long address, unsigned long sp, struct uw_attempts *attempts)
 {
 	struct vm_area_struct *vma;
 	unsigned long word;
 	bool allowed;
 
-	if (!lock_mappings(current->mm, effort))
+	if (!lock_mappings(current->mm, attempts))
 		return false;
 
 	vma = vma_lookup(current->mm, address);
 	allowed = vma && address + sizeof(word) <= vma->vm_end && may_fault_in(vma, sp);
-	if (allowed && effort->on_behalf)
-		allowed = fault_in_on_behalf(vma, address, effort);
+	if (allowed && attempts->on_behalf)
+		allowed = fault_in_on_behalf(vma, address, attempts);
 	mmap_read_unlock(current->mm);
 
-	if (!allowed || effort->on_behalf)
+	if (!allowed || attempts->on_behalf)
 		return allowed;
 	return !get_user(word, (const unsigned long __user *)address);
 }
 
-static bool find_unseen_code(unsigned long address, struct uw_effort *effort)
+static bool find_unseen_code(unsigned long address, struct uw_attempts *attempts)
 {
 	const struct vm_area_struct *vma;
 	struct uw_space *space;
 	bool found;
 
-	if (!lock_mappings(current->mm, effort))
+	if (!lock_mappings(current->mm, attempts))
 		return false;
 
 	vma = vma_lookup(current->mm, address);
 	found = vma && vma->vm_flags & VM_EXEC;
 	mmap_read_unlock(current->mm);
 
-	space = found ? lock_space(current->mm, effort) : NULL;
+	space = found ? lock_space(current->mm, attempts) : NULL;
 	if (!space)
 		return false;
 
@@ -277,40 +277,40 @@ static bool find_unseen_code(unsigned long address, struct uw_effort *effort)
 	return found;
 }
 
-static bool is_worth_trying(unsigned long address, struct uw_effort *effort)
+static bool is_worth_trying(unsigned long address, struct uw_attempts *attempts)
 {
-	if (!effort->nr_cleared)
-		effort->started = jiffies;
+	if (!attempts->nr_attempts)
+		attempts->started = jiffies;
 
-	effort->nr_repeats = address == effort->last_address ? effort->nr_repeats + 1 : 0;
-	effort->last_address = address;
-	return effort->nr_cleared++ < MAX_OBSTACLES && effort->nr_repeats <= MAX_REPEATS;
+	attempts->nr_repeats = address == attempts->last_address ? attempts->nr_repeats + 1 : 0;
+	attempts->last_address = address;
+	return attempts->nr_attempts++ < MAX_ATTEMPTS && attempts->nr_repeats <= MAX_REPEATS;
 }
 
 /**
- * uw_clear_obstacle() - try to remove what stopped a walk in the current address space
- * @obstacle: what did
+ * uw_resolve_cut() - try to remove what stopped a walk in the current address space
+ * @cut: what did
  * @sp: the stack pointer that the walk started from
- * @effort: what this walk has tried before
+ * @attempts: what this walk has tried before
  *
  * Context: Task work, exit, exec, or a worker. May sleep, killably.
  * Return: whether to walk again.
  */
-bool uw_clear_obstacle(struct uw_obstacle obstacle, unsigned long sp, struct uw_effort *effort)
+bool uw_resolve_cut(struct uw_cut_reason cut, unsigned long sp, struct uw_attempts *attempts)
 {
-	bool cleared;
+	bool resolved;
 
-	if (!is_worth_trying(obstacle.address, effort) || !uw_pin_module())
+	if (!is_worth_trying(cut.address, attempts) || !uw_pin_module())
 		return false;
 
-	if (obstacle.kind == UW_OBSTACLE_TABLE)
-		cleared = get_table(obstacle.address, effort);
-	else if (obstacle.kind == UW_OBSTACLE_PAGE)
-		cleared = fault_in(obstacle.address, uw_arch_untag(sp, UW_USER_END), effort);
+	if (cut.kind == UW_CUT_TABLE)
+		resolved = get_table(cut.address, attempts);
+	else if (cut.kind == UW_CUT_PAGE)
+		resolved = fault_in(cut.address, uw_arch_untag(sp, UW_USER_END), attempts);
 	else
-		cleared = find_unseen_code(obstacle.address, effort);
+		resolved = find_unseen_code(cut.address, attempts);
 
 	cond_resched();
 	module_put(THIS_MODULE);
-	return cleared;
+	return resolved;
 }

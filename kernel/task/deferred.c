@@ -13,15 +13,16 @@
 
 #include <asm/unwind_user_probes.h>
 
+#include "base/stats.h"
+#include "client.h"
 #include "deferred.h"
-#include "sleepers.h"
+#include "mm/counts.h"
+#include "off_cpu.h"
 #include "slot.h"
-#include "stats.h"
-#include "watch.h"
 
 /* The most frames that are walked under the runqueue lock. */
 #define MAX_FRAMES_AT_SWITCH	512
-#define CHORE_FRAMES		1024
+#define WORK_FRAMES		1024
 #define ID_CPU_SHIFT		48
 /* In bytes, of the instruction on any architecture. */
 #define MAX_SYSCALL_SIZE	4
@@ -50,9 +51,6 @@ struct cpu_state {
 
 static DEFINE_PER_CPU(struct cpu_state, cpu_states);
 DEFINE_PER_CPU(const struct task_struct *, uw_leaving_task);
-
-static struct unwind_user_client __rcu *clients[BITS_PER_LONG] __read_mostly;
-static DEFINE_MUTEX(clients_lock);
 
 /* Return: %NULL if this has interrupted another user of the CPU's state. */
 static __always_inline struct cpu_state *enter(void)
@@ -108,15 +106,6 @@ static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
 	slot->walk_id = cpu->walk_id;
 }
 
-/* scripts/check-indirect-calls knows this one by name. */
-static noinline void call_client(struct unwind_user_client *client, struct uw_slot *slot,
-				 const struct unwind_user_trace *trace)
-{
-	if (!client->redeliver)
-		set_bit(client->index, &slot->served);
-	client->deliver(client, trace, slot->cookie);
-}
-
 static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 {
 	unsigned long waiting = xchg(&slot->waiting, 0);
@@ -128,30 +117,11 @@ static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 	}
 
 	for (; waiting; waiting &= waiting - 1) {
-		struct unwind_user_client *client = rcu_dereference_sched(clients[__ffs(waiting)]);
+		struct unwind_user_client *client = uw_first_client_in(waiting);
 
 		if (client)
-			call_client(client, slot, &cpu->outcome.trace);
+			uw_call_client(client, slot, &cpu->outcome.trace);
 	}
-}
-
-/* Context: With interrupts disabled, while the slot's task cannot run. */
-void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace *trace)
-{
-	unsigned long waiting = READ_ONCE(slot->waiting);
-
-	uw_count(UW_STAT_DEFERRED_WALKS);
-	uw_count_walk(trace);
-	for (; waiting; waiting &= waiting - 1) {
-		struct unwind_user_client *client = rcu_dereference_sched(clients[__ffs(waiting)]);
-
-		if (!client || !client->for_sleepers)
-			continue;
-		if (client->redeliver ? test_bit(client->index, &slot->waiting) :
-					test_and_clear_bit(client->index, &slot->waiting))
-			call_client(client, slot, trace);
-	}
-	slot->left_to_worker = false;
 }
 
 /*
@@ -160,30 +130,30 @@ void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace
  */
 static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 {
-	struct uw_effort effort = {};
-	struct uw_obstacle obstacle;
+	struct uw_attempts attempts = {};
+	struct uw_cut_reason cut;
 	struct cpu_state *cpu;
 	bool hopeful = true;
 
 	WRITE_ONCE(slot->working, true);
-	if (READ_ONCE(slot->chores) & (UW_CHORE_MAP | UW_CHORE_WATCH))
-		uw_prepare_map(slot->chores & UW_CHORE_WATCH);
+	if (READ_ONCE(slot->work_flags) & (UW_WORK_MAP | UW_WORK_WATCH))
+		uw_prepare_map(slot->work_flags & UW_WORK_WATCH);
 
 	for (;;) {
 		/* This is preemptible task context, so it has interrupted nobody. */
 		cpu = enter();
-		if (!slot->waiting && !(slot->chores & UW_CHORE_WALK))
+		if (!slot->waiting && !(slot->work_flags & UW_WORK_WALK))
 			return cpu;
 
 		if (slot->walk_id != cpu->walk_id || !slot->walk_id)
 			walk(cpu, slot, slot->max_frames);
 
-		obstacle = cpu->outcome.obstacle;
-		if (likely(!obstacle.kind) || !hopeful)
+		cut = cpu->outcome.cut;
+		if (likely(!cut.kind) || !hopeful)
 			break;
 
 		leave(cpu);
-		hopeful = uw_clear_obstacle(obstacle, slot->state.regs.gpr[UW_REG_SP], &effort);
+		hopeful = uw_resolve_cut(cut, slot->state.regs.gpr[UW_REG_SP], &attempts);
 		if (hopeful)
 			WRITE_ONCE(slot->walk_id, 0);
 	}
@@ -306,7 +276,7 @@ static bool can_deliver_early(const struct uw_slot *slot)
 
 /*
  * A context-switch event or an NMI can ask for a stack after uw_deferred_switch_out() has
- * run. If the task is going to sleep, only the sleepers' worker can deliver it in time.
+ * run. If the task is going to sleep, only the off-CPU worker can deliver it in time.
  */
 static noinline void serve_late_request(struct uw_slot *slot)
 {
@@ -318,7 +288,7 @@ static noinline void serve_late_request(struct uw_slot *slot)
 		uw_capture(task_pt_regs(current), &slot->state);
 		slot->have_state = true;
 	}
-	uw_sleeper_add(slot);
+	uw_off_cpu_add(slot);
 }
 
 /**
@@ -371,7 +341,7 @@ int unwind_user_request(struct unwind_user_client *client, unsigned int max_fram
 EXPORT_SYMBOL_GPL(unwind_user_request);
 
 /* Context: Any context. Return: 0, or why not, as for unwind_user_request(). */
-int uw_defer_chore(unsigned int chore)
+int uw_defer_work(unsigned int flag)
 {
 	struct cpu_state *cpu = enter();
 	struct uw_slot *slot;
@@ -380,9 +350,9 @@ int uw_defer_chore(unsigned int chore)
 		return -EBUSY;
 
 	/* Nothing on the way to user mode maps code or opens events. */
-	slot = get_slot(cpu, chore != UW_CHORE_WALK);
-	if (!IS_ERR(slot) && (chore != UW_CHORE_WALK || ask_for_stack(cpu, slot, CHORE_FRAMES)))
-		slot->chores |= chore;
+	slot = get_slot(cpu, flag != UW_WORK_WALK);
+	if (!IS_ERR(slot) && (flag != UW_WORK_WALK || ask_for_stack(cpu, slot, WORK_FRAMES)))
+		slot->work_flags |= flag;
 	leave(cpu);
 	return PTR_ERR_OR_ZERO(slot);
 }
@@ -407,7 +377,7 @@ void uw_deferred_flush(void)
 	/* The work stays queued, and serves what is asked for the new program. */
 	cpu = serve(slot);
 	slot->cookie = 0;
-	slot->chores &= ~UW_CHORE_WALK;
+	slot->work_flags &= ~UW_WORK_WALK;
 	slot->working = false;
 	leave(cpu);
 }
@@ -418,7 +388,7 @@ void uw_deferred_flush(void)
  *
  * A recording may end before a sleeping task wakes, and a preempted one may go on
  * where the recording does not look. A stack that would be longer after some
- * waiting is left to the sleepers' worker, or to the task when it runs again.
+ * waiting is left to the off-CPU worker, or to the task when it runs again.
  *
  * Context: Under the runqueue lock.
  */
@@ -442,77 +412,17 @@ void uw_deferred_switch_out(bool sleeps)
 	if (slot->walk_id != cpu->walk_id || !slot->walk_id)
 		walk(cpu, slot, min_t(unsigned int, slot->max_frames, MAX_FRAMES_AT_SWITCH));
 
-	if (uw_obstacle_is_real(cpu->outcome.obstacle) ||
+	if (uw_cut_may_resolve(cpu->outcome.cut) ||
 	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
 	     cpu->outcome.trace.nr_frames < slot->max_frames)) {
 		slot->walk_id = 0;
 		if (sleeps)
-			uw_sleeper_add(slot);
+			uw_off_cpu_add(slot);
 	} else {
 		deliver(cpu, slot);
 	}
 	leave(cpu);
 }
-
-int uw_client_add(struct unwind_user_client *client)
-{
-	int index;
-
-	guard(mutex)(&clients_lock);
-	for (index = 0; index < ARRAY_SIZE(clients); index++) {
-		if (!rcu_access_pointer(clients[index])) {
-			client->index = index;
-			rcu_assign_pointer(clients[index], client);
-			return 0;
-		}
-	}
-	return -ENOSPC;
-}
-
-void uw_client_remove(struct unwind_user_client *client)
-{
-	guard(mutex)(&clients_lock);
-	RCU_INIT_POINTER(clients[client->index], NULL);
-	/* Requests and deliveries run with preemption disabled. */
-	synchronize_rcu();
-	uw_slots_forget_client(client->index);
-}
-
-/**
- * unwind_user_register() - become a client
- * @client: with its deliver() set; it must stay valid until it is unregistered
- *
- * Context: May sleep.
- * Return: 0, or a negative errno; -ENOSPC if there are too many clients.
- */
-int unwind_user_register(struct unwind_user_client *client)
-{
-	int error = client->deliver ? uw_watch_hold() : -EINVAL;
-
-	if (error)
-		return error;
-
-	error = uw_client_add(client);
-	if (error)
-		uw_watch_release();
-	return error;
-}
-EXPORT_SYMBOL_GPL(unwind_user_register);
-
-/**
- * unwind_user_unregister() - cease to be a client
- * @client: a registered client that makes no more requests
- *
- * Its pending requests are dropped. When this returns its deliver() is not running.
- *
- * Context: May sleep.
- */
-void unwind_user_unregister(struct unwind_user_client *client)
-{
-	uw_client_remove(client);
-	uw_watch_release();
-}
-EXPORT_SYMBOL_GPL(unwind_user_unregister);
 
 int __init uw_deferred_init(void)
 {

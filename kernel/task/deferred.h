@@ -8,15 +8,11 @@
 #include <unwind_user/api.h>
 
 /* Work for the task to do on its way to user mode, for the sake of later walks. */
-#define UW_CHORE_MAP	0x1	/* bring the map up to date, if the watch is on */
-#define UW_CHORE_WATCH	0x2	/* start the watch, and do the above */
-#define UW_CHORE_WALK	0x4	/* remove whatever stops a walk of this stack */
+#define UW_WORK_MAP	0x1	/* bring the map up to date, if the watch is on */
+#define UW_WORK_WATCH	0x2	/* start the watch, and do the above */
+#define UW_WORK_WALK	0x4	/* remove whatever stops a walk of this stack */
 
-int uw_defer_chore(unsigned int chore);
-
-/* As unwind_user_register() and its inverse, for a client that keeps the watch up otherwise. */
-int uw_client_add(struct unwind_user_client *client);
-void uw_client_remove(struct unwind_user_client *client);
+int uw_defer_work(unsigned int flag);
 
 bool uw_deferred_is_pending(void);
 void uw_deferred_flush(void);
@@ -30,9 +26,6 @@ static inline bool uw_is_leaving_cpu(void)
 {
 	return this_cpu_read(uw_leaving_task) == current;
 }
-
-struct uw_slot;
-void uw_deliver_for_sleeper(struct uw_slot *slot, const struct unwind_user_trace *trace);
 
 int uw_deferred_init(void);
 void uw_deferred_exit(void);

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Catches the tasks that will not return to user mode soon, or not with this stack. */
+/* Hooks on what tasks do: exit, exec, map code, leave the CPU, and open perf events. */
 #include <linux/binfmts.h>
 #include <linux/perf_event.h>
 #include <linux/signal.h>
 #include <linux/tracepoint.h>
 #include <trace/events/sched.h>
 
-#include "attach.h"
+#include "compat/hooks.h"
+#include "deferred.h"
 #include "hooks.h"
-#include "unwind/deferred.h"
-#include "unwind/watch.h"
+#include "mm/hooks.h"
+#include "mm/space.h"
+#include "mm/watch.h"
 
 UW_DEFINE_ORIGINAL(exit_signals);
 UW_DEFINE_ORIGINAL(begin_new_exec);
@@ -32,7 +34,7 @@ UW_DEFINE_PINNED(exit_signals, exit_and_flush);
 /* While stacks are collected, one may yet be asked for before the flag is set. */
 UW_CHOOSER(exit_signals, fregs)
 {
-	return uw_is_watching() || uw_deferred_is_pending() ? uw_pinned(exit_and_flush) : NULL;
+	return uw_spaces_are_watched() || uw_deferred_is_pending() ? uw_pinned(exit_and_flush) : NULL;
 }
 
 /* The last moment at which a thread has both its memory and its ID. */
@@ -56,8 +58,35 @@ UW_CHOOSER(begin_new_exec, fregs)
 /* Each perf event and BPF program that collects stacks passes here when it is made. */
 UW_CALLBACK(get_callchain_buffers, fregs)
 {
-	uw_defer_chore(UW_CHORE_WATCH);
+	uw_defer_work(UW_WORK_WATCH);
 }
+
+/* Part of a file is unmapped; also called when it is only split, merged or zapped. */
+UW_CALLBACK(uprobe_munmap, fregs)
+{
+	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
+
+	uw_space_changed(vma->vm_mm, uw_argument(fregs, 1, unsigned long),
+			 uw_argument(fregs, 2, unsigned long), UW_NOW_DATA);
+}
+
+/* Something is mapped, or its protection has changed. */
+UW_CALLBACK(perf_event_mmap, fregs)
+{
+	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
+
+	uw_note_new_mapping(vma);
+
+	/* A walk that cannot be deferred needs the map to be there already. */
+	if (vma->vm_flags & VM_EXEC && vma->vm_file && vma->vm_mm == current->mm &&
+	    !uw_space_map_can_wait(current->mm))
+		uw_defer_work(UW_WORK_MAP);
+}
+
+static struct uw_hook mapping_hooks[] = {
+	UW_OBSERVER(uprobe_munmap, "zap_vma_range unmap_single_vma unmap_vmas"),
+	UW_OBSERVER(perf_event_mmap, "mmap_complete mmap_region", "mprotect_fixup"),
+};
 
 /* It runs before context_switch(), so the memory is still that of @prev. */
 static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
@@ -69,15 +98,22 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 		uw_deferred_switch_out(!preempt && prev_state != TASK_RUNNING);
 }
 
-int uw_switch_hook_attach(void)
+static int attach_for_watch(void)
 {
-	check_trace_callback_type_sched_switch(on_sched_switch);
+	int error = uw_hooks_attach(mapping_hooks, ARRAY_SIZE(mapping_hooks));
 
+	if (error)
+		return error;
+
+	check_trace_callback_type_sched_switch(on_sched_switch);
 	/* After perf's and ftrace's probes, which may ask for this very stack. */
-	return tracepoint_probe_register_prio(sched_switch, on_sched_switch, NULL, INT_MIN);
+	error = tracepoint_probe_register_prio(sched_switch, on_sched_switch, NULL, INT_MIN);
+	if (error)
+		uw_hooks_detach(mapping_hooks, ARRAY_SIZE(mapping_hooks));
+	return error;
 }
 
-void uw_switch_hook_detach(void)
+static void detach_for_watch(void)
 {
 	int cpu;
 
@@ -85,7 +121,13 @@ void uw_switch_hook_detach(void)
 	tracepoint_synchronize_unregister();
 	for_each_possible_cpu(cpu)
 		WRITE_ONCE(per_cpu(uw_leaving_task, cpu), NULL);
+	uw_hooks_detach(mapping_hooks, ARRAY_SIZE(mapping_hooks));
 }
+
+static const struct uw_watch_hooks watch_hooks = {
+	.attach = attach_for_watch,
+	.detach = detach_for_watch,
+};
 
 static struct uw_hook hooks[] = {
 	UW_REDIRECT(exit_signals, "do_exit"),
@@ -105,7 +147,9 @@ int __init uw_task_hooks_init(void)
 	if (!sched_switch)
 		return -ENOENT;
 
-	return uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
+	uw_watch_init(&watch_hooks);
+	return uw_hooks_locate(mapping_hooks, ARRAY_SIZE(mapping_hooks)) ?:
+	       uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
 	       uw_bind_original(exit_signals) ?:
 	       uw_bind_original(begin_new_exec) ?:
 	       uw_hooks_attach(hooks, ARRAY_SIZE(hooks));

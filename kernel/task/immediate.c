@@ -5,9 +5,9 @@
 #include <linux/moduleparam.h>
 
 #include "deferred.h"
-#include "errands.h"
 #include "immediate.h"
-#include "stats.h"
+#include "mm/counts.h"
+#include "request_queue.h"
 
 bool uw_stock_tools __read_mostly = true;
 module_param_named(stock_tools, uw_stock_tools, bool, 0644);
@@ -24,10 +24,10 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
 	uw_walk_task(&state, frames, max_frames, impatient, outcome);
 	uw_count_walk(&outcome->trace);
 
-	if ((outcome->obstacle.kind == UW_OBSTACLE_TABLE ||
-	     outcome->obstacle.kind == UW_OBSTACLE_MAP) &&
-	    uw_defer_chore(UW_CHORE_WALK) == -ENOSPC)
-		uw_send_errand(outcome->obstacle);
+	if ((outcome->cut.kind == UW_CUT_TABLE ||
+	     outcome->cut.kind == UW_CUT_MAP) &&
+	    uw_defer_work(UW_WORK_WALK) == -ENOSPC)
+		uw_queue_request(outcome->cut);
 }
 
 /**

@@ -2,7 +2,7 @@
 #ifndef _UNWIND_USER_IMMEDIATE_H
 #define _UNWIND_USER_IMMEDIATE_H
 
-#include "task_walk.h"
+#include "walk.h"
 
 /* Whether tools that know nothing of the module get its stacks. */
 extern bool uw_stock_tools;

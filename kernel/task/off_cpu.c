@@ -13,11 +13,13 @@
 #include <linux/kthread.h>
 #include <linux/sched/mm.h>
 
-#include "attach/symbols.h"
-#include "charge.h"
-#include "deferred.h"
-#include "main.h"
-#include "sleepers.h"
+#include "base/charge.h"
+#include "base/core.h"
+#include "base/stats.h"
+#include "client.h"
+#include "compat/symbols.h"
+#include "mm/counts.h"
+#include "off_cpu.h"
 #include "slot.h"
 
 /* Most tasks are back sooner, and serve themselves. */
@@ -29,7 +31,7 @@
 
 UW_DEFINE_FUNCTION(task_call_func);
 
-struct sleeper {
+struct off_cpu_walk {
 	struct uw_slot *slot;
 	u64 cookie;
 	unsigned long since;
@@ -39,24 +41,24 @@ struct sleeper {
 	u64 frames[MAX_FRAMES];
 };
 
-static DECLARE_BITMAP(sleepers, UW_NR_SLOTS);
+static DECLARE_BITMAP(pending, UW_NR_SLOTS);
 
-static void serve_sleepers(struct work_struct *work);
-static DECLARE_DELAYED_WORK(sleepers_work, serve_sleepers);
+static void serve_off_cpu_tasks(struct work_struct *work);
+static DECLARE_DELAYED_WORK(off_cpu_work, serve_off_cpu_tasks);
 
 static void start_worker(struct irq_work *work)
 {
-	queue_delayed_work(uw_workqueue, &sleepers_work, DELAY);
+	queue_delayed_work(uw_workqueue, &off_cpu_work, DELAY);
 }
 
 static DEFINE_IRQ_WORK(kick, start_worker);
 
 /* Context: Under the runqueue lock, as the slot's task leaves the CPU; or an NMI there. */
-void uw_sleeper_add(struct uw_slot *slot)
+void uw_off_cpu_add(struct uw_slot *slot)
 {
 	slot->asleep_since = jiffies;
 	slot->left_to_worker = true;
-	if (!test_and_set_bit(slot - uw_slots, sleepers))
+	if (!test_and_set_bit(slot - uw_slots, pending))
 		irq_work_queue(&kick);
 }
 
@@ -70,56 +72,75 @@ static bool sleeps_with_stack_due(const struct task_struct *task, const struct u
 
 static int copy_slot(struct task_struct *task, void *data)
 {
-	struct sleeper *sleeper = data;
-	const struct uw_slot *slot = sleeper->slot;
+	struct off_cpu_walk *job = data;
+	const struct uw_slot *slot = job->slot;
 
 	if (!sleeps_with_stack_due(task, slot))
 		return false;
 
-	sleeper->cookie = slot->cookie;
-	sleeper->since = slot->asleep_since;
-	sleeper->max_frames = slot->max_frames;
-	sleeper->state = slot->state;
+	job->cookie = slot->cookie;
+	job->since = slot->asleep_since;
+	job->max_frames = slot->max_frames;
+	job->state = slot->state;
 	return true;
+}
+
+/* Context: With interrupts disabled, while the slot's task cannot run. */
+static void deliver(struct uw_slot *slot, const struct unwind_user_trace *trace)
+{
+	unsigned long waiting = READ_ONCE(slot->waiting);
+
+	uw_count(UW_STAT_DEFERRED_WALKS);
+	uw_count_walk(trace);
+	for (; waiting; waiting &= waiting - 1) {
+		struct unwind_user_client *client = uw_first_client_in(waiting);
+
+		if (!client || !client->for_sleepers)
+			continue;
+		if (client->redeliver ? test_bit(client->index, &slot->waiting) :
+					test_and_clear_bit(client->index, &slot->waiting))
+			uw_call_client(client, slot, trace);
+	}
+	slot->left_to_worker = false;
 }
 
 static int deliver_if_unchanged(struct task_struct *task, void *data)
 {
-	struct sleeper *sleeper = data;
-	struct uw_slot *slot = sleeper->slot;
+	struct off_cpu_walk *job = data;
+	struct uw_slot *slot = job->slot;
 
 	/* If it has been awake since, it has either delivered or asked for the worker again. */
-	if (sleeps_with_stack_due(task, slot) && slot->cookie == sleeper->cookie &&
-	    slot->max_frames == sleeper->max_frames && task_cpu(task) == smp_processor_id())
-		uw_deliver_for_sleeper(slot, &sleeper->outcome.trace);
+	if (sleeps_with_stack_due(task, slot) && slot->cookie == job->cookie &&
+	    slot->max_frames == job->max_frames && task_cpu(task) == smp_processor_id())
+		deliver(slot, &job->outcome.trace);
 	return 0;
 }
 
 /* Context: An interrupt on the CPU that the task last ran on, where its events are. */
 static void deliver_here(void *data)
 {
-	struct sleeper *sleeper = data;
+	struct off_cpu_walk *job = data;
 
-	uw_kernel(task_call_func)(sleeper->state.task, deliver_if_unchanged, sleeper);
+	uw_kernel(task_call_func)(job->state.task, deliver_if_unchanged, job);
 }
 
 /* Return: %false if the stack would be longer later. */
-static bool walk(struct sleeper *sleeper, struct mm_struct *mm)
+static bool walk(struct off_cpu_walk *job, struct mm_struct *mm)
 {
-	struct uw_effort effort = { .on_behalf = sleeper->state.task };
-	struct uw_outcome *outcome = &sleeper->outcome;
+	struct uw_attempts attempts = { .on_behalf = job->state.task };
+	struct uw_outcome *outcome = &job->outcome;
 
 	CLASS(uw_charge_mm, charge)(mm);
 
 	kthread_use_mm(mm);
 	do {
 		guard(preempt)();
-		uw_walk_task(&sleeper->state, sleeper->frames, min(sleeper->max_frames, MAX_FRAMES),
+		uw_walk_task(&job->state, job->frames, min(job->max_frames, MAX_FRAMES),
 			     false, outcome);
-	} while (outcome->obstacle.kind &&
-		 uw_clear_obstacle(outcome->obstacle, sleeper->state.regs.gpr[UW_REG_SP], &effort));
+	} while (outcome->cut.kind &&
+		 uw_resolve_cut(outcome->cut, job->state.regs.gpr[UW_REG_SP], &attempts));
 	kthread_unuse_mm(mm);
-	return !effort.would_wait;
+	return !attempts.would_wait;
 }
 
 static struct task_struct *get_owner(const struct uw_slot *slot)
@@ -133,57 +154,57 @@ static struct task_struct *get_owner(const struct uw_slot *slot)
 }
 
 /* Return: whether to try again later. */
-static bool serve(struct sleeper *sleeper)
+static bool serve(struct off_cpu_walk *job)
 {
-	struct task_struct *task = get_owner(sleeper->slot);
+	struct task_struct *task = get_owner(job->slot);
 	struct mm_struct *mm = NULL;
 	bool again = false;
 
 	if (!task)
 		return false;
 
-	if (uw_kernel(task_call_func)(task, copy_slot, sleeper))
+	if (uw_kernel(task_call_func)(task, copy_slot, job))
 		mm = get_task_mm(task);
 	if (mm) {
-		if (walk(sleeper, mm))
-			smp_call_function_single(task_cpu(task), deliver_here, sleeper, true);
+		if (walk(job, mm))
+			smp_call_function_single(task_cpu(task), deliver_here, job, true);
 		else
-			again = time_before(jiffies, sleeper->since + PATIENCE);
+			again = time_before(jiffies, job->since + PATIENCE);
 		mmput_async(mm);
 	}
 	put_task_struct(task);
 	return again;
 }
 
-static void serve_sleepers(struct work_struct *work)
+static void serve_off_cpu_tasks(struct work_struct *work)
 {
 	/* A work item never runs twice at once. */
-	static struct sleeper sleeper;
+	static struct off_cpu_walk job;
 	bool again = false;
 	unsigned int i;
 
-	for_each_set_bit(i, sleepers, UW_NR_SLOTS) {
-		clear_bit(i, sleepers);
-		sleeper.slot = &uw_slots[i];
-		if (serve(&sleeper)) {
-			set_bit(i, sleepers);
+	for_each_set_bit(i, pending, UW_NR_SLOTS) {
+		clear_bit(i, pending);
+		job.slot = &uw_slots[i];
+		if (serve(&job)) {
+			set_bit(i, pending);
 			again = true;
 		}
 		cond_resched();
 	}
 
 	if (again)
-		queue_delayed_work(uw_workqueue, &sleepers_work, RETRY_DELAY);
+		queue_delayed_work(uw_workqueue, &off_cpu_work, RETRY_DELAY);
 }
 
-int __init uw_sleepers_init(void)
+int __init uw_off_cpu_init(void)
 {
 	return uw_find_function(task_call_func);
 }
 
 /* Context: No task is added any more. */
-void uw_sleepers_exit(void)
+void uw_off_cpu_exit(void)
 {
 	irq_work_sync(&kick);
-	cancel_delayed_work_sync(&sleepers_work);
+	cancel_delayed_work_sync(&off_cpu_work);
 }

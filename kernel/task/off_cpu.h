@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_USER_SLEEPERS_H
-#define _UNWIND_USER_SLEEPERS_H
+#ifndef _UNWIND_USER_OFF_CPU_H
+#define _UNWIND_USER_OFF_CPU_H
 
 struct uw_slot;
 
-void uw_sleeper_add(struct uw_slot *slot);
+void uw_off_cpu_add(struct uw_slot *slot);
 
-int uw_sleepers_init(void);
-void uw_sleepers_exit(void);
+int uw_off_cpu_init(void);
+void uw_off_cpu_exit(void);
 
-#endif /* _UNWIND_USER_SLEEPERS_H */
+#endif /* _UNWIND_USER_OFF_CPU_H */

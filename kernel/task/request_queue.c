@@ -7,35 +7,35 @@
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 
-#include "charge.h"
-#include "errands.h"
-#include "main.h"
+#include "base/charge.h"
+#include "base/core.h"
+#include "request_queue.h"
 
 /* One for each CPU. A request that finds it taken is made again by a later walk. */
-struct errand {
+struct request {
 	struct task_struct *task;
-	struct uw_obstacle obstacle;
+	struct uw_cut_reason cut;
 };
 
-static DEFINE_PER_CPU(struct errand, errands);
+static DEFINE_PER_CPU(struct request, requests);
 
-static void run_errand(struct task_struct *task, struct mm_struct *mm, struct uw_obstacle obstacle)
+static void serve_request(struct task_struct *task, struct mm_struct *mm, struct uw_cut_reason cut)
 {
 	CLASS(uw_charge_mm, charge)(mm);
 
 	kthread_use_mm(mm);
-	uw_clear_obstacle(obstacle, 0, &(struct uw_effort){ .on_behalf = task });
+	uw_resolve_cut(cut, 0, &(struct uw_attempts){ .on_behalf = task });
 	kthread_unuse_mm(mm);
 }
 
-static void run_errands(struct work_struct *work)
+static void serve_requests(struct work_struct *work)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct errand *errand = per_cpu_ptr(&errands, cpu);
-		/* Pairs with uw_send_errand(). */
-		struct task_struct *task = smp_load_acquire(&errand->task);
+		struct request *request = per_cpu_ptr(&requests, cpu);
+		/* Pairs with uw_queue_request(). */
+		struct task_struct *task = smp_load_acquire(&request->task);
 		struct mm_struct *mm;
 
 		if (!task)
@@ -43,45 +43,45 @@ static void run_errands(struct work_struct *work)
 
 		mm = get_task_mm(task);
 		if (mm) {
-			run_errand(task, mm, errand->obstacle);
+			serve_request(task, mm, request->cut);
 			mmput_async(mm);
 		}
-		/* Pairs with uw_send_errand(). */
-		smp_store_release(&errand->task, NULL);
+		/* Pairs with uw_queue_request(). */
+		smp_store_release(&request->task, NULL);
 		put_task_struct(task);
 	}
 }
 
-static DECLARE_WORK(errands_work, run_errands);
+static DECLARE_WORK(requests_work, serve_requests);
 
 static void start_worker(struct irq_work *work)
 {
-	queue_work(uw_workqueue, &errands_work);
+	queue_work(uw_workqueue, &requests_work);
 }
 
 static DEFINE_IRQ_WORK(kick, start_worker);
 
-/* Context: Any context, with preemption disabled. @obstacle is a map or a table. */
-void uw_send_errand(struct uw_obstacle obstacle)
+/* Context: Any context, with preemption disabled. @cut is a map or a table. */
+void uw_queue_request(struct uw_cut_reason cut)
 {
-	struct errand *errand = this_cpu_ptr(&errands);
+	struct request *request = this_cpu_ptr(&requests);
 
-	/* Pairs with run_errands(). */
-	if (smp_load_acquire(&errand->task))
+	/* Pairs with serve_requests(). */
+	if (smp_load_acquire(&request->task))
 		return;
 
-	/* If an NMI gets in between, it is for the same task, and either obstacle will do. */
-	errand->obstacle = obstacle;
+	/* If an NMI gets in between, it is for the same task, and either cut will do. */
+	request->cut = cut;
 	get_task_struct(current);
-	if (cmpxchg(&errand->task, NULL, current))
+	if (cmpxchg(&request->task, NULL, current))
 		refcount_dec(&current->usage);
 	else
 		irq_work_queue(&kick);
 }
 
-/* Context: Nobody sends an errand any more. */
-void uw_errands_exit(void)
+/* Context: Nobody sends a request any more. */
+void uw_request_queue_exit(void)
 {
 	irq_work_sync(&kick);
-	flush_work(&errands_work);
+	flush_work(&requests_work);
 }

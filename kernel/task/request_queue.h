@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_USER_ERRANDS_H
-#define _UNWIND_USER_ERRANDS_H
+#ifndef _UNWIND_USER_REQUEST_QUEUE_H
+#define _UNWIND_USER_REQUEST_QUEUE_H
 
-#include "obstacle.h"
+#include "cut_reason.h"
 
-void uw_send_errand(struct uw_obstacle obstacle);
-void uw_errands_exit(void);
+void uw_queue_request(struct uw_cut_reason cut);
+void uw_request_queue_exit(void);
 
-#endif /* _UNWIND_USER_ERRANDS_H */
+#endif /* _UNWIND_USER_REQUEST_QUEUE_H */

@@ -9,7 +9,7 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "attach/symbols.h"
+#include "compat/symbols.h"
 #include "slot.h"
 
 /* A task that has begun to run its works usually comes to ours at once. */
@@ -63,7 +63,7 @@ struct uw_slot *uw_slot_claim(task_work_func_t work)
 		return NULL;
 
 	slot->cookie = 0;
-	slot->chores = 0;
+	slot->work_flags = 0;
 	slot->working = false;
 	slot->left_to_worker = false;
 	init_task_work(&slot->work, work);

@@ -6,7 +6,7 @@
 #include <linux/hash.h>
 #include <linux/task_work.h>
 
-#include "task_walk.h"
+#include "walk.h"
 
 #define UW_SLOT_BITS	13
 /* A task's slot is one of this many in a row. */
@@ -21,17 +21,17 @@
  * @served: a bit for each client that has had it
  * @cookie: what stands for the stack; 0 until somebody asks for it
  * @walk_id: the last walk, if its result still holds
- * @asleep_since: in jiffies, if it was left to the sleepers' worker
+ * @asleep_since: in jiffies, if it was left to the off-CPU worker
  * @max_frames: the most that anyone has asked for
- * @chores: UW_CHORE_* bits
+ * @work_flags: UW_WORK_* bits
  * @this_cpu: someone asked for %UNWIND_USER_THIS_CPU
  * @working: the task is serving the slot, and may sleep to do so
- * @left_to_worker: the sleepers' worker may serve it, if the task is still asleep
+ * @left_to_worker: the off-CPU worker may serve it, if the task is still asleep
  * @have_state: @state is valid
  * @state: the registers at the first request; a signal or sigreturn changes the live ones
  *
  * Only the owner and what interrupts it use a slot, apart from the clearing of a
- * departing client's bits, the sleepers' worker, and unloading.
+ * departing client's bits, the off-CPU worker, and unloading.
  */
 struct uw_slot {
 	struct task_struct *task;
@@ -42,7 +42,7 @@ struct uw_slot {
 	u64 walk_id;
 	unsigned long asleep_since;
 	u16 max_frames;
-	u8 chores;
+	u8 work_flags;
 	bool this_cpu;
 	bool working;
 	bool left_to_worker;

@@ -9,15 +9,15 @@
 #include <asm/unwind_user_probes.h>
 #include <unwind_user/cache.h>
 
-#include "space.h"
-#include "task_walk.h"
+#include "mm/space.h"
+#include "walk.h"
 
 struct task_walk {
 	struct uw_walk walk;
 	struct task_struct *task;
 	const struct uprobe_task *utask;
 	struct uw_space *space;
-	struct uw_user_state mended;	/* of a task that uprobes have had a hand in */
+	struct uw_user_state original;	/* of a task that uprobes have had a hand in */
 	unsigned long unreadable;	/* the last address that could not be read */
 	unsigned long not_ready;	/* the first that had no table yet */
 	unsigned long unmapped;		/* the last that was not in the map */
@@ -218,20 +218,20 @@ void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
 static noinline const struct uw_regs *undo_uprobes(struct task_walk *task_walk,
 						   const struct uw_user_state *state)
 {
-	struct uw_user_state *mended = &task_walk->mended;
+	struct uw_user_state *original = &task_walk->original;
 
 	/*
 	 * The kernel changes IP, SP and the stack one by one as it handles a probe, and an
 	 * interrupt sees each stage. By the time of a deferred walk they agree again.
 	 */
 	if (state->from_interrupt && in_task() && state->task == current)
-		uw_capture(task_pt_regs(current), mended);
+		uw_capture(task_pt_regs(current), original);
 	else
-		*mended = *state;
+		*original = *state;
 
-	task_walk->walk.compat = mended->compat;
-	leave_stub(&task_walk->walk, &mended->regs);
-	return &mended->regs;
+	task_walk->walk.compat = original->compat;
+	leave_stub(&task_walk->walk, &original->regs);
+	return &original->regs;
 }
 
 static enum unwind_user_end end_for_faults(const struct uw_file_data *data)
@@ -270,15 +270,15 @@ static enum unwind_user_end end_without_rule(struct task_walk *task_walk)
 static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome *outcome)
 {
 	const struct uw_walk *walk = &task_walk->walk;
-	struct uw_obstacle *obstacle = &outcome->obstacle;
+	struct uw_cut_reason *cut = &outcome->cut;
 
 	if (walk->end == UNWIND_USER_NOT_READY)
-		*obstacle = (struct uw_obstacle){ UW_OBSTACLE_TABLE, task_walk->not_ready };
+		*cut = (struct uw_cut_reason){ UW_CUT_TABLE, task_walk->not_ready };
 	else if (walk->end == UNWIND_USER_UNREADABLE && task_walk->unreadable)
-		*obstacle = (struct uw_obstacle){ UW_OBSTACLE_PAGE, task_walk->unreadable };
+		*cut = (struct uw_cut_reason){ UW_CUT_PAGE, task_walk->unreadable };
 	else if (task_walk->unmapped)
-		*obstacle = (struct uw_obstacle){
-			walk->frame.guessed ? UW_OBSTACLE_GUESS : UW_OBSTACLE_MAP,
+		*cut = (struct uw_cut_reason){
+			walk->frame.guessed ? UW_CUT_GUESS : UW_CUT_MAP,
 			task_walk->unmapped
 		};
 
@@ -339,7 +339,7 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	outcome->trace.task = state->task;
 	outcome->trace.frames = frames;
 	outcome->trace.signals = outcome->signals;
-	outcome->obstacle.kind = UW_OBSTACLE_NONE;
+	outcome->cut.kind = UW_CUT_NONE;
 
 	if (unlikely(task_walk->busy || !rcu_is_watching() || !uw_arch_user_memory_is_current())) {
 		frames[0] = state->regs.ip;

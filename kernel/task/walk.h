@@ -6,8 +6,8 @@
 #include <asm/unwind_user_task.h>
 #include <unwind_user/api.h>
 
-#include "attach/compat.h"
-#include "obstacle.h"
+#include "compat/versions.h"
+#include "cut_reason.h"
 
 /* Task, softirq, interrupt, NMI */
 #define UW_NR_CONTEXTS	4
@@ -22,7 +22,7 @@ struct uw_user_state {
 /* The trace's signals point into this. */
 struct uw_outcome {
 	struct unwind_user_trace trace;
-	struct uw_obstacle obstacle;
+	struct uw_cut_reason cut;
 	u16 signals[UW_MAX_SIGNAL_FRAMES];
 };
 

@@ -8,10 +8,10 @@
 #include <linux/sizes.h>
 #include <linux/string_helpers.h>
 
-#include "attach/trace_hooks.h"
+#include "base/stats.h"
+#include "compat/ftrace.h"
 #include "events.h"
-#include "unwind/space.h"
-#include "unwind/stats.h"
+#include "mm/space.h"
 
 #define END_SIZE	16
 /* A longer path loses its beginning. Escaped, it may be four times as long. */

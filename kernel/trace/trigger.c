@@ -9,11 +9,12 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
-#include "attach/trace_hooks.h"
+#include "base/core.h"
+#include "compat/ftrace.h"
 #include "events.h"
+#include "option.h"
+#include "task/immediate.h"
 #include "trigger.h"
-#include "unwind/immediate.h"
-#include "unwind/main.h"
 
 /* For the few stacks that cannot be deferred. Their cookies are none of deferral's. */
 #define MAX_IMMEDIATE_FRAMES	512
@@ -124,15 +125,11 @@ static noinline void log_at_once(struct instance *instance, const struct trace_e
 	uw_log_stack(&instance->log, &outcome.trace, cookie, scratch->text);
 }
 
-/**
- * uw_trigger_fire() - log the current task's stack for an event
- * @file: the event, in its instance
- * @count: how many more times the trigger may fire. A task without a stack uses none.
- *
- * Context: Any context.
- */
-void uw_trigger_fire(struct trace_event_file *file, unsigned long *count)
+/* Logs the current task's stack. A task without one uses up no count. Context: Any context. */
+static void fire(struct event_trigger_data *data, struct trace_buffer *buffer, void *record,
+		 struct ring_buffer_event *event)
 {
+	struct trace_event_file *file = uw_trigger_file(data);
 	/* Only a trap from user mode leads to a uprobe. */
 	unsigned int flags = file->event_call->flags & TRACE_EVENT_FL_UPROBE ?
 			     UNWIND_USER_NEW_ENTRY : 0;
@@ -149,7 +146,7 @@ void uw_trigger_fire(struct trace_event_file *file, unsigned long *count)
 	if (!scratch)
 		return;
 
-	if (take_one(count)) {
+	if (take_one(uw_trigger_count(data))) {
 		if (unwind_user_request(&instance->client, UNWIND_USER_MAX_FRAMES, flags, &cookie))
 			log_at_once(instance, file->event_call, scratch);
 		else
@@ -216,7 +213,7 @@ static bool may_vanish(const struct trace_event_file *file, const struct module 
 }
 
 /* Context: Under the event mutex. */
-int uw_trigger_add(struct trace_event_file *file)
+static int add_trigger(struct trace_event_file *file)
 {
 	struct module *owner = owner_of(file->event_call);
 	int error = -EBUSY;
@@ -235,12 +232,18 @@ int uw_trigger_add(struct trace_event_file *file)
 }
 
 /* Context: Under the event mutex, which unloading waits for. */
-void uw_trigger_remove(struct trace_event_file *file)
+static void remove_trigger(struct trace_event_file *file)
 {
 	put_instance(file->tr);
 	module_put(owner_of(file->event_call));
 	module_put(THIS_MODULE);
 }
+
+static const struct uw_trigger_ops trigger_ops = {
+	.add = add_trigger,
+	.remove = remove_trigger,
+	.fire = fire,
+};
 
 int __init uw_trace_init(void)
 {
@@ -250,7 +253,7 @@ int __init uw_trace_init(void)
 		return error;
 
 	/* The rest of the module is of use without it. */
-	if (uw_trigger_command_init() || uw_trace_events_init())
+	if (uw_trigger_command_init(&trigger_ops) || uw_trace_events_init())
 		pr_warn("the userstacktrace trigger is not available on this kernel\n");
 	else
 		uw_trigger_command_add();

@@ -6,13 +6,13 @@ top := $(abspath ../..)
 loader := $(top)/tools/testing/host/converter
 
 CFLAGS := -std=gnu11 -O2 -Wall -D_GNU_SOURCE -I$(top)/include -I$(top)/tools/include \
-	  -I$(top)/arch/x86/include -I$(top)/tools/unwindctl -I$(loader)
+	  -I$(top)/arch/x86/include -iquote $(top)/tools/unwindctl -I$(loader)
 
-table := $(loader)/load_table.c $(loader)/isa.c $(top)/tools/unwindctl/buffer.c \
-	 $(patsubst %,$(top)/kernel/unwind/%.c,fault sframe table table_build table_functions \
-					       table_plt)
-walker := $(patsubst %,$(top)/%.c,kernel/unwind/walk kernel/unwind/cache \
-				  arch/x86/frame_pointer arch/x86/signal_frame)
+include $(top)/kernel/portable.mk
+
+table := $(loader)/load_table.c $(loader)/isa.c \
+	 $(patsubst %,$(top)/%.c,$(portable_table) tools/unwindctl/util/buffer)
+walker := $(patsubst %,$(top)/%.c,$(call portable_walker,x86))
 spinners := $(addprefix $(O)/,spin spin-fp spin-1000000 spin-10000000)
 programs := $(spinners) $(addprefix $(O)/,operations libdw_rows table_timer walk_timer.so \
 					     backtrace_timer libchain.so)

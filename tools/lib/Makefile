@@ -24,17 +24,18 @@ arch := arch/$(word 2,$(names))
 own_cflags := -std=gnu11 -Wall -D_GNU_SOURCE \
 	      -DUW_WALKS_OWN_STACK -DCFI_MAX_REMEMBERED=4 \
 	      $(addprefix -I$(top)/,include include/uapi tools/include $(arch)/include) \
-	      $(addprefix -iquote $(top)/,tools/unwindctl kernel/unwind)
+	      $(addprefix -iquote $(top)/,tools/unwindctl kernel/sframe)
 # These outrank CFLAGS. No import is bound lazily, since that takes much stack too.
 fixed_cflags := -fPIC -fvisibility=hidden -fno-plt -fno-lto -fno-strict-aliasing \
 		-fasynchronous-unwind-tables -ffunction-sections -fdata-sections
 
+include $(top)/kernel/portable.mk
+
 sources := $(addprefix tools/lib/,$(filter-out machine_%,$(basename $(wildcard *.c))) \
 				  machine_$(machine)) \
-	   $(addprefix kernel/unwind/,walk cache sframe table_plt) \
-	   $(addprefix $(arch)/,signal_frame frame_pointer) \
-	   $(addprefix tools/unwindctl/,cfi cfi_entry cfi_expression reader arch_$(machine) \
-					$(word 3,$(names)))
+	   $(call portable_walker,$(word 2,$(names))) $(portable_decoder) kernel/sframe/table_plt \
+	   $(addprefix tools/unwindctl/,cfi/cfi cfi/cfi_entry cfi/cfi_expression util/reader \
+					arch/$(machine) arch/$(word 3,$(names)))
 objects := $(sources:%=$(O)/%.o)
 interface := $(sort $(shell grep -Po '^\w+ \Kunwind_user_\w+' unwind_user.h))
 

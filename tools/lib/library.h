@@ -15,8 +15,8 @@
 #include "unwind_user.h"
 #pragma GCC visibility pop
 
-#include "arch.h"
-#include "reader.h"
+#include "arch/arch.h"
+#include "util/reader.h"
 
 /* The cache's salt for the objects that came with the program, and so cannot go away. */
 #define LASTING_SALT	0x5bd1e9955bd1e995ULL

@@ -32,7 +32,7 @@ static bool rule_in_function(const struct uw_part *part, u32 index,
 	for (u32 i = 0; i < function->nr_rows && !function->signal; i++) {
 		if (uw_sframe_next_row(&part->sframe, function, &row))
 			return false;
-		uw_mend_plt_row(part, index, function, &row);
+		uw_fix_plt_row(part, index, function, &row);
 		if (row.start > offset)
 			break;
 		*rule = row.rule;
@@ -55,7 +55,7 @@ static bool rule_in_part(struct uw_part *part, u64 address, struct uw_rule *rule
 	for (; index < end && !uw_sframe_function(sframe, index, &function); index++) {
 		u64 offset = address - function.start;
 
-		uw_mend_plt_size(part, &function);
+		uw_fix_plt_size(part, &function);
 		if (offset < function.size)
 			return rule_in_function(part, index, &function, offset, rule);
 	}

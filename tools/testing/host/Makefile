@@ -20,8 +20,10 @@ CPPFLAGS := -D_GNU_SOURCE -Ilib -I$(TOP)/include -I$(TOP)/tools/include -I$(TOP)
 vpath %.c $(TOP)
 objects = $(patsubst %,$(O)/objects/%.o,$(basename $(1)))
 
-TABLE := $(addprefix kernel/unwind/,fault sframe table table_build table_functions table_plt)
-WALKER := kernel/unwind/walk kernel/unwind/cache arch/x86/frame_pointer arch/x86/signal_frame
+include $(TOP)/kernel/portable.mk
+
+TABLE := $(portable_table)
+WALKER := $(call portable_walker,x86)
 # What own_stack_test walks through.
 WALKED := $(addprefix toolchain/,own_stack_test programs/frames programs/flexible)
 PROGRAMS := $(addprefix $(O)/,sframe_test walker_test $(OWN_STACK:%=%_test) check_file)

@@ -49,7 +49,7 @@ kconfig_offers_the_module() {
 
 module_compiles() {
 	kbuild "$1" -k kernel/unwind_user/unwind_user.o
-	nm "$work/$1/objects/kernel/unwind_user/unwind_user.o" | grep -w 'uw_prctl\|init_module'
+	nm "$work/$1/objects/kernel/unwind_user/unwind_user.o" | grep -w 'uw_prctl_exit\|init_module'
 }
 
 kselftest_finds_the_tests() {

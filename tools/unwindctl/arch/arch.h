@@ -5,8 +5,8 @@
 
 #include <unwind_user/sframe.h>
 
-#include "error.h"
 #include "instruction.h"
+#include "util/error.h"
 
 #define ARCH_MAX_SAVED		(32 / UW_SAVED_BITS)
 #define ARCH_MAX_CLONE_GAP	32

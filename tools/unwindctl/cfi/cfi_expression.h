@@ -3,8 +3,8 @@
 #ifndef _UNWINDCTL_CFI_EXPRESSION_H
 #define _UNWINDCTL_CFI_EXPRESSION_H
 
-#include "arch.h"
-#include "reader.h"
+#include "arch/arch.h"
+#include "util/reader.h"
 
 /* @formula, with @index * @scale added to its base and @addend to its result. */
 struct cfi_value {

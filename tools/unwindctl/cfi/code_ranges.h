@@ -4,7 +4,7 @@
 #define _UNWINDCTL_CODE_RANGES_H
 
 #include "eh_frame.h"
-#include "elf_file.h"
+#include "elf/elf_file.h"
 
 struct range {
 	u64 start;

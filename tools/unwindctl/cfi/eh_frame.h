@@ -3,9 +3,9 @@
 #ifndef _UNWINDCTL_EH_FRAME_H
 #define _UNWINDCTL_EH_FRAME_H
 
-#include "buffer.h"
 #include "cfi.h"
-#include "code_map.h"
+#include "elf/code_map.h"
+#include "util/buffer.h"
 
 /* libdw may read this far past the end of a malformed CIE. */
 #define EH_FRAME_SLACK	128

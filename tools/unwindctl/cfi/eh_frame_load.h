@@ -4,7 +4,7 @@
 #define _UNWINDCTL_EH_FRAME_LOAD_H
 
 #include "eh_frame.h"
-#include "elf_file.h"
+#include "elf/elf_file.h"
 
 bool eh_frame_load(const struct elf_file *file, struct buffer *bytes, struct reader *section,
 		   struct error *error);

@@ -4,7 +4,7 @@
 
 #include "command.h"
 #include "inspect/cover.h"
-#include "inspect/text.h"
+#include "util/text.h"
 
 #define USUAL_HOLES	10
 
@@ -34,7 +34,7 @@ static void add_hole(struct survey *survey, const struct symbols *symbols, struc
 		buffer_append(&survey->holes, &hole, sizeof(hole));
 }
 
-static void survey_region(struct survey *survey, const struct subject *subject,
+static void survey_region(struct survey *survey, const struct target *target,
 			  const struct span *region)
 {
 	struct stretch stretch;
@@ -42,7 +42,7 @@ static void survey_region(struct survey *survey, const struct subject *subject,
 	for (u64 address = region->start; address < region->end; address = stretch.end) {
 		u64 size;
 
-		stretch = stretch_at(subject, address);
+		stretch = stretch_at(target, address);
 		stretch.start = address;
 		stretch.end = min(stretch.end, region->end);
 		size = stretch.end - stretch.start;
@@ -51,7 +51,7 @@ static void survey_region(struct survey *survey, const struct subject *subject,
 		if (cover_has_rule(stretch.cover))
 			survey->covered += size;
 		else if (cover_lacks_rule(stretch.cover))
-			add_hole(survey, &subject->symbols, stretch);
+			add_hole(survey, &target->symbols, stretch);
 		else
 			continue;
 		survey->code += size;
@@ -68,7 +68,7 @@ static int compare_holes(const void *a, const void *b)
 	return (left->start > right->start) - (left->start < right->start);
 }
 
-static void print_holes(const struct survey *survey, const struct subject *subject, bool all)
+static void print_holes(const struct survey *survey, const struct target *target, bool all)
 {
 	struct stretch *holes = survey->holes.data;
 	size_t nr = survey->holes.size / sizeof(*holes);
@@ -82,14 +82,14 @@ static void print_holes(const struct survey *survey, const struct subject *subje
 	for (size_t i = 0; i < shown; i++) {
 		printf("  %10llu  0x%llx-0x%llx", holes[i].end - holes[i].start, holes[i].start,
 		       holes[i].end);
-		print_location(&subject->symbols, holes[i].start);
+		print_location(&target->symbols, holes[i].start);
 		printf(": %s\n", cover_names[holes[i].cover]);
 	}
 	if (shown < nr)
 		printf("  and %zu more; --all lists them\n", nr - shown);
 }
 
-static void print_totals(const struct survey *survey, const struct subject *subject)
+static void print_totals(const struct survey *survey, const struct target *target)
 {
 	/* Rounded down, so that 100% means all. */
 	u64 share = survey->covered * 10000 / survey->code;
@@ -101,33 +101,33 @@ static void print_totals(const struct survey *survey, const struct subject *subj
 			printf("  %10llu  %s%s\n", survey->bytes[cover], cover_names[cover],
 			       cover == COVER_PADDING ? ", left out" : "");
 	}
-	if (!spans_begin(&subject->symbols.regions)->data)
+	if (!spans_begin(&target->symbols.regions)->data)
 		puts("  it has no section headers, so data beside the code counts as code");
 }
 
-static int check_program(const struct subject *subject, const char *path,
+static int check_program(const struct target *target, const char *path,
 			 const struct request *request)
 {
-	const struct spans *regions = &subject->symbols.regions;
+	const struct spans *regions = &target->symbols.regions;
 	struct survey survey = {};
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < spans_count(regions); i++)
-		survey_region(&survey, subject, &spans_begin(regions)[i]);
+		survey_region(&survey, target, &spans_begin(regions)[i]);
 
 	if (survey.holes.failed) {
 		status = report_failure(path, "out of memory");
 	} else {
 		print_text(stdout, path);
 		if (survey.code)
-			print_totals(&survey, subject);
+			print_totals(&survey, target);
 		else
 			puts(": no code");
-		subject_print_faults(subject, stdout, "  ");
-		print_holes(&survey, subject, request->all);
+		target_print_faults(target, stdout, "  ");
+		print_holes(&survey, target, request->all);
 
 		if (100.0 * survey.covered < request->min_percent * survey.code ||
-		    subject->own_fault || *subject->converter_error.text || subject->nr_malformed)
+		    target->own_fault || *target->converter_error.text || target->nr_malformed)
 			status = EXIT_NO_RULE;
 	}
 	buffer_free(&survey.holes);
@@ -136,18 +136,18 @@ static int check_program(const struct subject *subject, const char *path,
 
 static int check_file(const char *path, const struct request *request)
 {
-	struct subject subject;
+	struct target target;
 	struct error error;
 	int status;
 
-	if (!subject_open(&subject, path, &error))
+	if (!target_open(&target, path, &error))
 		return report_failure(path, error.text);
 
-	if (subject.is_program)
-		status = check_program(&subject, path, request);
+	if (target.is_program)
+		status = check_program(&target, path, request);
 	else
 		status = report_failure(path, "a table without code: name the file it was made of");
-	subject_close(&subject);
+	target_close(&target);
 	return status;
 }
 

@@ -30,7 +30,7 @@ extern const struct command convert_command;
 extern const struct command helper_command;
 
 /* Each prints to stderr and returns the exit status. @problem is NULL if getopt has said it. */
-int report_failure(const char *subject, const char *cause);
+int report_failure(const char *what, const char *cause);
 int report_usage(const char *program, const char *problem);
 int report_no_module(void);
 

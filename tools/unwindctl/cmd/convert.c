@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "convert.h"
-#include "elf_wrap.h"
+#include "convert/convert.h"
+#include "elf/elf_wrap.h"
 #include "inspect/input.h"
-#include "inspect/text.h"
+#include "util/text.h"
 
 struct request {
 	const char *input;

@@ -4,31 +4,31 @@
 
 #include "command.h"
 #include "inspect/cover.h"
-#include "inspect/text.h"
+#include "util/text.h"
 
-static void print_summary(const struct subject *subject, const char *path)
+static void print_summary(const struct target *target, const char *path)
 {
 	fputs("# ", stdout);
 	print_text(stdout, path);
 	printf(": %zu functions, %u rows, %zu bytes in the module\n",
-	       spans_count(&subject->functions), subject->table->nr_rows, subject->table->bytes);
-	subject_print_faults(subject, stdout, "# ");
+	       spans_count(&target->functions), target->table->nr_rows, target->table->bytes);
+	target_print_faults(target, stdout, "# ");
 }
 
 /* A row says where it is from only if the heading does not. */
-static void print_function(const struct subject *subject, const struct span *function)
+static void print_function(const struct target *target, const struct span *function)
 {
-	enum cover heading = stretch_at(subject, function->start).cover;
+	enum cover heading = stretch_at(target, function->start).cover;
 	struct stretch stretch;
 
 	printf("\n0x%llx-0x%llx", function->start, function->end);
-	print_location(&subject->symbols, function->start);
+	print_location(&target->symbols, function->start);
 	printf(" (%s)\n", cover_names[heading]);
 
 	for (u64 address = function->start; address < function->end; address = stretch.end) {
-		stretch = stretch_at(subject, address);
+		stretch = stretch_at(target, address);
 		printf("  0x%llx  ", address);
-		print_rule(subject->machine, stretch.rule);
+		print_rule(target->machine, stretch.rule);
 		if (stretch.cover != heading)
 			printf(" (%s)", cover_names[stretch.cover]);
 		putchar('\n');
@@ -38,20 +38,20 @@ static void print_function(const struct subject *subject, const struct span *fun
 static int run(int argc, char **argv)
 {
 	static const struct option no_options[1];
-	struct subject subject;
+	struct target target;
 	struct error error;
 
 	if (getopt_long(argc, argv, "", no_options, NULL) != -1)
 		return report_usage(argv[0], NULL);
 	if (optind != argc - 1)
 		return report_usage(argv[0], "expected one FILE");
-	if (!subject_open(&subject, argv[optind], &error))
+	if (!target_open(&target, argv[optind], &error))
 		return report_failure(argv[optind], error.text);
 
-	print_summary(&subject, argv[optind]);
-	for (size_t i = 0; i < spans_count(&subject.functions) && !ferror(stdout); i++)
-		print_function(&subject, &spans_begin(&subject.functions)[i]);
-	subject_close(&subject);
+	print_summary(&target, argv[optind]);
+	for (size_t i = 0; i < spans_count(&target.functions) && !ferror(stdout); i++)
+		print_function(&target, &spans_begin(&target.functions)[i]);
+	target_close(&target);
 	return EXIT_SUCCESS;
 }
 

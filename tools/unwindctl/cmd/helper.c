@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "convert.h"
-#include "sandbox.h"
+#include "convert/convert.h"
+#include "convert/sandbox.h"
 
 static bool convert_standard_input(struct error *error)
 {

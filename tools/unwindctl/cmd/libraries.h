@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_LIBRARIES_H
 #define _UNWINDCTL_LIBRARIES_H
 
-#include "elf_file.h"
+#include "elf/elf_file.h"
 
 bool find_libraries(const struct elf_file *file, const char *path, struct buffer *paths,
 		    struct error *error);

@@ -15,8 +15,8 @@
 #include "command.h"
 #include "inspect/input.h"
 #include "inspect/status.h"
-#include "inspect/text.h"
 #include "libraries.h"
+#include "util/text.h"
 
 #define CONTROL_PATH	STATUS_DIRECTORY "/load"
 
@@ -96,10 +96,10 @@ static int report(struct session *session, const char *path, int cause)
 
 static int report_process(pid_t pid, const char *cause)
 {
-	char subject[32];
+	char target[32];
 
-	snprintf(subject, sizeof(subject), "process %d", pid);
-	return report_failure(subject, cause);
+	snprintf(target, sizeof(target), "process %d", pid);
+	return report_failure(target, cause);
 }
 
 static int load_process(struct session *session, pid_t pid)

@@ -8,9 +8,9 @@
 #include "inspect/cover.h"
 #include "inspect/place.h"
 
-static bool address_of_offset(const struct subject *subject, u64 offset, u64 *address)
+static bool address_of_offset(const struct target *target, u64 offset, u64 *address)
 {
-	const struct code_map *code = &subject->file.code;
+	const struct code_map *code = &target->file.code;
 
 	for (size_t i = 0; i < code->nr; i++) {
 		const struct code_segment *segment = &code->segments[i];
@@ -23,14 +23,14 @@ static bool address_of_offset(const struct subject *subject, u64 offset, u64 *ad
 	return false;
 }
 
-static void print_answer(const struct subject *subject, u64 address, struct stretch stretch)
+static void print_answer(const struct target *target, u64 address, struct stretch stretch)
 {
 	printf("0x%llx", address);
-	print_location(&subject->symbols, address);
+	print_location(&target->symbols, address);
 	fputs(": ", stdout);
 
 	if (cover_has_rule(stretch.cover)) {
-		print_rule(subject->machine, stretch.rule);
+		print_rule(target->machine, stretch.rule);
 		printf(" (%s)\n", cover_names[stretch.cover]);
 	} else if (cover_lacks_rule(stretch.cover)) {
 		printf("no rule: %s; %s\n", cover_names[stretch.cover],
@@ -40,20 +40,20 @@ static void print_answer(const struct subject *subject, u64 address, struct stre
 	}
 }
 
-static int look_up_address(const struct subject *subject, u64 address)
+static int look_up_address(const struct target *target, u64 address)
 {
-	struct stretch stretch = stretch_at(subject, address);
+	struct stretch stretch = stretch_at(target, address);
 	u64 other;
 
-	print_answer(subject, address, stretch);
-	if (stretch.cover == COVER_NOT_CODE && address_of_offset(subject, address, &other) &&
+	print_answer(target, address, stretch);
+	if (stretch.cover == COVER_NOT_CODE && address_of_offset(target, address, &other) &&
 	    other != address)
 		printf("  if it is an offset in the file, write +0x%llx\n", address);
 	return cover_has_rule(stretch.cover) ? EXIT_SUCCESS : EXIT_NO_RULE;
 }
 
 /* An offset comes from a stack, where all but interrupted frames count as the byte before. */
-static int look_up_offset(const struct subject *subject, const struct place *place,
+static int look_up_offset(const struct target *target, const struct place *place,
 			  const char *text)
 {
 	struct stretch here, before;
@@ -61,85 +61,85 @@ static int look_up_offset(const struct subject *subject, const struct place *pla
 
 	if (place->is_decimal)
 		return report_failure(text, "write an offset in the file with 0x");
-	if (!subject->is_program)
+	if (!target->is_program)
 		return report_failure(text, "a saved table has ELF addresses, not file offsets");
-	if (!address_of_offset(subject, place->offset, &address)) {
+	if (!address_of_offset(target, place->offset, &address)) {
 		/* A call that ends the code returns to just beyond it. */
-		if (!address_of_offset(subject, place->offset - 1, &address))
+		if (!address_of_offset(target, place->offset - 1, &address))
 			return report_failure(text, "the file has no code at this offset");
 		address++;
 	}
 
-	here = stretch_at(subject, address);
-	before = stretch_at(subject, address - 1);
-	print_answer(subject, address, here);
+	here = stretch_at(target, address);
+	before = stretch_at(target, address - 1);
+	print_answer(target, address, here);
 	if (before.cover < COVER_PADDING &&
 	    (before.rule != here.rule || before.cover != here.cover)) {
 		fputs("  as a return address, ", stdout);
-		print_answer(subject, address - 1, before);
+		print_answer(target, address - 1, before);
 	}
 	return cover_has_rule(here.cover) ? EXIT_SUCCESS : EXIT_NO_RULE;
 }
 
 /* Static functions may share a name, and so do the versions of one. */
-static int look_up_symbol(const struct subject *subject, const struct symbol *symbol,
+static int look_up_symbol(const struct target *target, const struct symbol *symbol,
 			  const struct place *place)
 {
 	int status = EXIT_SUCCESS;
 
-	for (; symbol; symbol = symbols_next_named(&subject->symbols, place->name, symbol))
+	for (; symbol; symbol = symbols_next_named(&target->symbols, place->name, symbol))
 		status = worse_status(status,
-				      look_up_address(subject, symbol->address + place->offset));
+				      look_up_address(target, symbol->address + place->offset));
 	return status;
 }
 
 /* The path that a container or another machine knew the file by will do. */
-static bool names_file(const char *name, const struct subject *subject, const char *path)
+static bool names_file(const char *name, const struct target *target, const char *path)
 {
 	struct stat named, opened;
 
 	return !*name || !strcmp(basename(name), basename(path)) ||
-	       (!stat(name, &named) && !fstat(subject->fd, &opened) &&
+	       (!stat(name, &named) && !fstat(target->fd, &opened) &&
 		named.st_dev == opened.st_dev && named.st_ino == opened.st_ino);
 }
 
-static int look_up_place(const struct subject *subject, const char *path,
+static int look_up_place(const struct target *target, const char *path,
 			 const struct place *place, const char *text)
 {
-	const struct symbol *symbol = symbols_next_named(&subject->symbols, place->name, NULL);
+	const struct symbol *symbol = symbols_next_named(&target->symbols, place->name, NULL);
 	u64 address;
 
 	if (symbol && *place->name)
-		return look_up_symbol(subject, symbol, place);
-	if (place->has_offset && names_file(place->name, subject, path))
-		return look_up_offset(subject, place, text);
+		return look_up_symbol(target, symbol, place);
+	if (place->has_offset && names_file(place->name, target, path))
+		return look_up_offset(target, place, text);
 	if (parse_address(place->name, &address))
-		return look_up_address(subject, address + place->offset);
+		return look_up_address(target, address + place->offset);
 	if (place->has_offset && strchr(place->name, '/'))
 		return report_failure(text, "a place in another file; for FILE, write +0xOFFSET");
-	if (!subject->symbols.all.size)
+	if (!target->symbols.all.size)
 		return report_failure(text, "not a hexadecimal address, and FILE has no symbols");
 	return report_failure(text, "neither a hexadecimal address nor a symbol in the code");
 }
 
-static bool open_and_warn(struct subject *subject, const char *path)
+static bool open_and_warn(struct target *target, const char *path)
 {
 	struct error error;
 
-	if (!subject_open(subject, path, &error)) {
+	if (!target_open(target, path, &error)) {
 		report_failure(path, error.text);
 		return false;
 	}
-	subject_print_faults(subject, stderr, "unwindctl: warning: ");
+	target_print_faults(target, stderr, "unwindctl: warning: ");
 	return true;
 }
 
 static int look_up_in_file(const char *path, int nr, char **texts)
 {
 	int status = EXIT_SUCCESS;
-	struct subject subject;
+	struct target target;
 
-	if (!open_and_warn(&subject, path))
+	if (!open_and_warn(&target, path))
 		return EXIT_FAILURE;
 
 	for (int i = 0; i < nr; i++) {
@@ -148,13 +148,13 @@ static int look_up_in_file(const char *path, int nr, char **texts)
 
 		if (place_parse(&place, texts[i], &error)) {
 			status = worse_status(status,
-					      look_up_place(&subject, path, &place, texts[i]));
+					      look_up_place(&target, path, &place, texts[i]));
 			free(place.name);
 		} else {
 			status = report_failure(texts[i], error.text);
 		}
 	}
-	subject_close(&subject);
+	target_close(&target);
 	return status;
 }
 
@@ -162,7 +162,7 @@ static int look_up_in_file(const char *path, int nr, char **texts)
 static int look_up_frames(int nr, char **texts)
 {
 	int status = EXIT_SUCCESS;
-	struct subject subject;
+	struct target target;
 	char *open_path = NULL;
 
 	for (int i = 0; i < nr; i++) {
@@ -174,15 +174,15 @@ static int look_up_frames(int nr, char **texts)
 			continue;
 		}
 		if (open_path && strcmp(open_path, place.name)) {
-			subject_close(&subject);
+			target_close(&target);
 			free(open_path);
 			open_path = NULL;
 		}
 
 		if (!place.has_offset || !*place.name) {
 			status = report_failure(texts[i], "expected PATH+0xOFFSET, like the first");
-		} else if (open_path || open_and_warn(&subject, place.name)) {
-			status = worse_status(status, look_up_offset(&subject, &place, texts[i]));
+		} else if (open_path || open_and_warn(&target, place.name)) {
+			status = worse_status(status, look_up_offset(&target, &place, texts[i]));
 			free(open_path);
 			open_path = place.name;
 			continue;
@@ -193,7 +193,7 @@ static int look_up_frames(int nr, char **texts)
 	}
 
 	if (open_path)
-		subject_close(&subject);
+		target_close(&target);
 	free(open_path);
 	return status;
 }

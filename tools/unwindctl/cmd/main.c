@@ -7,7 +7,7 @@
 #include <unwind_user/version.h>
 
 #include "command.h"
-#include "inspect/text.h"
+#include "util/text.h"
 
 static const struct command *const commands[] = {
 	&status_command,
@@ -21,12 +21,12 @@ static const struct command *const commands[] = {
 	&helper_command,
 };
 
-int report_failure(const char *subject, const char *cause)
+int report_failure(const char *what, const char *cause)
 {
 	/* Where both streams go to one place, the message follows the results before it. */
 	fflush(stdout);
 	fputs("unwindctl: ", stderr);
-	print_text(stderr, subject);
+	print_text(stderr, what);
 	fputs(": ", stderr);
 	print_text(stderr, cause);
 	fputc('\n', stderr);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "code_ranges.h"
+#include "cfi/code_ranges.h"
+#include "cfi/eh_frame_load.h"
 #include "convert.h"
-#include "eh_frame_load.h"
-#include "false_leaves.h"
-#include "gap_output.h"
-#include "infer.h"
-#include "mend.h"
-#include "roots.h"
-#include "unwinder.h"
+#include "fixups/false_leaves.h"
+#include "fixups/fixups.h"
+#include "fixups/unwinder.h"
+#include "infer/gap_output.h"
+#include "infer/infer.h"
+#include "infer/roots.h"
 
 /* One before the registers are saved, and one before SP is moved */
 #define PROLOGUE_ROWS	2
@@ -54,7 +54,7 @@ static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row
 }
 
 static void add_function(struct sframe_writer *writer, const struct elf_file *file,
-			 const struct eh_frame_fde *fde, struct cfi_run *run, bool mend)
+			 const struct eh_frame_fde *fde, struct cfi_run *run, bool fix_up)
 {
 	struct spoiled spoiled = {};
 	struct cfi_row rows[2], rest;
@@ -66,18 +66,18 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 		bool split;
 
 		more = cfi_next_row(run, next);
-		mend_context_switch(file->arch, row);
-		if (mend && arch_has_link_register(file->arch)) {
-			mend_lazy_binding(file->arch, row, more ? next : NULL);
+		fix_context_switch(file->arch, row);
+		if (fix_up && arch_has_link_register(file->arch)) {
+			fix_lazy_binding(file->arch, row, more ? next : NULL);
 			if (more) {
-				mend_entry_point(file, row, next);
-				mend_early_release(file->arch, row, next);
+				fix_entry_point(file, row, next);
+				fix_early_release(file->arch, row, next);
 			}
 			find_spoiled(file, fde, &row->rule, &spoiled);
 		}
-		split = mend && (mend_realigned_epilogue(file, row, &rest) ||
-				 (more && mend_unwinder(file, row, next, &rest)) ||
-				 (!more && i <= PROLOGUE_ROWS && mend_longjmp(file, row, &rest)));
+		split = fix_up && (fix_realigned_epilogue(file, row, &rest) ||
+				 (more && fix_unwinder(file, row, next, &rest)) ||
+				 (!more && i <= PROLOGUE_ROWS && fix_longjmp(file, row, &rest)));
 		add_row_with_stops(writer, row, &spoiled);
 		if (split)
 			add_row(writer, &rest);

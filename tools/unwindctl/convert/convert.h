@@ -3,9 +3,9 @@
 #ifndef _UNWINDCTL_CONVERT_H
 #define _UNWINDCTL_CONVERT_H
 
-#include "elf_file.h"
-#include "sframe_writer.h"
-#include "uncovered.h"
+#include "elf/elf_file.h"
+#include "infer/uncovered.h"
+#include "sframe/writer.h"
 
 struct conversion {
 	struct buffer section;

@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_SANDBOX_H
 #define _UNWINDCTL_SANDBOX_H
 
-#include "error.h"
+#include "util/error.h"
 
 bool sandbox_enter(struct error *error);
 

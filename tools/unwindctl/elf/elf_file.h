@@ -5,9 +5,9 @@
 
 #include <gelf.h>
 
-#include "arch.h"
-#include "buffer.h"
+#include "arch/arch.h"
 #include "code_map.h"
+#include "util/buffer.h"
 
 struct elf_file {
 	int fd;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "false_leaves.h"
-#include "frame_state.h"
+#include "infer/frame_state.h"
 
 /* Each check is a read. The largest files, which are compiled C++, have the most leaves. */
 #define MAX_CHECKED_LEAVES	4096

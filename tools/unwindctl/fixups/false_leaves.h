@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_FALSE_LEAVES_H
 #define _UNWINDCTL_FALSE_LEAVES_H
 
-#include "gaps.h"
+#include "infer/gaps.h"
 
 void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 			 struct buffer *removed);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "mend.h"
+#include "fixups.h"
 
 #define MAX_EPILOGUE_SIZE	128
 #define MAX_JUMP_SIZE		8
@@ -12,7 +12,7 @@
  * In longjmp() and setcontext(), glibc for arm64 has the CFA point at the saved registers.
  * The caller's SP is among those, but the CFI does not say so.
  */
-void mend_context_switch(const struct arch *arch, struct cfi_row *row)
+void fix_context_switch(const struct arch *arch, struct cfi_row *row)
 {
 	if (uw_formula_is(row->rule.cfa, UW_OP_VALUE, arch->context) &&
 	    uw_formula_is(row->rule.sp, UW_OP_VALUE, UW_BASE_CFA))
@@ -20,7 +20,7 @@ void mend_context_switch(const struct arch *arch, struct cfi_row *row)
 }
 
 /* glibc's _start for arm64 says that it is a root only after its landing pad. */
-void mend_entry_point(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next)
+void fix_entry_point(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next)
 {
 	if (row->start == file->header.e_entry && next->rule.kind == UW_RULE_ROOT)
 		row->rule = next->rule;
@@ -30,7 +30,7 @@ void mend_entry_point(const struct elf_file *file, struct cfi_row *row, const st
  * A leaf for s390x may keep SP in a floating-point register. GCC says that the frame is gone
  * once the last of the other registers is back, even if it restores SP after that.
  */
-void mend_early_release(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next)
+void fix_early_release(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next)
 {
 	struct uw_formula empty = UW_VALUE(arch->sp, arch->entry_cfa);
 
@@ -55,7 +55,7 @@ static bool has_ra_above_cfa(const struct uw_rule *rule)
  * leaves them out of its frame, which puts the return address above the CFA. It says so
  * only after the landing pad. @next is the row after @row, or %NULL.
  */
-void mend_lazy_binding(const struct arch *arch, struct cfi_row *row, const struct cfi_row *next)
+void fix_lazy_binding(const struct arch *arch, struct cfi_row *row, const struct cfi_row *next)
 {
 	struct uw_rule *rule = &row->rule;
 
@@ -77,7 +77,7 @@ void mend_lazy_binding(const struct arch *arch, struct cfi_row *row, const struc
 }
 
 /**
- * mend_longjmp() - notice that the registers are no longer the caller's
+ * fix_longjmp() - notice that the registers are no longer the caller's
  * @file: the file
  * @row: the last row of a function that has no epilogue; it may be changed
  * @rest: its second part, if it is split
@@ -86,7 +86,7 @@ void mend_lazy_binding(const struct arch *arch, struct cfi_row *row, const struc
  *
  * Return: whether @row was split.
  */
-bool mend_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest)
+bool fix_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest)
 {
 	size_t size = row->end - row->start;
 	u8 code[MAX_LONGJMP_SIZE];
@@ -131,7 +131,7 @@ static u64 find_fp_load(const struct elf_file *file, const struct cfi_row *row)
 }
 
 /**
- * mend_realigned_epilogue() - notice that FP has been restored
+ * fix_realigned_epilogue() - notice that FP has been restored
  * @file: the file
  * @row: any row; it may be changed
  * @rest: its second part, if it is split
@@ -141,7 +141,7 @@ static u64 find_fp_load(const struct elf_file *file, const struct cfi_row *row)
  *
  * Return: whether @row was split.
  */
-bool mend_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
+bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 			     struct cfi_row *rest)
 {
 	const struct arch *arch = file->arch;
@@ -201,7 +201,7 @@ static bool may_end_unwinder(const struct arch *arch, const struct cfi_row *row,
 }
 
 /**
- * mend_unwinder() - stop where libgcc's frame no longer leads to its caller
+ * fix_unwinder() - stop where libgcc's frame no longer leads to its caller
  * @file: the file
  * @row: any row; it may be changed
  * @next: the row after it
@@ -214,7 +214,7 @@ static bool may_end_unwinder(const struct arch *arch, const struct cfi_row *row,
  *
  * Return: whether @row was split.
  */
-bool mend_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
+bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
 		   struct cfi_row *rest)
 {
 	size_t size = next->end - row->start, tail = next->end - next->start, harmless;

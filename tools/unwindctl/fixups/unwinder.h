@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_UNWINDER_H
 #define _UNWINDCTL_UNWINDER_H
 
-#include "code_ranges.h"
+#include "cfi/code_ranges.h"
 
 #define MAX_SPOILED	4
 

@@ -6,7 +6,7 @@
 #ifndef _UNWINDCTL_FRAME_STATE_H
 #define _UNWINDCTL_FRAME_STATE_H
 
-#include "arch.h"
+#include "arch/arch.h"
 
 /* The caller's registers that are followed: FP; then the link register, or arch.saved. */
 #define KEPT_FP		0

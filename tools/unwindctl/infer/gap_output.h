@@ -4,7 +4,7 @@
 #define _UNWINDCTL_GAP_OUTPUT_H
 
 #include "gaps.h"
-#include "sframe_writer.h"
+#include "sframe/writer.h"
 
 struct gap_output {
 	const struct gaps *gaps;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "code_ranges.h"
+#include "cfi/code_ranges.h"
 #include "gaps.h"
 
 /* One huge gap leaves something for the others. */

@@ -3,9 +3,9 @@
 #ifndef _UNWINDCTL_GAPS_H
 #define _UNWINDCTL_GAPS_H
 
-#include "eh_frame.h"
-#include "elf_file.h"
-#include "rule_set.h"
+#include "cfi/eh_frame.h"
+#include "elf/elf_file.h"
+#include "sframe/rule_set.h"
 #include "uncovered.h"
 
 /* Why an address is taken for the start of a function, weakest first. */

@@ -4,9 +4,9 @@
  * points to, and wherever nothing runs into code. The last kind finds the stubs
  * of the C runtime and PLTs in every form, so no linker's layout is known here.
  */
+#include "elf/symbols.h"
 #include "infer.h"
 #include "proof.h"
-#include "symbols.h"
 
 /* Where the search goes on after bytes that are no instruction. */
 #define RESYNC_ALIGNMENT	16

@@ -24,9 +24,9 @@ static bool leads_anywhere(const struct uw_rule *rule)
 }
 
 /* Return: @gap without the padding at either end. Code that cannot be read has none. */
-static struct span trim_padding(const struct subject *subject, struct span gap)
+static struct span trim_padding(const struct target *target, struct span gap)
 {
-	const struct code_segment *segment = code_map_find(&subject->file.code, gap.start);
+	const struct code_segment *segment = code_map_find(&target->file.code, gap.start);
 	/* The FDE of glibc's signal trampoline begins within the no-op before it. */
 	u64 size = gap.end - gap.start + min_t(u64, segment->end - gap.end, MAX_INSTRUCTION_SIZE);
 	struct span code = { .start = gap.end, .end = gap.end };
@@ -34,7 +34,7 @@ static struct span trim_padding(const struct subject *subject, struct span gap)
 	struct error ignored;
 	size_t length;
 
-	if (!elf_file_read(&subject->file, segment->offset + (gap.start - segment->start), size,
+	if (!elf_file_read(&target->file, segment->offset + (gap.start - segment->start), size,
 			   &bytes, &ignored)) {
 		buffer_free(&bytes);
 		return gap;
@@ -43,7 +43,7 @@ static struct span trim_padding(const struct subject *subject, struct span gap)
 	for (size_t done = 0; done < gap.end - gap.start; done += length) {
 		bool is_padding;
 
-		length = machine_measure(subject->machine, bytes.data + done, size - done,
+		length = machine_measure(target->machine, bytes.data + done, size - done,
 					 &is_padding);
 		if (!is_padding) {
 			code.start = min(code.start, gap.start + done);
@@ -55,55 +55,55 @@ static struct span trim_padding(const struct subject *subject, struct span gap)
 }
 
 /* Within a function that has a size, even a no-op may be run. */
-static enum cover explain_gap(const struct subject *subject, u64 address, struct span *around)
+static enum cover explain_gap(const struct target *target, u64 address, struct span *around)
 {
-	const struct span *function = spans_narrow(&subject->symbols.functions, address, around);
+	const struct span *function = spans_narrow(&target->symbols.functions, address, around);
 	const struct symbol *symbol = function ? function->data : NULL;
 
-	if (!spans_narrow(&subject->symbols.regions, address, around))
+	if (!spans_narrow(&target->symbols.regions, address, around))
 		return COVER_NOT_CODE;
 
 	if (!symbol || !symbol->size) {
-		struct span code = trim_padding(subject, *around);
+		struct span code = trim_padding(target, *around);
 		struct spans only = { { .data = &code, .size = sizeof(code) } };
 
 		if (!spans_narrow(&only, address, around))
 			return COVER_PADDING;
 	}
-	return subject->own_fault || *subject->converter_error.text ? COVER_REFUSED : COVER_NO_CFI;
+	return target->own_fault || *target->converter_error.text ? COVER_REFUSED : COVER_NO_CFI;
 }
 
-static enum cover explain(const struct subject *subject, u64 address, const struct uw_rule *rule,
+static enum cover explain(const struct target *target, u64 address, const struct uw_rule *rule,
 			  struct span *around)
 {
-	const struct span *function = spans_narrow(&subject->functions, address, around);
-	bool own = function && function->data == &subject->sections[SECTION_OWN];
-	bool has_fde = spans_narrow(&subject->fdes, address, around);
+	const struct span *function = spans_narrow(&target->functions, address, around);
+	bool own = function && function->data == &target->sections[SECTION_OWN];
+	bool has_fde = spans_narrow(&target->fdes, address, around);
 
 	if (rule && leads_anywhere(rule)) {
 		if (rule->flags & UW_RULE_INFERRED)
 			return COVER_INFERRED;
-		if (!subject->is_program)
+		if (!target->is_program)
 			return COVER_SAVED;
 		/* The converter's roots have no flag to say that they were inferred. */
 		return own ? COVER_SFRAME : has_fde ? COVER_EH_FRAME : COVER_INFERRED;
 	}
 
-	if (!subject->is_program)
+	if (!target->is_program)
 		return COVER_NOT_SAVED;
-	if (spans_narrow(&subject->malformed, address, around))
+	if (spans_narrow(&target->malformed, address, around))
 		return COVER_MALFORMED;
 	if (own || has_fde)
 		return COVER_INEXPRESSIBLE;
-	return explain_gap(subject, address, around);
+	return explain_gap(target, address, around);
 }
 
-struct stretch stretch_at(const struct subject *subject, u64 address)
+struct stretch stretch_at(const struct target *target, u64 address)
 {
 	struct span around = { .end = UINT64_MAX };
-	const struct span *row = spans_narrow(&subject->rows, address, &around);
+	const struct span *row = spans_narrow(&target->rows, address, &around);
 	const struct uw_rule *rule = row ? row->data : NULL;
-	enum cover cover = explain(subject, address, rule, &around);
+	enum cover cover = explain(target, address, rule, &around);
 
 	return (struct stretch){ around.start, around.end, cover, rule };
 }

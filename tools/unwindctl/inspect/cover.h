@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_INSPECT_COVER_H
 #define _UNWINDCTL_INSPECT_COVER_H
 
-#include "subject.h"
+#include "target.h"
 
 enum cover {
 	COVER_EH_FRAME,
@@ -32,7 +32,7 @@ struct stretch {
 	const struct uw_rule *rule;
 };
 
-struct stretch stretch_at(const struct subject *subject, u64 address);
+struct stretch stretch_at(const struct target *target, u64 address);
 
 static inline bool cover_has_rule(enum cover cover)
 {

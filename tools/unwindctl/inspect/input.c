@@ -7,7 +7,7 @@
 
 #include <unwind_user/table.h>
 
-#include "../elf_file.h"
+#include "elf/elf_file.h"
 #include "input.h"
 
 #define DELETED	" (deleted)"

@@ -3,8 +3,8 @@
 #ifndef _UNWINDCTL_INSPECT_INPUT_H
 #define _UNWINDCTL_INSPECT_INPUT_H
 
-#include "../buffer.h"
-#include "../error.h"
+#include "util/buffer.h"
+#include "util/error.h"
 
 /* As the module and /proc/PID/maps call it. */
 #define VDSO_PATH	"[vdso]"

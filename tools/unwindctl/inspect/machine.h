@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_INSPECT_MACHINE_H
 #define _UNWINDCTL_INSPECT_MACHINE_H
 
-#include "../arch.h"
+#include "arch/arch.h"
 
 #define MAX_INSTRUCTION_SIZE	15
 

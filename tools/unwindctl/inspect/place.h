@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_INSPECT_PLACE_H
 #define _UNWINDCTL_INSPECT_PLACE_H
 
-#include "../error.h"
+#include "util/error.h"
 
 /**
  * struct place - NAME or NAME+OFFSET

@@ -5,7 +5,7 @@
 
 #include <unwind_user/elf.h>
 
-#include "../elf_file.h"
+#include "elf/elf_file.h"
 
 struct uw_source {
 	const struct elf_file *file;

@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_INSPECT_SPANS_H
 #define _UNWINDCTL_INSPECT_SPANS_H
 
-#include "../buffer.h"
+#include "util/buffer.h"
 
 struct span {
 	u64 start;

@@ -5,8 +5,8 @@
 
 #include <sys/types.h>
 
-#include "../buffer.h"
-#include "../error.h"
+#include "util/buffer.h"
+#include "util/error.h"
 
 #define STATUS_DIRECTORY	"/proc/unwind_user"
 #define END_PREFIX		"end."

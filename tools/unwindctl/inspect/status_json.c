@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The status for programs. Jansson takes NULL for a value that could not be made. */
-#include "json_text.h"
 #include "status.h"
+#include "util/json_text.h"
 
 static json_t *bytes_value(const char *text)
 {

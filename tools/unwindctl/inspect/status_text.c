@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The status for people. Paths come last on their lines, as words that a shell takes. */
 #include "status.h"
-#include "text.h"
+#include "util/text.h"
 
 #define USUAL_LINES	10
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "symbols.h"
-#include "text.h"
+#include "util/text.h"
 
 static int compare_starts(const void *a, const void *b)
 {

@@ -5,7 +5,7 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "../elf_file.h"
+#include "elf/elf_file.h"
 #include "spans.h"
 
 struct symbol {

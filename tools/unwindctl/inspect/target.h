@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A file, with the table that the module would make of it. */
-#ifndef _UNWINDCTL_INSPECT_SUBJECT_H
-#define _UNWINDCTL_INSPECT_SUBJECT_H
+#ifndef _UNWINDCTL_INSPECT_TARGET_H
+#define _UNWINDCTL_INSPECT_TARGET_H
 
 #include <unwind_user/table.h>
 
-#include "../convert.h"
-#include "../eh_frame.h"
+#include "cfi/eh_frame.h"
+#include "convert/convert.h"
 #include "machine.h"
 #include "symbols.h"
 
-enum { SECTION_CONVERTED, SECTION_OWN, NR_SUBJECT_SECTIONS };
+enum { SECTION_CONVERTED, SECTION_OWN, NR_TARGET_SECTIONS };
 
 /**
- * struct subject - a program, a library, or a table that "convert" saved
+ * struct target - a program, a library, or a table that "convert" saved
  * @fd: its descriptor
  * @is_program: it is not a saved table, so @file, @symbols and @eh_frame count
  * @file: its headers and code
@@ -33,7 +33,7 @@ enum { SECTION_CONVERTED, SECTION_OWN, NR_SUBJECT_SECTIONS };
  * @malformed: the code whose CFA program has failed
  * @nr_malformed: entries of @eh_frame that cannot be read or run
  */
-struct subject {
+struct target {
 	int fd;
 	bool is_program;
 	struct elf_file file;
@@ -43,7 +43,7 @@ struct subject {
 	struct error converter_error;
 	struct buffer own;
 	enum uw_fault own_fault;
-	struct uw_section sections[NR_SUBJECT_SECTIONS];
+	struct uw_section sections[NR_TARGET_SECTIONS];
 	struct uw_table *table;
 	struct spans rows;
 	struct spans functions;
@@ -54,8 +54,8 @@ struct subject {
 	size_t nr_malformed;
 };
 
-bool subject_open(struct subject *subject, const char *path, struct error *error);
-void subject_close(struct subject *subject);
-void subject_print_faults(const struct subject *subject, FILE *stream, const char *prefix);
+bool target_open(struct target *target, const char *path, struct error *error);
+void target_close(struct target *target);
+void target_print_faults(const struct target *target, FILE *stream, const char *prefix);
 
-#endif /* _UNWINDCTL_INSPECT_SUBJECT_H */
+#endif /* _UNWINDCTL_INSPECT_TARGET_H */

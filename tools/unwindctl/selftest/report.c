@@ -2,9 +2,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "../inspect/json_text.h"
-#include "../inspect/text.h"
 #include "report.h"
+#include "util/json_text.h"
+#include "util/text.h"
 
 #define RESULT_WIDTH	9
 #define CHECK_WIDTH	27

@@ -3,8 +3,8 @@
 #ifndef _UNWINDCTL_SELFTEST_STACK_H
 #define _UNWINDCTL_SELFTEST_STACK_H
 
-#include "../error.h"
 #include "chain.h"
+#include "util/error.h"
 
 /* With the leaf, and room to notice one frame too many. */
 #define MAX_FRAMES	(MAX_CALLERS + 2)

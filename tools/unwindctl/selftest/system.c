@@ -8,9 +8,9 @@
 
 #include <unwind_user/version.h>
 
-#include "../buffer.h"
 #include "checks.h"
 #include "text_file.h"
+#include "util/buffer.h"
 
 #define VULNERABILITIES	"/sys/devices/system/cpu/vulnerabilities"
 

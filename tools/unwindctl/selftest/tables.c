@@ -7,8 +7,8 @@
 
 #include <unwind_user/fault.h>
 
-#include "../inspect/status.h"
 #include "checks.h"
+#include "inspect/status.h"
 #include "mappings.h"
 #include "text_file.h"
 

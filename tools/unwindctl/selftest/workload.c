@@ -15,7 +15,7 @@
 
 #include <unwind_user/sframe_format.h>
 
-#include "../buffer.h"
+#include "util/buffer.h"
 #include "workload.h"
 
 #ifndef MFD_NOEXEC_SEAL

@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-#include "../error.h"
 #include "chain.h"
+#include "util/error.h"
 
 #define ANY_CPU		(-1)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "sframe_words.h"
+#include "words.h"
 
 static bool same(struct uw_formula a, struct uw_formula b)
 {

@@ -3,7 +3,7 @@
 #ifndef _UNWINDCTL_SFRAME_WORDS_H
 #define _UNWINDCTL_SFRAME_WORDS_H
 
-#include "arch.h"
+#include "arch/arch.h"
 
 #define SFRAME_MAX_WORDS	6
 

@@ -6,8 +6,8 @@
 #include <endian.h>
 
 #include "rule_set.h"
-#include "sframe_words.h"
-#include "sframe_writer.h"
+#include "words.h"
+#include "writer.h"
 
 #define MAX_FUNCTION_ROWS	U16_MAX
 #define MAX_ROW_SIZE		(sizeof(u32) + 1 + SFRAME_MAX_WORDS * sizeof(u32))

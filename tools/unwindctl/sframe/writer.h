@@ -3,8 +3,8 @@
 #ifndef _UNWINDCTL_SFRAME_WRITER_H
 #define _UNWINDCTL_SFRAME_WRITER_H
 
-#include "arch.h"
-#include "buffer.h"
+#include "arch/arch.h"
+#include "util/buffer.h"
 
 struct sframe_writer;
 

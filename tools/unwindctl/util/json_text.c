@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "../buffer.h"
+#include "buffer.h"
 #include "json_text.h"
 
 /* In ASCII, so that it is as safe on a terminal as the text is. */

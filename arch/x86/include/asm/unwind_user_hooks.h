@@ -6,19 +6,41 @@
 #ifndef _ASM_X86_UNWIND_USER_HOOKS_H
 #define _ASM_X86_UNWIND_USER_HOOKS_H
 
+#include <linux/sched/task_stack.h>
 #include <linux/static_call.h>
 #include <linux/stringify.h>
 
 #include <asm/ibt.h>
 #include <asm/text-patching.h>
 
+#include "compat/symbols.h"
+
 #define UW_ARCH_HOOK_FLAGS	0
+
+bool nmi_uaccess_okay(void);
+UW_DECLARE_FUNCTION(nmi_uaccess_okay);
 
 /* Finds the unexported functions that the architecture's own code calls. */
 int uw_arch_symbols_init(void);
 
 /* Whether a BPF trampoline on @site might branch indirectly to where no branch may land. */
 bool uw_arch_needs_bridge(unsigned long site);
+
+/* An NMI can come before the entry code has filled in task_pt_regs(). */
+#define UW_ARCH_HAS_EARLY_NMI	1
+
+static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
+{
+	unsigned long stack = (unsigned long)task_stack_page(current);
+
+	if (!in_nmi() || user_mode(interrupted))
+		return true;
+
+	/* The NMI counts as one interrupt itself. */
+	if (hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
+		return true;
+	return interrupted->sp - stack < (unsigned long)task_pt_regs(current) - stack;
+}
 
 #define UW_ARCH_INSN_ALIGN	1
 

@@ -7,11 +7,10 @@
 #include <linux/mm_types.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
+#include <asm/unwind_user_hooks.h>
 #include <asm/vdso.h>
 
 #include <unwind_user/walk.h>
-
-#include "attach/symbols.h"
 
 #define UW_USER_END	TASK_SIZE_MAX
 
@@ -20,9 +19,6 @@ static inline bool uw_arch_walks_current(void)
 {
 	return true;
 }
-
-bool nmi_uaccess_okay(void);
-UW_DECLARE_FUNCTION(nmi_uaccess_okay);
 
 /* Whether the CPU's page tables are those of current->mm. They are not during a switch. */
 static inline bool uw_arch_user_memory_is_current(void)
@@ -61,22 +57,6 @@ static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs
 {
 	return regs->ip + rol64(regs->sp, 16) + rol64(regs->ax, 32) + rol64(regs->orig_ax, 48) +
 	       rol64(regs->di ^ regs->cx, 24) + rol64(regs->si ^ regs->dx, 40);
-}
-
-/* An NMI can come before the entry code has filled in task_pt_regs(). */
-#define UW_ARCH_HAS_EARLY_NMI	1
-
-static inline bool uw_arch_user_regs_are_saved(struct pt_regs *interrupted)
-{
-	unsigned long stack = (unsigned long)task_stack_page(current);
-
-	if (!in_nmi() || user_mode(interrupted))
-		return true;
-
-	/* The NMI counts as one interrupt itself. */
-	if (hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
-		return true;
-	return interrupted->sp - stack < (unsigned long)task_pt_regs(current) - stack;
 }
 
 /* What the stack pointer was at the entry of a function that returns with @sp. */

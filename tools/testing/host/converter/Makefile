@@ -8,14 +8,12 @@ include $(top)/scripts/binutils.mk
 
 sanitize := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 flags := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	 -I$(top)/include -I$(top)/tools/include -I$(top)/tools/unwindctl
+	 -I$(top)/include -I$(top)/tools/include -iquote $(top)/tools/unwindctl
 
-vpath %.c $(top)/kernel/unwind
-table := $(addprefix $(O)/,isa.o load_table.o fault.o table.o table_build.o \
-			   table_functions.o table_plt.o)
-converter := $(patsubst $(top)/tools/unwindctl/%.c,$(O)/sanitized/%.o, \
-		$(filter-out %/main.c %_none.c $(top)/tools/unwindctl/cmd_%, \
-			     $(wildcard $(top)/tools/unwindctl/*.c)))
+include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
+
+vpath %.c $(top)
+table := $(patsubst %,$(O)/%.o,isa load_table $(portable_table))
 programs := $(addprefix $(O)/,compare_libdw compare_inferred print_gaps print_rules mutate)
 
 # The tests start the helper as another user, for which a user namespace will do.
@@ -38,15 +36,16 @@ $(O)/sanitized/unwindctl: FORCE
 $(O)/compare_libdw $(O)/compare_inferred: $(O)/evaluate.o
 
 $(programs): %: %.o $(table) $(O)/sanitized/unwindctl
-	@$(CC) $(sanitize) -o $@ $(filter %.o,$^) $(converter) $(O)/sanitized/sframe.o \
-		-ldw -lelf -lseccomp -lZydis
+	@$(CC) $(sanitize) -o $@ $(filter %.o,$^) $(converter:%=$(O)/sanitized/%.o) \
+		$(converter_libraries)
 
 $(O)/sandbox_probe: sandbox_probe.c $(O)/plain/unwindctl
-	@$(CC) $(flags) -o $@ $< $(O)/plain/sandbox.o $(O)/plain/error.o -lseccomp
+	@$(CC) $(flags) -o $@ $< \
+		$(addprefix $(O)/plain/tools/unwindctl/,convert/sandbox.o util/error.o) -lseccomp
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CC) $(flags) $(sanitize) -MMD -MP -c -o $@ $<
 
 .PHONY: all run_tests FORCE
--include $(wildcard $(O)/*.d)
+-include $(wildcard $(O)/*.d $(O)/kernel/*/*.d)

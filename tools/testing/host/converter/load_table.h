@@ -5,7 +5,7 @@
 
 #include <unwind_user/table.h>
 
-#include "buffer.h"
+#include "util/buffer.h"
 
 struct buffer read_file(const char *path);
 enum uw_fault build_table(const struct buffer *sframe, struct uw_table **table);

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "convert.h"
+#include "convert/convert.h"
 #include "load_table.h"
 
 #define MAX_CHANGES	6

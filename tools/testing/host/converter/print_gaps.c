@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "convert.h"
+#include "convert/convert.h"
 
 int main(int argc, char **argv)
 {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sandbox.h"
+#include "convert/sandbox.h"
 
 static bool map(int protection, int flags, int fd)
 {

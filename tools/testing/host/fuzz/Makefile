@@ -19,16 +19,15 @@ checks := -fsanitize=address,undefined -fno-sanitize-recover=all
 guidance := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 flags := -std=gnu11 -O1 -gline-tables-only -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	 $(addprefix -I$(top)/,include tools/include arch/x86/include) \
-	 $(addprefix -iquote $(top)/,kernel/unwind tools/unwindctl)
+	 $(addprefix -iquote $(top)/,kernel/sframe tools/unwindctl)
 
-table := $(addprefix kernel/unwind/,sframe table table_build table_functions table_plt)
+include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
+
+table := $(filter-out %/fault,$(portable_table))
 product_decoder := $(table)
-product_walker := kernel/unwind/walk kernel/unwind/cache arch/x86/frame_pointer \
-		  arch/x86/signal_frame
-product_elf := kernel/unwind/elf
-not_converter := $(addprefix tools/unwindctl/,main cmd_% %_none sandbox libraries elf_wrap)
-product_converter := $(filter-out $(not_converter), \
-			$(patsubst $(top)/%.c,%,$(wildcard $(top)/tools/unwindctl/*.c)))
+product_walker := $(call portable_walker,x86)
+product_elf := $(portable_elf)
+product_converter := $(filter-out %/elf_wrap %/text,$(converter))
 
 own = $(1:%=$(O)/own/%.o)
 product = $(1:%=$(O)/product/%.o)
@@ -41,7 +40,7 @@ $(O)/walker: $(call own,tables task) $(call product,$(product_walker) $(table))
 $(O)/elf: $(call product,$(product_elf))
 $(O)/converter: $(call own,tables guarded_buffer large_blocks)
 $(O)/converter: $(call product,$(product_converter) $(table))
-$(O)/converter: private link_flags := -ldw -lelf -lZydis \
+$(O)/converter: private link_flags := $(converter_libraries) \
 	$(foreach name,buffer_extend buffer_append calloc free,-Xlinker --wrap=$(name))
 
 $(programs): $(O)/%: $(call own,% fuzz)

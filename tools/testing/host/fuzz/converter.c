@@ -4,7 +4,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "convert.h"
+#include "convert/convert.h"
 #include "large_blocks.h"
 #include "tables.h"
 

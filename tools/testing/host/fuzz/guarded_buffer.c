@@ -5,7 +5,7 @@
  */
 #include <sanitizer/asan_interface.h>
 
-#include "buffer.h"
+#include "util/buffer.h"
 
 void *real_extend(struct buffer *buffer, size_t size) asm("__real_buffer_extend");
 void real_append(struct buffer *buffer, const void *data, size_t size) asm("__real_buffer_append");

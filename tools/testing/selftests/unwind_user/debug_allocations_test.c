@@ -14,7 +14,7 @@
 WAITS_FOR_TABLES
 
 #define MODULE		"unwind_user"
-#define MAX_WORKERS	256
+#define JOBS		60
 #define LONGEST_FUNCTION	4096
 #define TRIGGER		"events/syscalls/sys_enter_getppid/trigger"
 
@@ -133,17 +133,6 @@ TEST_F(each, of_a_task_that_meets_a_new_file)
 	EXPECT_SOME_FAILED(5);
 }
 
-static unsigned int find_workers(pid_t *workers)
-{
-	FILE *output = popen("pgrep '^kworker/u'", "r");
-	unsigned int nr = 0;
-
-	while (nr < MAX_WORKERS && fscanf(output, "%d", &workers[nr]) == 1)
-		nr++;
-	REQUIRE(!pclose(output));
-	return nr;
-}
-
 /* With the file's own section to fall back on, a stack may be whole all the same. */
 static bool is_converted(hop_fn *hop, unsigned int nr)
 {
@@ -153,30 +142,27 @@ static bool is_converted(hop_fn *hop, unsigned int nr)
 	return !module_prepare(hop) && strstr(read_text(MODULE_TABLES), line);
 }
 
+/* A job's thread is new each time, so its allocations cannot be counted off. */
 TEST_F(each, of_a_job)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
-	unsigned int i, spared = 0;
-	pid_t workers[MAX_WORKERS];
+	unsigned long failed = 0;
+	unsigned int nr;
 
 	warm_up();
 	recorder_read(recorder);
-	/* Now and then the job goes to a worker that is newer than the list. */
-	for (self->nth = 1; spared < 3; self->nth += !spared) {
-		hop_fn *hop = map_new_file(&self->image, self->nth);
-		unsigned int nr = find_workers(workers);
+	for (nr = 0; nr < JOBS; nr++) {
+		hop_fn *hop = map_new_file(&self->image, nr);
 
-		for (i = 0; i < nr; i++)
-			faults_arm(workers[i], self->nth);
+		faults_at_random(4);
 		is_walked_whole(recorder, hop);
-		for (spared++, i = 0; i < nr; i++)
-			spared *= !faults_disarm(workers[i]);
+		failed += faults_stop();
 
-		ASSERT_TRUE(EVENTUALLY(is_converted(hop, self->nth)));
+		ASSERT_TRUE(EVENTUALLY(is_converted(hop, nr)));
 		ASSERT_TRUE(is_walked_whole(recorder, hop));
 		image_unmap(&self->image, hop);
 	}
-	EXPECT_SOME_FAILED(10);
+	EXPECT_LE(10, failed);
 }
 
 TEST_F(each, of_the_converters_reads_and_writes)

@@ -99,44 +99,42 @@ FIXTURE_TEARDOWN_PARENT(fuse)
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 }
 
-TEST_F(fuse, workload_waits_no_longer_than_it_may)
+/* The file never answers, and its job is given up only after two minutes. */
+TEST_F(fuse, workload_waits_for_wait_ms_and_not_for_the_job)
 {
+	hop_fn *hop = map_file(&self->image, self->fs, 0, 0);
+	struct timespec start, end;
 	struct recorder *recorder;
 	struct stack truth;
+	long waited_ms;
 
 	warm_up();
 	recorder = recorder_open(marker_event(), THIS_THREAD);
-	setting_change(MODULE_WAIT_MS, "50");
-	sample_through(map_file(&self->image, self->fs, 0, 0), &truth);
+	setting_change(MODULE_WAIT_MS, "500");
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	sample_through(hop, &truth);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	waited_ms = (end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000;
+
+	/* The upper bound is far off, so that a busy host cannot reach it. */
+	EXPECT_LE(450, waited_ms);
+	EXPECT_GT(30000, waited_ms);
 	EXPECT_EQ(UNWIND_USER_NOT_READY, recorder_next(recorder)->end);
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 1));
 	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
 }
 
-TEST_F(fuse, one_file_system_gets_two_workers_and_a_short_queue)
+TEST_F(fuse, one_user_gets_four_workers_and_a_short_queue)
 {
 	long busy = module_stat("fault.busy");
 
-	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 128 + 3));
+	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 256 + 3));
 	EXPECT_EQ(busy + 3, module_stat("fault.busy"));
 	EXPECT_TRUE(module_status_says("too many files wait"));
 
-	ASSERT_TRUE(stuck_reads_reach(self->fs, 2));
-	EXPECT_TRUE(others_get_whole_stacks(USER));
-	EXPECT_EQ(2, self->fs->nr_stuck);
-}
-
-TEST_F(fuse, one_user_gets_four_workers)
-{
-	struct stuck_fs *second = mount_stuck(&self->image, variant->direct);
-	struct stuck_fs *third = mount_stuck(&self->image, variant->direct);
-
-	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 2));
-	ASSERT_TRUE(runs_through(&self->image, second, USER, 2));
-	ASSERT_TRUE(runs_through(&self->image, third, USER, 2));
-	ASSERT_TRUE(stuck_reads_reach(self->fs, 2) && stuck_reads_reach(second, 2));
+	ASSERT_TRUE(stuck_reads_reach(self->fs, 4));
 	EXPECT_TRUE(others_get_whole_stacks(OTHER_USER));
-	EXPECT_EQ(0, third->nr_stuck);
+	EXPECT_EQ(4, self->fs->nr_stuck);
 }
 
 /* Were the job counted as his, it would wait behind those that are stuck. */
@@ -218,20 +216,20 @@ TEST_F(fuse, queue_is_dropped_at_the_time_limit)
 	long conversions, timeouts = module_stat("fault.read_timeout");
 
 	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 10));
-	ASSERT_TRUE(stuck_reads_reach(self->fs, 2));
+	ASSERT_TRUE(stuck_reads_reach(self->fs, 4));
 	conversions = module_stat("conversions");
 	setting_change(MODULE_TIMEOUT_MS, "1");
 	usleep(100000);
 	answer(self->fs);
 	ASSERT_TRUE(EVENTUALLY(module_is_idle()));
-	EXPECT_EQ(conversions + 2, module_stat("conversions"));
+	EXPECT_EQ(conversions + 4, module_stat("conversions"));
 	EXPECT_EQ(timeouts, module_stat("fault.read_timeout"));
 }
 
 TEST_F(fuse, unmounts)
 {
 	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 5));
-	ASSERT_TRUE(stuck_reads_reach(self->fs, 2));
+	ASSERT_TRUE(stuck_reads_reach(self->fs, 4));
 	answer_if_direct(self->fs, variant->direct);
 	EXPECT_EQ(0, umount(self->fs->path));
 }

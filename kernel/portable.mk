@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The module's sources that also compile in user space, from the top and without their suffix.
+# The tools, the library, the tests and the fuzzers run this code, never a copy of it.
+
+portable_decoder := kernel/sframe/decode
+portable_table := $(portable_decoder) kernel/base/fault \
+		  $(addprefix kernel/sframe/,table table_build table_functions table_plt)
+portable_elf := kernel/files/elf
+# $(call portable_walker,DIRECTORY UNDER arch/)
+portable_walker = $(addprefix kernel/unwind/,user signal sframe fp apply return_address cache) \
+		  $(addprefix arch/$(1)/,frame_pointer signal_frame)

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_USER_CLIENT_H
+#define _UNWIND_USER_CLIENT_H
+
+#include "slot.h"
+
+extern struct unwind_user_client __rcu *uw_clients[BITS_PER_LONG];
+
+/* Context: With preemption disabled. Return: the client of the lowest bit; %NULL if it has left. */
+static inline struct unwind_user_client *uw_first_client_in(unsigned long bits)
+{
+	return rcu_dereference_sched(uw_clients[__ffs(bits)]);
+}
+
+void uw_call_client(struct unwind_user_client *client, struct uw_slot *slot,
+		    const struct unwind_user_trace *trace);
+
+/* As unwind_user_register() and its inverse, for a client that keeps the watch up otherwise. */
+int uw_client_add(struct unwind_user_client *client);
+void uw_client_remove(struct unwind_user_client *client);
+
+#endif /* _UNWIND_USER_CLIENT_H */

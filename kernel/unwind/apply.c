@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Applies a rule, whichever frame type it came from, and checks the result. The stack and the
+ * tables belong to the task, so nothing in them is trusted: no stack pointer is visited twice.
+ */
+#include <unwind_user/cache.h>
+
+#include "frame.h"
+
+/* An unreadable frame pointer further up than this is taken for a plain number. */
+#define LIVE_STACK	(8UL << 20)
+
+/*
+ * Admits @sp as the next frame's, unless the walk has been there. The gap below
+ * another stack does not count as visited, since a third may lie in it. A large
+ * frame looks like such a gap, so gaps may use up only half of the switches.
+ */
+static bool move_to(struct uw_walk *walk, unsigned long sp, bool same_stack)
+{
+	bool gap = !same_stack && sp - walk->frame.sp > UW_STACK_DISTANCE &&
+		   walk->nr_stretches < UW_MAX_STACK_SWITCHES / 2;
+	unsigned long limit = walk->user_end - UW_CACHE_REACH;
+	unsigned int i;
+
+	if (sp > walk->frame.sp && sp <= walk->sp_limit && !gap)
+		return true;
+	if (sp > limit || walk->nr_stretches == UW_MAX_STACK_SWITCHES)
+		return false;
+
+	walk->stretches[walk->nr_stretches++] = (struct uw_stretch){ walk->sp_low, walk->frame.sp };
+	for (i = 0; i < walk->nr_stretches; i++) {
+		if (sp < walk->stretches[i].low)
+			limit = min(limit, walk->stretches[i].low - 1);
+		else if (sp <= walk->stretches[i].high)
+			return false;
+	}
+	walk->sp_low = sp;
+	walk->sp_limit = limit;
+	return true;
+}
+
+static bool get_register(struct uw_walk *walk, u8 reg, unsigned long *value)
+{
+	if (reg == UW_REG_SP || reg == UW_REG_FP) {
+		*value = reg == UW_REG_SP ? walk->frame.sp : walk->frame.fp;
+		return true;
+	}
+	if (reg >= UW_NR_REGS)
+		return false;
+	if (!walk->others) {
+		walk->needs_tracking = UW_FOLLOWS_REGS;
+		return false;
+	}
+	*value = walk->others->gpr[array_index_nospec(reg, UW_NR_REGS)];
+	return walk->known & BIT_ULL(reg);
+}
+
+enum outcome {
+	KNOWN,
+	LOST,		/* it needs a register that is not known */
+	UNREADABLE,
+};
+
+/* @extra is the CFA for a formula that is based on it, else something to add to the base. */
+static enum outcome evaluate(struct uw_walk *walk, struct uw_formula formula, unsigned long extra,
+			     unsigned long *value)
+{
+	unsigned long base = 0;
+
+	if (formula.op == UW_OP_UNKNOWN ||
+	    (formula.base != UW_BASE_CFA && !get_register(walk, formula.base, &base)))
+		return LOST;
+
+	*value = uw_arch_untag(base, walk->user_end) + extra + formula.offset;
+	if (formula.op == UW_OP_LOAD) {
+		if (!uw_read(walk, *value, value))
+			return UNREADABLE;
+		*value = walk->compat ? uw_arch_compat_word(*value) :
+					uw_arch_untag(*value, walk->user_end);
+	}
+	return KNOWN;
+}
+
+static enum outcome evaluate_cfa(struct uw_walk *walk, const struct uw_rule *rule,
+				 unsigned long *cfa)
+{
+	unsigned long index = 0;
+	enum outcome outcome;
+
+	if ((rule->cfa.base == UW_REG_FP && !walk->frame.fp) ||
+	    (rule->cfa_scale && !get_register(walk, rule->cfa_index, &index)))
+		return LOST;
+
+	outcome = evaluate(walk, rule->cfa, index * rule->cfa_scale, cfa);
+	if (outcome == KNOWN)
+		*cfa += rule->cfa_addend;
+	return outcome;
+}
+
+static enum outcome evaluate_register(struct uw_walk *walk, struct uw_formula formula,
+				      unsigned long cfa, unsigned long *value)
+{
+	return evaluate(walk, formula, formula.base == UW_BASE_CFA ? cfa : 0, value);
+}
+
+/*
+ * In GCC's realigning epilogue, the CFI goes on saying that the frame pointer
+ * points at its own saved value after it has been restored. By then it points
+ * outside the frame.
+ */
+static bool fp_is_restored(const struct uw_frame *frame, const struct uw_rule *rule,
+			   unsigned long cfa)
+{
+	return uw_formula_is(rule->fp, UW_OP_LOAD, UW_REG_FP) && rule->cfa.base != UW_REG_FP &&
+	       frame->exact && (frame->fp < frame->sp || frame->fp >= cfa);
+}
+
+static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *rule,
+				    unsigned long cfa, struct uw_frame *caller)
+{
+	enum outcome outcome;
+
+	/* Any call since would have overwritten a return address kept in a register. */
+	if (rule->ra.op != UW_OP_LOAD && !walk->frame.exact)
+		return LOST;
+
+	outcome = evaluate_register(walk, rule->ra, cfa, &caller->ip);
+	if (outcome == KNOWN)
+		outcome = evaluate_register(walk, rule->sp, cfa, &caller->sp);
+	if (outcome != KNOWN)
+		return outcome;
+
+	if (fp_is_restored(&walk->frame, rule, cfa)) {
+		caller->fp = walk->frame.fp;
+		return KNOWN;
+	}
+
+	/* Most callers can do without the frame pointer. */
+	outcome = evaluate_register(walk, rule->fp, cfa, &caller->fp);
+	if (outcome == UNREADABLE && rule->fp.base == UW_BASE_CFA)
+		return UNREADABLE;
+	if (outcome != KNOWN)
+		caller->fp = 0;
+	return KNOWN;
+}
+
+/*
+ * Scratch registers stay as they are: CFI that uses one across a call says that
+ * the callee leaves it alone. What follows from it is checked like a guess.
+ */
+static void track_registers(struct uw_walk *walk, const struct uw_rule *rule, unsigned long cfa)
+{
+	static const u8 saved_regs[] = UW_SAVED_REGS;
+	unsigned int i;
+
+	if (walk->others != &walk->tracked) {
+		walk->tracked = *walk->others;
+		walk->others = &walk->tracked;
+	}
+
+	for (i = 0; i < ARRAY_SIZE(saved_regs); i++) {
+		unsigned int place = rule->saved >> (i * UW_SAVED_BITS) & UW_SAVED_MAX;
+		u8 reg = saved_regs[i];
+
+		if (place == UW_SAVED_UNCHANGED)
+			continue;
+		walk->known &= ~BIT_ULL(reg);
+		if (place != UW_SAVED_UNKNOWN &&
+		    uw_read(walk, cfa - place * sizeof(long), &walk->tracked.gpr[reg]))
+			walk->known |= BIT_ULL(reg);
+	}
+}
+
+/* Moves the walk to the caller. @guess: no table vouches for @rule. Return: whether to go on. */
+bool uw_apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
+{
+	const struct uw_frame *frame = &walk->frame;
+	struct uw_frame caller = {};
+	enum outcome outcome;
+	unsigned long cfa = 0;
+
+	outcome = evaluate_cfa(walk, rule, &cfa);
+	if (outcome == KNOWN)
+		outcome = evaluate_caller(walk, rule, cfa, &caller);
+	if (outcome == LOST || (outcome == UNREADABLE && guess && cfa - frame->sp > LIVE_STACK))
+		return uw_stop(walk, UNWIND_USER_NO_RULE);
+	if (outcome == UNREADABLE)
+		return uw_stop(walk, UNWIND_USER_UNREADABLE);
+
+	/* An interrupted function may have nothing on the stack, not even its return address. */
+	if (caller.sp != frame->sp || !frame->exact) {
+		bool same_stack = uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP) &&
+				  uw_formula_is(rule->sp, UW_OP_VALUE, UW_BASE_CFA);
+
+		if ((same_stack && caller.sp < frame->sp) || !move_to(walk, caller.sp, same_stack))
+			return uw_stop_at_bad_step(walk, guess);
+	}
+
+	caller.guessed = guess || (rule->cfa.base != UW_REG_SP && rule->cfa.base != UW_REG_FP);
+	caller.sp_is_bound = rule->flags & UW_RULE_SP_IS_BOUND;
+	if (walk->tracking)
+		track_registers(walk, rule, cfa);
+	else
+		walk->others = NULL;
+	walk->frame = caller;
+	return true;
+}
+
+/* The same for %UW_RULE_SIGNAL: moves the walk to the code that the signal interrupted. */
+bool uw_leave_signal_frame(struct uw_walk *walk)
+{
+	if (!uw_arch_read_signal_frame(walk, &walk->tracked))
+		return uw_stop(walk, UNWIND_USER_UNREADABLE);
+
+	uw_leave_probe_stub(walk, &walk->tracked);
+	if (!move_to(walk, uw_arch_untag(walk->tracked.gpr[UW_REG_SP], walk->user_end), false))
+		return uw_stop(walk, UNWIND_USER_UNREADABLE);
+
+	uw_enter_interrupted(walk, &walk->tracked);
+	return true;
+}

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_USER_PROCESS_H
-#define _UNWIND_USER_PROCESS_H
-
-#include <linux/proc_fs.h>
-
-extern const struct proc_ops uw_process_ops;
-
-#endif /* _UNWIND_USER_PROCESS_H */

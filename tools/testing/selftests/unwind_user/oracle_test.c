@@ -5,7 +5,7 @@
 
 WAITS_FOR_TABLES
 
-static const struct excuse fibers[] = {
+static struct excuse fibers[] = {
 #ifdef __aarch64__
 	/* These have no CFI for where they keep x30, or for SP. */
 	{ "libc.so", "setcontext", CUT, 260 },
@@ -21,7 +21,7 @@ static const struct excuse fibers[] = {
 	{}
 };
 
-static const struct excuse glibc[] = {
+static struct excuse glibc[] = {
 #ifdef __aarch64__
 	/* Its CFI does not say where SP is. */
 	{ "libc.so", "__longjmp", CUT, 120 },
@@ -30,7 +30,7 @@ static const struct excuse glibc[] = {
 };
 
 /* musl has no CFI, and these take their return address off the stack or load another SP. */
-static const struct excuse musl[] = {
+static struct excuse musl[] = {
 	{ "libc.so", "longjmp", CUT, 14 },
 	{ "libc.so", "__sigsetjmp", CUT, 60 },
 	{ "libc.so", "vfork", CUT, 12 },
@@ -42,7 +42,7 @@ static const struct excuse musl[] = {
 };
 
 #ifdef __x86_64__
-static const struct excuse compat[] = {
+static struct excuse compat[] = {
 	/* Without a table, an indirect tail call passes for a switch, and skips a caller. */
 	{ "oracle_i386", "tail_calls_through", WRONG, 8 },
 	/* In the root itself, a null frame pointer could be any number. */

@@ -9,14 +9,14 @@ WAITS_FOR_TABLES
 #define OLDER_CPU	"OPENSSL_ia32cap=~0:~0x20080100"
 
 /* Before they jump, these overwrite their saved registers with those of the handler's frame. */
-static const struct excuse unwinder[] = {
+static struct excuse unwinder[] = {
 	{ "libgcc_s", "_Unwind_RaiseException", CUT, 1500 },
 	{ "libgcc_s", "_Unwind_Resume", CUT, 1500 },
 	{}
 };
 
 /* musl has no CFI, and its loader ends in a jump that cannot be followed. */
-static const struct excuse musl[] = {
+static struct excuse musl[] = {
 	{ "libc.so", "__dls3", CUT, 10 },
 #ifdef __aarch64__
 	/* What calls main() is itself only jumped to, and never returns. */
@@ -29,7 +29,7 @@ static const struct excuse musl[] = {
 	{}
 };
 
-static const struct excuse static_glibc[] = {
+static struct excuse static_glibc[] = {
 #ifdef __aarch64__
 	/* It is called, but lies within the CFI of _start. */
 	{ "oracle_static", "__wrap_main", FALSELY_WHOLE, 2 },
@@ -37,7 +37,7 @@ static const struct excuse static_glibc[] = {
 	{}
 };
 
-static const struct excuse gmp[] = {
+static struct excuse gmp[] = {
 #ifdef __aarch64__
 	/* It has no CFI, and calls into itself with its return address in x8. */
 	{ "libgmp", "__gmpn_popcount", CUT, 19 },
@@ -45,7 +45,7 @@ static const struct excuse gmp[] = {
 	{}
 };
 
-static const struct excuse openssl[] = {
+static struct excuse openssl[] = {
 #ifdef __s390x__
 	/* Its assembly has no CFI, and calling conventions of its own. */
 	{ "libcrypto", "?", CUT, 40000 },

@@ -3,6 +3,8 @@
 #ifndef ORACLE_FINDING_H
 #define ORACLE_FINDING_H
 
+#include <stdbool.h>
+
 /* From best to worst. */
 enum verdict {
 	RIGHT,
@@ -18,13 +20,14 @@ struct excuse {
 	const char *function;		/* or "?", for being in code without a name */
 	enum verdict worst;
 	unsigned long at_most;		/* stacks in one run */
+	bool used;			/* by any run so far */
 };
 
 struct finding {
 	enum verdict verdict;
 	unsigned long place;		/* the last frame that was right */
 	unsigned long seen, truth;	/* the one after it, or 0 */
-	const struct excuse *excuse;
+	struct excuse *excuse;
 };
 
 /* Sorts them, and prints a line for each stretch of code. It needs names_open(). */

@@ -126,7 +126,7 @@ static bool is_in_nameless_code(const struct doubt *doubt, const char *file)
 	return !strncmp(name.file, file, strlen(file)) && !strcmp(name.function, "?");
 }
 
-static void apply_excuse(const struct excuse *excuse)
+static void apply_excuse(struct excuse *excuse)
 {
 	bool nameless = !strcmp(excuse->function, "?");
 	unsigned long nr = 0;
@@ -143,6 +143,7 @@ static void apply_excuse(const struct excuse *excuse)
 		    (nameless ? is_in_nameless_code(doubt, excuse->file) :
 				is_under(doubt, range))) {
 			finding->excuse = excuse;
+			excuse->used = true;
 			nr++;
 		}
 	}
@@ -185,7 +186,7 @@ static void report_doubts(unsigned int nr)
 	free(findings);
 }
 
-struct tally judge_sum_up(pid_t pid, const struct excuse *excuses)
+struct tally judge_sum_up(pid_t pid, struct excuse *excuses)
 {
 	unsigned int nr = settle_doubts();
 	struct tally sum;

@@ -20,6 +20,6 @@ void judge_stack(struct record *seen, unsigned long ip, const struct link *stack
  * Prints each place where stacks went astray, and begins anew. The process must
  * still have its memory. @excuses is NULL, or ends with an empty one.
  */
-struct tally judge_sum_up(pid_t pid, const struct excuse *excuses);
+struct tally judge_sum_up(pid_t pid, struct excuse *excuses);
 
 #endif /* ORACLE_JUDGE_H */

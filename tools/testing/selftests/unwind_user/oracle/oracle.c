@@ -39,6 +39,22 @@ static bool passes(const struct run *run, const struct tally *tally)
 	       (!run->interrupt || tally->in_handlers);
 }
 
+/* An excuse that nothing needs would hide the next fault there, so it has to be removed. */
+static bool all_excuses_were_used(const struct run *runs)
+{
+	const struct excuse *excuse;
+	bool all = true;
+
+	for (; runs->program; runs++) {
+		for (excuse = runs->excuses; excuse && excuse->file; excuse++) {
+			if (!excuse->used)
+				ksft_print_msg("unused: %s in %s\n", excuse->function, excuse->file);
+			all &= excuse->used;
+		}
+	}
+	return all;
+}
+
 int oracle_main(const struct run *runs, const char *filter)
 {
 	unsigned int i, nr_chosen = 0;
@@ -48,7 +64,7 @@ int oracle_main(const struct run *runs, const char *filter)
 	for (run = runs; run->program; run++)
 		nr_chosen += !!strstr(name_of_run(run), filter ?: "");
 	ksft_print_header();
-	ksft_set_plan(nr_chosen);
+	ksft_set_plan(nr_chosen + !filter);
 
 	/* Tracer and subject take turns, and waking another CPU for each is slow. */
 	stay_on_this_cpu();
@@ -68,5 +84,7 @@ int oracle_main(const struct run *runs, const char *filter)
 	}
 
 	print_tally("in all, less the deliberate faults", &total);
+	if (!filter)
+		ksft_test_result(all_excuses_were_used(runs), "each excuse is still needed\n");
 	ksft_finished();
 }

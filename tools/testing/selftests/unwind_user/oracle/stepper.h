@@ -12,7 +12,7 @@ struct run {
 	unsigned int interrupt;		/* signal each instruction, nesting this deep */
 	unsigned int limit;		/* stop stepping after so many checks, unless 0 */
 	const char *environment;	/* one variable, or NULL */
-	const struct excuse *excuses;
+	struct excuse *excuses;
 	enum verdict must_find;		/* the one fault in a subject whose CFI lies */
 };
 

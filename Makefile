@@ -111,7 +111,7 @@ test-arch: test ## Run the tests on each arm64 and s390x kernel (ARCHS, KERNELS,
 
 test-install: deps deb ## Try the packages and a clone in clean guests, and the graft
 	@scripts/install-packages tools/testing/install/packages
-	@tools/testing/install/build_on_debian_13
+	@tools/testing/install/build_debs
 	@scripts/run-tests install install-foreign
 
 test-debug: SUITES = kselftest --debug

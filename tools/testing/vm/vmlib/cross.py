@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -44,18 +43,12 @@ def root(arch: Architecture, release: str | None = None,
     release = release or host.release()
     wanted = debian.read_package_list(_PACKAGE_LIST) + list(more_packages)
 
-    def unpack(archive: debian.Archive, root: Path) -> None:
-        # Debian 12 has no Zydis for s390x.
-        optional = archive.search("^libzydis-dev$")
-        archive.unpack(archive.with_dependencies(wanted + optional), root)
-
     def fill(directory: Path) -> None:
         archive = debian.Archive(release, arch.debian)
-        try:
-            unpack(archive, directory / "root")
-        except host.Failure:
-            # A mirror may list updates of a rare architecture that it lacks.
-            unpack(replace(archive, security=False), directory / "root")
+        # Debian 12 has no Zydis for s390x.
+        optional = archive.search("^libzydis-dev$")
+        archive.unpack(archive.with_dependencies(wanted + optional),
+                       directory / "root")
         _merge_usr(directory / "root")
         _make_links_relative(directory / "root")
 

@@ -6,7 +6,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, host
@@ -46,7 +46,6 @@ class Archive:
 
     suite: str
     architecture: str = "amd64"
-    security: bool = field(default=True, repr=False)
 
     @property
     def release(self) -> str:
@@ -104,15 +103,14 @@ class Archive:
 
     def _sources(self) -> list[str]:
         suites = {self.suite: "Debian"}
-        if self.security and self.suite == self.release:
+        if self.suite == self.release:
             suites[f"{self.suite}-security"] = "Debian-Security"
         return [f"deb [signed-by={_KEYRING}] {_mirror(label)} {suite} main"
                 for suite, label in suites.items()]
 
     def _apt(self, program: str, *arguments: str,
              cwd: Path | None = None) -> str:
-        state = cache.ROOT / (f"apt-{self.suite}-{self.architecture}"
-                              + ("" if self.security else "-main"))
+        state = cache.ROOT / f"apt-{self.suite}-{self.architecture}"
         options = [f"-o{setting}" for setting in (
             *_CHECKS,
             f"APT::Architecture={self.architecture}",

@@ -35,12 +35,14 @@ rm -rf root
 """
 
 
-def default(kernel: str) -> str:
+def default(kernel: str, arch: Architecture) -> str:
     """The release that users of that kernel have.
 
     The tests and perf are built on the host, so it cannot be an older one.
+    Mirrors may list Debian 13's packages for s390x and yet lack them.
     """
-    return "12" if (kernel, host.release()) == ("6.1", "bookworm") else "13"
+    prefers_12 = kernel == "6.1" or arch.name == "s390x"
+    return "12" if prefers_12 and host.release() == "bookworm" else "13"
 
 
 def install(release: str, packages: list[str], directory: Path,

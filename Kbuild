@@ -31,7 +31,8 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 	$(call layer,compat,symbols argument_probe hooks callers) \
 	$(call layer,files,salt source converter health loader file jobs umount) \
 	$(call layer,mm,sections map space counts watch hooks) \
-	$(call layer,task,walk cut_reason slot client off_cpu deferred request_queue immediate hooks) \
+	$(call layer,task,walk cut_reason slot client off_cpu deferred) \
+	$(call layer,task,request_queue immediate hooks) \
 	$(call layer,proc,load process proc) \
 	kernel/main.o
 

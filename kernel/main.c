@@ -116,7 +116,7 @@ static void leave_stage(enum stage stage)
 		uw_task_hooks_exit();
 		break;
 	case STAGE_DEFERRAL:
-		/* To start the watch takes a pin, so nothing can any more. */
+		/* Starting the watch needs a module reference, so it cannot restart now. */
 		uw_watch_exit();
 		uw_off_cpu_exit();
 		uw_request_queue_exit();
@@ -148,7 +148,7 @@ static void leave_stage(enum stage stage)
 		break;
 	default:
 		uw_hooks_exit();
-		/* A task runs a few more of our instructions after it has let go of us. */
+		/* A task still runs a few of our instructions after its module_put(). */
 		synchronize_rcu_tasks();
 	}
 }

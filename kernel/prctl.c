@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* prctl(PR_UNWIND_USER). It needs no privilege: a section affects only its own process. */
+/* Implements prctl(PR_UNWIND_USER). It is unprivileged: a section affects only its own process. */
 #include <linux/cleanup.h>
 #include <linux/security.h>
 #include <linux/sizes.h>
@@ -178,7 +178,7 @@ static enum uw_fault handle(unsigned long operation, void __user *argument, unsi
 
 UW_DEFINE_ORIGINAL(security_task_prctl);
 
-/* The option is added where security modules add theirs. */
+/* Runs in place of security_task_prctl(), where security modules add their own options. */
 static int handle_prctl(int option, unsigned long operation, unsigned long argument,
 			unsigned long size, unsigned long reserved)
 {
@@ -194,7 +194,7 @@ static int handle_prctl(int option, unsigned long operation, unsigned long argum
 
 UW_DEFINE_PINNED(security_task_prctl, handle_prctl);
 
-UW_CHOOSER(security_task_prctl, fregs)
+UW_REDIRECT_TARGET(security_task_prctl, fregs)
 {
 	return uw_argument(fregs, 0, int) == PR_UNWIND_USER ? uw_pinned(handle_prctl) : NULL;
 }

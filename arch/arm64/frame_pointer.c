@@ -46,7 +46,7 @@ static const struct uw_rule by_link_register = {
 #define IS_TAIL_CALL(code)	IS(code, 0xffffffdf, 0xd61f0200)
 /* paciasp, pacibsp, autiasp and autibsp */
 #define USES_SIGNATURE(code)	IS(code, 0xffffff3f, 0xd503233f)
-/* Of general registers of 64 bits */
+/* Loads and stores of 64-bit general registers */
 #define IS_PAIR(code)		IS(code, 0xfe000000, 0xa8000000)
 #define IS_SINGLE(code)		IS(code, 0xfe800000, 0xf8000000)
 /* ldp x29, x30, [sp, #n] and ldp x29, x30, [sp], #n */
@@ -56,7 +56,7 @@ static const struct uw_rule by_link_register = {
 /* add and sub with a constant, as "mov x29, sp" is */
 #define IS_ADDITION(code)	IS(code, 0xbf800000, 0x91000000)
 
-/* In other ways: by a register, by a mask, or by indexing a pair or a single register. */
+/* Whether @code changes SP by a register, by a mask, or by a load or store with writeback. */
 static bool moves_sp(u32 code)
 {
 	if (IS(code, 0xbfe00000, 0x8b200000) || IS(code, 0xff800000, 0x92000000))
@@ -117,8 +117,8 @@ static long added_constant(u32 code)
 }
 
 /*
- * In a prologue, an epilogue or a function without a frame, x29 is the caller's, and would
- * skip it. What happens next to x29 or x30 gives that away.
+ * In a prologue, an epilogue or a function without a frame, x29 is the caller's, so following it
+ * would skip the caller. The next use of x29 or x30 reveals these cases.
  */
 static const struct uw_rule *rule_for_interrupted(struct uw_walk *walk)
 {

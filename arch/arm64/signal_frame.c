@@ -10,7 +10,7 @@
 #define FRAME_GPRS	312
 #define FRAME_PC	568
 #define FRAME_RECORDS	592
-/* Without records that overflow the room for them, such as those of long SVE vectors. */
+/* The frame's size without extra records, such as those of long SVE vectors. */
 #define FRAME_SIZE	4688
 
 /* The size and the magic number of the record that always comes first. */
@@ -42,7 +42,7 @@ bool uw_arch_in_trampoline_code(struct uw_walk *walk)
 	return false;
 }
 
-/* The stack rules out nearly every frame, and unlike the code it is mapped. */
+/* Check the stack first: it rules out nearly every frame, and the code may be paged out. */
 bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 {
 	unsigned long header;

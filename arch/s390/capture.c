@@ -36,7 +36,7 @@ static void capture_fprs(struct uw_regs *to)
 	unsigned long live[UW_S390_NR_FPRS];
 	unsigned int n;
 
-	/* These come first: an interrupt that needs them saves the task's, and leaves its own. */
+	/* Read the live FPRs first: an interrupt may save them and leave its own values. */
 	asm volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
 		     "std \\n, 8 * \\n(%0)\n"
 		     ".endr" : : "a" (live) : "memory");

@@ -8,7 +8,7 @@
  */
 #include <unwind_user/walk.h>
 
-/* From the caller's SP */
+/* Offsets in the register save area, from the caller's SP */
 #define SAVED_RA	112
 #define SAVED_SP	120
 
@@ -52,7 +52,7 @@ static const struct uw_rule without_frame = {
 /* stg %rN, 0(%r15) */
 #define SETS_BACK_CHAIN(code)	IS(code, 0xff0fffffffff, 0xe300f0000024)
 
-/* The first two bits give it. */
+/* An instruction's first two bits give its size. */
 static unsigned int size_of(unsigned long code)
 {
 	return 2 + ((code >> 62) + 1) / 2 * 2;
@@ -127,8 +127,8 @@ static bool has_only_saved(struct uw_walk *walk)
 }
 
 /*
- * In a prologue, an epilogue or a function without a frame, the back chain is the caller's,
- * and would skip it. What happens next to r14 or r15 gives that away.
+ * In a prologue, an epilogue or a function without a frame, the back chain is the caller's, so
+ * following it would skip the caller. The next use of r14 or r15 reveals these cases.
  */
 static const struct uw_rule *rule_for_interrupted(struct uw_walk *walk)
 {

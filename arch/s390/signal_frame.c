@@ -41,7 +41,7 @@ static unsigned int layout_of(struct uw_walk *walk, unsigned long ip)
 	}
 }
 
-/* In the system call the PSW is past it, and may be at the other trampoline. */
+/* Checks @layout against the stack: during sigreturn the PSW may point at the other trampoline. */
 static bool holds_regs(struct uw_walk *walk, unsigned int layout)
 {
 	unsigned long mask, sp, chain;

@@ -8,7 +8,7 @@
 UW_DEFINE_FUNCTION(ftrace_find_rec_direct);
 UW_DEFINE_FUNCTION(nmi_uaccess_okay);
 
-/* Where it would be fatal to miss one, a trampoline that is yet to come counts too. */
+/* With IBT, always bridge: a BPF trampoline may be attached to @site at any moment. */
 bool uw_arch_needs_bridge(unsigned long site)
 {
 	guard(preempt)();

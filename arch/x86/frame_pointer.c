@@ -184,7 +184,7 @@ static bool calls_pc_thunk(struct uw_walk *walk, unsigned long ip)
 	       (code & PC_THUNK_MASK) == PC_THUNK;
 }
 
-/* GCC does this round the frame of a function that aligns its stack, as any main() does. */
+/* GCC keeps the CFA in %ecx while a function realigns its stack, as any main() does. */
 static bool has_cfa_in_cx(unsigned long code)
 {
 	if ((code & 0xffffff) == SP_FROM_CX)
@@ -207,8 +207,8 @@ static unsigned long pass_over(struct uw_walk *walk, unsigned long ip, unsigned 
 }
 
 /*
- * In a prologue, an epilogue or a function without a frame, the frame pointer is
- * the caller's, and would skip it. What next happens to SP or FP gives that away.
+ * In a prologue, an epilogue or a function without a frame, the frame pointer is the caller's, so
+ * following it would skip the caller. The next use of SP or FP reveals these cases.
  */
 static enum phase phase_of(struct uw_walk *walk)
 {
@@ -256,13 +256,7 @@ static unsigned int indirect_call_size(unsigned long code)
 	return 1 + operand_size(code >> 8);
 }
 
-/**
- * uw_arch_may_follow_call() - check a supposed return address
- * @walk: the walk
- * @ip: the address
- *
- * Return: %false if the code before @ip is readable and is no call.
- */
+/* Return: %false if the code before @ip is readable and is no call. */
 bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
 {
 	unsigned long code;

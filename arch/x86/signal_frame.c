@@ -58,7 +58,7 @@ static unsigned long compat_context(struct uw_walk *walk)
 	return 0;
 }
 
-/* These tasks have no tables, so no rule will ask for another register. */
+/* 32-bit tasks have no tables, so only the registers of the frame-pointer rules are read. */
 static bool read_compat_frame(struct uw_walk *walk, struct uw_regs *regs)
 {
 	unsigned long context = compat_context(walk), fp_and_sp, cx, ip_and_cs;
@@ -125,15 +125,7 @@ bool uw_arch_in_trampoline_code(struct uw_walk *walk)
 	       (in_trampoline(walk, LONG_FORM_SIZE) || in_trampoline(walk, SHORT_FORM_SIZE));
 }
 
-/**
- * uw_arch_in_signal_trampoline() - recognise a signal frame without any table
- * @walk: the walk, for its current frame
- *
- * The stack rules out nearly every frame, and unlike the code it is mapped and
- * in the CPU's cache, so it is looked at first.
- *
- * Return: whether the frame's IP is in a signal trampoline.
- */
+/* Check the stack first: it rules out nearly every frame, and the code may be paged out. */
 bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 {
 	unsigned long flags;
@@ -148,13 +140,7 @@ bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 	return uw_arch_in_trampoline_code(walk);
 }
 
-/**
- * uw_arch_read_signal_frame() - fetch the registers of the interrupted code
- * @walk: the walk; its current frame is a signal trampoline's
- * @regs: filled in
- *
- * Return: %false if the frame is unreadable, or not one that the kernel wrote.
- */
+/* Return: %false if the frame is unreadable, or not one that the kernel wrote. */
 bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs)
 {
 	static const u8 order[UW_NR_REGS] = {

@@ -15,7 +15,7 @@ struct task_struct;
 
 /**
  * struct unwind_user_trace - a user stack
- * @task: whose it is
+ * @task: the task that the stack belongs to
  * @frames: addresses, innermost first
  * @nr_frames: their number
  * @end: why there are no more

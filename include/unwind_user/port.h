@@ -38,7 +38,7 @@ static inline void *uw_zalloc(size_t size)
 	return kvmalloc(size, UW_GFP);
 }
 
-/* For what is kept long: kvmalloc() would round up to a power of two. */
+/* For long-lived memory, which kvmalloc() would round up to a power of two. */
 static inline void *uw_zalloc_exact(size_t size)
 {
 	return size > 2 * PAGE_SIZE ? __vmalloc(size, UW_GFP) : uw_zalloc(size);

@@ -40,7 +40,7 @@ struct uw_frame {
 	bool sp_is_bound;
 };
 
-/* Stack pointers that a walk has been through. */
+/* A range of stack pointers that a walk has visited. */
 struct uw_stretch {
 	unsigned long low;
 	unsigned long high;
@@ -56,7 +56,7 @@ struct uw_stretch {
  * @salt: tells this address space's entries in @cache from all others. It must
  *	be secret, and change whenever a rule of the address space does.
  * @compat: a 32-bit task, which has frame pointers at most
- * @impatient: where a table is not ready, follow the frame pointer, not stop
+ * @impatient: where a table is not ready, follow the frame pointer instead of stopping
  * @after_call: the IP of @regs is a return address. Only the library's walks have this.
  *
  * @nr_frames: how many of @frames were filled
@@ -74,8 +74,8 @@ struct uw_stretch {
  * @missed_table: an impatient walk has passed code whose table was not ready
  * @made_rule: room for a rule that is made for the current frame
  * @handed_back: the last frame that was left to the cache to step from
- * @sp_low: the stack pointer has only risen since it was this
- * @sp_limit: it may rise to this without meeting one of @stretches
+ * @sp_low: the lowest stack pointer visited on the current stack
+ * @sp_limit: how far the stack pointer may rise without meeting one of @stretches
  * @nr_stretches: how many of @stretches are filled
  * @stretches: the stacks left behind; to come back to one is a loop
  */
@@ -146,7 +146,7 @@ bool uw_arch_in_signal_trampoline(struct uw_walk *walk);
 bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs);
 /* Return: %NULL if it is plain that no chain of frames leads on from here. */
 const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk);
-/* Only if %UW_MAY_LOSE_SP. Return: what does for @rule while SP is a bound, or %NULL. */
+/* Only if %UW_MAY_LOSE_SP. Return: a substitute for @rule while SP is a bound, or %NULL. */
 const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct uw_rule *rule);
 bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip);
 

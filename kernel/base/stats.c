@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counters, and their names. */
+/* The per-CPU event counters, and helpers for printing statistics. */
 #include "stats.h"
 
 DEFINE_PER_CPU(unsigned long, uw_stats[UW_NR_STATS]);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For kernels without CONFIG_KALLSYMS_ALL. Only the task that loads the module comes here. */
+/* Finds variables by kprobe, for kernels without CONFIG_KALLSYMS_ALL. Used only at load time. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/fs.h>

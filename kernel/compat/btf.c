@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the running kernel's BTF, since stable updates rearrange private structures. */
+/* Reads the layout of private structures from BTF, since stable updates rearrange them. */
 #include <linux/bpf.h>
 #include <linux/btf.h>
 

@@ -62,7 +62,7 @@ static void __init find_calls(struct uw_hook *hooks, unsigned long start, unsign
  */
 int __init uw_check_callers(struct uw_hook *hooks)
 {
-	/* The ordinary code comes first. To read a protected hypervisor's, after it, is fatal. */
+	/* Scan only ordinary text: reading a protected hypervisor's, which follows, is fatal. */
 	unsigned long start = uw_find_symbol("_stext"), end = uw_find_symbol("__sched_text_start");
 	const struct uw_hook *hook;
 	unsigned int i;

@@ -71,7 +71,7 @@ int __init uw_hooks_check(void)
 	return uw_check_callers(located);
 }
 
-/* Not at each detach: on older kernels an ftrace_ops cannot be used again after this. */
+/* Filters are freed only at unload: older kernels cannot reuse an ftrace_ops afterwards. */
 void uw_hooks_exit(void)
 {
 	for (; located; located = located->next)
@@ -87,7 +87,7 @@ static void notrace on_bridged(unsigned long ip, unsigned long parent_ip, struct
 		ftrace_regs_set_instruction_pointer(fregs, (unsigned long)hook->pass);
 }
 
-/* After an error of its own, ftrace changes no more code, and so goes on calling ours. */
+/* Once ftrace has shut itself down it keeps calling our callbacks, so the module must stay. */
 static void unregister(struct ftrace_ops *ops)
 {
 	while (unregister_ftrace_function(ops) == -ENODEV) {
@@ -99,7 +99,7 @@ static void unregister(struct ftrace_ops *ops)
 }
 
 /*
- * A BPF trampoline begins to make its indirect call (see UW_CHOOSER) before a redirect is
+ * A BPF trampoline begins to make its indirect call (see UW_REDIRECT_TARGET) before a redirect is
  * attached, and goes on until after it is detached. A plain callback bridges those gaps.
  * Redirects come and go only with the module, so one bridge is enough.
  */
@@ -112,7 +112,7 @@ static int open_bridge(struct uw_hook *hook)
 	if (!hook->pass || !uw_arch_needs_bridge(hook->site))
 		return 0;
 
-	/* With the hook's own flag it fails first, before any trampoline has been changed. */
+	/* PERMANENT, like the hook: with ftrace disabled, fail before a trampoline changes. */
 	bridge = (struct ftrace_ops){
 		.func = on_bridged,
 		.flags = FTRACE_OPS_FL_PERMANENT,

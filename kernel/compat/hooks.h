@@ -52,7 +52,7 @@ struct uw_hook {
 	static void notrace on_##function(unsigned long ip, unsigned long parent_ip,	\
 					  struct ftrace_ops *ops, struct ftrace_regs *fregs)
 
-/* The callback only looks. */
+/* A hook whose callback does not change what the function does. */
 #define UW_OBSERVER(function, ...)	__UW_HOOK(function, 0, NULL, __VA_ARGS__)
 
 /* The callback may send the call elsewhere. A function can have one such hook or livepatch. */
@@ -75,14 +75,13 @@ struct uw_hook {
 #define uw_bind_original(function)	uw_bind_function(function, uw_past_hook(#function))
 
 /*
- * Begins the callback of a redirect. It returns what is to run instead of @function: one
+ * Begins the callback of a redirect. The body returns what runs instead of @function: a function
  * that does not sleep, which detaching waits for; uw_pinned() of one that may; or %NULL.
  *
- * Even then the call is sent through a stub. Beside a redirect, a BPF trampoline makes an
- * indirect call to wherever the callback leaves the IP, and just past the hook there is
- * no ENDBR instruction.
+ * With %NULL the call still goes through a stub. A BPF trampoline on the same function calls
+ * indirectly to wherever the callback leaves the IP, and there is no ENDBR just past the hook.
  */
-#define UW_CHOOSER(function, fregs)							\
+#define UW_REDIRECT_TARGET(function, fregs)						\
 	static __always_inline typeof(function) *choose_##function(struct ftrace_regs *); \
 	UW_CALLBACK(function, fregs)							\
 	{										\

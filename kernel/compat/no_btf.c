@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stands in for btf.c on a kernel without BTF, such as Debian 12's for s390x. Only the
- * layouts of Linux 6.1 are known, and an object has to bear out its own.
+ * Stands in for btf.c on a kernel without BTF, such as Debian 12's for s390x. Only the layouts of
+ * Linux 6.1 are known; they are verified against the function pointers in a live object.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 

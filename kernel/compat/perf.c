@@ -15,7 +15,7 @@ UW_DEFINE_FUNCTION(perf_output_copy);
 UW_DEFINE_FUNCTION(perf_output_end);
 UW_DEFINE_FUNCTION(perf_event__output_id_sample);
 
-/* Neither can change while an event with call chains exists. */
+/* perf's two sysctls. Neither can change while an event with call chains exists. */
 static int *max_stack __ro_after_init, *max_contexts __ro_after_init;
 
 #ifdef UW_HAVE_PERF_HEADER_INIT
@@ -108,7 +108,7 @@ bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *even
 	if (uw_kernel(perf_output_begin)(&record->handle, &record->sample, event, header.size))
 		return false;
 
-	/* Not earlier: to report lost records, the above fills the sample in again. */
+	/* Set the IDs only now: perf_output_begin() refills the sample to report lost records. */
 	if (unlikely(task != current)) {
 		struct pid_namespace *ns = (event->parent ?: event)->ns;
 
@@ -131,9 +131,8 @@ void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event)
 }
 
 /*
- * The kernel has copied @attr and refused its defer bits, before it checked the
- * rest. It checks only what it copies from user space, so that is where a copy
- * without the bits has to go.
+ * The kernel has copied @attr and refused its defer bits before checking the rest. It validates
+ * only what it copies from user space, so pass it a copy without the bits in a temporary page.
  */
 static int check_without_defer_bits(struct perf_event_attr *attr)
 {
@@ -172,7 +171,7 @@ static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_att
 	    (flags->defer_callchain || flags->defer_output))
 		error = check_without_defer_bits(attr);
 
-	/* This puts a CPU's event on the list that side-band records go to, and no more. */
+	/* comm_exec only serves to put a per-CPU event on the list for side-band records. */
 	if (!error && flags->defer_output)
 		attr->comm_exec = 1;
 
@@ -182,7 +181,7 @@ static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_att
 
 UW_DEFINE_PINNED(perf_copy_attr, copy_attr);
 
-UW_CHOOSER(perf_copy_attr, fregs)
+UW_REDIRECT_TARGET(perf_copy_attr, fregs)
 {
 	return uw_pinned(copy_attr);
 }
@@ -203,7 +202,7 @@ static struct uw_hook hooks[] = {
 	UW_REDIRECT(perf_copy_attr, "sys_perf_event_open"),
 };
 
-/* The first is of use only where an NMI can come before the user registers are saved. */
+/* The get_perf_callchain hook is needed only if an NMI can precede the saving of registers. */
 #define FIRST_HOOK	(UW_ARCH_HAS_EARLY_NMI ? 0 : 1)
 
 static int __init find_limits(void)
@@ -216,7 +215,7 @@ static int __init find_limits(void)
 
 	max_stack = uw_find_sysctl(handler, "/proc/sys/kernel/perf_event_max_stack");
 	max_contexts = uw_find_sysctl(handler,
-					 "/proc/sys/kernel/perf_event_max_contexts_per_stack");
+				      "/proc/sys/kernel/perf_event_max_contexts_per_stack");
 	return max_stack && max_contexts ? 0 : -ENOENT;
 }
 

@@ -29,7 +29,7 @@ unsigned long uw_find_symbol(const char *name)
 	return address;
 }
 
-/* perf has its buffers for call chains for just that long. */
+/* perf's call-chain buffers exist exactly as long as somebody collects stacks. */
 bool uw_callchain_users_exist(void)
 {
 	struct perf_callchain_entry *entry;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The one door to what the kernel does not export.
+ * All access to unexported kernel symbols goes through this header.
  *
  * Few of these functions start with an ENDBR instruction, so to call one through
  * a pointer would crash a CPU that tracks indirect branches. They are reached by
@@ -36,7 +36,7 @@ unsigned long uw_find_symbol(const char *name);
 #define uw_find_variable(pointer, name)	\
 	(((pointer) = (void *)uw_find_symbol(#name)) ? 0 : -ENOENT)
 
-/* Without this, only functions have names; argument_probe.h finds variables all the same. */
+/* Without KALLSYMS_ALL only functions have names, and argument_probe.h must find variables. */
 #define UW_VARIABLES_HAVE_NAMES	IS_ENABLED(CONFIG_KALLSYMS_ALL)
 
 /* No header for modules declares these; only their types are used. */

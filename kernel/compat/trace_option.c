@@ -8,7 +8,7 @@ static struct mutex *trace_types_lock;
 static struct list_head *instances;
 /* Of struct trace_array */
 static struct uw_member instance_node, instance_options;
-/* Not 0 once all of the above are known. */
+/* The option's flag; 0 until the variables above are known. */
 static u32 option;
 
 static u64 options_of(const void *instance)
@@ -23,11 +23,11 @@ bool uw_trace_option_is_set(void)
 	const struct list_head *node;
 	bool set = false;
 
-	/* Pairs with uw_find_trace_option(). */
+	/* Pairs with the release in uw_find_trace_option(). */
 	if (!smp_load_acquire(&option))
 		return false;
 
-	/* Its holder may be waiting for the watch. */
+	/* Only try the lock: its holder may be waiting for watch_sem, which the caller may hold. */
 	if (!mutex_trylock(trace_types_lock))
 		return true;
 	list_for_each(node, instances)
@@ -57,7 +57,7 @@ long __init uw_find_trace_option(void)
 	if (bit < 0)
 		return bit;
 
-	/* Pairs with uw_trace_option_is_set(). */
+	/* Publishes the variables above; pairs with the acquire in uw_trace_option_is_set(). */
 	smp_store_release(&option, BIT(bit));
 	return option;
 }

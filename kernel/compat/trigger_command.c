@@ -88,7 +88,7 @@ static int on_register(char *glob, struct event_trigger_data *data, struct trace
 	return error;
 }
 
-/* The trigger was removed, or its instance is being so. */
+/* Called when the trigger, or its trace instance, is removed. */
 static void on_free(struct event_trigger_data *data)
 {
 	struct trace_event_file *file = uw_trigger_file(data);
@@ -152,7 +152,7 @@ static void * __init copy_of(const void *original, const char *structure)
 
 static int __init set_callbacks(void *object, const char *structure)
 {
-	/* Without this, the count is left to the trigger on every kernel. */
+	/* Clear count_func where it exists, so that our callback does the counting everywhere. */
 	if (uw_btf_member(structure, "count_func").size &&
 	    !replace(object, structure, "count_func", 4, NULL))
 		return -ENOENT;
@@ -193,13 +193,14 @@ static int __init make_command(void)
 				    -ENOENT;
 }
 
-/* Neither of these changes anything: the event does not exist, and has no trigger to remove. */
+/* Both probed calls are no-ops: the event does not exist, and there is no trigger to remove. */
 static int __init probe_for_variables(void)
 {
 	struct trace_event_file file = { .triggers = LIST_HEAD_INIT(file.triggers) };
 	char removal[] = "!stacktrace";
 
-	event_mutex = uw_first_argument_of("mutex_lock", trace_set_clr_event(KBUILD_MODNAME, "", 0));
+	event_mutex = uw_first_argument_of("mutex_lock",
+					   trace_set_clr_event(KBUILD_MODNAME, "", 0));
 	if (!event_mutex || uw_find_function(trigger_process_regex))
 		return -ENOENT;
 
@@ -233,7 +234,7 @@ int __init uw_trigger_command_init(const struct uw_trigger_ops *trigger_ops)
 	       make_command();
 }
 
-/* The list has a mutex of its own, but every reader holds this one too. */
+/* The command list has a mutex of its own, but every reader holds event_mutex too. */
 void __init uw_trigger_command_add(void)
 {
 	guard(mutex)(event_mutex);

@@ -40,7 +40,7 @@ static unsigned int count_markers(const struct unwind_user_trace *trace, unsigne
 	return n;
 }
 
-/* perf has chosen @event by the task that was interrupted for @task, and by its cgroup. */
+/* perf picked @event for the interrupted task and its cgroup; check that it may see @task. */
 static bool sees_task(const struct perf_event *event, const struct task_struct *task)
 {
 #ifdef CONFIG_CGROUP_PERF
@@ -93,7 +93,7 @@ static void write_record(struct perf_event *event, void *data)
 	uw_perf_record_end(&record, event);
 }
 
-/* These are the events that could sample the task here and now, so nothing leaks. */
+/* Only events that could sample the task on this CPU get the record, so no stack leaks. */
 static void deliver(struct unwind_user_client *client, const struct unwind_user_trace *trace,
 		    u64 cookie)
 {
@@ -185,12 +185,12 @@ static struct perf_callchain_entry *deferring_callchain(struct perf_event *event
 	    !event->attr.sample_max_stack || capacity < 2 || !uw_has_user_stack())
 		return entry;
 
-	/* Only with the sysctl for contexts turned down does this cost a kernel frame. */
+	/* This drops a kernel frame only if perf_event_max_contexts_per_stack was lowered. */
 	nr_kernel = min_t(u64, entry->nr, capacity - 2);
 	chain = &entry->ip[nr_kernel];
 	room = capacity - nr_kernel;
 
-	/* It is too late to deliver before the task leaves, and it may go on elsewhere. */
+	/* The task is past the sched_switch hook and may resume on another CPU: walk now. */
 	if (unlikely(uw_is_leaving_cpu()) && uw_arch_user_memory_is_current())
 		nr_user = walk_now(event, chain, room, true);
 	if (!nr_user)
@@ -211,7 +211,7 @@ static void user_callchain(struct perf_callchain_entry_ctx *context, struct pt_r
 	if (context->contexts_maxed || context->nr >= context->max_stack)
 		return;
 
-	/* The registers are those of an earlier entry to the kernel, and so of another stack. */
+	/* The saved registers are stale: they belong to an earlier entry to the kernel. */
 	if (in_nmi() && __this_cpu_read(uw_nmi_came_early))
 		return;
 
@@ -224,8 +224,8 @@ static void user_callchain(struct perf_callchain_entry_ctx *context, struct pt_r
 UW_DEFINE_ORIGINAL(perf_callchain);
 UW_DEFINE_ORIGINAL(perf_callchain_user);
 
-/* Also where the kernel can defer: it follows frame pointers only. */
-UW_CHOOSER(perf_callchain, fregs)
+/* Redirect even on kernels that can defer, since their own unwinder has only frame pointers. */
+UW_REDIRECT_TARGET(perf_callchain, fregs)
 {
 	struct perf_event *event = uw_argument(fregs, 0, struct perf_event *);
 
@@ -233,7 +233,7 @@ UW_CHOOSER(perf_callchain, fregs)
 }
 
 /* Ordinary events and BPF's stack helpers all come through here. */
-UW_CHOOSER(perf_callchain_user, fregs)
+UW_REDIRECT_TARGET(perf_callchain_user, fregs)
 {
 	/* A sample of a virtual machine has no user stack; the kernel knows which those are. */
 	return !(current->flags & PF_VCPU) && uw_serves_stock_tools() ? user_callchain : NULL;

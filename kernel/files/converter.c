@@ -35,10 +35,10 @@ UW_DEFINE_FUNCTION(alloc_uid);
 UW_DEFINE_FUNCTION(free_uid);
 UW_DEFINE_FUNCTION(set_cred_ucounts);
 
-/* One run of the converter. The worker and each proxy hold a reference. */
+/* One run of the converter. The job's thread and each proxy hold a reference. */
 struct run {
 	struct kref kref;
-	const struct uw_source *source;	/* the worker's; see over and nr_reading */
+	const struct uw_source *source;	/* the job's; see over and nr_reading */
 	struct pid *pid;
 	struct list_head node;		/* in runs */
 	atomic_t nr_open;
@@ -46,8 +46,8 @@ struct run {
 	wait_queue_head_t read_done;
 
 	struct mutex lock;		/* protects the rest */
-	bool over;			/* the worker has taken the result */
-	unsigned int nr_reading;	/* the worker waits for these */
+	bool over;			/* the job has taken the result */
+	unsigned int nr_reading;	/* reads that the job must wait for */
 	enum uw_fault fault;		/* of a proxy */
 	size_t capacity;
 	bool line_ended;		/* the next line replaces the message */
@@ -98,7 +98,8 @@ static const struct kernel_param_ops converter_uid_ops = {
 	.get = param_get_uint,
 };
 module_param_cb(converter_uid, &converter_uid_ops, &converter_uid, 0644);
-MODULE_PARM_DESC(converter_uid, "User and group ID of the converter, which nothing else should use");
+MODULE_PARM_DESC(converter_uid,
+		 "User and group ID of the converter, which nothing else should use");
 
 static void free_run(struct kref *kref)
 {
@@ -154,7 +155,7 @@ static ssize_t read_input(struct file *file, char __user *to, size_t size, loff_
 	result = read_chunk(run, to, size, position);
 
 	guard(mutex)(&run->lock);
-	/* Pairs with uw_convert(), after which the source goes. */
+	/* Pairs with the acquire in uw_convert(), whose caller may then free the source. */
 	smp_store_release(&run->nr_reading, run->nr_reading - 1);
 	wake_up(&run->read_done);
 	return result;
@@ -247,7 +248,7 @@ static int release_proxy(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* By descriptor */
+/* Indexed by the helper's file descriptor. */
 static const struct file_operations proxy_fops[] = {
 	{
 		.owner = THIS_MODULE,
@@ -289,7 +290,7 @@ static struct file *open_proxy(struct run *run, const struct file_operations *fo
 	if (IS_ERR(file))
 		return file;
 
-	/* Closing the file undoes these three. */
+	/* Closing the file drops these three references. */
 	__module_get(THIS_MODULE);
 	kref_get(&run->kref);
 	atomic_inc(&run->nr_open);
@@ -349,7 +350,7 @@ static int set_up_helper(struct subprocess_info *info, struct cred *cred)
 	scoped_guard(spinlock, &runs_lock)
 		run->pid = get_pid(task_tgid(current));
 
-	/* It is outside the cgroup of the user whose file it reads, so nothing else is to die. */
+	/* The helper is outside the requester's cgroup, so let the OOM killer pick it first. */
 	current->signal->oom_score_adj = OOM_SCORE_ADJ_MAX;
 
 	for (i = 0; i < ARRAY_SIZE(proxy_fops); i++) {
@@ -380,7 +381,7 @@ static int start_helper(struct run *run, char *path)
 	if (!info)
 		return -ENOMEM;
 
-	/* A helper that is waited for to its end holds up suspend. */
+	/* Wait only for the exec: UMH_WAIT_PROC would hold up suspend until the helper exits. */
 	error = call_usermodehelper_exec(info, UMH_WAIT_EXEC);
 
 	/* A kernel with helpers configured out reports success, and runs nothing. */
@@ -413,7 +414,7 @@ static enum uw_fault fault_of_start(int error)
 	}
 }
 
-static enum uw_fault converse(struct run *run, char *message)
+static enum uw_fault run_helper(struct run *run, char *message)
 {
 	char *path __free(kfree) = uw_converter_path();
 	bool in_time;
@@ -428,7 +429,7 @@ static enum uw_fault converse(struct run *run, char *message)
 		return fault_of_start(error);
 	}
 
-	/* The worker's own count kept this from firing while the proxies were being opened. */
+	/* Drop the initial count, which kept run->closed from completing during set-up. */
 	in_time = atomic_dec_and_test(&run->nr_open) ||
 		  !wait_for_completion_interruptible(&run->closed);
 	kill_pid(run->pid, SIGKILL, 1);
@@ -440,7 +441,7 @@ static enum uw_fault take_result(struct run *run, struct uw_conversion *result)
 	if (READ_ONCE(run->fault))
 		return run->fault;
 
-	/* It writes a table only when that is complete, so a message beside one is a warning. */
+	/* The converter writes only complete tables, so a message beside one is just a warning. */
 	if (!run->result.size) {
 		strscpy(result->message, run->result.message, UW_MESSAGE_SIZE);
 		return result->message[0] ? UW_FAULT_CONVERTER_FAILED : UW_FAULT_CONVERTER_CRASHED;
@@ -476,7 +477,7 @@ enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *r
 
 	scoped_guard(spinlock, &runs_lock)
 		list_add(&run->node, &runs);
-	fault = converse(run, result->message);
+	fault = run_helper(run, result->message);
 	scoped_guard(spinlock, &runs_lock)
 		list_del(&run->node);
 
@@ -486,7 +487,7 @@ enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *r
 			fault = take_result(run, result);
 	}
 
-	/* A read may outlast SIGKILL, and so long it counts as a job. Pairs with read_input(). */
+	/* A read may outlast SIGKILL and still uses @source. Pairs with read_input(). */
 	wait_event_idle(run->read_done, !smp_load_acquire(&run->nr_reading));
 	kref_put(&run->kref, free_run);
 	return fault;

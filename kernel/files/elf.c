@@ -6,7 +6,7 @@
 #include <unwind_user/elf.h>
 #include <unwind_user/sframe_format.h>
 
-/* Linked files have a few dozen of each. */
+/* Linked files have a few dozen segments and sections. */
 #define MAX_SEGMENTS	1024
 #define MAX_SECTIONS	1024
 
@@ -73,7 +73,7 @@ static enum uw_fault read_section(const struct reader *reader, unsigned int inde
 		       sizeof(*section));
 }
 
-/* gold, lld and mold make no program header for it. */
+/* Finds .sframe by name, since gold, lld and mold make no program header for it. */
 static enum uw_fault find_sframe_section(const struct reader *reader, struct uw_elf *elf)
 {
 	const Elf64_Ehdr *header = &reader->header;

@@ -16,7 +16,7 @@
 #include "file.h"
 #include "salt.h"
 
-/* A table that was used more lately than this is not evicted, lest the files take turns. */
+/* A table used more recently than this is not evicted, which prevents thrashing. */
 #define MIN_IDLE_SECONDS	10
 /* A temporary fault is retried after 1, 2, 4 ... 64 seconds. */
 #define MAX_BACKOFF_SHIFT	6U
@@ -56,8 +56,8 @@ static size_t table_bytes(const struct uw_file_data *data)
 }
 
 /*
- * A page at least, which bounds the list that eviction goes through. A record without a
- * table is smaller than its inode, is charged to a cgroup as that is, and goes with it.
+ * A table counts as at least a page, which bounds the list that eviction scans. A record without a
+ * table counts as nothing: it is smaller than its inode, charged alike, and freed with it.
  */
 static size_t cost_of(const struct uw_file_data *data)
 {
@@ -273,7 +273,7 @@ const struct uw_file_data *uw_file_data(struct uw_file *file)
 	return data;
 }
 
-/* The limits that a table comes under. Of each, so many quarters of the memory may be taken. */
+/* The memory limits on tables. Each value is that group's share of max_memory_mb in quarters. */
 enum share { OF_ONE_USER = 2, OF_ALL_BUT_ROOT = 3, OF_ALL = 4 };
 
 static bool is_in_share(const struct uw_file_data *data, enum share share, kuid_t user)
@@ -381,7 +381,7 @@ void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 	WRITE_ONCE(file->last_used, now_seconds());
 	replace_data(file, data);
 
-	/* Walks have followed frame pointers through this file, and cached that. */
+	/* Walks may have cached frame-pointer guesses for this file while it had no table. */
 	if (had_data && data->table)
 		uw_forget_cached_rules();
 }

@@ -64,7 +64,7 @@ struct uw_file_version {
  * @nr_failures: loads in a row that had a temporary fault
  * @mark: ties this to the inode, and reports writes
  * @node: in one of the lists of files that have @data
- * @name: the path by which it was first met, for root's eyes only
+ * @name: the path by which it was first seen; shown only to root
  */
 struct uw_file {
 	struct uw_file_data __rcu *data;

@@ -12,7 +12,7 @@ static enum uw_fault last_fault;
 static char last_message[UW_MESSAGE_SIZE];
 static unsigned int last_generation;
 
-/* What was found out about one converter says nothing of the next. */
+/* A recorded fault no longer applies once the converter parameter has been set again. */
 static enum uw_fault current_fault(void)
 {
 	return last_generation == READ_ONCE(uw_converter_generation) ? last_fault : UW_OK;
@@ -22,7 +22,7 @@ static void log_fault(enum uw_fault fault, const char *message)
 {
 	char *path __free(kfree) = uw_converter_path();
 
-	/* Without a path, the administrator has switched it off. */
+	/* An empty path means that the administrator has switched the converter off. */
 	if (path && *path)
 		pr_err_ratelimited("the converter %*pE fails on every file, so stacks are cut: %s%s%*pE\n",
 				   (int)strlen(path), path, uw_faults[fault].text,

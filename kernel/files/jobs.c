@@ -20,7 +20,7 @@
 #include "loader.h"
 
 /* A cancelled job ends at once, unless it is amid a large table or a read that hangs. */
-#define CANCEL_PATIENCE	(10 * HZ)
+#define CANCEL_TIMEOUT	(10 * HZ)
 
 /* Jobs that run at once: root's, those of one other user, and those of all other users. */
 #define MAX_ACTIVE_OF_ROOT	clamp(num_online_cpus(), 4U, 16U)
@@ -32,9 +32,10 @@
 
 static unsigned int converter_timeout_ms = 30000;
 module_param(converter_timeout_ms, uint, 0644);
-MODULE_PARM_DESC(converter_timeout_ms, "Time after which reading and converting a file is given up");
+MODULE_PARM_DESC(converter_timeout_ms,
+		 "Time after which reading and converting a file is given up");
 
-/* It pins the module and the file until it has run. Its pointers to const are only compared. */
+/* Loads one file. A job pins the module and the file; its const pointers are only compared. */
 struct job {
 	struct list_head node;
 	struct work_struct work;
@@ -124,7 +125,7 @@ static int run_thread(void *argument)
 /* Return: %false if the job has been cancelled, which spoils the result. */
 static bool run_killably(struct job *job, const struct uw_source *source, struct uw_file_data *data)
 {
-	struct thread_work work = { job, source, data, COMPLETION_INITIALIZER_ONSTACK(work.killable) };
+	struct thread_work work = { job, source, data };
 	struct task_struct *thread = kthread_create(run_thread, &work, KBUILD_MODNAME);
 
 	if (IS_ERR(thread)) {
@@ -132,6 +133,7 @@ static bool run_killably(struct job *job, const struct uw_source *source, struct
 		return source;
 	}
 
+	init_completion(&work.killable);
 	get_task_struct(thread);
 	wake_up_process(thread);
 	wait_for_completion(&work.killable);
@@ -139,7 +141,7 @@ static bool run_killably(struct job *job, const struct uw_source *source, struct
 	wait_event_idle_timeout(job->wait, READ_ONCE(work.done) || READ_ONCE(job->cancelled),
 				time_limit());
 	send_sig(SIGKILL, thread, true);
-	/* A read may outlast the signal, and to wait in kthread_stop() would look like a hang. */
+	/* A read may outlast SIGKILL. Wait idly: kthread_stop() would trip the hung-task check. */
 	wait_event_idle(job->wait, READ_ONCE(work.done));
 	kthread_stop(thread);
 	put_task_struct(thread);
@@ -147,7 +149,7 @@ static bool run_killably(struct job *job, const struct uw_source *source, struct
 }
 
 /* Only a file that is known to be good can show that the converter is broken. */
-static noinline void judge_converter(struct job *job)
+static noinline void check_converter(struct job *job)
 {
 	struct uw_file_data test = {};
 
@@ -158,7 +160,7 @@ static noinline void judge_converter(struct job *job)
 		uw_health_note(&test);
 }
 
-/* A queue must not pin the module for hours. Whoever still wants the file asks again. */
+/* A job that waited too long is dropped, so a backlog cannot pin the module for hours. */
 static bool is_still_wanted(const struct job *job)
 {
 	return !READ_ONCE(job->cancelled) &&
@@ -170,7 +172,7 @@ static void run_job(struct work_struct *work)
 	struct job *job = container_of(work, struct job, work);
 
 	if (is_still_wanted(job) && run_killably(job, &job->source, job->data)) {
-		judge_converter(job);
+		check_converter(job);
 		uw_file_publish(job->file, &job->source, job->data);
 	} else {
 		uw_file_data_free(job->data);
@@ -197,7 +199,7 @@ static bool wants_loading(struct uw_file *file)
 }
 
 /**
- * uw_job_start() - have a file loaded, unless it is or is being
+ * uw_job_start() - have a file loaded, unless it is loaded or loading already
  * @file: the file
  * @source: its bytes
  * @task: whom it is wanted for
@@ -244,7 +246,7 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 
 static bool is_loading(struct uw_file *file)
 {
-	/* Pairs with run_job(). */
+	/* Pairs with the release in run_job(). */
 	return smp_load_acquire(&file->loading);
 }
 
@@ -252,17 +254,17 @@ static bool is_loading(struct uw_file *file)
  * uw_job_wait() - wait for a file's job
  * @file: the file
  * @deadline: in jiffies; wait no longer than this
- * @patience: nor than this many jiffies from the job's start, so that a slow
+ * @max_wait: the limit in jiffies from the job's start, so that a slow
  *	file holds a task up once and not at each sample
  * @freezable: %TASK_FREEZABLE or %TASK_FREEZABLE_UNSAFE, or 0 if the task must not freeze
  *
  * Context: May sleep, killably.
  * Return: whether the job is done.
  */
-bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long patience,
+bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long max_wait,
 		 unsigned int freezable)
 {
-	unsigned long give_up = READ_ONCE(file->load_started) + patience;
+	unsigned long give_up = READ_ONCE(file->load_started) + max_wait;
 	unsigned int state = TASK_KILLABLE | TASK_NOLOAD | freezable;
 	DEFINE_WAIT(wait);
 
@@ -287,7 +289,7 @@ bool uw_jobs_exist(void)
 	return !list_empty(&jobs);
 }
 
-/* Anybody can mount and unmount in a user namespace. */
+/* Only unmounts in the initial user namespace are trusted: anybody can create another. */
 static bool is_privileged(void)
 {
 	return current_user_ns() == &init_user_ns;
@@ -304,7 +306,7 @@ static void cancel(struct job *job)
 	WRITE_ONCE(job->cancelled, true);
 	wake_up(&job->wait);
 
-	/* It has only to let go of its file, so it need not wait behind those that are stuck. */
+	/* A cancelled job only closes its file, so move it out from behind jobs that are stuck. */
 	if (!job->queued || cancel_work(&job->work))
 		queue_work(uw_workqueue, &job->work);
 	job->queued = true;
@@ -319,7 +321,7 @@ static void cancel_in_the_way(const struct vfsmount *mount)
 		if (!is_in_the_way(job, mount))
 			continue;
 
-		/* Others may want a file that a user has only bound to his mount, so he waits. */
+		/* Others may need a file that the user only bind-mounted: wait, do not cancel. */
 		job->awaited = true;
 		if (is_privileged() || job->users_fs)
 			cancel(job);
@@ -348,7 +350,7 @@ static bool is_still_held(const struct vfsmount *mount)
  */
 void uw_jobs_release_mount(const struct vfsmount *mount)
 {
-	unsigned long deadline = jiffies + CANCEL_PATIENCE;
+	unsigned long deadline = jiffies + CANCEL_TIMEOUT;
 
 	cancel_in_the_way(mount);
 	while (is_still_held(mount) && time_before(jiffies, deadline) &&

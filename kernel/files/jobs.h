@@ -6,7 +6,7 @@
 #include "source.h"
 
 int uw_job_start(struct uw_file *file, const struct uw_source *source, struct task_struct *task);
-bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long patience,
+bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long max_wait,
 		 unsigned int freezable);
 
 bool uw_jobs_exist(void);

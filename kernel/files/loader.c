@@ -55,7 +55,7 @@ static enum uw_fault read_own(const struct uw_source *source, const struct uw_ex
 	return uw_source_read(source, extent->offset, bytes, extent->size) ? UW_OK : UW_FAULT_READ;
 }
 
-/* The own section is judged by itself first, so that neither source is blamed for the other. */
+/* Validate the file's own section alone first, so that its faults are not the converter's. */
 static void load_own(const struct uw_source *source, struct uw_section *section,
 		     struct uw_file_data *data)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rule cache is keyed by an address plus a secret number, the salt, and is never flushed:
- * a new salt makes the old entries miss. Each address space has a salt of its own. A global
- * one is added to it, for changes to files.
+ * Makes salts. A salt is a secret number that is added to an address to form a key of the rule
+ * cache. The cache is never flushed: a new salt makes the old entries miss. Each address space has
+ * its own salt, and a global one is added to it to cover changes to files.
  */
 #include <linux/cache.h>
 #include <linux/random.h>
@@ -20,10 +20,10 @@ u64 uw_new_salt(void)
 	return siphash_1u64(atomic64_inc_return(&nr_salts), &salt_key);
 }
 
-/* After a change to a file, which any address space may have mapped. */
+/* Invalidates the cached rules of every address space, after a change to a file. */
 void uw_forget_cached_rules(void)
 {
-	/* Fully ordered; pairs with uw_space_salt(). */
+	/* Fully ordered; pairs with the smp_rmb() in uw_space_salt(). */
 	atomic64_add_return(uw_new_salt(), &uw_global_salt);
 }
 

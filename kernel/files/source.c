@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the file that a table is made from, and decides which user the table is charged to. */
 #include <linux/cred.h>
 #include <linux/highuid.h>
 #include <linux/magic.h>
@@ -19,7 +20,7 @@ struct uw_source uw_source_get(const struct uw_source *borrowed)
 	return source;
 }
 
-/* Context: A worker. When this returns the mount is free, which fput() would put off. */
+/* Context: A worker. Closes synchronously, so that the mount is free when this returns. */
 void uw_source_put(const struct uw_source *source)
 {
 	if (source->file)
@@ -38,7 +39,7 @@ bool uw_has_true_owner(const struct inode *inode)
  * @source: the file
  * @task: who wants its table
  *
- * It is the owner, so that a user who is past his limits cannot keep a table from others
+ * The file's owner is charged, so that a user past their limits cannot deny others a table
  * by asking first. All the IDs of a user namespace count as the user who made it, unless
  * that is root: root's share is not for a container, nor for what may be a user's server.
  *
@@ -86,7 +87,7 @@ static bool read_file(struct file *file, u64 offset, void *buffer, size_t size)
 
 /*
  * This can block for as long as the file system likes, and the profiled task may
- * be the one that serves it. So only workers and the converter call it.
+ * be the one that serves it. So only jobs and the converter call it.
  */
 bool uw_source_read(const struct uw_source *source, u64 offset, void *buffer, size_t size)
 {
@@ -101,7 +102,7 @@ bool uw_source_read(const struct uw_source *source, u64 offset, void *buffer, si
 		return true;
 	}
 
-	/* Security modules check each read, and it is the opener whom they have allowed. */
+	/* Security modules check each read, so use the credentials of the file's opener. */
 	own_cred = override_creds(source->file->f_cred);
 	done = read_file(source->file, offset, buffer, size);
 	revert_creds(own_cred);

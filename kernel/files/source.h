@@ -11,8 +11,8 @@
 
 /**
  * struct uw_source - a file, or the kernel's image of the vDSO
- * @file: the former
- * @image: the latter
+ * @file: the file, or %NULL
+ * @image: the vDSO image, if there is no @file
  * @size: of either
  * @memcg: the cgroup of the task that wants its table; only after uw_source_get()
  */
@@ -30,8 +30,8 @@ bool uw_has_true_owner(const struct inode *inode);
 kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task);
 
 /*
- * Who is charged for work on @bytes of SFrame. An ordinary file must not push a profiled
- * cgroup over its limit; but work takes some ten times its input, and users choose that.
+ * The cgroup to charge for building a table from @bytes of SFrame. Ordinary files are free, so that
+ * profiling cannot push a cgroup over its limit. Huge ones, needing ten times @bytes, are not.
  */
 static inline struct mem_cgroup *uw_source_memcg(const struct uw_source *source, size_t bytes)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A job holds its file open, which must not make umount() fail. */
+/* Hooks umount() to cancel the jobs whose open files would make it fail with EBUSY. */
 #include <linux/security.h>
 
 #include "compat/hooks.h"
@@ -21,7 +21,7 @@ static int prepare_umount(struct vfsmount *mount, int flags)
 
 UW_DEFINE_PINNED(security_sb_umount, prepare_umount);
 
-UW_CHOOSER(security_sb_umount, fregs)
+UW_REDIRECT_TARGET(security_sb_umount, fregs)
 {
 	bool lazy = uw_argument(fregs, 1, int) & MNT_DETACH;
 

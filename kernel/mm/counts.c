@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counts of walks: in all, by process, and by the place where the stack was cut.
+ * Counts walks: in all, by process, and by the place where the stack was cut.
  *
  * The places that cut the most stacks are kept in fixed memory. A new place takes over the
  * least frequent entry of its set, so a count is a lower bound. Each CPU counts
@@ -106,7 +106,7 @@ static noinline void note_cut(struct uw_space *space, const struct unwind_user_t
 				     trace->end);
 }
 
-/* Context: With preemption disabled, which keeps the space; the task cannot change its mm. */
+/* Context: With preemption disabled, which keeps the space alive. The task's mm is stable. */
 void uw_count_walk(const struct unwind_user_trace *trace)
 {
 	struct uw_space *space;

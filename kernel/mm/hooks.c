@@ -19,7 +19,7 @@ UW_CALLBACK(uprobe_dup_mmap, fregs)
 		      uw_argument(fregs, 1, struct mm_struct *));
 }
 
-/* The last user has gone, by exit or by exec. */
+/* The mm has lost its last user, by exit or by exec. */
 UW_CALLBACK(uprobe_clear_state, fregs)
 {
 	uw_space_exit(uw_argument(fregs, 0, struct mm_struct *));

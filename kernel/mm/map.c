@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes maps from VMAs, and finds addresses in them. */
+/* Builds and searches maps. A map is an immutable copy of an mm's executable VMAs, for NMIs. */
 #include <linux/cleanup.h>
 
 #include <asm/unwind_user_task.h>
@@ -8,7 +8,7 @@
 #include "compat/versions.h"
 #include "map.h"
 
-/* The most ranges of a map that are code but, for the moment, not executable. */
+/* Limit on a map's "unlocked" ranges: JIT code that is writable for now, and not executable. */
 #define MAX_UNLOCKED	1024U
 
 /* Past %UW_MAX_CHANGES, the nearest interval grows to take in the new one. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A copy of what is executable in an address space, which an NMI can read. */
+/* Maps, and the mappings that their ranges refer to. See map.c. */
 #ifndef _UNWIND_USER_MAP_H
 #define _UNWIND_USER_MAP_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sets of registered sections. A JIT may add thousands, so each change takes log time. */
+/* Keeps sets of registered sections, in a tree because a JIT may add thousands. */
 #include "base/core.h"
 #include "sections.h"
 

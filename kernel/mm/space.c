@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Address spaces: from an mm and an address to a rule, without a lock.
+ * A space is the module's state for one mm: its map, its registered sections and its salt. This
+ * file leads from an mm and an address to a rule, without a lock.
  *
- * The hooks cannot sleep, so they only note where a map is out of date. A walk
- * that comes there is told "not ready", and has the task make a new map.
+ * The hooks cannot sleep, so they only note where a map is out of date. A walk that reaches such an
+ * address is told "not ready", and has the task make a new map.
  */
 #include <linux/cleanup.h>
 #include <linux/hashtable.h>
@@ -14,20 +15,20 @@
 #include "base/stats.h"
 #include "space.h"
 
-/* A map takes time for each VMA. Past this many, one for each mmap() would add up to too much. */
+/* Building a map visits every VMA, so larger address spaces do not rebuild it at each mmap(). */
 #define MAX_EAGER_VMAS	1024
 
 static DEFINE_HASHTABLE(spaces, 12);
 static DEFINE_RAW_SPINLOCK(spaces_lock);
 static unsigned long nr_spaces;
 
-/* Whether changes to mappings are being seen. Only then may there be maps. */
+/* Whether the watch (see watch.c) is on. Maps exist only while it is. */
 static bool watched;
 
-/* After a change, under the lock: whoever sees the new salt sees the change. */
+/* Context: Under the space's lock, after a change. Whoever sees the new salt sees the change. */
 static void change_salt(struct uw_space *space)
 {
-	/* Pairs with uw_space_salt(). */
+	/* Pairs with the smp_rmb() in uw_space_salt(). */
 	smp_store_release(&space->salt, uw_new_salt());
 }
 
@@ -36,7 +37,7 @@ static void change_salt(struct uw_space *space)
 
 bool uw_spaces_are_watched(void)
 {
-	/* Pairs with uw_spaces_start_watching(). */
+	/* Pairs with the release in uw_spaces_start_watching(). */
 	return smp_load_acquire(&watched);
 }
 
@@ -151,7 +152,7 @@ enum uw_code uw_space_mapping(struct uw_space *space, unsigned long address,
 	if (!space)
 		return UW_CODE_NOT_READY;
 
-	/* This may have interrupted the writer, so it cannot wait for it. */
+	/* A walk may have interrupted the writer, so it must not spin on the seqcount. */
 	seq = raw_seqcount_begin(&space->seq);
 	map = rcu_dereference(space->map);
 	if (!map || uw_changes_meet(&space->changes, address, address + 1) ||
@@ -292,7 +293,7 @@ bool uw_space_update_map(struct uw_space *space, bool force)
 		return false;
 	}
 
-	/* Truncation and the second half of munmap() run beside a reader of the mmap lock. */
+	/* Keep changes noted meanwhile: truncation and munmap() can run beside a reader. */
 	scoped_guard(raw_spinlock, &space->lock)
 		old = replace_map(space, map, seq == raw_read_seqcount(&space->seq));
 	uw_map_put(old);
@@ -382,7 +383,7 @@ bool uw_space_map_can_wait(struct mm_struct *mm)
 	if (mm->map_count <= MAX_EAGER_VMAS)
 		return false;
 
-	/* One change too many would be merged with another, and take in the code between them. */
+	/* Once the list is full, changes are merged and would cover valid code between them. */
 	guard(rcu)();
 	space = uw_space_find(mm);
 	return space && rcu_access_pointer(space->map) && !READ_ONCE(space->prepared) &&
@@ -408,7 +409,7 @@ void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm)
 	}
 
 	scoped_guard(raw_spinlock, &parent->lock) {
-		/* A map that is copied while they are being dropped might be overlooked. */
+		/* Copy no map while the watch ends: uw_spaces_stop_watching() could miss it. */
 		if (uw_spaces_are_watched())
 			map = locked(parent, map);
 		if (map)
@@ -435,7 +436,7 @@ void uw_space_exit(struct mm_struct *mm)
 		remove_space(space);
 }
 
-/* Whoever starts the watch must not wait for another's locks. */
+/* Only tries the locks: the task that starts the watch must not block on another process. */
 static void try_to_make_map(struct uw_space *space)
 {
 	CLASS(uw_charge_mm, charge)(space->mm);
@@ -484,7 +485,7 @@ void uw_spaces_stop_watching(void)
 	unsigned int bucket;
 
 	WRITE_ONCE(watched, false);
-	/* Waits for the forks that saw it still set, and so may copy a map. */
+	/* Wait for forks that still saw the watch on, since they may copy a map. */
 	synchronize_rcu();
 
 	for (bucket = 0; bucket < HASH_SIZE(spaces); bucket++) {
@@ -533,7 +534,7 @@ void uw_spaces_exit(void)
 	hash_for_each_safe(spaces, bucket, next, space, node)
 		remove_space(space);
 
-	/* Freeing a space is what sends its map and its sections on their way. */
+	/* Two rounds: freeing a space queues further RCU work for its map and its sections. */
 	for (round = 0; round < 2; round++) {
 		rcu_barrier();
 		flush_workqueue(uw_workqueue);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the module keeps for each address space that it has had to do with. */
+/* The module's state for each address space. See space.c. */
 #ifndef _UNWIND_USER_SPACE_H
 #define _UNWIND_USER_SPACE_H
 
@@ -39,7 +39,7 @@ struct uw_space_counts {
  * @changes: where @map is out of date
  * @lock: protects all that changes above; hooks take it, walks do not
  * @mutex: held to make a new map or to change @sections; outside the mmap lock
- * @prepared: root wants its very first walk whole, so each watch begins with a map
+ * @prepared: root has preloaded its tables, so it gets a map whenever the watch starts
  * @free_work: for freeing
  * @counts: for "unwindctl status --pid"; last, away from what walks read
  */
@@ -58,7 +58,7 @@ struct uw_space {
 	struct uw_space_counts counts;
 };
 
-/* To be read before any rule that is cached under it. */
+/* Read the salt before looking up any rule that will be cached under it. */
 static inline u64 uw_space_salt(const struct uw_space *space)
 {
 	u64 salt = READ_ONCE(space->salt) + atomic64_read(&uw_global_salt);

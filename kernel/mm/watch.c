@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hooks on mmap, munmap and context switches cost every task something, so
- * they are attached only while somebody collects stacks. Without them a map
- * cannot be trusted: all are dropped when the watch ends. Tables stay.
+ * Starts and stops the watch: the hooks on mmap, munmap and context switches. They cost every task
+ * something, so they are attached only while somebody collects stacks. Without them a map cannot be
+ * kept up to date, so all maps are dropped when the watch ends. Tables stay.
  */
 #include <linux/cleanup.h>
 #include <linux/rwsem.h>
@@ -62,7 +62,7 @@ static void check_idle(struct work_struct *work)
 	unsigned long walks = uw_stat(UW_STAT_WALKS);
 	bool stopped = false;
 
-	/* A reader may be stuck on some mmap lock, and a waiting writer would hold up the rest. */
+	/* Only try: a reader may be stuck on an mmap lock, and a waiting writer blocks the rest. */
 	if (walks == last_walks && !is_wanted() && down_write_trylock(&watch_sem)) {
 		stopped = !is_wanted();
 		if (stopped)

@@ -6,7 +6,7 @@
 
 #include "base/core.h"
 
-/* A reader can make the copy wait for ever. Removing the file would then wait too. */
+/* Pins the module: the copy to user space can block for ever, and so would proc_remove(). */
 static inline ssize_t uw_read_listing(struct kiocb *iocb, struct iov_iter *to)
 {
 	ssize_t result;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /proc/unwind_user. Anyone may read the counts; only root may learn paths and offsets. */
+/* Creates /proc/unwind_user. Anyone may read the counts; only root sees paths and offsets. */
 #include <linux/cleanup.h>
 
-#include "base/core.h"
 #include "base/stats.h"
 #include "files/file.h"
 #include "files/health.h"
@@ -74,7 +73,7 @@ static int open_listing(struct inode *inode, struct file *file)
 	return single_open(file, pde_data(inode), NULL);
 }
 
-/* A seek waits for nothing but such a read, so it needs no pin of its own. */
+/* A seek can block only behind uw_read_listing(), which has pinned the module already. */
 static const struct proc_ops listing_ops = {
 	.proc_open = open_listing,
 	.proc_read_iter = uw_read_listing,

@@ -152,7 +152,7 @@ static int show_process(struct seq_file *seq, void *unused)
 	struct mm_struct *mm;
 	int error;
 
-	/* No process has been named: somebody copies the whole directory. */
+	/* No PID was written, as when the whole directory is copied: show nothing. */
 	if (!seq->private)
 		return 0;
 
@@ -181,7 +181,7 @@ static ssize_t choose_process(struct file *file, const char __user *text, size_t
 	if (!file_ns_capable(file, &init_user_ns, CAP_SYS_PTRACE))
 		return -EPERM;
 
-	/* The copy may wait for ever, as that of uw_read_listing() may. */
+	/* Pin the module, since the copy from user space can block for ever. */
 	if (!uw_pin_module())
 		return -EBUSY;
 	error = kstrtoint_from_user(text, size, 10, &number);

@@ -5,7 +5,7 @@
  */
 #include <unwind_user/sframe.h>
 
-/* Version 1 does not record it; this fits every PLT that ld 2.40 describes. */
+/* Version 1 does not record the size of a PLT stub; 16 fits every PLT of ld 2.40. */
 #define V1_REPEAT	16
 
 static const struct uw_sframe_abi abis[] = {

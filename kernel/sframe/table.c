@@ -13,7 +13,7 @@ static u32 nr_buckets(const struct uw_table *table)
 	return (table->span >> table->bucket_shift) + 1;
 }
 
-/* Three bytes a row will do, unless that makes the buckets cost more than the fourth. */
+/* Use three bytes a row, unless the extra buckets would cost more than a fourth byte. */
 static void choose_layout(struct uw_table *table)
 {
 	u8 wanted_shift = fls(table->span / DIV_ROUND_UP(table->nr_rows, ROWS_PER_BUCKET) / 2);
@@ -113,7 +113,7 @@ const struct uw_rule *uw_table_find(const struct uw_table *table, u64 address)
 			high = middle;
 	}
 
-	/* This may be an earlier bucket's row. There is always one: the first is at 0. */
+	/* The row may be in an earlier bucket. One always exists: the first row is at 0. */
 	rule = read_row(table, low - 1) & rule_mask;
 	return rule ? &table->rules[rule] : NULL;
 }

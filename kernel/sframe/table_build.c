@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decodes and checks every row once, so that look-ups need check nothing. */
+/* Builds a table. Every row is decoded and checked once, so that look-ups need no checks. */
 #include "table_build.h"
 
 #define GAP	0	/* index of the rule that says nothing */

@@ -42,7 +42,7 @@ void uw_function_list_free(struct uw_function_list *list);
 void uw_detect_plt_faults(struct uw_part *part);
 void uw_fix_plt_size(const struct uw_part *part, struct uw_sframe_function *function);
 void uw_fix_plt_row(const struct uw_part *part, u32 index,
-		     const struct uw_sframe_function *function, struct uw_sframe_row *row);
+		    const struct uw_sframe_function *function, struct uw_sframe_row *row);
 
 /*
  * Opens the table at *@offset and steps over it. gold, lld and mold do not

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * GNU ld writes the SFrame of x86-64 PLTs itself, and gets some of it wrong.
+ * Fixes the SFrame that GNU ld writes for x86-64 PLTs, some of which is wrong.
  * The faults are recognised by rows that no correct PLT has:
  *
  * - ld 2.44 to 2.46 give .plt.got the single row SP+16. Its stubs push nothing.
@@ -88,13 +88,13 @@ void uw_detect_plt_faults(struct uw_part *part)
 
 void uw_fix_plt_size(const struct uw_part *part, struct uw_sframe_function *function)
 {
-	/* Like any function, it must not wrap around. */
+	/* The corrected size must not make the function wrap around the address space. */
 	if (part->ibt_plt && function->repeat && function->nr_rows == 1)
 		function->size = min_t(u64, part->plt_sec_rest, ~function->start);
 }
 
 void uw_fix_plt_row(const struct uw_part *part, u32 index,
-		     const struct uw_sframe_function *function, struct uw_sframe_row *row)
+		    const struct uw_sframe_function *function, struct uw_sframe_row *row)
 {
 	if (!part->section->from_linker || part->sframe.abi->id != SFRAME_ABI_X86_64 ||
 	    row->rule.kind != UW_RULE_STEP)

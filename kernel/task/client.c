@@ -9,7 +9,7 @@
 struct unwind_user_client __rcu *uw_clients[BITS_PER_LONG] __read_mostly;
 static DEFINE_MUTEX(clients_lock);
 
-/* scripts/check-indirect-calls knows this one by name. */
+/* scripts/check-indirect-calls knows this function by name. */
 void uw_call_client(struct unwind_user_client *client, struct uw_slot *slot,
 		    const struct unwind_user_trace *trace)
 {

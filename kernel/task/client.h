@@ -15,7 +15,7 @@ static inline struct unwind_user_client *uw_first_client_in(unsigned long bits)
 void uw_call_client(struct unwind_user_client *client, struct uw_slot *slot,
 		    const struct unwind_user_trace *trace);
 
-/* As unwind_user_register() and its inverse, for a client that keeps the watch up otherwise. */
+/* As unwind_user_register() and unwind_user_unregister(), but without holding the watch. */
 int uw_client_add(struct unwind_user_client *client);
 void uw_client_remove(struct unwind_user_client *client);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * All the sleeping that a deferred walk does. The walker itself never faults or
- * waits: it says what stopped it, that is dealt with here, and it runs again.
+ * Resolves what cut a deferred walk short. The walker never faults or waits: it reports the missing
+ * map, table or page, this file fetches that, and the walk is run again.
  */
 #include <linux/cleanup.h>
 #include <linux/mm.h>
@@ -19,7 +19,7 @@
 
 /* Enough for a stack of a thousand frames, each on a page of its own that is swapped out. */
 #define MAX_ATTEMPTS	1200
-/* Another thread can undo the work; but it could do so for ever. */
+/* Retries at one address are limited, since another thread could keep undoing the work. */
 #define MAX_REPEATS	3
 
 static unsigned int wait_ms = 50;
@@ -33,8 +33,8 @@ static void unlock_space(struct uw_space *space)
 	uw_watch_end();
 }
 
-/* For a worker, a lock that is held is a reason to come back later. */
-static bool got_at_once(struct uw_attempts *attempts, bool locked)
+/* Records a failed trylock: a worker must not block, and tries again later instead. */
+static bool note_trylock(struct uw_attempts *attempts, bool locked)
 {
 	attempts->would_wait |= !locked;
 	return locked;
@@ -42,8 +42,8 @@ static bool got_at_once(struct uw_attempts *attempts, bool locked)
 
 static bool lock_mappings(struct mm_struct *mm, struct uw_attempts *attempts)
 {
-	return attempts->on_behalf ? got_at_once(attempts, mmap_read_trylock(mm)) :
-				   !mmap_read_lock_killable(mm);
+	return attempts->on_behalf ? note_trylock(attempts, mmap_read_trylock(mm)) :
+				     !mmap_read_lock_killable(mm);
 }
 
 /* Context: After uw_watch_begin(), which this undoes if it fails. */
@@ -51,8 +51,8 @@ static struct uw_space *lock_watched_space(struct mm_struct *mm, struct uw_attem
 {
 	struct uw_space *space = uw_space_get(mm);
 
-	if (space && (attempts->on_behalf ? got_at_once(attempts, mutex_trylock(&space->mutex)) :
-					  !mutex_lock_killable(&space->mutex))) {
+	if (space && (attempts->on_behalf ? note_trylock(attempts, mutex_trylock(&space->mutex)) :
+					    !mutex_lock_killable(&space->mutex))) {
 		if (lock_mappings(mm, attempts))
 			return space;
 		mutex_unlock(&space->mutex);
@@ -61,7 +61,7 @@ static struct uw_space *lock_watched_space(struct mm_struct *mm, struct uw_attem
 	return NULL;
 }
 
-/* Takes all that a new map needs. */
+/* Takes the locks needed to make a map: the watch, the space's mutex and the mmap lock. */
 static struct uw_space *lock_space(struct mm_struct *mm, struct uw_attempts *attempts)
 {
 	return uw_watch_begin() ? NULL : lock_watched_space(mm, attempts);
@@ -94,7 +94,7 @@ static const struct uw_mapping *file_mapping_at(struct uw_space *space, unsigned
 	return mapping && mapping->file ? mapping : NULL;
 }
 
-/* Return: a reference to the file at @address, which is loaded or being so; %NULL; or an error. */
+/* Return: a reference to the file at @address, loaded or loading; %NULL; or an error. */
 static struct uw_file *start_loading(struct uw_space *space, unsigned long address,
 				     struct task_struct *task)
 {
@@ -125,9 +125,9 @@ static struct uw_file *start_loading(struct uw_space *space, unsigned long addre
 	return mapping->file;
 }
 
-static unsigned long patience(void)
+static unsigned long wait_limit(void)
 {
-	/* This is also true of a task that a real-time one is waiting for. */
+	/* Real-time tasks, tasks boosted by one, and the converter itself never wait. */
 	if (rt_prio(current->prio) || current->policy == SCHED_DEADLINE ||
 	    uw_current_is_converter())
 		return 0;
@@ -137,7 +137,7 @@ static unsigned long patience(void)
 static bool get_table(unsigned long address, struct uw_attempts *attempts)
 {
 	struct uw_space *space = lock_space(current->mm, attempts);
-	unsigned long jiffies_to_wait = attempts->on_behalf ? 0 : patience();
+	unsigned long jiffies_to_wait = attempts->on_behalf ? 0 : wait_limit();
 	struct uw_file *file;
 	bool loaded;
 
@@ -151,7 +151,7 @@ static bool get_table(unsigned long address, struct uw_attempts *attempts)
 		return !file;
 	}
 
-	/* exec holds a mutex, which a frozen task must not. */
+	/* exec holds cred_guard_mutex, and a task must not freeze with a lock held. */
 	loaded = uw_job_wait(file, attempts->started + jiffies_to_wait, jiffies_to_wait,
 			     current->in_execve ? 0 : TASK_FREEZABLE);
 	uw_file_put(file);
@@ -197,7 +197,7 @@ int uw_prepare_table(struct mm_struct *mm, unsigned long address)
 	if (IS_ERR_OR_NULL(file))
 		return PTR_ERR_OR_ZERO(file);
 
-	/* A write holds off the freezing of its file system, which for procfs never comes. */
+	/* Freezing with the write's sb_writers lock held is safe: procfs is never frozen. */
 	if (uw_job_wait(file, jiffies + MAX_JIFFY_OFFSET / 2, MAX_JIFFY_OFFSET / 2,
 			TASK_FREEZABLE_UNSAFE))
 		error = result_of_job(file);
@@ -232,7 +232,7 @@ static bool fault_in_on_behalf(struct vm_area_struct *vma, unsigned long address
 	/* With these flags the mmap lock stays held. */
 	result = handle_mm_fault(vma, address, FAULT_FLAG_REMOTE | FAULT_FLAG_ALLOW_RETRY |
 				 FAULT_FLAG_RETRY_NOWAIT, NULL);
-	return got_at_once(attempts, !(result & VM_FAULT_RETRY)) && !(result & VM_FAULT_ERROR);
+	return note_trylock(attempts, !(result & VM_FAULT_RETRY)) && !(result & VM_FAULT_ERROR);
 }
 
 static bool fault_in(unsigned long address, unsigned long sp, struct uw_attempts *attempts)
@@ -289,7 +289,7 @@ static bool is_worth_trying(unsigned long address, struct uw_attempts *attempts)
 
 /**
  * uw_resolve_cut() - try to remove what stopped a walk in the current address space
- * @cut: what did
+ * @cut: why the walk stopped
  * @sp: the stack pointer that the walk started from
  * @attempts: what this walk has tried before
  *

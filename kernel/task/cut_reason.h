@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What stops a walk that a task could remove by sleeping. */
+/* Reasons for a cut stack that can be resolved in a context that may sleep. */
 #ifndef _UNWIND_USER_CUT_REASON_H
 #define _UNWIND_USER_CUT_REASON_H
 
@@ -23,10 +23,10 @@ static inline bool uw_cut_may_resolve(struct uw_cut_reason cut)
 	return cut.kind && cut.kind != UW_CUT_GUESS;
 }
 
-/* What one walk has spent on its cuts. It starts out zeroed, apart from the first. */
+/* One walk's attempts to resolve cuts. All members but @on_behalf start out as zero. */
 struct uw_attempts {
-	struct task_struct *on_behalf;	/* whom a worker acts for; it must not wait */
-	bool would_wait;		/* so it has given up for now */
+	struct task_struct *on_behalf;	/* the task that a worker acts for, or NULL */
+	bool would_wait;		/* the worker gave up rather than wait */
 	unsigned int nr_attempts;
 	unsigned int nr_repeats;
 	unsigned long last_address;

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Deferral. A request from any context gets a cookie, and one walk on the way back
- * to user mode serves all the requests of a kernel entry.
+ * Defers walks. A request from any context gets a cookie, and one walk on the way back to user mode
+ * serves all the requests of a kernel entry.
  *
- * A slot belongs to one task, so its only rivals are the interrupts and probes that
- * hit that task. Whoever changes a slot or delivers marks the CPU busy, and a
- * request that finds it so is refused unless it would change nothing; the client
- * then walks at once.
+ * A slot belongs to one task, so it races only with the interrupts and probes that hit that task.
+ * Code that changes a slot or delivers marks the CPU busy. A request that finds the CPU busy is
+ * refused unless it would change nothing; the client then walks at once.
  */
 #include <linux/cleanup.h>
 #include <linux/export.h>
@@ -24,12 +23,12 @@
 #define MAX_FRAMES_AT_SWITCH	512
 #define WORK_FRAMES		1024
 #define ID_CPU_SHIFT		48
-/* In bytes, of the instruction on any architecture. */
+/* The longest system call instruction of any architecture, in bytes. */
 #define MAX_SYSCALL_SIZE	4
 
 /**
  * struct cpu_state - what deferral keeps for a CPU
- * @busy: see above
+ * @busy: a slot is being changed or a stack delivered on this CPU
  * @last_id: for cookies and walk IDs, which never look like user addresses or perf's markers
  * @done_task: the task that last finished its work here
  * @done_entry: its uw_arch_entry_fingerprint() then
@@ -64,7 +63,7 @@ static __always_inline struct cpu_state *enter(void)
 		return NULL;
 	}
 
-	/* Whatever interrupts between the test and this runs to its end first. */
+	/* No atomics needed: an interrupt between the test and the store finishes first. */
 	WRITE_ONCE(cpu->busy, true);
 	barrier();
 	return cpu;
@@ -125,22 +124,22 @@ static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot)
 }
 
 /*
- * Does all that the slot asks for. It may sleep, and requests that come meanwhile
- * join in. Return: the CPU's state, entered, so that none can come any more.
+ * Does all that the slot asks for. It may sleep, and also serves requests that arrive meanwhile.
+ * Return: the CPU's state, marked busy so that no further request is accepted.
  */
 static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 {
 	struct uw_attempts attempts = {};
 	struct uw_cut_reason cut;
 	struct cpu_state *cpu;
-	bool hopeful = true;
+	bool may_retry = true;
 
 	WRITE_ONCE(slot->working, true);
 	if (READ_ONCE(slot->work_flags) & (UW_WORK_MAP | UW_WORK_WATCH))
 		uw_prepare_map(slot->work_flags & UW_WORK_WATCH);
 
 	for (;;) {
-		/* This is preemptible task context, so it has interrupted nobody. */
+		/* enter() cannot fail: preemptible task context has interrupted nobody. */
 		cpu = enter();
 		if (!slot->waiting && !(slot->work_flags & UW_WORK_WALK))
 			return cpu;
@@ -149,12 +148,12 @@ static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 			walk(cpu, slot, slot->max_frames);
 
 		cut = cpu->outcome.cut;
-		if (likely(!cut.kind) || !hopeful)
+		if (likely(!cut.kind) || !may_retry)
 			break;
 
 		leave(cpu);
-		hopeful = uw_resolve_cut(cut, slot->state.regs.gpr[UW_REG_SP], &attempts);
-		if (hopeful)
+		may_retry = uw_resolve_cut(cut, slot->state.regs.gpr[UW_REG_SP], &attempts);
+		if (may_retry)
 			WRITE_ONCE(slot->walk_id, 0);
 	}
 
@@ -170,7 +169,7 @@ static void run_work(struct callback_head *work)
 	/* An exiting task was served while it had its memory. */
 	cpu = current->flags & PF_EXITING ? enter() : serve(slot);
 
-	/* Work that only made a map was not caused by the way to user mode. */
+	/* Only a request for a stack can cause the loop that would_loop() detects. */
 	if (slot->cookie) {
 		cpu->done_task = current;
 		cpu->done_entry = uw_arch_entry_fingerprint(task_pt_regs(current));
@@ -219,7 +218,7 @@ static bool may_be_amid_probe(const struct uw_slot *slot)
 				       (advance && advance == UW_BREAKPOINT_ADVANCE));
 }
 
-/* For a request that has interrupted the walk: the stack is yet to be delivered. */
+/* Lets a request that interrupted a walk share the pending delivery, if that satisfies it. */
 static noinline int join(struct unwind_user_client *client, unsigned int max_frames,
 			 unsigned int flags, u64 *cookie)
 {
@@ -269,7 +268,7 @@ static __always_inline bool ask_for_stack(struct cpu_state *cpu, struct uw_slot 
 
 static bool can_deliver_early(const struct uw_slot *slot)
 {
-	/* Amid a probe the live registers may be no better: the kernel can sleep to look it up. */
+	/* During a uprobe the registers may be half updated, and the task can sleep there. */
 	return READ_ONCE(slot->waiting) && !slot->working && !current->in_execve && current->mm &&
 	       !(unlikely(current->utask) && may_be_amid_probe(slot));
 }
@@ -357,7 +356,7 @@ int uw_defer_work(unsigned int flag)
 	return PTR_ERR_OR_ZERO(slot);
 }
 
-/* Also if it has been delivered: its cookie must not pass on to a new program. */
+/* True even after delivery, because exec must not pass the cookie on to the new program. */
 bool uw_deferred_is_pending(void)
 {
 	struct uw_slot *slot = READ_ONCE(current->task_works) ? uw_slot_find() : NULL;

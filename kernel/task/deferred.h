@@ -10,7 +10,7 @@
 /* Work for the task to do on its way to user mode, for the sake of later walks. */
 #define UW_WORK_MAP	0x1	/* bring the map up to date, if the watch is on */
 #define UW_WORK_WATCH	0x2	/* start the watch, and do the above */
-#define UW_WORK_WALK	0x4	/* remove whatever stops a walk of this stack */
+#define UW_WORK_WALK	0x4	/* fetch what a walk of this stack lacks */
 
 int uw_defer_work(unsigned int flag);
 

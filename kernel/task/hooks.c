@@ -19,7 +19,7 @@ UW_DEFINE_ORIGINAL(begin_new_exec);
 static struct tracepoint *sched_switch;
 
 /*
- * This sets PF_EXITING, after which nothing more is deferred. The task still has both its
+ * exit_signals() sets PF_EXITING, after which nothing more is deferred. The task still has both its
  * memory and its perf events; which of those it loses first depends on the kernel.
  */
 static void exit_and_flush(struct task_struct *task)
@@ -31,13 +31,14 @@ static void exit_and_flush(struct task_struct *task)
 
 UW_DEFINE_PINNED(exit_signals, exit_and_flush);
 
-/* While stacks are collected, one may yet be asked for before the flag is set. */
-UW_CHOOSER(exit_signals, fregs)
+/* While the watch is on, a request may still arrive before PF_EXITING is set. */
+UW_REDIRECT_TARGET(exit_signals, fregs)
 {
-	return uw_spaces_are_watched() || uw_deferred_is_pending() ? uw_pinned(exit_and_flush) : NULL;
+	return uw_spaces_are_watched() || uw_deferred_is_pending() ?
+	       uw_pinned(exit_and_flush) : NULL;
 }
 
-/* The last moment at which a thread has both its memory and its ID. */
+/* Delivers before exec replaces the thread's memory and, perhaps, its ID. */
 static int flush_and_exec(struct linux_binprm *bprm)
 {
 	int error;
@@ -50,7 +51,7 @@ static int flush_and_exec(struct linux_binprm *bprm)
 
 UW_DEFINE_PINNED(begin_new_exec, flush_and_exec);
 
-UW_CHOOSER(begin_new_exec, fregs)
+UW_REDIRECT_TARGET(begin_new_exec, fregs)
 {
 	return uw_deferred_is_pending() ? uw_pinned(flush_and_exec) : NULL;
 }
@@ -88,7 +89,7 @@ static struct uw_hook mapping_hooks[] = {
 	UW_OBSERVER(perf_event_mmap, "mmap_complete mmap_region", "mprotect_fixup"),
 };
 
-/* It runs before context_switch(), so the memory is still that of @prev. */
+/* The tracepoint fires before context_switch(), so the memory is still that of @prev. */
 static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 			    struct task_struct *next, unsigned int prev_state)
 {
@@ -106,7 +107,7 @@ static int attach_for_watch(void)
 		return error;
 
 	check_trace_callback_type_sched_switch(on_sched_switch);
-	/* After perf's and ftrace's probes, which may ask for this very stack. */
+	/* Lowest priority: run after perf's and ftrace's probes, which may request this stack. */
 	error = tracepoint_probe_register_prio(sched_switch, on_sched_switch, NULL, INT_MIN);
 	if (error)
 		uw_hooks_detach(mapping_hooks, ARRAY_SIZE(mapping_hooks));

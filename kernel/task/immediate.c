@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walks that cannot be deferred. What one lacks is fetched for the next. */
+/* Walks that cannot be deferred. A missing map or table is fetched for later walks. */
 #include <linux/cleanup.h>
 #include <linux/export.h>
 #include <linux/moduleparam.h>
@@ -11,21 +11,21 @@
 
 bool uw_stock_tools __read_mostly = true;
 module_param_named(stock_tools, uw_stock_tools, bool, 0644);
-MODULE_PARM_DESC(stock_tools, "Also use tables for the ordinary user stacks of perf, BPF and ftrace");
+MODULE_PARM_DESC(stock_tools,
+		 "Also use tables for the ordinary user stacks of perf, BPF and ftrace");
 
 /* As uw_walk_task(). Context: Any context, if uw_has_user_stack(). */
 void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_frames,
-			 bool impatient, struct uw_outcome *outcome)
+			 bool fp_fallback, struct uw_outcome *outcome)
 {
 	struct uw_user_state state __uninitialized;
 
 	guard(preempt)();
 	uw_capture(regs, &state);
-	uw_walk_task(&state, frames, max_frames, impatient, outcome);
+	uw_walk_task(&state, frames, max_frames, fp_fallback, outcome);
 	uw_count_walk(&outcome->trace);
 
-	if ((outcome->cut.kind == UW_CUT_TABLE ||
-	     outcome->cut.kind == UW_CUT_MAP) &&
+	if ((outcome->cut.kind == UW_CUT_TABLE || outcome->cut.kind == UW_CUT_MAP) &&
 	    uw_defer_work(UW_WORK_WALK) == -ENOSPC)
 		uw_queue_request(outcome->cut);
 }

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stacks of tasks that fell asleep before they could be walked, for want of a map,
- * a table or a page. Such a task may not wake while anybody listens, and to wake it
- * would make some system calls fail. So a worker walks it from its snapshot.
+ * Delivers the stacks of tasks that went to sleep while a map, table or page was missing. Such a
+ * task may sleep past the end of the recording, and waking it would make some system calls fail. So
+ * a worker walks the stack from the saved registers.
  *
- * The task may wake at any time. The worker looks at its slot only while the
- * scheduler holds it off the CPU, and drops the result unless the cookie, and so
- * the kernel entry, is still the same. One worker serves all, so it waits for none.
+ * The task may wake at any time. The worker reads its slot only inside task_call_func(), and drops
+ * the result if the cookie has changed. One worker serves all tasks, so it must never block.
  */
 #include <linux/cleanup.h>
 #include <linux/irq_work.h>
@@ -22,11 +21,11 @@
 #include "off_cpu.h"
 #include "slot.h"
 
-/* Most tasks are back sooner, and serve themselves. */
+/* Delay before the worker runs. Most tasks wake sooner, and deliver their own stacks. */
 #define DELAY		DIV_ROUND_UP(HZ, 100)
 #define RETRY_DELAY	DIV_ROUND_UP(HZ, 25)
-#define PATIENCE	(30 * HZ)
-/* They are delivered with interrupts disabled. */
+#define GIVE_UP_AFTER	(30 * HZ)
+/* Fewer frames than usual, since the worker delivers with interrupts disabled. */
 #define MAX_FRAMES	1024U
 
 UW_DEFINE_FUNCTION(task_call_func);
@@ -109,7 +108,7 @@ static int deliver_if_unchanged(struct task_struct *task, void *data)
 	struct off_cpu_walk *job = data;
 	struct uw_slot *slot = job->slot;
 
-	/* If it has been awake since, it has either delivered or asked for the worker again. */
+	/* A task that woke meanwhile has delivered its stack, or has queued itself again. */
 	if (sleeps_with_stack_due(task, slot) && slot->cookie == job->cookie &&
 	    slot->max_frames == job->max_frames && task_cpu(task) == smp_processor_id())
 		deliver(slot, &job->outcome.trace);
@@ -169,7 +168,7 @@ static bool serve(struct off_cpu_walk *job)
 		if (walk(job, mm))
 			smp_call_function_single(task_cpu(task), deliver_here, job, true);
 		else
-			again = time_before(jiffies, job->since + PATIENCE);
+			again = time_before(jiffies, job->since + GIVE_UP_AFTER);
 		mmput_async(mm);
 	}
 	put_task_struct(task);
@@ -178,7 +177,7 @@ static bool serve(struct off_cpu_walk *job)
 
 static void serve_off_cpu_tasks(struct work_struct *work)
 {
-	/* A work item never runs twice at once. */
+	/* Static is safe: a work item never runs twice at once. */
 	static struct off_cpu_walk job;
 	bool again = false;
 	unsigned int i;

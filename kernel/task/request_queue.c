@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Maps and tables for tasks that find no slot, and so cannot fetch their own. Sleeping
- * threads keep their slots, and one user can have enough of them to take all.
+ * Fetches maps and tables in a worker, for tasks that find no free slot and so cannot run task
+ * work. Sleeping threads keep their slots, so one user's threads can take them all.
  */
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
@@ -11,7 +11,7 @@
 #include "base/core.h"
 #include "request_queue.h"
 
-/* One for each CPU. A request that finds it taken is made again by a later walk. */
+/* Each CPU has room for one request. If that is taken, a later walk asks again. */
 struct request {
 	struct task_struct *task;
 	struct uw_cut_reason cut;
@@ -34,7 +34,7 @@ static void serve_requests(struct work_struct *work)
 
 	for_each_possible_cpu(cpu) {
 		struct request *request = per_cpu_ptr(&requests, cpu);
-		/* Pairs with uw_queue_request(). */
+		/* Pairs with the cmpxchg() in uw_queue_request(), which publishes the cut. */
 		struct task_struct *task = smp_load_acquire(&request->task);
 		struct mm_struct *mm;
 
@@ -46,7 +46,7 @@ static void serve_requests(struct work_struct *work)
 			serve_request(task, mm, request->cut);
 			mmput_async(mm);
 		}
-		/* Pairs with uw_queue_request(). */
+		/* Pairs with the acquire in uw_queue_request(), which then reuses the entry. */
 		smp_store_release(&request->task, NULL);
 		put_task_struct(task);
 	}
@@ -66,7 +66,7 @@ void uw_queue_request(struct uw_cut_reason cut)
 {
 	struct request *request = this_cpu_ptr(&requests);
 
-	/* Pairs with serve_requests(). */
+	/* Pairs with the release in serve_requests(). */
 	if (smp_load_acquire(&request->task))
 		return;
 

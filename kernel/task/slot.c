@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The pool of slots, and getting a task to run its slot's work. */
+/*
+ * Manages the pool of slots. A slot holds a task's deferred request and its task work, because a
+ * module cannot add to task_struct and an NMI cannot allocate. Tasks find theirs by hashing.
+ */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/cleanup.h>
@@ -12,10 +15,10 @@
 #include "compat/symbols.h"
 #include "slot.h"
 
-/* A task that has begun to run its works usually comes to ours at once. */
-#define CANCEL_PATIENCE	(3 * HZ)
+/* How long unloading waits for tasks that have already dequeued our task work. */
+#define CANCEL_TIMEOUT	(3 * HZ)
 
-/* Not slab memory: for that, KASAN has task_work_add() take a lock, which an NMI must not. */
+/* vmalloc memory: for slab memory KASAN makes task_work_add() take a lock, unsafe in an NMI. */
 struct uw_slot *uw_slots __read_mostly;
 static bool stopped __read_mostly;
 
@@ -78,7 +81,7 @@ struct uw_slot *uw_slot_claim(task_work_func_t work)
 	return slot;
 }
 
-/* So that the next client with this index gets nothing that it did not ask for. */
+/* Clears a departed client's bits, so that the next client with @index does not inherit them. */
 void uw_slots_forget_client(int index)
 {
 	struct uw_slot *slot;
@@ -131,7 +134,7 @@ static void abandon_slots(void)
 	for (slot = uw_slots; slot < uw_slots + UW_NR_SLOTS; slot++)
 		WRITE_ONCE(slot->work.func, uw_idle_work);
 
-	/* A task may have read the old function. That cannot pin the module, so it never sleeps. */
+	/* Wait for tasks that read the old pointer. run_work() cannot sleep while unloading. */
 	synchronize_rcu_tasks();
 
 	pr_notice("%lu KiB stay allocated for a task that sleeps with our work pending\n",
@@ -141,9 +144,7 @@ static void abandon_slots(void)
 }
 
 /*
- * Takes the slots back. They do not pin the module, or any sleeping task would.
- *
- * Context: Only their own works still look at them.
+ * Context: Unloading; only their own task works still use the slots, which do not pin the module.
  */
 void uw_slots_stop(void)
 {
@@ -151,10 +152,10 @@ void uw_slots_stop(void)
 	int cpu;
 
 	WRITE_ONCE(stopped, true);
-	/* Claims are made with preemption disabled. */
+	/* Wait for claims in progress, which run with preemption disabled. */
 	synchronize_rcu();
 
-	deadline = jiffies + CANCEL_PATIENCE;
+	deadline = jiffies + CANCEL_TIMEOUT;
 	while (!cancel_all()) {
 		if (time_after(jiffies, deadline)) {
 			abandon_slots();
@@ -165,7 +166,7 @@ void uw_slots_stop(void)
 	for_each_possible_cpu(cpu)
 		irq_work_sync(per_cpu_ptr(&kick, cpu));
 
-	/* So is the last of a work, after it has released its slot. */
+	/* run_work() still runs, with preemption disabled, after releasing its slot. */
 	synchronize_rcu();
 }
 
@@ -173,7 +174,7 @@ int __init uw_slots_init(void)
 {
 	int cpu;
 
-	/* Not by an initialiser: older kernels do not relocate a module's per-CPU data. */
+	/* No static initialiser: older kernels do not relocate a module's per-CPU data. */
 	for_each_possible_cpu(cpu)
 		per_cpu(kick, cpu) = IRQ_WORK_INIT_HARD(do_nothing);
 

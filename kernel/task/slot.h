@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Per-task state, which a module has no room for in task_struct and an NMI cannot allocate. */
+/* Slots, the per-task state of deferred requests. See slot.c. */
 #ifndef _UNWIND_USER_SLOT_H
 #define _UNWIND_USER_SLOT_H
 
@@ -14,7 +14,7 @@
 #define UW_NR_SLOTS	(BIT(UW_SLOT_BITS) + UW_SLOT_CHOICES - 1)
 
 /**
- * struct uw_slot - what a task owes on its return to user mode
+ * struct uw_slot - what a task has to do on its return to user mode
  * @task: its owner from the first request until @work has run, or %NULL
  * @work: the task work
  * @waiting: a bit for each client that the stack is due to
@@ -72,9 +72,9 @@ static inline struct uw_slot *uw_slot_find(void)
 
 static inline void uw_slot_release(struct uw_slot *slot)
 {
-	/* What interrupts the next owner's claim must find nothing due. */
+	/* An interrupt during the next owner's claim must find no client waiting. */
 	WRITE_ONCE(slot->waiting, 0);
-	/* Pairs with the cmpxchg() in uw_slot_claim(). */
+	/* Pairs with the cmpxchg() in take_free_slot(). */
 	smp_store_release(&slot->task, NULL);
 }
 

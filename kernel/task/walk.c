@@ -17,7 +17,7 @@ struct task_walk {
 	struct task_struct *task;
 	const struct uprobe_task *utask;
 	struct uw_space *space;
-	struct uw_user_state original;	/* of a task that uprobes have had a hand in */
+	struct uw_user_state original;	/* the registers with uprobes undone */
 	unsigned long unreadable;	/* the last address that could not be read */
 	unsigned long not_ready;	/* the first that had no table yet */
 	unsigned long unmapped;		/* the last that was not in the map */
@@ -93,7 +93,7 @@ bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 
 /*
  * Older kernels free an instance before they unlink it, and this may have
- * interrupted that; and a sleeper may wake and exit. So the reads must not fault,
+ * interrupted that; and an off-CPU task may wake and exit. So the reads must not fault,
  * and the list may be anything.
  */
 static unsigned long hijacked_return_address(struct uw_walk *walk, unsigned long ip,
@@ -252,7 +252,7 @@ static enum unwind_user_end end_for_faults(const struct uw_file_data *data)
 	}
 }
 
-/* The last frame has no rule. That is the program's fault only if its file was loaded well. */
+/* The last frame has no rule. If its file failed to load, report that as the reason. */
 static enum unwind_user_end end_without_rule(struct task_walk *task_walk)
 {
 	const struct uw_walk *walk = &task_walk->walk;
@@ -325,13 +325,13 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
  * @state: the task's registers
  * @frames: where the addresses go
  * @max_frames: room in @frames; at least 1
- * @impatient: see &struct uw_walk
+ * @fp_fallback: follow the frame pointer where a table is not ready
  * @outcome: gets the trace, and what would have to be done to make it longer
  *
  * Context: Any context, with preemption disabled, if the task has a user stack.
  */
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		  bool impatient, struct uw_outcome *outcome)
+		  bool fp_fallback, struct uw_outcome *outcome)
 {
 	struct cpu_walks *cpu = this_cpu_ptr(&cpu_walks);
 	struct task_walk *task_walk = &cpu->contexts[interrupt_context_level()];
@@ -353,7 +353,7 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	barrier();
 	task_walk->walk.frames = frames;
 	task_walk->walk.max_frames = min_t(unsigned int, max_frames, UNWIND_USER_MAX_FRAMES);
-	task_walk->walk.impatient = impatient;
+	task_walk->walk.impatient = fp_fallback;
 	run_walker(task_walk, state, cpu->cache, outcome);
 	barrier();
 	task_walk->busy = false;

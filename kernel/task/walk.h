@@ -19,7 +19,7 @@ struct uw_user_state {
 	bool from_interrupt;
 };
 
-/* The trace's signals point into this. */
+/* The result of a walk. @trace.signals points to @signals. */
 struct uw_outcome {
 	struct unwind_user_trace trace;
 	struct uw_cut_reason cut;
@@ -35,7 +35,7 @@ static inline bool uw_has_user_stack(void)
 
 void uw_capture(struct pt_regs *regs, struct uw_user_state *state);
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		  bool impatient, struct uw_outcome *outcome);
+		  bool fp_fallback, struct uw_outcome *outcome);
 
 int uw_task_walk_init(void);
 void uw_task_walk_exit(void);

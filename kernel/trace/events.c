@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The trace events. Like the kernel's own stack entries they are in the system
+ * Defines the trace events. Like the kernel's own stack entries they are in the system
  * "ftrace", whose formats trace-cmd always saves, and have no switch of their own.
  * Frames are logged as text, so that any reader can print them.
  */
@@ -108,8 +108,8 @@ static struct trace_event_call calls[UW_NR_EVENTS] = {
 };
 
 /*
- * The files are not those of the instance, which a filter on PIDs would close at
- * the very context switch that a stack is delivered in. The trigger has passed it.
+ * The log has event files of its own: a PID filter would disable the instance's at
+ * the very context switch that a stack is delivered in. The trigger was filtered already.
  *
  * Context: Under the event mutex.
  */
@@ -197,7 +197,7 @@ void uw_log_stack(struct uw_log *log, const struct unwind_user_trace *trace, u64
 	unsigned int i = 0;
 	size_t total = 0;
 
-	/* So that each event takes a frame at least. */
+	/* Each event must have room for one frame, or the loop below would not end. */
 	BUILD_BUG_ON(4 * MAX_PATH + sizeof(FRAME_PREFIX "+0x") + 16 > UW_EVENT_TEXT_SIZE);
 
 	guard(rcu)();

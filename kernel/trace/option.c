@@ -26,7 +26,7 @@ static unsigned int save_user_stack(unsigned long *store, unsigned int size)
 	return outcome.trace.nr_frames;
 }
 
-UW_CHOOSER(stack_trace_save_user, fregs)
+UW_REDIRECT_TARGET(stack_trace_save_user, fregs)
 {
 	if (uw_serves_stock_tools() && uw_argument(fregs, 1, unsigned int))
 		return save_user_stack;
@@ -34,7 +34,8 @@ UW_CHOOSER(stack_trace_save_user, fregs)
 }
 
 static struct uw_hook hooks[] = {
-	UW_REDIRECT(stack_trace_save_user, "ftrace_trace_userstack trace_buffer_unlock_commit_regs"),
+	UW_REDIRECT(stack_trace_save_user,
+		    "ftrace_trace_userstack trace_buffer_unlock_commit_regs"),
 };
 
 static int on_set_tracer_flag(struct kprobe *probe, struct pt_regs *regs)
@@ -62,7 +63,7 @@ int __init uw_trace_option_init(void)
 	if (error)
 		return error;
 
-	/* If this fails, events that are seconds apart find no map. */
+	/* Not fatal: without the option's state, events that are seconds apart find no map. */
 	option = uw_find_trace_option();
 	following = option > 0 && !register_kprobe(&option_probe);
 	return 0;

@@ -16,7 +16,7 @@
 #include "task/immediate.h"
 #include "trigger.h"
 
-/* For the few stacks that cannot be deferred. Their cookies are none of deferral's. */
+/* For the few stacks that cannot be deferred. Bit 62 sets their cookies apart. */
 #define MAX_IMMEDIATE_FRAMES	512
 #define IMMEDIATE_COOKIE	BIT_ULL(62)
 
@@ -37,10 +37,10 @@ struct scratch {
 	char text[UW_EVENT_TEXT_SIZE];
 };
 
-/* One for each context. They are made for the first trigger, and stay. */
+/* An array with an entry for each context, allocated for the first trigger and kept. */
 static DEFINE_PER_CPU(struct scratch *, scratches);
 
-/* Return: %NULL if the trigger is on something that logging does itself. */
+/* Return: %NULL on recursion, when logging has itself fired the trigger. */
 static struct scratch *get_scratch(void)
 {
 	struct scratch *scratch = __this_cpu_read(scratches) + interrupt_context_level();
@@ -202,9 +202,9 @@ static struct module *owner_of(const struct trace_event_call *call)
 }
 
 /*
- * It also forgets those of a module that fails to load, and of a probe that is deleted.
- * Only being enabled prevents the latter; and once a trigger has failed to enable an
- * event, the kernel takes the next without trying.
+ * The kernel also forgets the triggers of a module that fails to load, and of a deleted probe. A
+ * probe cannot be deleted while its event is enabled; but once one trigger has failed to enable an
+ * event, the kernel accepts the next without trying again.
  */
 static bool may_vanish(const struct trace_event_file *file, const struct module *owner)
 {
@@ -252,7 +252,7 @@ int __init uw_trace_init(void)
 	if (error)
 		return error;
 
-	/* The rest of the module is of use without it. */
+	/* Not fatal: the rest of the module works without the trigger. */
 	if (uw_trigger_command_init(&trigger_ops) || uw_trace_events_init())
 		pr_warn("the userstacktrace trigger is not available on this kernel\n");
 	else

@@ -206,7 +206,7 @@ bool uw_apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 	return true;
 }
 
-/* The same for %UW_RULE_SIGNAL: moves the walk to the code that the signal interrupted. */
+/* As uw_apply_rule(), for %UW_RULE_SIGNAL: moves to the code that the signal interrupted. */
 bool uw_leave_signal_frame(struct uw_walk *walk)
 {
 	if (!uw_arch_read_signal_frame(walk, &walk->tracked))

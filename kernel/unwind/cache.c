@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The rule cache, and the loop that walks by it. The loop does only what is
- * plainly right, and leaves each other frame untouched for walk.c to judge.
+ * The rule cache, and the fast loop that walks by it. The loop handles only simple frames, and
+ * leaves every other frame untouched for user.c.
  */
 #include <unwind_user/cache.h>
 
@@ -47,7 +47,7 @@ static __always_inline u64 frame_key(const struct uw_walk *walk)
 static __always_inline struct uw_cache_entry *set_of(struct uw_cache *cache, unsigned long ip,
 						     u64 key)
 {
-	/* In a process of its own a warm walk is bound by latency, and any arithmetic shows. */
+	/* The library's warm walk is bound by latency, so it skips the multiplication. */
 	if (UW_WALKS_OWN_STACK)
 		return cache->sets[ip / 4 % ARRAY_SIZE(cache->sets)];
 	return cache->sets[(u32)hash_of(key) >> (32 - UW_CACHE_SET_BITS)];
@@ -113,7 +113,7 @@ static void write_entry(struct uw_cache_entry *entry, u64 check, u64 rule)
 /*
  * A hit skips the walker's checks, so they must come out the same on any stack
  * that leads to this address. That of a trampoline, or one that follows no call,
- * is judged by how it was reached.
+ * is valid or not depending on how it was reached, and so is not cached.
  */
 static bool holds_on_any_stack(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 {
@@ -151,7 +151,7 @@ bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess
 	return true;
 }
 
-/* A frame, in few enough registers; @ip is also in *@out. */
+/* The fast loop's frame, small enough to stay in registers. @ip is also in *@out. */
 struct cursor {
 	u64 *out;
 	u64 key;

@@ -58,8 +58,8 @@ static bool is_credible(struct uw_walk *walk, enum uw_code code, const struct uw
 }
 
 /*
- * Hand-made stacks end in a null return address. But any pointer to zeroed memory
- * looks like the end of a chain, so that must be a caller's, and on its stack.
+ * Hand-made stacks end in a null return address. But any pointer to zeroed memory looks like that,
+ * so after a guess require a null FP too, an earlier caller, and no change of stacks.
  */
 static bool null_is_root(const struct uw_walk *walk)
 {
@@ -68,7 +68,7 @@ static bool null_is_root(const struct uw_walk *walk)
 	return !frame->guessed || (!frame->fp && walk->nr_frames > 1 && frame->sp != walk->sp_low);
 }
 
-/* The cache's loop applies a rule far faster. It may decline, so it gets one try a frame. */
+/* Caches @rule and lets the faster uw_cache_walk() apply it. That may decline, so only once. */
 static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
 {
 	if (!uw_cache_store(walk, rule, false) || walk->tracking ||
@@ -103,7 +103,7 @@ static bool move_to_caller(struct uw_walk *walk, const struct uw_step *step, boo
 	}
 }
 
-/* Records the current frame and moves to its caller, or caches its rule. Return: "go on". */
+/* Records the frame and moves to its caller, or caches its rule. Return: whether to go on. */
 static bool walk_one_frame(struct uw_walk *walk)
 {
 	struct uw_step step = { .end = UNWIND_USER_NO_RULE };

@@ -12,7 +12,7 @@
 /* Whether the CPU's page tables are those of current->mm. They are not during a switch. */
 static inline bool uw_arch_user_memory_is_current(void)
 {
-	/* Where PAN is emulated, each access installs the task's tables from here. */
+	/* With emulated PAN, each user access installs the page tables from thread_info. */
 	u64 ttbr = read_sysreg(ttbr0_el1);
 
 #ifdef CONFIG_ARM64_SW_TTBR0_PAN

@@ -5,7 +5,7 @@
 
 #include <asm-generic/unwind_user_hooks.h>
 
-/* The kernel's own calls a function that it does not export. */
+/* The kernel's version of this accessor calls an unexported function. */
 #define regs_get_kernel_argument(regs, n)	((regs)->gprs[2 + (n)])
 
 #define UW_ARCH_INSN_ALIGN	2

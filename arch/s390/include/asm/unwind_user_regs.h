@@ -12,7 +12,7 @@
 #define UW_S390_NR_FPRS	16
 #define UW_NR_REGS	(UW_S390_NR_GPRS + UW_S390_NR_FPRS)
 
-/* Of each eight, the even ones come first. */
+/* DWARF numbers each group of eight FPRs with the even registers first. */
 #define UW_S390_FPR(n)	(UW_S390_NR_GPRS + ((n) & 8) + ((n) & 6) / 2 + ((n) & 1) * 4)
 
 /* No compiler bases a frame on another register across a call. */

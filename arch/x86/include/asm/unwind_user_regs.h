@@ -18,7 +18,7 @@ enum {
 #define UW_FOLLOWS_REGS	true
 #define UW_SAVED_REGS	{ UW_X86_BX, UW_X86_R12, UW_X86_R13, UW_X86_R14, UW_X86_R15 }
 
-/* Where a call leaves the return address, from the caller's SP; 0 if that varies. */
+/* Offset of the return address from the caller's SP; 0 if it varies. */
 #define UW_FIXED_RA_SLOT	(-8)
 
 /* The CFA's distance from SP at a function's first instruction. */

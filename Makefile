@@ -93,7 +93,10 @@ pictures: demo ## Remake the README's flame graphs
 
 compare: ## Count whole stacks in each mode, on ten programs (PROGRAMS, MODES, KERNEL)
 	@scripts/install-packages $(GUEST_PACKAGES)
-	@$(VM)/run --no-module --dir tools/demo $(KERNEL:%=--kernel=%) -- \
+	@mkdir -p build/compare
+	@cp -r tools/bench/compare.py $(addprefix tools/demo/,recorder.py whole_stacks.py workloads) \
+		build/compare
+	@$(VM)/run --no-module --dir build/compare $(KERNEL:%=--kernel=%) -- \
 		python3 -B compare.py $(PROGRAMS:%=--program=%) $(MODES:%=--mode=%)
 
 test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)

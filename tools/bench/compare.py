@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
 """Count the whole stacks of Debian's own programs in each call-graph mode.
 
@@ -16,6 +15,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import recorder
 import whole_stacks
 from whole_stacks import Share, Stack
 
@@ -28,7 +28,6 @@ TARGET_PERCENT = 99.9
 # GMP's assembly has neither CFI nor frame pointers.
 WITHOUT_TARGET = ("factor",)
 
-_WORKLOAD = Path(__file__).resolve().parent / "workloads/run"
 _MODULE = Path("/sys/module/unwind_user")
 _CUTS = Path("/proc/unwind_user/cuts")
 # Emulated on a busy host, node's library can take a minute to convert.
@@ -57,13 +56,9 @@ def record(program: str, mode: str) -> list[Stack]:
     hertz = MODES[mode] * 5 // 4 // PROGRAMS[program]
     with tempfile.TemporaryDirectory() as directory:
         recording = Path(directory) / "perf.data"
-        result = subprocess.run(
-            ["perf", "record", "--event=cpu-clock", "--mmap-pages=16M",
-             f"--freq={hertz}", f"--call-graph={mode}",
-             "--no-buildid", "--no-bpf-event", "--output", recording,
-             "--", _WORKLOAD, program], stderr=subprocess.PIPE, text=True)
-        if result.returncode:
-            sys.exit(f"perf record failed:\n{result.stderr}")
+        recorder.record(recording, "--event=cpu-clock", "--mmap-pages=16M",
+                        f"--freq={hertz}", f"--call-graph={mode}",
+                        "--no-bpf-event", "--", recorder.WORKLOAD, program)
         return list(filter(None, whole_stacks.read_user_stacks(recording)))
 
 

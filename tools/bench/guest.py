@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 
+import recorder
 import whole_stacks
 from figures import Word, numbers
 
@@ -53,15 +54,12 @@ def record(mode: str | None, *command: Word, event: str = "cpu-clock",
            period: int = PERIOD, perf: str = "perf",
            ring: str = "512K") -> list[float]:
     """Return what the command prints. No mode walks the kernel's stack."""
-    result = subprocess.run(
-        [perf, "record", "--quiet", "--no-buildid", "--no-bpf-event",
-         f"--output={RECORDING}", f"--event={event}", f"--count={period}",
-         f"--mmap-pages={ring}",
-         *([f"--call-graph={mode}", "--user-callchains"] if mode else []),
-         "--", *map(str, command)], capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(f"perf record failed:\n{result.stderr}")
-    return [float(word) for word in result.stdout.split()]
+    output = recorder.record(
+        RECORDING, "--quiet", "--no-bpf-event", f"--event={event}",
+        f"--count={period}", f"--mmap-pages={ring}",
+        *([f"--call-graph={mode}", "--user-callchains"] if mode else []),
+        "--", *command, perf=perf)
+    return [float(word) for word in output.split()]
 
 
 def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",

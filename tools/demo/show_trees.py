@@ -4,27 +4,23 @@
 
 import argparse
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import call_tree
+import recorder
 import whole_stacks
 from whole_stacks import Stack
 
-_WORKLOAD = Path(__file__).resolve().parent / "workloads/run"
 _MIN_PERCENT = 8
 
 
 def profile(program: str, mode: str, scripts: Path | None) -> list[Stack]:
     with tempfile.TemporaryDirectory() as directory:
         recording = Path(directory) / "perf.data"
-        result = subprocess.run(
-            ["perf", "record", "--event=cpu-clock", "--freq=499",
-             "--no-buildid", f"--call-graph={mode}", "--output", recording,
-             "--", _WORKLOAD, program], stderr=subprocess.PIPE, text=True)
-        if result.returncode:
-            sys.exit(f"perf record failed:\n{result.stderr}")
+        recorder.record(recording, "--event=cpu-clock", "--freq=499",
+                        f"--call-graph={mode}", "--", recorder.WORKLOAD,
+                        program)
         if scripts:
             scripts.mkdir(exist_ok=True)
             with open(scripts / f"{program}-{mode}.txt", "wb") as script:

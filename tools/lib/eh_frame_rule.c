@@ -2,7 +2,7 @@
 /* Converts one row of a loaded object's .eh_frame, with the converter's own interpreter. */
 #include <dwarf.h>
 
-#include "cfi/cfi_entry.h"
+#include "cfi/cfi.h"
 #include "library.h"
 
 #define HDR_VERSION	1

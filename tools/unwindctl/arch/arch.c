@@ -11,22 +11,12 @@ static const struct arch *const supported[] = {
 
 static const char *machine_name(u16 machine)
 {
-	switch (machine) {
-	case EM_X86_64:
-		return "x86-64";
-	case EM_AARCH64:
-		return "arm64";
-	case EM_S390:
-		return "s390x";
-	case EM_PPC64:
-		return "ppc64";
-	case EM_RISCV:
-		return "riscv64";
-	case EM_MIPS:
-		return "mips64";
-	default:
-		return "unknown";
-	}
+	static const char *const names[] = {
+		[EM_X86_64] = "x86-64", [EM_AARCH64] = "arm64", [EM_S390] = "s390x",
+		[EM_PPC64] = "ppc64", [EM_RISCV] = "riscv64", [EM_MIPS] = "mips64",
+	};
+
+	return machine < ARRAY_SIZE(names) && names[machine] ? names[machine] : "unknown";
 }
 
 const struct arch *arch_find(u16 machine, bool big_endian, struct error *error)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What both the decoder and the patterns of arch_arm64.c need of the instruction set. */
-#ifndef _UNWINDCTL_DECODE_ARM64_H
-#define _UNWINDCTL_DECODE_ARM64_H
+#ifndef _UNWINDCTL_ARCH_DECODE_ARM64_H
+#define _UNWINDCTL_ARCH_DECODE_ARM64_H
 
 #include <unwind_user/port.h>
 
@@ -29,4 +29,4 @@ static inline bool is_hint(u32 word)
 	return IS(word, 0xfffff01f, 0xd503201f);
 }
 
-#endif /* _UNWINDCTL_DECODE_ARM64_H */
+#endif /* _UNWINDCTL_ARCH_DECODE_ARM64_H */

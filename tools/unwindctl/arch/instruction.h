@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What an instruction does to control and to the frame, in terms that suit any architecture. */
-#ifndef _UNWINDCTL_INSTRUCTION_H
-#define _UNWINDCTL_INSTRUCTION_H
+#ifndef _UNWINDCTL_ARCH_INSTRUCTION_H
+#define _UNWINDCTL_ARCH_INSTRUCTION_H
 
 #include <unwind_user/port.h>
 
@@ -84,4 +84,4 @@ static inline bool instruction_ends_block(const struct instruction *instruction)
 	return instruction->control == CONTROL_JUMP || instruction->control >= CONTROL_RETURN;
 }
 
-#endif /* _UNWINDCTL_INSTRUCTION_H */
+#endif /* _UNWINDCTL_ARCH_INSTRUCTION_H */

@@ -62,4 +62,9 @@ void cfi_start(struct cfi_run *run, const struct cfi_cie *cie, struct reader pro
 	       u64 start, u64 end);
 bool cfi_next_row(struct cfi_run *run, struct cfi_row *row);
 
+/* cfi_entry.c */
+struct reader cfi_take_entry(struct reader *section, unsigned int *id_size);
+bool cfi_read_augmentation(struct cfi_cie *cie, const char *letters, struct reader data);
+bool cfi_read_fde_head(const struct cfi_cie *cie, struct reader *body, u64 *start, u64 *size);
+
 #endif /* _UNWINDCTL_CFI_H */

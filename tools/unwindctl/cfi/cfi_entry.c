@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 
-#include "cfi_entry.h"
+#include "cfi.h"
 
 #define POINTER_FORMAT_MASK	0x0f
 

@@ -2,7 +2,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "cfi_entry.h"
+#include "cfi.h"
 #include "eh_frame.h"
 
 #define MAX_AUGMENTATION	8

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Lists the functions of an .eh_frame that is in memory. It knows nothing of files. */
-#ifndef _UNWINDCTL_EH_FRAME_H
-#define _UNWINDCTL_EH_FRAME_H
+#ifndef _UNWINDCTL_CFI_EH_FRAME_H
+#define _UNWINDCTL_CFI_EH_FRAME_H
 
 #include "cfi.h"
 #include "elf/code_map.h"
@@ -42,4 +42,4 @@ void eh_frame_start(const struct eh_frame *eh_frame, const struct eh_frame_fde *
 		    struct cfi_run *run);
 void eh_frame_free(struct eh_frame *eh_frame);
 
-#endif /* _UNWINDCTL_EH_FRAME_H */
+#endif /* _UNWINDCTL_CFI_EH_FRAME_H */

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A subcommand. Each has a file of its own and a line in main.c. */
-#ifndef _UNWINDCTL_COMMAND_H
-#define _UNWINDCTL_COMMAND_H
+#ifndef _UNWINDCTL_CMD_COMMAND_H
+#define _UNWINDCTL_CMD_COMMAND_H
 
 #include <sys/types.h>
 
 #include <unwind_user/port.h>
+
+#include "elf/elf_file.h"
 
 #define EXIT_USAGE	2
 /* The command worked, and found code without a rule. */
@@ -43,4 +45,8 @@ static inline int worse_status(int a, int b)
 	return a == EXIT_FAILURE || !b ? a : b;
 }
 
-#endif /* _UNWINDCTL_COMMAND_H */
+/* libraries.c */
+bool find_libraries(const struct elf_file *file, const char *path, struct buffer *paths,
+		    struct error *error);
+
+#endif /* _UNWINDCTL_CMD_COMMAND_H */

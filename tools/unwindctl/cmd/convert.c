@@ -9,7 +9,7 @@
 
 #include "command.h"
 #include "convert/convert.h"
-#include "elf/elf_wrap.h"
+#include "elf/elf_file.h"
 #include "inspect/input.h"
 #include "util/text.h"
 
@@ -55,19 +55,6 @@ static bool convert_descriptor(int fd, const struct request *request, struct con
 	return ok;
 }
 
-static bool convert_input(const struct request *request, struct conversion *result,
-			  struct error *error)
-{
-	int fd = input_open(request->input, error);
-	bool ok;
-
-	if (fd < 0)
-		return false;
-	ok = convert_descriptor(fd, request, result, error);
-	close(fd);
-	return ok;
-}
-
 static bool write_output(const char *path, const struct buffer *bytes, struct error *error)
 {
 	int fd = is_standard_output(path) ? dup(STDOUT_FILENO) :
@@ -98,14 +85,17 @@ static int serve(const struct request *request)
 	struct conversion result = {};
 	int status = EXIT_SUCCESS;
 	struct error error;
+	int fd = input_open(request->input, &error);
 
-	if (!convert_input(request, &result, &error))
+	if (fd < 0 || !convert_descriptor(fd, request, &result, &error))
 		status = report_failure(request->input, error.text);
 	else if (!write_output(request->output, &result.section, &error))
 		status = report_failure(name, error.text);
 	else
 		print_summary(piped ? stderr : stdout, name, &result);
 
+	if (fd >= 0)
+		close(fd);
 	buffer_free(&result.section);
 	return status;
 }

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "libraries.h"
+#include "command.h"
 
 #define LDD		"/usr/bin/ldd"
 /* glibc's ldd cannot read the libraries of a program that asks for this one. */

@@ -14,8 +14,8 @@
 
 #include "command.h"
 #include "inspect/input.h"
+#include "inspect/mappings.h"
 #include "inspect/status.h"
-#include "libraries.h"
 #include "util/text.h"
 
 #define CONTROL_PATH	STATUS_DIRECTORY "/load"
@@ -96,18 +96,18 @@ static int report(struct session *session, const char *path, int cause)
 
 static int report_process(pid_t pid, const char *cause)
 {
-	char target[32];
+	char name[32];
 
-	snprintf(target, sizeof(target), "process %d", pid);
-	return report_failure(target, cause);
+	snprintf(name, sizeof(name), "process %d", pid);
+	return report_failure(name, cause);
 }
 
 static int load_process(struct session *session, pid_t pid)
 {
 	int result = EXIT_SUCCESS, cause = 0;
-	char path[32], *line = NULL;
+	struct mapping mapping;
 	bool has_code = false;
-	size_t capacity;
+	char path[32];
 	FILE *maps;
 
 	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
@@ -115,21 +115,14 @@ static int load_process(struct session *session, pid_t pid)
 	if (!maps)
 		return report_process(pid, strerror(errno == ENOENT ? ESRCH : errno));
 
-	while (getline(&line, &capacity, maps) > 0) {
-		unsigned long start;
-		char permissions[5];
-		const char *name;
-		int length = 0;
+	while (next_code_mapping(maps, &mapping)) {
+		const char *name = mapping.path;
 
-		line[strcspn(line, "\n")] = '\0';
-		if (sscanf(line, "%lx-%*x %4s %*s %*s %*s %n", &start, permissions, &length) != 2)
-			continue;
-		name = line + length;
-		if (!strchr(permissions, 'x') || !strcmp(name, "[vsyscall]"))
+		if (!strcmp(name, "[vsyscall]"))
 			continue;
 
 		has_code = true;
-		cause = request_table(session, pid, start);
+		cause = request_table(session, pid, mapping.start);
 		if (cause == ESRCH)
 			break;
 		/* It may have been unmapped since, and anonymous memory has no table to list. */
@@ -138,7 +131,6 @@ static int load_process(struct session *session, pid_t pid)
 		else if (cause && cause != EFAULT && cause != ENODATA)
 			result = report_process(pid, strerror(cause));
 	}
-	free(line);
 	fclose(maps);
 
 	if (cause == ESRCH)

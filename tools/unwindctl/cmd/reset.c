@@ -1,30 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starts the counts of "unwindctl status" afresh. */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "command.h"
 #include "inspect/status.h"
+#include "inspect/text_file.h"
 
 #define RESET_FILE	STATUS_DIRECTORY "/reset"
 
 static int run(int argc, char **argv)
 {
-	int fd, result = EXIT_SUCCESS;
+	int cause;
 
 	if (argc > 1)
 		return report_usage(argv[0], "expected no arguments");
 
-	fd = open(RESET_FILE, O_WRONLY);
-	if (fd < 0 && errno == ENOENT)
+	cause = text_file_write(STATUS_DIRECTORY, "reset", "1");
+	if (!cause)
+		return EXIT_SUCCESS;
+	if (cause == ENOENT)
 		return report_no_module();
-	if (fd < 0)
-		return report_failure(RESET_FILE, errno == EACCES ? "only root may reset the counts" :
-								   strerror(errno));
-	if (write(fd, "1", 1) < 0)
-		result = report_failure(RESET_FILE, strerror(errno));
-	close(fd);
-	return result;
+	return report_failure(RESET_FILE, cause == EACCES ? "only root may reset the counts" :
+							    strerror(cause));
 }
 
 const struct command reset_command = {

@@ -2,12 +2,8 @@
 #include "cfi/code_ranges.h"
 #include "cfi/eh_frame_load.h"
 #include "convert.h"
-#include "fixups/false_leaves.h"
 #include "fixups/fixups.h"
-#include "fixups/unwinder.h"
-#include "infer/gap_output.h"
 #include "infer/infer.h"
-#include "infer/roots.h"
 
 /* One before the registers are saved, and one before SP is moved */
 #define PROLOGUE_ROWS	2

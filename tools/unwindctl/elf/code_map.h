@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where a file's code is: its executable segments. */
-#ifndef _UNWINDCTL_CODE_MAP_H
-#define _UNWINDCTL_CODE_MAP_H
+#ifndef _UNWINDCTL_ELF_CODE_MAP_H
+#define _UNWINDCTL_ELF_CODE_MAP_H
 
 #include <unwind_user/port.h>
 
@@ -34,4 +34,4 @@ static inline const struct code_segment *code_map_find(const struct code_map *ma
 	return NULL;
 }
 
-#endif /* _UNWINDCTL_CODE_MAP_H */
+#endif /* _UNWINDCTL_ELF_CODE_MAP_H */

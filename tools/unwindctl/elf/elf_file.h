@@ -29,4 +29,12 @@ bool elf_file_segment(const struct elf_file *file, u32 type, GElf_Phdr *segment)
 bool elf_file_load_segment(const struct elf_file *file, u64 address, GElf_Phdr *segment);
 bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *section);
 
+/* elf_wrap.c */
+bool elf_wrap(const struct elf_file *model, struct buffer *section, struct error *error);
+
+/* symbols.c */
+typedef void (*symbol_visitor_t)(GElf_Sym const *symbol, void *context);
+
+void visit_symbols(const struct elf_file *file, symbol_visitor_t visit, void *context);
+
 #endif /* _UNWINDCTL_ELF_FILE_H */

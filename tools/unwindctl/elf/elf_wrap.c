@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file is laid out in memory: elf_update() wants one that it can seek in, which no pipe is. */
-#include "elf_wrap.h"
+#include "elf_file.h"
 
 #define SFRAME_SECTION_TYPE	0x6ffffff4	/* SHT_GNU_SFRAME */
 #define SFRAME_NAME		".sframe"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A symbol table may be larger than all else that is read, so it is read in parts. */
-#include "symbols.h"
+#include "elf_file.h"
 
 #define PART_SIZE	(2048 * sizeof(Elf64_Sym))
 #define MAX_TABLE_SIZE	(256 << 20)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "false_leaves.h"
+#include "fixups.h"
 #include "infer/frame_state.h"
 
 /* Each check is a read. The largest files, which are compiled C++, have the most leaves. */

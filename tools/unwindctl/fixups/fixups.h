@@ -3,6 +3,7 @@
 #ifndef _UNWINDCTL_FIXUPS_H
 #define _UNWINDCTL_FIXUPS_H
 
+#include "cfi/code_ranges.h"
 #include "infer/gaps.h"
 
 void fix_context_switch(const struct arch *arch, struct cfi_row *row);
@@ -14,5 +15,23 @@ bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 			     struct cfi_row *rest);
 bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
 		   struct cfi_row *rest);
+
+/* false_leaves.c */
+void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
+			 struct buffer *removed);
+void mark_false_leaves(struct gaps *gaps, const struct buffer *removed);
+
+/* unwinder.c */
+#define MAX_SPOILED	4
+
+/* Of one function. The ranges are ascending and disjoint. */
+struct spoiled {
+	struct range ranges[MAX_SPOILED];
+	unsigned int nr;
+	bool examined;
+};
+
+void find_spoiled(const struct elf_file *file, const struct eh_frame_fde *fde,
+		  const struct uw_rule *rule, struct spoiled *spoiled);
 
 #endif /* _UNWINDCTL_FIXUPS_H */

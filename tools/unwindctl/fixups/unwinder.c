@@ -4,7 +4,7 @@
  * address where their own return address is, and return. The first call overwrites their
  * saved registers with those of the handler's frame. The CFI then skips the frames in between.
  */
-#include "unwinder.h"
+#include "fixups.h"
 
 /* It has two of libgcc's contexts in it. */
 #define MIN_FRAME	900

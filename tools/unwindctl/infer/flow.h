@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The control flow of one function that has no CFI, and its frame at each instruction. */
-#ifndef _UNWINDCTL_FLOW_H
-#define _UNWINDCTL_FLOW_H
+#ifndef _UNWINDCTL_INFER_FLOW_H
+#define _UNWINDCTL_INFER_FLOW_H
 
 #include "frame_state.h"
 #include "gaps.h"
@@ -96,4 +96,4 @@ static inline bool node_is_aligned_call(const struct arch *arch, const struct no
 	       !is_realigned(node->state.sp) && !node_is_misaligned_call(arch, node);
 }
 
-#endif /* _UNWINDCTL_FLOW_H */
+#endif /* _UNWINDCTL_INFER_FLOW_H */

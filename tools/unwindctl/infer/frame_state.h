@@ -3,8 +3,8 @@
  * A frame at one instruction. A depth is a distance below the CFA, or below a point just
  * above it where SP starts out at the CFA; 0 is unknown.
  */
-#ifndef _UNWINDCTL_FRAME_STATE_H
-#define _UNWINDCTL_FRAME_STATE_H
+#ifndef _UNWINDCTL_INFER_FRAME_STATE_H
+#define _UNWINDCTL_INFER_FRAME_STATE_H
 
 #include "arch/arch.h"
 
@@ -68,4 +68,4 @@ static inline bool frame_state_is_empty(const struct arch *arch, const struct fr
 	return state->sp == arch->entry_depth && !(state->changed & needed);
 }
 
-#endif /* _UNWINDCTL_FRAME_STATE_H */
+#endif /* _UNWINDCTL_INFER_FRAME_STATE_H */

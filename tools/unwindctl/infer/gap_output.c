@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "gap_output.h"
+#include "infer.h"
 
 static const struct uw_rule stop = { .kind = UW_RULE_STOP };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The code that no table describes, and what has been learnt of each byte. It is read on demand. */
-#ifndef _UNWINDCTL_GAPS_H
-#define _UNWINDCTL_GAPS_H
+#ifndef _UNWINDCTL_INFER_GAPS_H
+#define _UNWINDCTL_INFER_GAPS_H
 
 #include "cfi/eh_frame.h"
 #include "elf/elf_file.h"
@@ -92,4 +92,4 @@ static inline bool gaps_spend_step(struct gaps *gaps)
 	return true;
 }
 
-#endif /* _UNWINDCTL_GAPS_H */
+#endif /* _UNWINDCTL_INFER_GAPS_H */

@@ -4,7 +4,7 @@
  * points to, and wherever nothing runs into code. The last kind finds the stubs
  * of the C runtime and PLTs in every form, so no linker's layout is known here.
  */
-#include "elf/symbols.h"
+#include "elf/elf_file.h"
 #include "infer.h"
 #include "proof.h"
 

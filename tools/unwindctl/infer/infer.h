@@ -4,7 +4,21 @@
 #define _UNWINDCTL_INFER_H
 
 #include "gaps.h"
+#include "sframe/writer.h"
 
 void infer(struct gaps *gaps);
+
+/* roots.c */
+void mark_roots(struct gaps *gaps);
+
+/* gap_output.c */
+struct gap_output {
+	const struct gaps *gaps;
+	struct sframe_writer *writer;
+	struct buffer *uncovered;	/* or NULL */
+	size_t next;			/* starts at 0 */
+};
+
+void gap_output_until(struct gap_output *output, u64 address);
 
 #endif /* _UNWINDCTL_INFER_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which instructions of an explored function have the frame that the exploration gave them. */
-#ifndef _UNWINDCTL_PROOF_H
-#define _UNWINDCTL_PROOF_H
+#ifndef _UNWINDCTL_INFER_PROOF_H
+#define _UNWINDCTL_INFER_PROOF_H
 
 #include "flow.h"
 
@@ -25,4 +25,4 @@ struct proof {
 
 bool prove(struct proof *proof, const struct flow *flow, enum evidence evidence);
 
-#endif /* _UNWINDCTL_PROOF_H */
+#endif /* _UNWINDCTL_INFER_PROOF_H */

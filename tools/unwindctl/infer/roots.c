@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cfi/code_ranges.h"
-#include "elf/symbols.h"
-#include "roots.h"
+#include "elf/elf_file.h"
+#include "infer.h"
 
 /* Enough for the entry code of glibc's ld.so, which has no symbol once it is stripped. */
 #define MAX_ENTRY_SIZE	96

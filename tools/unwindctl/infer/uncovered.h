@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Why some code has no rule. */
-#ifndef _UNWINDCTL_UNCOVERED_H
-#define _UNWINDCTL_UNCOVERED_H
+#ifndef _UNWINDCTL_INFER_UNCOVERED_H
+#define _UNWINDCTL_INFER_UNCOVERED_H
 
 #include <unwind_user/port.h>
 
@@ -36,4 +36,4 @@ static inline const char *uncovered_text(enum uncovered_reason reason)
 	return texts[reason];
 }
 
-#endif /* _UNWINDCTL_UNCOVERED_H */
+#endif /* _UNWINDCTL_INFER_UNCOVERED_H */

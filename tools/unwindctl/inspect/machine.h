@@ -21,8 +21,6 @@ struct machine {
 	size_t (*measure)(const u8 *code, size_t size, bool *is_padding);
 };
 
-extern const struct machine machine_x86_64, machine_arm64, machine_s390x;
-
 const struct machine *machine_find(u8 abi);
 size_t machine_measure(const struct machine *machine, const u8 *code, size_t size,
 		       bool *is_padding);

@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-
 #include "mappings.h"
 
 #define DELETED	" (deleted)"
 
-static bool next_code_mapping(FILE *maps, struct mapping *mapping)
+/* Reads the next executable mapping from an open /proc/PID/maps. Return: false at the end. */
+bool next_code_mapping(FILE *maps, struct mapping *mapping)
 {
-	char line[PATH_MAX + 128], permissions[5];
+	static size_t capacity;
+	static char *line;
+	char permissions[5];
 	int length = 0;
 
-	while (fgets(line, sizeof(line), maps)) {
+	while (getline(&line, &capacity, maps) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %n", &mapping->start, &mapping->end,
 			   permissions, &mapping->offset, &length) == 4 &&
 		    strchr(permissions, 'x')) {
-			snprintf(mapping->path, sizeof(mapping->path), "%s", line + length);
+			mapping->path = line + length;
 			return true;
 		}
 	}

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "asm/unwind_user_regs.h"
-#include "source.h"
+#include "target.h"
 
 u16 inspected_machine;
 

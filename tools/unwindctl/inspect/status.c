@@ -9,8 +9,8 @@
 #include <unwind_user/fault.h>
 
 #include "status.h"
+#include "text_file.h"
 
-#define MAX_TEXT_SIZE	(256 << 20)
 #define NO_FILE		"[unknown]"
 /* Of a longer path, the list of cuts keeps only this much of the end. */
 #define CUT_PATH_LENGTH	231
@@ -28,6 +28,12 @@ static const struct {
 	{ "no_table", "table not made" },
 	{ "memory_limit", "memory limit" },
 };
+
+/* @end is an &enum unwind_user_end, which is the order of ends[]. A newer module may have more. */
+const char *end_name(unsigned int end)
+{
+	return end < ARRAY_SIZE(ends) ? ends[end].name : "unknown";
+}
 
 const char *end_text(const char *name)
 {
@@ -195,25 +201,6 @@ static void parse_converter(struct status *status, char *line)
 			.message = unescape(fields[MESSAGE]),
 			.path = unescape(fields[PATH]),
 		};
-}
-
-/* Reads and closes @fd, which is the result of open(). Return: 0 or an errno. */
-static int read_text(int fd, struct buffer *text)
-{
-	char chunk[BUFSIZ];
-	ssize_t got;
-	int error;
-
-	if (fd < 0)
-		return errno;
-
-	while ((got = read(fd, chunk, sizeof(chunk))) > 0 && text->size < MAX_TEXT_SIZE)
-		buffer_append(text, chunk, got);
-	error = got < 0 ? errno : got ? EFBIG : 0;
-	close(fd);
-
-	buffer_append(text, "", 1);
-	return text->failed ? ENOMEM : error;
 }
 
 /* A copy may have been through an editor or a mail. The module escapes what this drops. */

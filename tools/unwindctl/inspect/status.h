@@ -75,6 +75,7 @@ void status_free(struct status *status);
 u64 status_counter(const struct status *status, const char *name);
 u64 status_ended_walks(const struct status *status);
 const char *counter_suffix(const struct counter *counter, const char *prefix);
+const char *end_name(unsigned int end);
 const char *end_text(const char *name);
 const char *fault_text(const char *name);
 

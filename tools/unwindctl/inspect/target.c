@@ -3,7 +3,6 @@
 
 #include "cfi/eh_frame_load.h"
 #include "input.h"
-#include "source.h"
 #include "table_build.h"
 #include "target.h"
 

@@ -3,6 +3,7 @@
 #ifndef _UNWINDCTL_INSPECT_TARGET_H
 #define _UNWINDCTL_INSPECT_TARGET_H
 
+#include <unwind_user/elf.h>
 #include <unwind_user/table.h>
 
 #include "cfi/eh_frame.h"
@@ -57,5 +58,12 @@ struct target {
 bool target_open(struct target *target, const char *path, struct error *error);
 void target_close(struct target *target);
 void target_print_faults(const struct target *target, FILE *stream, const char *prefix);
+
+/* source.c */
+struct uw_source {
+	const struct elf_file *file;
+};
+
+enum uw_fault source_read_layout(const struct uw_source *source, struct uw_elf *layout);
 
 #endif /* _UNWINDCTL_INSPECT_TARGET_H */

@@ -6,6 +6,8 @@
 
 #include "text_file.h"
 
+#define MAX_TEXT_SIZE	(256 << 20)
+
 static int open_in(const char *directory, const char *name, int flags)
 {
 	char path[PATH_MAX];
@@ -14,29 +16,39 @@ static int open_in(const char *directory, const char *name, int flags)
 	return open(path, flags | O_CLOEXEC);
 }
 
-/* Return: the text without its last newline, for the caller to free; or NULL. */
+/* Reads and closes @fd, which is the result of open(). Return: 0 or an errno. */
+int read_text(int fd, struct buffer *text)
+{
+	char chunk[BUFSIZ];
+	ssize_t got;
+	int error;
+
+	if (fd < 0)
+		return errno;
+
+	while ((got = read(fd, chunk, sizeof(chunk))) > 0 && text->size < MAX_TEXT_SIZE)
+		buffer_append(text, chunk, got);
+	error = got < 0 ? errno : got ? EFBIG : 0;
+	close(fd);
+
+	buffer_append(text, "", 1);
+	return text->failed ? ENOMEM : error;
+}
+
+/* Return: the text without its last newline, for the caller to free; or NULL with errno set. */
 char *text_file_read(const char *directory, const char *name)
 {
-	int fd = open_in(directory, name, O_RDONLY);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	char *text = NULL;
-	size_t capacity;
-	ssize_t length;
+	struct buffer bytes = {};
+	int cause = read_text(open_in(directory, name, O_RDONLY), &bytes);
+	char *text = bytes.data;
 
-	if (!file) {
-		if (fd >= 0)
-			close(fd);
+	if (cause) {
+		buffer_free(&bytes);
+		errno = cause;
 		return NULL;
 	}
-
-	length = getdelim(&text, &capacity, '\0', file);
-	if (length < 0) {
-		free(text);
-		text = ferror(file) ? NULL : strdup("");
-	} else if (text[length - 1] == '\n') {
-		text[length - 1] = '\0';
-	}
-	fclose(file);
+	if (bytes.size > 1 && text[bytes.size - 2] == '\n')
+		text[bytes.size - 2] = '\0';
 	return text;
 }
 

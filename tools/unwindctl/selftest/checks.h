@@ -3,6 +3,8 @@
 #ifndef _UNWINDCTL_SELFTEST_CHECKS_H
 #define _UNWINDCTL_SELFTEST_CHECKS_H
 
+#include <linux/perf_event.h>
+
 #include "report.h"
 #include "workload.h"
 
@@ -12,5 +14,33 @@ bool check_tables(struct report *report, struct workload *workload);
 void check_timer(struct report *report, struct workload *workload);
 void check_trigger(struct report *report, struct workload *workload);
 void check_cycles(struct report *report, struct workload *workload);
+
+/* sampling.c */
+#define REMEDY_WRONG_STACK								\
+	"if the converter above is not the unwindctl that came with the module, install "	\
+	"that; else " REMEDY_REPORT
+
+/**
+ * struct sampling - what to sample
+ * @name: that of the check
+ * @events: forms of one event; the first that opens is used
+ * @nr_events: their number
+ * @action: where the chain spins
+ * @cpu: where its thread runs, or %ANY_CPU
+ * @deferred: which kind of walk
+ * @hardware: a machine may lack the event, and then the check is skipped
+ */
+struct sampling {
+	const char *name;
+	const struct perf_event_attr *events;
+	unsigned int nr_events;
+	enum chain_action action;
+	int cpu;
+	bool deferred;
+	bool hardware;
+};
+
+void check_sampling(struct report *report, struct workload *workload,
+		    const struct sampling *sampling);
 
 #endif /* _UNWINDCTL_SELFTEST_CHECKS_H */

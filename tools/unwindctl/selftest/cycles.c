@@ -5,8 +5,8 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "sampling.h"
-#include "text_file.h"
+#include "checks.h"
+#include "inspect/text_file.h"
 
 /* Only the PMUs of cores have this file, and on x86-64 only those of hybrid CPUs. */
 #define CORE_PMUS	"/sys/bus/event_source/devices/*/cpus"

@@ -86,15 +86,20 @@ static void print_check(enum result result, const char *check, const char *text,
 	fflush(stdout);
 }
 
-static __printf(5, 0) void add_check(struct report *report, enum result result, const char *check,
-				     const char *remedy, const char *format, va_list arguments)
+void report_check(struct report *report, enum result result, const char *check,
+		  const char *remedy, const char *format, ...)
 {
+	va_list arguments;
 	char *text;
+	int length;
 
 	if (!report->root && !nr_checks(report))
 		putchar('\n');
 	report->counts[result]++;
-	if (vasprintf(&text, format, arguments) < 0) {
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
 		report->out_of_memory = true;
 		return;
 	}
@@ -109,34 +114,6 @@ static __printf(5, 0) void add_check(struct report *report, enum result result, 
 		report->out_of_memory = true;
 	report->last_remedy = remedy;
 	free(text);
-}
-
-void report_ok(struct report *report, const char *check, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_check(report, RESULT_OK, check, NULL, format, arguments);
-	va_end(arguments);
-}
-
-void report_skipped(struct report *report, const char *check, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_check(report, RESULT_SKIPPED, check, NULL, format, arguments);
-	va_end(arguments);
-}
-
-void report_failed(struct report *report, const char *check, const char *remedy,
-		   const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_check(report, RESULT_FAILED, check, remedy, format, arguments);
-	va_end(arguments);
 }
 
 /* Return: false if memory has run out; then the report is not complete. */

@@ -26,11 +26,13 @@ struct report {
 
 bool report_begin(struct report *report, bool json);
 void report_fact(struct report *report, const char *group, const char *name, const char *value);
-__printf(3, 4) void report_ok(struct report *report, const char *check, const char *format, ...);
-__printf(3, 4)
-void report_skipped(struct report *report, const char *check, const char *format, ...);
-__printf(4, 5) void report_failed(struct report *report, const char *check, const char *remedy,
-				  const char *format, ...);
+__printf(5, 6) void report_check(struct report *report, enum result result, const char *check,
+				 const char *remedy, const char *format, ...);
 bool report_end(struct report *report);
+
+#define report_ok(report, check, ...) report_check(report, RESULT_OK, check, NULL, __VA_ARGS__)
+#define report_skipped(report, check, ...) \
+	report_check(report, RESULT_SKIPPED, check, NULL, __VA_ARGS__)
+#define report_failed(report, check, ...) report_check(report, RESULT_FAILED, check, __VA_ARGS__)
 
 #endif /* _UNWINDCTL_SELFTEST_REPORT_H */

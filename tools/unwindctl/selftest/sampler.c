@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "inspect/status.h"
 #include "sampler.h"
 
 /* These and the two flags are from Linux 6.19, whose headers may not be here. */
@@ -26,12 +27,6 @@ struct event_flags {
 /* An event gets this much of the thread's time, unless the machine is too busy for that. */
 #define MAX_CPU_SECONDS		0.5
 #define MAX_SECONDS		5.0
-
-/* By enum unwind_user_end. The module may be newer, and have more. */
-static const char *const end_names[] = {
-	"root", "depth_limit", "no_rule", "not_ready", "unreadable", "bad_table", "no_table",
-	"memory_limit",
-};
 
 /* Return: 0 or an errno. The event is not yet enabled. */
 int sampler_open(struct sampler *sampler, const struct perf_event_attr *event, bool deferred,
@@ -112,8 +107,7 @@ static void add_deferred(struct sampler *sampler, u16 misc, const u64 *words, si
 
 		sample->pending = false;
 		parse_callchain(sample, words + 1, nr_words - 1);
-		snprintf(sample->stack.end, sizeof(sample->stack.end), "%s",
-			 end < ARRAY_SIZE(end_names) ? end_names[end] : "unknown");
+		snprintf(sample->stack.end, sizeof(sample->stack.end), "%s", end_name(end));
 	}
 }
 

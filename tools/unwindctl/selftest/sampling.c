@@ -5,9 +5,9 @@
  */
 #include <stdio.h>
 
+#include "checks.h"
+#include "inspect/text_file.h"
 #include "sampler.h"
-#include "sampling.h"
-#include "text_file.h"
 
 /* An immediate walk cannot wait for a page that is being moved, nor for a context switch. */
 #define MAX_CUT_PERCENT	10

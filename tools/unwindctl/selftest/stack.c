@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "mappings.h"
+#include "inspect/mappings.h"
 #include "stack.h"
 
 struct place_name {

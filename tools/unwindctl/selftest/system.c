@@ -9,7 +9,7 @@
 #include <unwind_user/version.h>
 
 #include "checks.h"
-#include "text_file.h"
+#include "inspect/text_file.h"
 #include "util/buffer.h"
 
 #define VULNERABILITIES	"/sys/devices/system/cpu/vulnerabilities"

@@ -8,9 +8,9 @@
 #include <unwind_user/fault.h>
 
 #include "checks.h"
+#include "inspect/mappings.h"
 #include "inspect/status.h"
-#include "mappings.h"
-#include "text_file.h"
+#include "inspect/text_file.h"
 
 #define CONVERTER_PARAMETER	PARAMETER_DIRECTORY "/converter"
 #define REMEDY_INSTALL		"install unwindctl there, or write its path to " CONVERTER_PARAMETER

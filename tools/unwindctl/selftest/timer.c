@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples by cpu-clock, which every machine has. */
-#include "sampling.h"
+#include "checks.h"
 
 #define PERIOD_NANOSECONDS	2000000
 

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "mappings.h"
-#include "sampling.h"
+#include "checks.h"
+#include "inspect/mappings.h"
+#include "inspect/text_file.h"
 #include "stack.h"
-#include "text_file.h"
 
 #define CHECK		"trigger"
 #define TRACEFS		"/sys/kernel/tracing"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Numbers the distinct rules of a file in the order in which they are met. */
-#ifndef _UNWINDCTL_RULE_SET_H
-#define _UNWINDCTL_RULE_SET_H
+#ifndef _UNWINDCTL_SFRAME_RULE_SET_H
+#define _UNWINDCTL_SFRAME_RULE_SET_H
 
 #include <unwind_user/table.h>
 
@@ -19,4 +19,4 @@ struct rule_set {
 void rule_set_init(struct rule_set *set);
 int rule_set_add(struct rule_set *set, const struct uw_rule *rule);
 
-#endif /* _UNWINDCTL_RULE_SET_H */
+#endif /* _UNWINDCTL_SFRAME_RULE_SET_H */

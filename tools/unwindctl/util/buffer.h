@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Bytes that grow at the end. Running out of memory is sticky: check once, when done. */
-#ifndef _UNWINDCTL_BUFFER_H
-#define _UNWINDCTL_BUFFER_H
+#ifndef _UNWINDCTL_UTIL_BUFFER_H
+#define _UNWINDCTL_UTIL_BUFFER_H
 
 #include <unwind_user/port.h>
 
@@ -17,4 +17,4 @@ void buffer_append(struct buffer *buffer, const void *data, size_t size);
 bool buffer_write(const struct buffer *buffer, int fd);
 void buffer_free(struct buffer *buffer);
 
-#endif /* _UNWINDCTL_BUFFER_H */
+#endif /* _UNWINDCTL_UTIL_BUFFER_H */

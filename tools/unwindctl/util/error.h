@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Only the commands print. What they call returns false and leaves the cause here. */
-#ifndef _UNWINDCTL_ERROR_H
-#define _UNWINDCTL_ERROR_H
+#ifndef _UNWINDCTL_UTIL_ERROR_H
+#define _UNWINDCTL_UTIL_ERROR_H
 
 #include <unwind_user/port.h>
 
@@ -12,4 +12,4 @@ struct error {
 /* Records the cause and returns false. */
 __printf(2, 3) bool fail(struct error *error, const char *format, ...);
 
-#endif /* _UNWINDCTL_ERROR_H */
+#endif /* _UNWINDCTL_UTIL_ERROR_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* JSON of text that may be any bytes. */
-#ifndef _UNWINDCTL_INSPECT_JSON_TEXT_H
-#define _UNWINDCTL_INSPECT_JSON_TEXT_H
+#ifndef _UNWINDCTL_UTIL_JSON_TEXT_H
+#define _UNWINDCTL_UTIL_JSON_TEXT_H
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -10,4 +10,4 @@ json_t *text_value(const char *text);
 bool set_member(json_t *object, const char *name, json_t *value);
 bool print_json(const json_t *root);
 
-#endif /* _UNWINDCTL_INSPECT_JSON_TEXT_H */
+#endif /* _UNWINDCTL_UTIL_JSON_TEXT_H */

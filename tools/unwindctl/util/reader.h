@@ -3,8 +3,8 @@
  * A cursor over untrusted DWARF bytes. Failure is sticky, and reads then give
  * 0, so a parser may check once after a run of them.
  */
-#ifndef _UNWINDCTL_READER_H
-#define _UNWINDCTL_READER_H
+#ifndef _UNWINDCTL_UTIL_READER_H
+#define _UNWINDCTL_UTIL_READER_H
 
 #include <unwind_user/port.h>
 
@@ -129,4 +129,4 @@ static inline struct reader read_block(struct reader *reader)
 
 u64 read_pointer(struct reader *reader, u8 encoding, u64 data_base);
 
-#endif /* _UNWINDCTL_READER_H */
+#endif /* _UNWINDCTL_UTIL_READER_H */

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
+#
+# Builds, installs and tests the project. "make help" lists the targets.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 prefix ?= /usr/local
@@ -9,7 +11,8 @@ SUITES ?= host kselftest $(if $(TESTS),,variants stress-short short-foreign)
 $(foreach name,CURDIR DESTDIR LINUX prefix libdir,$(if $(word 2,x$($(name))x),\
 	$(error $(name) is '$($(name))', but make cannot handle a space in a path)))
 
-# The module and the pkg-config file remember these. Not every shell expands "prefix=~/x".
+# Make these paths absolute, since the module and the pkg-config file store them.
+# Not every shell expands "prefix=~/x".
 absolute = $(abspath $(patsubst ~/%,$(HOME)/%,$(1)))
 override prefix := $(call absolute,$(prefix))
 override libdir := $(call absolute,$(libdir))

@@ -4,7 +4,7 @@
 
 BINUTILS_RELEASES := $(or $(shell $(dir $(lastword $(MAKEFILE_LIST)))binutils --list),\
 			  $(error scripts/binutils failed))
-# Those of 2.45 and later come all together or not at all.
+# Releases from 2.45 on need micromamba, so either all are available or none.
 HAVE_NEW_BINUTILS := $(filter 2.46,$(BINUTILS_RELEASES))
 NEWEST_X86_BINUTILS := $(lastword $(filter-out %-arm64,$(BINUTILS_RELEASES)))
 BINUTILS_CFLAGS := $(if $(HAVE_NEW_BINUTILS),-DHAVE_NEW_BINUTILS)

@@ -66,7 +66,7 @@ uninstall-tools: ## Remove all that was installed under prefix
 		$(completiondir) $(dir $(completiondir)))
 	$(LDCONFIG)
 
-# The headers of a kernel may be gone by now, so KDIR has no say.
+# The headers of a kernel may be gone by now, so search /lib/modules and ignore KDIR.
 installed = $(patsubst $(DESTDIR)$(call MODULE_IN,%),%,$(wildcard $(DESTDIR)$(call MODULE_IN,*)))
 
 uninstall: uninstall-tools ## Remove that, and the module from each kernel

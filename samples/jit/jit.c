@@ -211,7 +211,7 @@ static void __attribute__((noipa)) compile_and_run(const char *formula, bool wit
 	if (mprotect(c.code, CODE_SIZE, PROT_READ | PROT_EXEC))
 		err(1, "mprotect");
 
-	/* The code runs just as well without, as it has to where the module is not loaded. */
+	/* A failure is not fatal: the code must also run where the module is not loaded. */
 	section = describe(&c);
 	if (with_section &&
 	    prctl(PR_UNWIND_USER, PR_UNWIND_USER_ADD, &section, sizeof(section), 0)) {
@@ -221,7 +221,7 @@ static void __attribute__((noipa)) compile_and_run(const char *formula, bool wit
 
 	run(formula, (formula_fn *)c.code);
 
-	/* Or the section would describe whatever is put at this address next. */
+	/* Remove the section, or it would describe whatever is mapped at this address next. */
 	if (with_section &&
 	    prctl(PR_UNWIND_USER, PR_UNWIND_USER_REMOVE, &section, sizeof(section), 0))
 		err(1, "PR_UNWIND_USER_REMOVE");

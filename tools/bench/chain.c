@@ -43,7 +43,7 @@ static const link_fn links[MAX_FRAMES] = { ALL(NAME) };
 long descend(int frames, long (*bottom)(void))
 {
 	void *callers[MAX_FRAMES];
-	/* Less the frames from here up, the last link and @bottom. */
+	/* Subtract the frames from here to the root, the last link, and @bottom. */
 	int left = frames - backtrace(callers, MAX_FRAMES) - 2;
 
 	if (left < 0 || left >= MAX_FRAMES)

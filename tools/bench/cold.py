@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The first recording after loading the module, beside the second."""
+"""Count whole stacks in the first and second recordings after modprobe."""
 
 import subprocess
 
@@ -13,7 +13,7 @@ _PERIOD = 1_000_000
 
 def percent_whole(mode: str, program: str) -> float:
     guest.record(mode, "workloads/run", program, period=_PERIOD, ring="16M")
-    # The conversions that it began come to their end.
+    # Let the conversions that the recording started finish.
     guest.settle()
     return whole_stacks.share(
         whole_stacks.read_user_stacks(guest.RECORDING)).percent

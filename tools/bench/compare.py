@@ -19,7 +19,7 @@ import recorder
 import whole_stacks
 from whole_stacks import Share, Stack
 
-# The fewest stacks. Unwinding by DWARF is so slow that it gets few.
+# How many stacks each mode needs. DWARF is so slow that it gets few.
 MODES = {"fp": 200, "dwarf": 100, "dwarf,65528": 100, "sframe": 2000}
 # Roughly the seconds that each job takes when emulated, to choose a rate by.
 PROGRAMS = {"cc1plus": 8, "git": 4, "openssl": 2, "node": 7, "python3": 3,
@@ -112,7 +112,7 @@ def shortcomings(program: str, shares: dict[str, Share]) -> Iterator[str]:
     if program not in WITHOUT_TARGET and ours.percent < TARGET_PERCENT:
         yield f"{program}: sframe is under {TARGET_PERCENT}%"
     for mode, other in shares.items():
-        # A share of few stacks is known no better than to one of them.
+        # Allow the other mode's share an error of one stack.
         if ours.whole * other.stacks <= (other.whole - 1) * ours.stacks:
             yield f"{program}: sframe is behind {mode}"
 

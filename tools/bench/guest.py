@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Recordings, and the module, in a guest whose clock counts instructions."""
+"""Helpers to record and to load the module in an --icount guest."""
 
 import os
 import subprocess
@@ -53,7 +53,7 @@ def counter(name: str) -> int:
 def record(mode: str | None, *command: Word, event: str = "cpu-clock",
            period: int = PERIOD, perf: str = "perf",
            ring: str = "512K") -> list[float]:
-    """Return what the command prints. No mode walks the kernel's stack."""
+    """Return what the command prints. Kernel stacks are left out."""
     output = recorder.record(
         RECORDING, "--quiet", "--no-bpf-event", f"--event={event}",
         f"--count={period}", f"--mmap-pages={ring}",
@@ -64,7 +64,7 @@ def record(mode: str | None, *command: Word, event: str = "cpu-clock",
 
 def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
                    perf: str = "perf") -> float:
-    """It takes in the interrupt, the walk, and perf's copying to its file.
+    """Instructions for the interrupt, the walk and perf's copy to its file.
 
     The command prints how long it took.
     """
@@ -76,7 +76,7 @@ def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
 
 
 def count_samples() -> int:
-    """Of the last recording, which must have lost none."""
+    """Count the last recording's samples, and fail if any were lost."""
     counts = subprocess.check_output(
         ["perf", "report", "--stats", f"--input={RECORDING}"], text=True,
         stderr=subprocess.DEVNULL)
@@ -86,7 +86,7 @@ def count_samples() -> int:
 
 
 def depths_of_whole_stacks() -> list[int]:
-    """Of the last recording. A walk that stops early would look cheap."""
+    """Fail if the last recording has cut stacks, which would look cheap."""
     stacks = whole_stacks.read_user_stacks(RECORDING)
     share = whole_stacks.share(stacks)
     if share.percent < _WHOLE_PERCENT:
@@ -103,7 +103,7 @@ def check_depth(frames: int) -> None:
 
 def spin_cost(program: str, frames: int, mode: str | None,
               crowd: Sequence[Word] = (), perf: str = "perf") -> float:
-    """It leaves a shorter recording of the same stack."""
+    """The cost of a sample. Leaves a short recording of the same stack."""
     # Exec and the making of the crowd are not timed, and are in the kernel.
     event = "cpu-clock:u"
     cost = cost_of_sample(mode, f"./{program}", frames, LONG_ROUNDS, *crowd,

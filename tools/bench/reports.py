@@ -49,7 +49,7 @@ def main() -> None:
          report_time(), 1 / 3)
     show(" ".join(_PLAIN), ours[1], report_time(*_PLAIN))
 
-    # What is spent on the first samples, such as on symbols, would flatter it.
+    # Take differences, to leave out fixed costs such as reading symbols.
     few, some, many = (of_threads(threads) for threads in (100, 200, 1000))
     heading("The same, for each further thread", "to 1,000", "to 200")
     show("from 100 threads", (many - few) / 900, (some - few) / 100)

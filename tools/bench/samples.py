@@ -29,7 +29,7 @@ def bytes_a_sample() -> float:
 
 
 def with_frame_pointers(frames: int, mode: str, perf: str = "perf") -> Cost:
-    # They end in the C library, two frames short of the root.
+    # Frame pointers end in the C library, two frames short of the root.
     instructions = guest.spin_cost("spin-fp", frames + 2, mode, perf=perf)
     guest.check_depth(frames)
     return Cost(instructions, bytes_a_sample())

@@ -132,7 +132,7 @@ static void on_timer(int number, siginfo_t *info, void *context)
 {
 	long long start, end;
 
-	/* The first reading warms the clock's own code, and the last shows what one costs. */
+	/* The first now() warms up the clock's code, and the last measures its own cost. */
 	now();
 	start = now();
 	total_frames += method(((ucontext_t *)context)->uc_mcontext.gregs);

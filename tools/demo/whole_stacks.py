@@ -163,7 +163,7 @@ def is_whole(stack: Stack) -> bool:
     """Whether it ends where a process, a thread or a goroutine starts."""
     outermost = stack[-1]
     if _THREAD_ROOT.fullmatch(outermost.symbol):
-        # Alone, it may be the parent's side of the call, cut short.
+        # A lone clone() frame may be a cut stack of the parent.
         return len(stack) > 1
     return (bool(_PROCESS_ROOT.fullmatch(outermost.symbol))
             or _in_entry_function(outermost))

@@ -19,14 +19,14 @@ static __always_inline void walk_from(struct own_walk *own, const struct uw_regs
 	walk->max_frames = size;
 	walk->user_end = machine_user_end();
 	walk->cache = &cache;
-	walk->salt = LASTING_SALT;
+	walk->salt = PERMANENT_SALT;
 	walk->compat = false;
 	walk->impatient = false;
 	walk->after_call = after_call;
 	uw_walk(walk);
 }
 
-/* Whether the last frame is a true one whose rule was missing or of no use, with room after it. */
+/* Whether the walk stopped at a real frame for lack of a usable rule, with room for more. */
 static bool is_stuck(const struct uw_walk *walk)
 {
 	return (walk->end == UNWIND_USER_NO_RULE || walk->end == UNWIND_USER_BAD_TABLE) &&
@@ -42,7 +42,7 @@ static noinline int finish_by_dwarf(struct own_walk *own, void **buffer, unsigne
 	if (!last.ip || nr == size)
 		return nr;
 
-	/* libgcc may have ended in its turn, in an object that has nothing but SFrame. */
+	/* libgcc may have stopped too, in an object that has only SFrame: walk on from there. */
 	walk_from(own, &last, true, buffer + nr - 1, size - nr + 1);
 	return nr - 1 + max(own->walk.nr_frames, 1U);
 }

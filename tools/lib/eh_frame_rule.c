@@ -6,7 +6,7 @@
 #include "library.h"
 
 #define HDR_VERSION	1
-/* The only one that linkers write. */
+/* The only encoding of the search table that linkers write. */
 #define TABLE_ENCODING	(DW_EH_PE_datarel | DW_EH_PE_sdata4)
 
 /* Both are relative to .eh_frame_hdr. */
@@ -38,7 +38,7 @@ static u64 search_hdr(u64 base, u64 address)
 	return base + entry->start <= address ? base + entry->fde : 0;
 }
 
-/* The converter leaves this to libdw, which a signal handler cannot call. */
+/* Parses a CIE. The converter uses libdw for this, which a signal handler cannot call. */
 static bool read_cie(u64 address, struct cfi_cie *cie)
 {
 	struct reader section = reader_at(address), body, data = {};

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libgcc's unwinder, for CFI that no rule can express and for code that was given to
- * __register_frame(). It can start only at the top, so it passes the known frames again.
+ * Continues a walk with libgcc's unwinder, for CFI that no rule can express and for code that was
+ * given to __register_frame(). libgcc can start only at the innermost frame, so it first passes
+ * the known frames again.
  */
 #include <unwind.h>
 
 #include "library.h"
 
-struct sequel {
+struct resume {
 	const struct uw_walk *stuck;
 	struct uw_regs *last;
 	unsigned int nr_frames;
@@ -19,7 +20,7 @@ static unsigned long stack_pointer(struct _Unwind_Context *context)
 	return _Unwind_GetCFA(context) - uw_sframe_abi(UW_SFRAME_ABI)->cfa_bias;
 }
 
-/* Only those that libgcc is sure to have a place for: it crashes on others. */
+/* Reads only the registers that libgcc is sure to have a location for: it crashes on others. */
 static void note_registers(struct _Unwind_Context *context, struct uw_regs *regs)
 {
 	for (unsigned int i = 0; i < own_arch->nr_saved; i++)
@@ -38,29 +39,29 @@ static bool has_cfi(unsigned long address)
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data)
 {
-	struct sequel *sequel = data;
-	const struct uw_walk *stuck = sequel->stuck;
+	struct resume *resume = data;
+	const struct uw_walk *stuck = resume->stuck;
 	int interrupted;
 	unsigned long ip = _Unwind_GetIPInfo(context, &interrupted);
 
 	/* Under a signal frame on arm64, libgcc's CFA is not the stack pointer. */
-	if (!sequel->caught_up) {
-		sequel->caught_up = ip == stuck->frame.ip &&
+	if (!resume->caught_up) {
+		resume->caught_up = ip == stuck->frame.ip &&
 				    (interrupted ? stuck->frame.exact :
 						   stack_pointer(context) == stuck->frame.sp);
 		return _URC_NO_REASON;
 	}
 
-	sequel->last->ip = 0;
+	resume->last->ip = 0;
 	if (!ip)
 		return _URC_END_OF_STACK;
 
-	stuck->frames[sequel->nr_frames++] = ip;
+	stuck->frames[resume->nr_frames++] = ip;
 	if (!interrupted && !has_cfi(ip - 1)) {
-		sequel->last->ip = ip;
-		note_registers(context, sequel->last);
+		resume->last->ip = ip;
+		note_registers(context, resume->last);
 	}
-	return sequel->nr_frames < stuck->max_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
+	return resume->nr_frames < stuck->max_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /**
@@ -72,14 +73,14 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data)
  */
 unsigned int continue_by_dwarf(const struct uw_walk *stuck, struct uw_regs *last)
 {
-	struct sequel sequel = { .stuck = stuck, .last = last, .nr_frames = stuck->nr_frames };
+	struct resume resume = { .stuck = stuck, .last = last, .nr_frames = stuck->nr_frames };
 	int saved_errno = errno;
 
 	/* Without CFI libgcc would get no further, and would read the code, which may be absent. */
 	if (has_cfi(stuck->frame.ip - !stuck->frame.exact))
-		_Unwind_Backtrace(visit, &sequel);
+		_Unwind_Backtrace(visit, &resume);
 	errno = saved_errno;
-	return sequel.nr_frames;
+	return resume.nr_frames;
 }
 
 static _Unwind_Reason_Code pass(struct _Unwind_Context *context, void *data)
@@ -91,6 +92,9 @@ static _Unwind_Reason_Code pass(struct _Unwind_Context *context, void *data)
 void unwind_user_warm_up(void)
 {
 	_Unwind_Backtrace(pass, NULL);
-	/* Only a search that fails goes through all of those; from GCC 13 on, none does. */
+	/*
+	 * A failing search makes libgcc sort every registered frame; from GCC 13 on, no search
+	 * does.
+	 */
 	has_cfi(0);
 }

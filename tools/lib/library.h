@@ -19,7 +19,7 @@
 #include "util/reader.h"
 
 /* The cache's salt for the objects that came with the program, and so cannot go away. */
-#define LASTING_SALT	0x5bd1e9955bd1e995ULL
+#define PERMANENT_SALT	0x5bd1e9955bd1e995ULL
 
 /* The smallest of any architecture. */
 #define MIN_PAGE_SIZE	4096UL
@@ -55,7 +55,7 @@ extern const struct arch *const own_arch;
 unsigned long machine_user_end(void);
 void machine_read_context(const ucontext_t *context, struct uw_regs *regs);
 
-/* Begins and ends unwind_user_backtrace(), which has to see its caller's registers. */
+/* Defines unwind_user_backtrace() in assembly, since it has to see its caller's registers. */
 #define ENTRY_STUB(body)						\
 	asm(".pushsection .text\n"					\
 	    ".balign 16\n"						\

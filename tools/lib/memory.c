@@ -11,7 +11,7 @@
 
 #define PAGE_OF(address)	((address) & -MIN_PAGE_SIZE)
 
-/* This compares a word, and then wakes and moves nobody. Sandboxes allow futex(). */
+/* Probes with a futex() that reads a word and wakes nobody. Sandboxes allow that call. */
 static bool kernel_can_read(unsigned long page)
 {
 	int saved_errno = errno;
@@ -48,7 +48,7 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	       uw_fetch(walk, address, value);
 }
 
-/* What follows is known only to the kernel. */
+/* Only the kernel knows of uprobes and signal restorers, so these callbacks do nothing. */
 
 unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
 {

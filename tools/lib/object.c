@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loaded objects: their segments, and what tells one from the next at the same address. */
+/* Finds a loaded object's segments, and tells it from a later object at the same address. */
 #include <sys/auxv.h>
 
 #include "library.h"
@@ -19,7 +19,10 @@ static const Elf64_Phdr *program_headers(const struct dl_find_object *object, si
 		return (const void *)getauxval(AT_PHDR);
 	}
 
-	/* Further on, where patchelf may put them, the file is not mapped as it lies. */
+	/*
+	 * Only the first page is sure to be mapped at its file offset; patchelf may put the
+	 * headers further on.
+	 */
 	*nr = 0;
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) ||
 	    header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > MIN_PAGE_SIZE)
@@ -58,7 +61,7 @@ static const struct link_map *loader_map(void)
  * Whatever the loader lists before itself came with the program. That part of its list
  * never changes, so it can be read without the loader's lock.
  */
-static bool lasts(const struct dl_find_object *object)
+static bool is_permanent(const struct dl_find_object *object)
 {
 	if (is_program(object))
 		return true;
@@ -120,8 +123,8 @@ bool object_salt(const struct dl_find_object *object, u64 *salt)
 {
 	const Elf64_Phdr *segment = NULL;
 
-	if (lasts(object)) {
-		*salt = LASTING_SALT;
+	if (is_permanent(object)) {
+		*salt = PERMANENT_SALT;
 		return true;
 	}
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From an address of this process to its rule, for the frames that the cache's loop leaves. */
+/* Finds the rule for an address in this process, when the walker's cache has none. */
 #include "library.h"
 
 #define MEMO_BITS	9
 #define RULE_WORDS	DIV_ROUND_UP(sizeof(struct uw_rule), sizeof(u64))
 
 /*
- * Whole rules, since some frames come here in every walk: the first in an object with
- * another salt, and those whose rule is too large for the cache. As there, an entry that
- * is half written fails its check, so there is no lock.
+ * A second cache, of whole rules. Some frames miss the walker's cache in every walk: the first in
+ * an object with another salt, and those whose rule is too large for it. A half-written entry
+ * fails its check, so no lock is needed.
  */
 static struct memo {
 	u64 check;
@@ -59,7 +59,7 @@ static void make_rule(const struct dl_find_object *object, u64 address, struct u
 		*rule = (struct uw_rule){ .kind = UW_RULE_STOP };
 }
 
-/* There is always a rule, if only a stop: libgcc is a better resort than the frame pointer. */
+/* Code without a rule gets a stop rule, so that libgcc is tried and not the frame pointer. */
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
 {
 	struct uw_rule *found = &own_walk_of(walk)->rule;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The prctl, for programs that generate code. */
+/* Wraps the prctl that registers SFrame sections, for programs that generate code. */
 #include <sys/prctl.h>
 
 #include "library.h"

@@ -37,7 +37,7 @@ int unwind_user_backtrace_context(const ucontext_t *context, void **buffer, int 
 /**
  * unwind_user_warm_up() - make backtraces async-signal-safe
  *
- * It has libgcc do what that would otherwise do on first use. Once is enough for all
+ * Makes libgcc do the set-up that it would do on first use. Once is enough for all
  * threads, and for libraries that are opened later; but call it again after
  * __register_frame(). From GCC 13 on, libgcc prepares such code only when it is looked up:
  * pass an address within it to _Unwind_FindEnclosingFunction() too.
@@ -51,7 +51,7 @@ void unwind_user_warm_up(void);
  * @code: where the code begins
  * @code_size: its size
  * @sframe: an SFrame section for it. The module copies it.
- * @sframe_size: the size of that
+ * @sframe_size: the size of the section
  *
  * Return: 0, or -1 with errno set. Without the module that is EINVAL.
  */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the description of the architecture that an ELF file is for. */
 #include <elf.h>
 
 #include "arch.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What differs between architectures. The file chooses one, never the build host. */
+/* What differs between architectures. The input file selects one, never the build host. */
 #ifndef _UNWINDCTL_ARCH_H
 #define _UNWINDCTL_ARCH_H
 
@@ -11,8 +11,8 @@
 #define ARCH_MAX_SAVED		(32 / UW_SAVED_BITS)
 #define ARCH_MAX_CLONE_GAP	32
 
-/* The bytes of a function for which its CFI is wrong, and their rule. */
-struct interlude {
+/* A range of a function's bytes whose CFI is wrong, and the rule to use there instead. */
+struct rule_override {
 	u32 start;
 	u32 end;
 	struct uw_rule rule;
@@ -36,11 +36,11 @@ struct interlude {
  * @call_alignment: of SP at a call, by the calling convention
  * @red_zone: how many bytes below SP a signal leaves alone
  * @signs_ra: CFI may say that the return address is signed
- * @sp_follows_cfa: whatever the CFI says of saving SP is beside the point
+ * @sp_follows_cfa: SP always follows from the CFA, wherever the CFI says that it is saved
  * @has_no_frame_record: FP may point anywhere in a frame, not just at its own saved value
  * @decode: describes the first instruction of some code, which is not empty, if it is valid
  * @is_fiber_base: whether this code begins the function that glibc's fibers return to
- * @find_interlude: whether this function is glibc's swapcontext() or the like; fills in the result
+ * @find_override: finds the code with wrong CFI in glibc's swapcontext() or clone(), if any
  * @is_handler_jump: whether this code goes to an exception's handler; may be %NULL
  * @ends_longjmp: whether this code ends glibc's longjmp(); fills in the result. May be %NULL
  * @is_clone_gap: whether this code is what glibc leaves without CFI in clone(); may be %NULL
@@ -66,9 +66,9 @@ struct arch {
 	bool has_no_frame_record;
 	bool (*decode)(const u8 *code, size_t size, u64 address, struct instruction *instruction);
 	bool (*is_fiber_base)(const u8 *code, size_t size);
-	bool (*find_interlude)(const u8 *code, size_t size, struct interlude *found);
+	bool (*find_override)(const u8 *code, size_t size, struct rule_override *found);
 	bool (*is_handler_jump)(const u8 *code, size_t size);
-	bool (*ends_longjmp)(const u8 *code, size_t size, struct interlude *found);
+	bool (*ends_longjmp)(const u8 *code, size_t size, struct rule_override *found);
 	bool (*is_clone_gap)(const u8 *code, size_t size);
 };
 
@@ -109,9 +109,9 @@ static inline struct uw_rule arch_entry_rule(const struct arch *arch)
 
 /* For the instructions after clone()'s system call that both parent and child run. */
 static inline void arch_stop_in_child(const struct arch *arch, u32 start, u32 end,
-				      struct interlude *found)
+				      struct rule_override *found)
 {
-	*found = (struct interlude){ start, end, arch_entry_rule(arch) };
+	*found = (struct rule_override){ start, end, arch_entry_rule(arch) };
 	found->rule.flags = UW_RULE_ROOT_IN_CHILD;
 }
 

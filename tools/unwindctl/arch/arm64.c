@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Describes arm64 to the converter: its registers, and the glibc code whose CFI is wrong. */
 #include <elf.h>
 
 #include "arch.h"
@@ -20,14 +21,17 @@ static bool is_fiber_base(const u8 *code, size_t size)
 }
 
 /* swapcontext() puts its own end in x30, and clone()'s child has its parent's x30 at first. */
-static bool find_interlude(const u8 *code, size_t size, struct interlude *found)
+static bool find_override(const u8 *code, size_t size, struct rule_override *found)
 {
 	for (size_t at = 0; at < size / INSTRUCTION_SIZE; at++) {
 		u32 word = word_at(code, size, at), after = (at + 1) * INSTRUCTION_SIZE;
 
 		if (IS(word, 0x9f00001f, ADR_X30)) {
-			*found = (struct interlude){ after, size, { .kind = UW_RULE_STOP } };
-			/* A plain stop would leave it to the frame pointer, which trusts x30. */
+			*found = (struct rule_override){ after, size, { .kind = UW_RULE_STOP } };
+			/*
+			 * Without this flag the walker would try the frame pointer, which trusts
+			 * x30.
+			 */
 			found->rule.flags = UW_RULE_INFERRED;
 			return true;
 		}
@@ -55,5 +59,5 @@ const struct arch arch_arm64 = {
 	.signs_ra = true,
 	.decode = decode_arm64,
 	.is_fiber_base = is_fiber_base,
-	.find_interlude = find_interlude,
+	.find_override = find_override,
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Branches, and all that can change SP, are decoded in full. Of the rest it is enough to
- * know which general register it writes. A signature is no change to x30.
+ * Decodes arm64 instructions for inference. Branches and whatever can change SP are decoded in
+ * full; for the rest, only the general register that is written. Signing the return address does
+ * not count as a change to x30.
  */
 #include "arch.h"
 #include "decode_arm64.h"
@@ -145,7 +146,7 @@ static void describe_pair(u32 word, struct instruction *out)
 	s32 first = writes_back && !(word & BIT(24)) ? 0 : offset;
 	u8 regs[] = { unless_zero(RT(word)), unless_zero(RT2(word)) };
 
-	/* The base may be loaded too, so it has to come last. */
+	/* The base register may be a destination too, so its load has to come last. */
 	for (int i = 0, n = regs[0] == RN(word); i < 2; i++, n = !n)
 		transfer(out, load, vector ? NO_REGISTER : regs[n], RN(word),
 			 first + n * size, size);
@@ -188,9 +189,10 @@ static void describe_memory(u32 word, struct instruction *out)
 }
 
 /*
- * A stub of a PLT, or a linker's veneer: adrp x16; [ldr x17, [x16, n];] add x16, x16, n;
- * br x16 or x17. The br alone could be a switch's, so they pass for one instruction.
- * Return: their number, or 0.
+ * Matches a PLT stub or a linker's veneer: adrp x16; [ldr x17, [x16, n];] add x16, x16, n; br x16
+ * or x17. The sequence is treated as one tail call, because the br alone would look like a
+ * switch.
+ * Return: the number of instructions, or 0.
  */
 static size_t match_stub(const u8 *code, size_t size)
 {

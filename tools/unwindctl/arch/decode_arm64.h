@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What both the decoder and the patterns of arch_arm64.c need of the instruction set. */
+/* The arm64 encodings that both decode_arm64.c and the patterns in arm64.c use. */
 #ifndef _UNWINDCTL_ARCH_DECODE_ARM64_H
 #define _UNWINDCTL_ARCH_DECODE_ARM64_H
 
@@ -13,7 +13,7 @@ enum { FP = 29, LR, SP };
 
 #define IS(word, mask, value)	(((word) & (mask)) == (value))
 
-/* Return: the @index-th instruction of @code, or 0, which is none, past its end. */
+/* Return: the @index-th instruction of @code, or 0 (an invalid one) past the end. */
 static inline u32 word_at(const u8 *code, size_t size, size_t index)
 {
 	u32 word = 0;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Branches, and what compilers do to r11, r14 and r15, are decoded in full. Any other
- * instruction is taken to change its first operand, unless it is of a kind that cannot.
- * To be wrong about that only loses a rule.
+ * Decodes s390x instructions for inference. Branches, and what compilers do to r11, r14 and r15,
+ * are decoded in full. Any other instruction is assumed to clobber its first operand, unless it
+ * is of a kind that cannot. A false clobber only loses a rule.
  */
 #include "arch.h"
 
@@ -91,11 +91,14 @@ static void describe_multiple(u64 bits, bool load, struct instruction *out)
 		return;
 	}
 
-	/* A prologue. After a call, it shows that this did not return. */
+	/*
+	 * Saving r15 here is a prologue. Found after a call, it shows that the call never
+	 * returns.
+	 */
 	out->needs_empty_frame = !load && base == R15 && place_among(bits, R15) >= 0 &&
 				 offset + place_among(bits, R15) == SAVED_SP;
 
-	/* SP comes back from the place that it was saved in, which says what it will be. */
+	/* The slot that SP is loaded from is at a fixed offset from the restored SP. */
 	if (load && place_among(bits, R15) >= 0) {
 		set(out, R15, base, offset + place_among(bits, R15) - SAVED_SP);
 		base = R15;
@@ -127,14 +130,14 @@ static void call(struct instruction *out, u8 link, u64 target)
 {
 	clobber(out, link);
 	out->target = target;
-	/* With another register, it jumps over a pool of constants, or it is a tracer's. */
+	/* A link register other than r14 means a jump over a constant pool, or a tracer's hook. */
 	if (link == R14)
 		out->control = CONTROL_CALL;
 	else
 		out->control = link && target ? CONTROL_JUMP : CONTROL_FOREIGN;
 }
 
-/* Return: whether it is one. */
+/* Return: whether the instruction is a branch, a call or a system call. */
 static bool describe_branch(u64 bits, u64 address, struct instruction *out)
 {
 	u64 near = address + 2 * SIGNED(bits, 16, 16), far = address + 2 * SIGNED(bits, 16, 32);
@@ -238,11 +241,11 @@ static void describe_other(u64 bits, u64 address, struct instruction *out)
 		set(out, FIELD(bits, 24, 4), FIELD(bits, 28, 4), 0);
 		break;
 	case 0xb3c1:		/* ldgr */
-		add_effect(out, FIELD(bits, 28, 4) == R15 ? EFFECT_SET : EFFECT_PARK,
+		add_effect(out, FIELD(bits, 28, 4) == R15 ? EFFECT_SET : EFFECT_TO_FPR,
 			   FPR(FIELD(bits, 24, 4)), FIELD(bits, 28, 4), 0, 0);
 		break;
 	case 0xb3cd:		/* lgdr */
-		add_effect(out, FIELD(bits, 24, 4) == R15 ? EFFECT_SET : EFFECT_UNPARK,
+		add_effect(out, FIELD(bits, 24, 4) == R15 ? EFFECT_SET : EFFECT_FROM_FPR,
 			   FIELD(bits, 24, 4), FPR(FIELD(bits, 28, 4)), 0, 0);
 		break;
 	case 0xe304:		/* lg */
@@ -274,8 +277,8 @@ static void describe_other(u64 bits, u64 address, struct instruction *out)
 }
 
 /*
- * The parts of a PLT each pass for one instruction. Their last jump alone could be a
- * switch's, and the number after the lazy half is no code.
+ * Treats each part of a PLT entry as one tail call. The last jump alone would look like a switch,
+ * and the index that follows the lazy half is data.
  */
 static bool describe_plt(const u8 *code, size_t size, struct instruction *out)
 {

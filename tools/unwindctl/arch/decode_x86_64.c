@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Decodes x86-64 instructions for inference, using Zydis. */
 #include <Zydis/Zydis.h>
 
 #include "arch.h"
@@ -181,7 +182,7 @@ static void describe_syscall(const struct decoded *decoded, struct instruction *
 	}
 }
 
-/* Return: whether that is all that it does to registers and the stack. */
+/* Return: whether @out now has all of the instruction's effects on registers and the stack. */
 static bool describe(const struct decoded *decoded, struct instruction *out)
 {
 	const ZydisDecodedInstruction *info = &decoded->info;
@@ -253,7 +254,7 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 		return false;
 	}
 
-	/* Those that move the stack or jump have 16-bit and far forms too. */
+	/* Pushes, pops and jumps also have 16-bit and far forms, which are not followed. */
 	if (info->operand_width != 64 || info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
 		out->control = CONTROL_FOREIGN;
 	return true;
@@ -278,7 +279,7 @@ bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction 
 	decoded.address = address;
 	decoded.next = code + decoded.info.length;
 	decoded.nr_next = size - decoded.info.length;
-	/* The last of some zeros would swallow the start of the function after it. */
+	/* A last zero of padding would decode together with the start of the next function. */
 	*out = (struct instruction){ .size = decoded.info.length, .padding = !code[0] };
 	if (!describe(&decoded, out))
 		describe_writes(&decoded, out);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* For hosts that have no Zydis. x86-64 files convert, but their code without CFI gets no rules. */
+/*
+ * Replaces the x86-64 decoder on hosts without Zydis. x86-64 files still convert, but their code
+ * without CFI gets no rules.
+ */
 #include "arch.h"
 
 bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction *out)

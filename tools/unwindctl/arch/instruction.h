@@ -27,8 +27,8 @@ enum effect_kind {
 	EFFECT_ALIGN,		/* reg is rounded down, for a call at least */
 	EFFECT_LOAD,		/* reg = *(base + offset) */
 	EFFECT_STORE,		/* size bytes at base + offset = reg, or anything if NO_REGISTER */
-	EFFECT_PARK,		/* reg, a floating-point register, = base */
-	EFFECT_UNPARK,		/* reg = base, a floating-point register */
+	EFFECT_TO_FPR,		/* reg, a floating-point register, = base */
+	EFFECT_FROM_FPR,		/* reg = base, a floating-point register */
 };
 
 struct effect {
@@ -50,8 +50,8 @@ struct effect {
  * @known_depth: the depth of SP, if the instruction occurs at only one; or 0
  * @shared_size: for %CONTROL_CLONE, how many of the next bytes both parent and child run
  * @child_start: for %CONTROL_CLONE, how far after it the child's own code begins
- * @child_size: the size of that
- * @padding: how many of its bytes to take for filling, if nothing runs into it
+ * @child_size: the size of the child's own code
+ * @padding: how many of its bytes count as padding, if nothing falls into it
  * @needs_empty_frame: it occurs only where SP is the caller's
  * @may_return: for %CONTROL_NEXT, that it returns on some condition
  */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Describes s390x to the converter: its registers, and the glibc code whose CFI is wrong. */
 #include <elf.h>
 
 #include "arch.h"
@@ -14,7 +15,7 @@ static bool is_fiber_base(const u8 *code, size_t size)
 }
 
 /* svc 120; ltgr %r2,%r2; je child: until then, the child has its parent's r14. */
-static bool find_clone(const u8 *code, size_t size, struct interlude *found)
+static bool find_clone(const u8 *code, size_t size, struct rule_override *found)
 {
 	static const u8 pattern[] = { 0x0a, 0x78, 0xb9, 0x02, 0x00, 0x22, 0xa7, 0x84 };
 	const u8 *svc = memmem(code, size, pattern, sizeof(pattern));
@@ -27,7 +28,7 @@ static bool find_clone(const u8 *code, size_t size, struct interlude *found)
 }
 
 /* lmg %r6,%r13,0(%r1); lgr %r15,%r5; br %r4: after the first, the caller is setjmp()'s. */
-static bool ends_longjmp(const u8 *code, size_t size, struct interlude *found)
+static bool ends_longjmp(const u8 *code, size_t size, struct rule_override *found)
 {
 	static const u8 pattern[] = {
 		0xeb, 0x6d, 0x10, 0, 0, 0x04, 0xb9, 0x04, 0, 0xf5, 0x07, 0xf4,
@@ -36,7 +37,7 @@ static bool ends_longjmp(const u8 *code, size_t size, struct interlude *found)
 
 	if (!lmg)
 		return false;
-	*found = (struct interlude){ lmg + 6 - code, size, arch_entry_rule(&arch_s390x) };
+	*found = (struct rule_override){ lmg + 6 - code, size, arch_entry_rule(&arch_s390x) };
 	found->rule.cfa.base = R5;
 	found->rule.ra.base = R4;
 	return true;
@@ -58,6 +59,6 @@ const struct arch arch_s390x = {
 	.has_no_frame_record = true,
 	.decode = decode_s390x,
 	.is_fiber_base = is_fiber_base,
-	.find_interlude = find_clone,
+	.find_override = find_clone,
 	.ends_longjmp = ends_longjmp,
 };

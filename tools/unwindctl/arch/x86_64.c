@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Describes x86-64 to the converter: its registers, and the glibc code whose CFI is wrong. */
 #include <elf.h>
 
 #include "arch.h"
@@ -40,7 +41,7 @@ static bool is_fiber_base(const u8 *code, size_t size)
 }
 
 /* From "mov 160(%rdx),%rsp" to "mov 168(%rdx),%rcx; push %rcx". %rdx is the new ucontext_t. */
-static bool find_fiber_switch(const u8 *code, size_t size, struct interlude *found)
+static bool find_fiber_switch(const u8 *code, size_t size, struct rule_override *found)
 {
 	static const u8 load_sp[] = { 0x48, 0x8b, 0xa2, CONTEXT_RSP, 0, 0, 0 };
 	static const u8 push_ip[] = { 0x48, 0x8b, 0x8a, CONTEXT_RIP, 0, 0, 0, 0x51 };
@@ -88,7 +89,7 @@ const struct arch arch_x86_64 = {
 	.red_zone = 128,
 	.decode = decode_x86_64,
 	.is_fiber_base = is_fiber_base,
-	.find_interlude = find_fiber_switch,
+	.find_override = find_fiber_switch,
 	.is_handler_jump = is_handler_jump,
 	.is_clone_gap = is_clone_gap,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs the CFA program of a CIE or an FDE, and turns each of its rows into a rule. */
 #include <dwarf.h>
 
 #include "cfi.h"
@@ -76,7 +77,7 @@ static void restore_column(struct cfi_run *run, u64 column)
 		set_saved(state, shift, initial->saved >> shift & UW_SAVED_MAX);
 }
 
-/* To the unwinders that programs run with, an SP that is saved nowhere follows from the CFA. */
+/* If the CFI gives SP no location, SP follows from the CFA, as it does in libgcc. */
 static void set_unsaved(struct cfi_run *run, u64 column, bool undefined)
 {
 	if (column == run->abi->sp)
@@ -129,7 +130,10 @@ static struct uw_formula read_formula(struct cfi_run *run, u8 opcode)
 	}
 }
 
-/* After an expression DWARF forbids this, but assembly does it, meaning the old offset. */
+/*
+ * DWARF forbids a new CFA register after a CFA expression. Hand-written assembly does it anyway,
+ * and expects the earlier offset to apply.
+ */
 static void read_cfa_register(struct cfi_run *run)
 {
 	run->state.cfa_register = read_uleb128(&run->program);
@@ -280,13 +284,9 @@ static void make_rule(const struct cfi_run *run, struct cfi_row *row)
 	}
 }
 
-/**
- * cfi_start() - begin to run an FDE's program
- * @run: need not be initialised
- * @cie: a prepared CIE
- * @program: the instructions
- * @start: the address that they begin at
- * @end: no row goes beyond this
+/*
+ * Readies @run, which need not be initialised, to run an FDE's @program over [@start, @end). @cie
+ * must have been through cfi_prepare_cie().
  */
 void cfi_start(struct cfi_run *run, const struct cfi_cie *cie, struct reader program,
 	       u64 start, u64 end)
@@ -300,14 +300,9 @@ void cfi_start(struct cfi_run *run, const struct cfi_cie *cie, struct reader pro
 	run->nr_remembered = 0;
 }
 
-/**
- * cfi_next_row() - run up to the end of the next row
- * @run: from cfi_start()
- * @row: filled in
- *
- * The rows cover the function without a hole. From a malformed instruction on,
- * the rule is %UW_RULE_STOP.
- *
+/*
+ * Runs the program to the end of the next @row. The rows cover the function without a hole. From
+ * a malformed instruction on, the rule is %UW_RULE_STOP.
  * Return: false if there are no more rows.
  */
 bool cfi_next_row(struct cfi_run *run, struct cfi_row *row)
@@ -339,11 +334,8 @@ bool cfi_next_row(struct cfi_run *run, struct cfi_row *row)
 	return true;
 }
 
-/**
- * cfi_prepare_cie() - run a CIE's initial instructions, once for all its FDEs
- * @cie: complete but for its initial state
- * @program: the instructions
- *
+/*
+ * Sets @cie->initial by running the CIE's initial instructions, once for all its FDEs.
  * Return: false if they are malformed.
  */
 bool cfi_prepare_cie(struct cfi_cie *cie, struct reader program)

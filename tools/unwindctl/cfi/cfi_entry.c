@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses what comes before the program in a CIE or an FDE. Nothing here allocates memory. */
 #include <dwarf.h>
 
 #include "cfi.h"
 
 #define POINTER_FORMAT_MASK	0x0f
 
-/* Splits off the next entry, from its ID on. That has @id_size bytes. */
+/* Splits off the next entry, starting at its ID field, whose size goes to @id_size. */
 struct reader cfi_take_entry(struct reader *section, unsigned int *id_size)
 {
 	u64 length = read_unsigned(section, sizeof(u32));
@@ -18,7 +19,7 @@ struct reader cfi_take_entry(struct reader *section, unsigned int *id_size)
 	return reader_take(section, length);
 }
 
-/* Fills in what @letters and their @data say. Return: false if FDEs cannot be read by it. */
+/* Parses a CIE's augmentation string and data. Return: false if its FDEs cannot be read. */
 bool cfi_read_augmentation(struct cfi_cie *cie, const char *letters, struct reader data)
 {
 	u8 encoding;
@@ -60,7 +61,7 @@ bool cfi_read_augmentation(struct cfi_cie *cie, const char *letters, struct read
 	return !data.failed;
 }
 
-/* Takes @body from after an FDE's ID to its program. Return: false if it is malformed. */
+/* Advances @body from after an FDE's ID to its program. Return: false if it is malformed. */
 bool cfi_read_fde_head(const struct cfi_cie *cie, struct reader *body, u64 *start, u64 *size)
 {
 	*start = read_pointer(body, cie->pointer_encoding, 0);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An expression is run on symbols instead of numbers, so the order of its
- * operands and the encoding of its constants do not matter. There are no
- * branches: each byte is read once.
+ * Reduces a DWARF expression to a rule's formula. The expression is evaluated symbolically, so
+ * the order of its operands and the encoding of its constants do not matter. Branches are not
+ * supported, so each byte is read once.
  */
 #include <dwarf.h>
 
@@ -12,7 +12,7 @@
 #define NO_BASE		0xfe
 #define MAX_PUSH_SHIFT	7
 
-/* base + index * scale + offset; if @loaded, the word there plus @addend. It wraps. */
+/* base + index * scale + offset, modulo 2^64; if @loaded, the word there plus @addend. */
 struct term {
 	u64 offset;
 	u64 addend;
@@ -168,14 +168,7 @@ static bool step(const struct arch *arch, struct reader *code, struct stack *sta
 	}
 }
 
-/**
- * cfi_reduce() - reduce an expression
- * @arch: says which registers are usable
- * @code: the expression
- * @use: what it computes
- *
- * Return: the value; its formula is unknown if the expression has another shape.
- */
+/* Return: the value of the expression @code; its formula is unknown if no rule can hold it. */
 struct cfi_value cfi_reduce(const struct arch *arch, struct reader code,
 			    enum cfi_expression_use use)
 {
@@ -217,14 +210,10 @@ static u8 read_literal_operand(struct reader *code, u8 op)
 	return literal;
 }
 
-/**
- * cfi_match_plt() - recognise CFA = sp + N + (((pc & MASK) >= PUSH_END) << SHIFT)
- * @arch: names the two registers
- * @code: the expression
- * @cfa: set to sp + N
- * @stubs: set to the rest
- *
- * Return: whether this is the expression that linkers write for a lazy PLT.
+/*
+ * Recognises the expression that linkers write for a lazy PLT:
+ * CFA = sp + N + (((pc & MASK) >= PUSH_END) << SHIFT)
+ * On a match, @cfa is set to sp + N and @stubs to the rest.
  */
 bool cfi_match_plt(const struct arch *arch, struct reader code, struct cfi_value *cfa,
 		   struct cfi_stubs *stubs)

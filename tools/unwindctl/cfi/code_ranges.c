@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lists the address ranges of a file's code, and those that .eh_frame or .sframe describes. */
 #include <unwind_user/table.h>
 
 #include "code_ranges.h"
@@ -70,7 +71,10 @@ static bool add_table(const struct uw_sframe *sframe, const struct eh_frame *eh_
 	return true;
 }
 
-/* As the module reads it: one sorted table and then scraps, or one for each object file. */
+/*
+ * Reads .sframe as the module does. It holds either one sorted table, after which anything is
+ * ignored, or one table for each object file.
+ */
 static bool add_tables(const struct buffer *section, u64 address, const struct eh_frame *eh_frame,
 		       struct buffer *ranges)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds a sorted index of the FDEs in an .eh_frame section. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -87,7 +88,7 @@ static bool add_fde(const struct eh_frame *eh_frame, const Dwarf_FDE *entry,
 	return true;
 }
 
-/* libdw steps over a CIE's data once for each letter, without looking where the section ends. */
+/* Guards libdw, which reads augmentation data for each letter without a bounds check. */
 static bool has_long_augmentation(struct reader entry, unsigned int id_size)
 {
 	if (read_unsigned(&entry, id_size))
@@ -119,7 +120,7 @@ static bool add_entry(struct eh_frame *eh_frame, Dwarf_Off offset, const struct 
 	return add_fde(eh_frame, &entry.fde, code, fdes);
 }
 
-/* Steps by the lengths itself, to get past the entries that libdw refuses or stops at. */
+/* Follows the length fields here, to get past entries that libdw refuses or stops at. */
 static void add_entries(struct eh_frame *eh_frame, const struct code_map *code,
 			struct buffer *fdes)
 {
@@ -139,7 +140,10 @@ static void add_entries(struct eh_frame *eh_frame, const struct code_map *code,
 	}
 }
 
-/* Of those with one start, the longest comes last, and of equals the section's first. */
+/*
+ * sort_and_trim() keeps the last of the FDEs that start at one address. So the longest sorts
+ * last, and among equals the one that comes first in the section.
+ */
 static int compare_fdes(const void *a, const void *b)
 {
 	const struct eh_frame_fde *left = a, *right = b;
@@ -167,12 +171,9 @@ static void sort_and_trim(struct eh_frame *eh_frame)
 	eh_frame->nr_fdes = nr;
 }
 
-/**
- * eh_frame_index() - find the functions
- * @eh_frame: zero but for its architecture and section; free it whatever the result
- * @code: FDEs are cut to fit it
- * @error: the cause of a failure
- *
+/*
+ * Lists the FDEs, cut to fit @code. The caller zeroes @eh_frame, sets its architecture and
+ * section, and frees it whatever the result.
  * Return: false only if memory runs out.
  */
 bool eh_frame_index(struct eh_frame *eh_frame, const struct code_map *code, struct error *error)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds a file's .eh_frame, by its section header or by .eh_frame_hdr, and reads it. */
 #include <dwarf.h>
 
 #include <unwind_user/table.h>
@@ -52,7 +53,7 @@ static bool parse_hdr(struct reader hdr, u64 *address, u64 *last_fde)
 	return version == HDR_VERSION && !hdr.failed;
 }
 
-/* Nothing records the section's size, and ld.so's has no terminator. */
+/* Ends @extent after the last FDE: .eh_frame_hdr gives no size, and ld.so has no terminator. */
 static bool end_after_fde(const struct elf_file *file, struct extent *extent, u64 fde_address,
 			  struct error *error)
 {
@@ -98,14 +99,9 @@ static bool locate_by_hdr(const struct elf_file *file, const GElf_Phdr *segment,
 	return !last_fde || end_after_fde(file, extent, last_fde, error);
 }
 
-/**
- * eh_frame_load() - read a file's .eh_frame
- * @file: the file
- * @bytes: empty; gets the memory, for the caller to free whatever the result
- * @section: set as struct eh_frame wants it; empty if the file has no such section
- * @error: the cause of a failure
- *
- * Return: whether it worked.
+/*
+ * Reads @file's .eh_frame into @bytes, which starts empty and which the caller frees whatever the
+ * result. @section is set for &struct eh_frame, and is empty if the file has no .eh_frame.
  */
 bool eh_frame_load(const struct elf_file *file, struct buffer *bytes, struct reader *section,
 		   struct error *error)

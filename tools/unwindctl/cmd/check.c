@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How much of a file's code has a rule, and why the rest has none. */
+/* unwindctl check: shows how much of a file's code has a rule, and why the rest has none. */
 #include <getopt.h>
 
 #include "command.h"

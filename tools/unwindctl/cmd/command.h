@@ -39,7 +39,7 @@ int report_no_module(void);
 /* Reads the process ID that @text begins with. @end gets what follows it. */
 bool parse_pid(const char *text, pid_t *pid, char **end);
 
-/* The status of a command that has done two things. */
+/* Combines two exit statuses: failure outranks %EXIT_NO_RULE, which outranks success. */
 static inline int worse_status(int a, int b)
 {
 	return a == EXIT_FAILURE || !b ? a : b;

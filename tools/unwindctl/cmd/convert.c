@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The converter, run by hand. */
+/* unwindctl convert: converts a file's .eh_frame to SFrame, and saves the result. */
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>

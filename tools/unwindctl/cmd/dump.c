@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* All the rules that the module would use for a file. */
+/* unwindctl dump: prints all the rules that the module would use for a file. */
 #include <getopt.h>
 
 #include "command.h"
@@ -15,7 +15,7 @@ static void print_summary(const struct target *target, const char *path)
 	target_print_faults(target, stdout, "# ");
 }
 
-/* A row says where it is from only if the heading does not. */
+/* A row's source is printed only if it differs from the one in the function's heading. */
 static void print_function(const struct target *target, const struct span *function)
 {
 	enum cover heading = stretch_at(target, function->start).cover;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The converter as the module runs it. */
+/* unwindctl helper: the sandboxed converter, which the module runs to make a table. */
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Only the dynamic loader knows where it will find a library, so it is asked. It is not
- * hardened against the files that it reads, so it gets no more rights than their owner has.
+ * Lists the libraries of a program, for "unwindctl load". Only the dynamic loader knows where it
+ * will find them, so the loader is run. It is not hardened against the files that it reads, so it
+ * runs with no more rights than the program's owner has.
  */
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -33,7 +34,7 @@ static bool become(uid_t owner)
 	       !setgid(user ? user->pw_gid : NO_GROUP) && !setuid(owner);
 }
 
-/* The owner could take over this process, so it keeps no terminal, descriptor or secret. */
+/* The file's owner could take over this child, so it keeps no terminal, descriptor or secret. */
 static void execute_lister(const char *loader, const char *path, uid_t owner, int output)
 {
 	const char *search = getenv("LD_LIBRARY_PATH");
@@ -125,12 +126,10 @@ static bool ask_loader(const char *loader, const char *path, uid_t owner, struct
 	return complete;
 }
 
-/**
- * find_libraries() - list a file's interpreter and the libraries that it is linked with
- * @file: the file
- * @path: its path without symbolic links, which is what $ORIGIN goes by; %NULL if it has none
- * @paths: gets strings, one after the other; after a failure, those that were found
- * @error: gets the cause of a failure
+/*
+ * Appends to @paths the interpreter and the libraries of @file, as consecutive strings; after a
+ * failure, those that were found. @path is the file's path without symbolic links, which the
+ * loader needs for $ORIGIN, or %NULL if the file has none.
  */
 bool find_libraries(const struct elf_file *file, const char *path, struct buffer *paths,
 		    struct error *error)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Has tables made ahead, for the tools whose walks cannot wait for one. */
+/* unwindctl load: has the module make tables in advance, for tools that cannot wait for one. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -79,7 +79,7 @@ static int report_no_table(const char *path)
 	return EXIT_NO_RULE;
 }
 
-/* Tells once for each @path what request_table() returned. */
+/* Reports @cause, the result of request_table(), once for each @path. */
 static int report(struct session *session, const char *path, int cause)
 {
 	if (!remember(session, path) && (!cause || cause == ENODATA))
@@ -187,7 +187,10 @@ static int load_file(struct session *session, const char *name, struct buffer *l
 
 	if (stat(name, &status))
 		return report_failure(name, strerror(errno));
-	/* Another user's program may have named it, and to open a device can start something. */
+	/*
+	 * Another user's program may name any path as a library, and opening a device can have
+	 * side effects.
+	 */
 	if (!S_ISREG(status.st_mode))
 		return report_failure(name, "not a regular file");
 
@@ -245,7 +248,7 @@ static int load_program(struct session *session, const char *name)
 		result = worse_status(result, load_file(session, library, NULL));
 	buffer_free(&libraries);
 
-	/* Every 64-bit process has the same one. */
+	/* Every 64-bit process has the same vDSO, so this process's will do. */
 	if (vdso && result != EXIT_FAILURE)
 		result = worse_status(result, report(session, VDSO_PATH,
 						     request_table(session, getpid(), vdso)));
@@ -282,7 +285,7 @@ static int serve(const struct buffer *pids, char **names)
 	return result;
 }
 
-/* As perf takes them, and as pidof and pgrep print them. */
+/* Parses PIDs separated by commas, as for perf, or by white space, as pidof and pgrep print. */
 static bool parse_pids(const char *text, struct buffer *pids)
 {
 	do {

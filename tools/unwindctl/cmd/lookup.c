@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rule at an address, or why there is none. */
+/* unwindctl lookup: shows the rule at an address, or why there is none. */
 #include <getopt.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,7 +52,10 @@ static int look_up_address(const struct target *target, u64 address)
 	return cover_has_rule(stretch.cover) ? EXIT_SUCCESS : EXIT_NO_RULE;
 }
 
-/* An offset comes from a stack, where all but interrupted frames count as the byte before. */
+/*
+ * File offsets are copied from stacks, where most frames are return addresses. The walker looks
+ * those up one byte earlier, so that rule is shown too if it differs.
+ */
 static int look_up_offset(const struct target *target, const struct place *place,
 			  const char *text)
 {
@@ -93,7 +96,10 @@ static int look_up_symbol(const struct target *target, const struct symbol *symb
 	return status;
 }
 
-/* The path that a container or another machine knew the file by will do. */
+/*
+ * Whether @name means the open file. The base name is enough, since @name may be the path in a
+ * container or on another machine.
+ */
 static bool names_file(const char *name, const struct target *target, const char *path)
 {
 	struct stat named, opened;
@@ -158,7 +164,7 @@ static int look_up_in_file(const char *path, int nr, char **texts)
 	return status;
 }
 
-/* Each is PATH+0xOFFSET. A file stays open for as long as they name it. */
+/* Each of @texts is PATH+0xOFFSET. A file stays open while consecutive texts name it. */
 static int look_up_frames(int nr, char **texts)
 {
 	int status = EXIT_SUCCESS;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The entry point of unwindctl: chooses the subcommand, and reports errors for all of them. */
 #include <ctype.h>
 #include <limits.h>
 #include <locale.h>
@@ -112,7 +113,7 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	/* For which characters of a path the terminal can show. */
+	/* The locale decides which characters of a path can be printed unescaped. */
 	setlocale(LC_CTYPE, "");
 	status = dispatch(argc, argv);
 

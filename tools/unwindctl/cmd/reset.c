@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Starts the counts of "unwindctl status" afresh. */
+/* unwindctl reset: sets the counts that "unwindctl status" shows to zero. */
 #include "command.h"
 #include "inspect/status.h"
 #include "inspect/text_file.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks the module on this machine, against a call chain that is known. */
+/* unwindctl selftest: checks the module on this machine against a known call chain. */
 #include <getopt.h>
 
 #include "command.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the module has done, and where it has cut stacks. */
+/* unwindctl status: shows what the module has done, and where it has cut stacks. */
 #include <getopt.h>
 #include <stdio.h>
 #include <unistd.h>

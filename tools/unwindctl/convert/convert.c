@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The converter's main loop: turns FDEs into SFrame, with fix-ups and inferred rules. */
 #include "cfi/code_ranges.h"
 #include "cfi/eh_frame_load.h"
 #include "convert.h"
 #include "fixups/fixups.h"
 #include "infer/infer.h"
 
-/* One before the registers are saved, and one before SP is moved */
+/* A prologue has one row before the registers are saved, and one before SP is moved. */
 #define PROLOGUE_ROWS	2
 
 static void add_stubs(struct sframe_writer *writer, const struct cfi_row *row)
@@ -30,13 +31,13 @@ static void add_row(struct sframe_writer *writer, const struct cfi_row *row)
 }
 
 static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row,
-			       const struct spoiled *spoiled)
+			       const struct clobbered *clobbered)
 {
 	static const struct uw_rule stop = { .kind = UW_RULE_STOP };
 
-	for (unsigned int i = 0; i < spoiled->nr; i++) {
-		u64 start = max(row->start, spoiled->ranges[i].start);
-		u64 end = min(row->end, spoiled->ranges[i].end);
+	for (unsigned int i = 0; i < clobbered->nr; i++) {
+		u64 start = max(row->start, clobbered->ranges[i].start);
+		u64 end = min(row->end, clobbered->ranges[i].end);
 
 		if (start >= end)
 			continue;
@@ -52,7 +53,7 @@ static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row
 static void add_function(struct sframe_writer *writer, const struct elf_file *file,
 			 const struct eh_frame_fde *fde, struct cfi_run *run, bool fix_up)
 {
-	struct spoiled spoiled = {};
+	struct clobbered clobbered = {};
 	struct cfi_row rows[2], rest;
 	bool more = cfi_next_row(run, &rows[0]);
 
@@ -69,12 +70,12 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 				fix_entry_point(file, row, next);
 				fix_early_release(file->arch, row, next);
 			}
-			find_spoiled(file, fde, &row->rule, &spoiled);
+			find_clobbered(file, fde, &row->rule, &clobbered);
 		}
 		split = fix_up && (fix_realigned_epilogue(file, row, &rest) ||
 				 (more && fix_unwinder(file, row, next, &rest)) ||
 				 (!more && i <= PROLOGUE_ROWS && fix_longjmp(file, row, &rest)));
-		add_row_with_stops(writer, row, &spoiled);
+		add_row_with_stops(writer, row, &clobbered);
 		if (split)
 			add_row(writer, &rest);
 	}
@@ -114,7 +115,10 @@ static bool add_functions_and_gaps(struct sframe_writer *writer, const struct el
 	};
 	bool ok;
 
-	/* In this order, since the assembler made the file's SFrame of the same wrong CFI. */
+	/*
+	 * List the file's own SFrame before the false leaves are removed. The assembler made it
+	 * from the same wrong CFI, so it must not count as covering them.
+	 */
 	list_own_sframe(file, eh_frame, &covered);
 	remove_false_leaves(file, eh_frame, &false_leaves);
 	add_fde_ranges(eh_frame, &covered);
@@ -155,14 +159,10 @@ static bool encode(const struct elf_file *file, struct eh_frame *eh_frame, bool 
 	return ok;
 }
 
-/**
- * convert() - make SFrame for section address 0 and the file's virtual addresses
- * @file: the file
- * @extended: write what the module gets, not what other readers know
- * @result: zeroed by the caller, who frees its section whatever the result
- * @error: the cause of a failure
- *
- * Return: whether it worked.
+/*
+ * Makes SFrame for section address 0 and the file's virtual addresses. @extended selects the
+ * format that the module gets over the standard one. The caller zeroes @result, and frees its
+ * section even after a failure.
  */
 bool convert(const struct elf_file *file, bool extended, struct conversion *result,
 	     struct error *error)

@@ -78,7 +78,7 @@ static bool forbid_privilege(struct error *error)
 	return true;
 }
 
-/* Soft limits will do, since the filter lets nothing raise them. A lower limit stays. */
+/* Soft limits are enough, since seccomp forbids raising them. A lower limit is kept. */
 static bool set_limits(struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
@@ -94,7 +94,7 @@ static bool set_limits(struct error *error)
 	return true;
 }
 
-/* A newer libc may try calls of its own. It does without those that a kernel seems to lack. */
+/* Other system calls get ENOSYS, so that a newer libc falls back as on an old kernel. */
 static bool filter_calls(struct error *error)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));

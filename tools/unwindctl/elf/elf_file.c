@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens an untrusted ELF file, checks its headers, and reads its segments and sections. */
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The file is laid out in memory: elf_update() wants one that it can seek in, which no pipe is. */
+/*
+ * Wraps a table in a small ELF file, for tools that read nothing else. The file is laid out by
+ * hand, because elf_update() cannot write to a pipe.
+ */
 #include "elf_file.h"
 
 #define SFRAME_SECTION_TYPE	0x6ffffff4	/* SHT_GNU_SFRAME */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A symbol table may be larger than all else that is read, so it is read in parts. */
+/* Visits a file's symbols. The table may be very large, so it is read in parts. */
 #include "elf_file.h"
 
 #define PART_SIZE	(2048 * sizeof(Elf64_Sym))

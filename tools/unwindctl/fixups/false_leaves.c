@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds false leaves: functions whose CFI states no frame, though their code makes one. */
 #include "fixups.h"
 #include "infer/frame_state.h"
 
-/* Each check is a read. The largest files, which are compiled C++, have the most leaves. */
+/* Each check reads from the file, so their number is limited for large C++ programs. */
 #define MAX_CHECKED_LEAVES	4096
 #define MIN_LEAF_SIZE		16
 #define HEAD_SIZE		1024
@@ -12,8 +13,8 @@ struct false_leaf {
 	u64 start;
 	u32 size;
 	bool is_fiber_base;
-	bool has_interlude;
-	struct interlude interlude;
+	bool has_override;
+	struct rule_override override;
 };
 
 /* Whether the FDE says that the frame is empty throughout. */
@@ -60,15 +61,15 @@ static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf)
 	if (!elf_file_read_code(file, leaf->start, size, head))
 		return false;
 	leaf->is_fiber_base = file->arch->is_fiber_base(head, size);
-	leaf->has_interlude = file->arch->find_interlude(head, size, &leaf->interlude);
-	return leaf->is_fiber_base || leaf->has_interlude ||
+	leaf->has_override = file->arch->find_override(head, size, &leaf->override);
+	return leaf->is_fiber_base || leaf->has_override ||
 	       begins_with_frame(file->arch, head, size);
 }
 
 /*
- * Assembly may have an FDE only because a macro opens one for each function.
- * Those that plainly are no leaves become gaps. They are checked from the end,
- * where a static program has its C library.
+ * Hand-written assembly may have an empty FDE only because a macro opens one for each function.
+ * If the code is plainly no leaf, its FDE is removed so that inference handles it. The search
+ * starts from the end, where a static program has its C library.
  */
 void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 			 struct buffer *removed)
@@ -97,17 +98,20 @@ void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 
 static void mark_false_leaf(struct gaps *gaps, const struct false_leaf *leaf)
 {
-	const struct interlude *middle = &leaf->interlude;
+	const struct rule_override *middle = &leaf->override;
 	struct uw_rule rule = arch_entry_rule(gaps->file->arch);
 	u64 start = leaf->start, end = start + leaf->size;
 	struct cell *cell = gaps_cell(gaps, start);
 
 	if (leaf->is_fiber_base) {
 		rule = gaps->rules->rules[CELL_ROOT];
-		/* Its address is a return address, so the byte before it is looked up. */
+		/*
+		 * A fiber returns to this function's start, so the walker looks up the byte
+		 * before.
+		 */
 		gaps_set_rule(gaps, start - 1, start, &rule);
 		gaps_set_rule(gaps, start, end, &rule);
-	} else if (leaf->has_interlude) {
+	} else if (leaf->has_override) {
 		rule.flags = UW_RULE_INFERRED;
 		gaps_set_rule(gaps, start, start + middle->start, &rule);
 		gaps_set_rule(gaps, start + middle->start, start + middle->end, &middle->rule);

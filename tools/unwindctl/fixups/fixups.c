@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Corrects the rows of CFI that particular compilers and C libraries are known to get wrong. */
 #include "fixups.h"
 
 #define MAX_EPILOGUE_SIZE	128
@@ -76,21 +77,16 @@ void fix_lazy_binding(const struct arch *arch, struct cfi_row *row, const struct
 	rule->flags |= UW_RULE_INFERRED;
 }
 
-/**
- * fix_longjmp() - notice that the registers are no longer the caller's
- * @file: the file
- * @row: the last row of a function that has no epilogue; it may be changed
- * @rest: its second part, if it is split
- *
- * For s390x, glibc loads them in inline assembly, of which the CFI knows nothing.
- *
- * Return: whether @row was split.
+/*
+ * glibc's longjmp() for s390x loads the registers in inline assembly, which the CFI does not
+ * describe. @row is the last row of a function that has no epilogue.
+ * Return: whether @row was split; @rest is then its second part.
  */
 bool fix_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest)
 {
 	size_t size = row->end - row->start;
 	u8 code[MAX_LONGJMP_SIZE];
-	struct interlude tail;
+	struct rule_override tail;
 
 	if (!file->arch->ends_longjmp || size < MIN_LONGJMP_SIZE || size > sizeof(code) ||
 	    !elf_file_read_code(file, row->start, size, code) ||
@@ -130,19 +126,13 @@ static u64 find_fp_load(const struct elf_file *file, const struct cfi_row *row)
 	return 0;
 }
 
-/**
- * fix_realigned_epilogue() - notice that FP has been restored
- * @file: the file
- * @row: any row; it may be changed
- * @rest: its second part, if it is split
- *
- * In a function that realigns its stack, GCC says that the caller's FP is where
- * FP points, and goes on saying so after it has popped FP.
- *
- * Return: whether @row was split.
+/*
+ * In a function that realigns its stack, GCC says that the caller's FP is where FP points, and
+ * goes on saying so after it has popped FP. This corrects the rule from the pop on.
+ * Return: whether @row was split; @rest is then its second part.
  */
 bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
-			     struct cfi_row *rest)
+			    struct cfi_row *rest)
 {
 	const struct arch *arch = file->arch;
 	struct uw_rule *rule = &row->rule;
@@ -189,7 +179,7 @@ static size_t find_last_call_but_one(const struct arch *arch, const u8 *code, si
 	return last_but_one;
 }
 
-/* What the rules alone say, so that little code has to be read. */
+/* A first test for fix_unwinder() that uses only the rules, so that little code is read. */
 static bool may_end_unwinder(const struct arch *arch, const struct cfi_row *row,
 			     const struct cfi_row *next)
 {
@@ -200,22 +190,15 @@ static bool may_end_unwinder(const struct arch *arch, const struct cfi_row *row,
 	       next->rule.cfa.base != arch->fp;
 }
 
-/**
- * fix_unwinder() - stop where libgcc's frame no longer leads to its caller
- * @file: the file
- * @row: any row; it may be changed
- * @next: the row after it
- * @rest: its second part, if it is split
- *
- * To enter a handler, _Unwind_Resume() and its kin make two calls. The first
- * overwrites their saved registers and return address with those of the
- * handler's frame. The CFI then skips the frames in between. This is for x86;
- * unwinder.c is for the others.
- *
- * Return: whether @row was split.
+/*
+ * To enter a handler, libgcc's _Unwind_Resume() and similar functions make two calls. The first
+ * overwrites their saved registers and return address with those of the handler's frame. The CFI
+ * would then skip the frames in between, so the walk is made to stop there. This function is for
+ * x86; unwinder.c is for the other architectures. @next is the row after @row.
+ * Return: whether @row was split; @rest is then its second part.
  */
 bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
-		   struct cfi_row *rest)
+		  struct cfi_row *rest)
 {
 	size_t size = next->end - row->start, tail = next->end - next->start, harmless;
 	const struct arch *arch = file->arch;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Rows that particular toolchains are known to get wrong. */
+/* Fix-ups for the CFI that particular toolchains are known to get wrong. */
 #ifndef _UNWINDCTL_FIXUPS_H
 #define _UNWINDCTL_FIXUPS_H
 
@@ -12,9 +12,9 @@ void fix_early_release(const struct arch *arch, const struct cfi_row *row, struc
 void fix_entry_point(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next);
 bool fix_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);
 bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
-			     struct cfi_row *rest);
+			    struct cfi_row *rest);
 bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
-		   struct cfi_row *rest);
+		  struct cfi_row *rest);
 
 /* false_leaves.c */
 void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
@@ -22,16 +22,16 @@ void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 void mark_false_leaves(struct gaps *gaps, const struct buffer *removed);
 
 /* unwinder.c */
-#define MAX_SPOILED	4
+#define MAX_CLOBBERED	4
 
-/* Of one function. The ranges are ascending and disjoint. */
-struct spoiled {
-	struct range ranges[MAX_SPOILED];
+/* Where one function has clobbered its own frame. The ranges are ascending and disjoint. */
+struct clobbered {
+	struct range ranges[MAX_CLOBBERED];
 	unsigned int nr;
 	bool examined;
 };
 
-void find_spoiled(const struct elf_file *file, const struct eh_frame_fde *fde,
-		  const struct uw_rule *rule, struct spoiled *spoiled);
+void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
+		    const struct uw_rule *rule, struct clobbered *clobbered);
 
 #endif /* _UNWINDCTL_FIXUPS_H */

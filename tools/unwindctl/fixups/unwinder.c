@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * To enter a handler, _Unwind_Resume() and its kin make two calls, store the handler's
- * address where their own return address is, and return. The first call overwrites their
- * saved registers with those of the handler's frame. The CFI then skips the frames in between.
+ * Finds where libgcc's unwinder has clobbered its own frame, on machines with a link register.
+ *
+ * To enter a handler, _Unwind_Resume() and similar functions make two calls, store the handler's
+ * address over their own return address, and return. The first call overwrites their saved
+ * registers with those of the handler's frame. The CFI would then skip the frames in between.
  */
 #include "fixups.h"
 
-/* It has two of libgcc's contexts in it. */
+/* The frame of such a function holds two of libgcc's unwind contexts. */
 #define MIN_FRAME	900
 #define MAX_SIZE	2048
 /* From the first call to the store */
@@ -25,17 +27,17 @@ static bool replaces_return_address(const struct arch *arch, const struct uw_rul
 	       effect->offset == sizeof(u64);
 }
 
-static void add_range(struct spoiled *spoiled, u64 start, u64 end)
+static void add_range(struct clobbered *clobbered, u64 start, u64 end)
 {
-	if (spoiled->nr && spoiled->ranges[spoiled->nr - 1].end > start)
-		start = spoiled->ranges[spoiled->nr - 1].end;
-	if (spoiled->nr < MAX_SPOILED)
-		spoiled->ranges[spoiled->nr++] = (struct range){ start, end };
+	if (clobbered->nr && clobbered->ranges[clobbered->nr - 1].end > start)
+		start = clobbered->ranges[clobbered->nr - 1].end;
+	if (clobbered->nr < MAX_CLOBBERED)
+		clobbered->ranges[clobbered->nr++] = (struct range){ start, end };
 }
 
 /* The epilogue may lie anywhere, and may serve an ordinary return too. */
 static bool scan(const struct arch *arch, const struct eh_frame_fde *fde, const u8 *code,
-		 const struct uw_rule *rule, struct spoiled *spoiled)
+		 const struct uw_rule *rule, struct clobbered *clobbered)
 {
 	u64 run = fde->start, last_call = 0, call_before = 0, harm = 0;
 	struct instruction instruction;
@@ -56,7 +58,7 @@ static bool scan(const struct arch *arch, const struct eh_frame_fde *fde, const 
 			continue;
 
 		if (harm || instruction.control == CONTROL_RETURN)
-			add_range(spoiled, harm ?: run, address + instruction.size);
+			add_range(clobbered, harm ?: run, address + instruction.size);
 		if (instruction.control == CONTROL_CALL) {
 			call_before = last_call;
 			last_call = address;
@@ -68,17 +70,17 @@ static bool scan(const struct arch *arch, const struct eh_frame_fde *fde, const 
 }
 
 /* Call this with the rule of each row in turn. The code is read only if the frame is large. */
-void find_spoiled(const struct elf_file *file, const struct eh_frame_fde *fde,
-		  const struct uw_rule *rule, struct spoiled *spoiled)
+void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
+		    const struct uw_rule *rule, struct clobbered *clobbered)
 {
 	u8 code[MAX_SIZE];
 
-	if (spoiled->examined || rule->cfa.offset < MIN_FRAME || fde->size > sizeof(code) ||
+	if (clobbered->examined || rule->cfa.offset < MIN_FRAME || fde->size > sizeof(code) ||
 	    !uw_formula_is(rule->ra, UW_OP_LOAD, UW_BASE_CFA))
 		return;
 
-	spoiled->examined = true;
+	clobbered->examined = true;
 	if (!elf_file_read_code(file, fde->start, fde->size, code) ||
-	    !scan(file->arch, fde, code, rule, spoiled))
-		spoiled->nr = 0;
+	    !scan(file->arch, fde, code, rule, clobbered))
+		clobbered->nr = 0;
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Some edges are certain: branches, and going on to the next instruction. Two
- * kinds are not: a call may never return, and a computed jump does not say where
- * it goes. Each of those is followed in an attempt of its own, which is undone if
- * it leads to a contradiction. proof.c decides which of the rest to believe.
+ * Explores the control flow of a function without CFI, tracking its frame along each path.
+ *
+ * Some edges are certain: branches, and falling through. Two kinds are not: a call may never
+ * return, and a computed jump has no known target. Each uncertain edge is followed in an attempt
+ * of its own, which is undone if it leads to a contradiction. proof.c decides which of the
+ * remaining results to trust.
  */
 #include "flow.h"
 
@@ -83,7 +85,7 @@ static struct uw_rule known_rule(const struct flow *flow, const struct cell *cel
 	return flow->gaps->rules->rules[cell->rule];
 }
 
-/* Whether all is as the caller left it. Go's callers expect nothing but FP to be kept. */
+/* Whether the caller's SP and registers are restored. Go's callers expect only FP to be kept. */
 static bool is_restored(const struct flow *flow, const struct frame_state *state)
 {
 	return frame_state_is_empty(flow->arch, state) && (!state->changed || flow->gaps->is_go);
@@ -92,7 +94,7 @@ static bool is_restored(const struct flow *flow, const struct frame_state *state
 static bool has_saved_link(const struct arch *arch, const struct frame_state *state)
 {
 	return arch_has_link_register(arch) &&
-	       (state->slots[KEPT_RA] || state->given_back & BIT(KEPT_RA));
+	       (state->slots[KEPT_RA] || state->restored & BIT(KEPT_RA));
 }
 
 static bool join(struct flow *flow, u16 number, const struct frame_state *state)
@@ -125,7 +127,10 @@ static bool add_node(struct flow *flow, struct cell *cell, u64 address,
 
 	flow->has_aligned_call |= node_is_aligned_call(flow->arch, node);
 	flow->has_misaligned_call |= node_is_misaligned_call(flow->arch, node);
-	/* That call did not return, and this is the next function. */
+	/*
+	 * A misaligned call after an aligned one: the first never returns, and this code is the
+	 * next function.
+	 */
 	if (flow->after_aligned_call && flow->has_misaligned_call && !flow->gaps->is_go)
 		return give_up(flow, UNCOVERED_IRREGULAR);
 
@@ -150,7 +155,7 @@ static bool follow(struct flow *flow, struct node *from, enum edge edge,
 	if (edge == EDGE_TARGET) {
 		struct uw_rule rule = known_rule(flow, cell, address);
 
-		/* Only a new thread goes there, and it has left the frame behind. */
+		/* Only a new thread jumps to a root, and it no longer has this frame. */
 		if (rule.kind == UW_RULE_ROOT)
 			return give_up(flow, UNCOVERED_IRREGULAR);
 		if (is_empty_frame(flow->arch, &rule)) {
@@ -203,7 +208,10 @@ static bool visit(struct flow *flow, struct node *node)
 		node->leaves = is_restored(flow, &state);
 		return true;
 	case CONTROL_COMPUTED_JUMP:
-		/* If no frame was taken down on the way, it may be a switch at any depth. */
+		/*
+		 * This is a tail call only if a frame was released on the way; else it may be a
+		 * switch.
+		 */
 		node->leaves = (flow->after_aligned_call || has_saved_link(flow->arch, &state)) &&
 			       is_restored(flow, &state);
 		return true;
@@ -257,7 +265,10 @@ static void attempt_return(struct flow *flow, u16 number)
 	struct node *call = &flow->nodes[number];
 	struct frame_state state = call->state;
 
-	/* Cold parts lie before their functions, packed together and full of calls to abort(). */
+	/*
+	 * Cold parts of functions are packed together below the entry, and often end in abort().
+	 * There, follow only the calls that are known to return.
+	 */
 	if (call->address < flow->lowest_entry && !flow_callee_returns(flow, call))
 		return;
 
@@ -268,7 +279,7 @@ static void attempt_return(struct flow *flow, u16 number)
 		call->seems_to_return = !flow->has_misaligned_call;
 }
 
-/* Code that nothing runs into may be a case of a computed jump. */
+/* Tries the code after @before, which nothing falls into, as a case of the computed jump. */
 static void attempt_case(struct flow *flow, const struct node *before)
 {
 	struct frame_state state = flow->nodes[flow->dispatch].state;
@@ -299,7 +310,7 @@ static void attempt_uncertain_edges(struct flow *flow)
 		node = &flow->nodes[next_call];
 		if (node_may_not_return(node))
 			attempt_return(flow, next_call);
-		/* Cases with an empty frame need no help: they pass for functions. */
+		/* Cases with an empty frame are found anyway, as if they were functions. */
 		if (!flow->dispatch && node->instruction.control == CONTROL_COMPUTED_JUMP &&
 		    (!frame_state_is_empty(flow->arch, &node->state) || node->state.changed))
 			flow->dispatch = next_call;

@@ -89,7 +89,7 @@ static inline bool node_is_misaligned_call(const struct arch *arch, const struct
 	return node->instruction.control == CONTROL_CALL && node->state.sp % arch->call_alignment;
 }
 
-/* A function that realigns its stack says nothing by this of how it was entered. */
+/* Calls made after realigning SP do not count: they say nothing of SP at the entry. */
 static inline bool node_is_aligned_call(const struct arch *arch, const struct node *node)
 {
 	return node->instruction.control == CONTROL_CALL && node->state.sp &&

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Only what goes through SP, FP and one copy of SP is followed. Like the compiler,
- * this takes it that no other pointer reaches a saved register or the return address.
+ * Tracks how each instruction changes a frame, and makes the rule for the result. Only accesses
+ * through SP, FP and one copy of SP are followed. Like the compiler, this code assumes that no
+ * other pointer reaches a saved register or the return address.
  */
 #include "frame_state.h"
 
@@ -42,7 +43,7 @@ static bool reaches_realigned(const struct frame_state *state)
 bool frame_state_has_rule(const struct arch *arch, const struct frame_state *state)
 {
 	if (arch_has_link_register(arch) && state->changed & BIT(KEPT_RA) &&
-	    !state->parked[KEPT_RA] &&
+	    !state->in_fpr[KEPT_RA] &&
 	    (!state->slots[KEPT_RA] || is_realigned(state->slots[KEPT_RA])))
 		return false;
 	return has_frame_pointer(arch, state) || (state->sp && !is_realigned(state->sp)) ||
@@ -80,8 +81,8 @@ static void clobber(const struct arch *arch, struct frame_state *state, u8 reg)
 	if (kept >= 0)
 		state->changed |= BIT(kept);
 	for (int i = 0; i <= KEPT_RA; i++) {
-		if (state->parked[i] == reg)
-			state->parked[i] = 0;
+		if (state->in_fpr[i] == reg)
+			state->in_fpr[i] = 0;
 	}
 	if (reg == arch->sp)
 		state->sp = 0;
@@ -128,15 +129,16 @@ static bool store(const struct arch *arch, struct frame_state *state, const stru
 }
 
 /*
- * On s390x a slot lies in the caller's frame, so popping does not end it. Kept any longer, it
- * would go with a tail call into the rules of a function that others call with no such copy.
+ * Notes that a kept register has the caller's value again. On s390x the save slot is in the
+ * caller's frame, so popping never frees it. It is forgotten here, or a tail call would carry it
+ * into the rules of a function whose other callers have no such slot.
  */
 static void restore(const struct arch *arch, struct frame_state *state, int kept)
 {
 	state->changed &= ~BIT(kept);
 	if (state->sp == arch->entry_depth && state->slots[kept] <= arch->entry_depth) {
 		state->slots[kept] = 0;
-		state->given_back |= BIT(kept);
+		state->restored |= BIT(kept);
 	}
 }
 
@@ -152,16 +154,16 @@ static bool load(const struct arch *arch, struct frame_state *state, u8 reg, s64
 }
 
 /* A leaf may keep its caller's registers in floating-point ones. */
-static void park(const struct arch *arch, struct frame_state *state, const struct effect *effect)
+static void via_fpr(const struct arch *arch, struct frame_state *state, const struct effect *effect)
 {
-	int kept = kept_number(arch, effect->kind == EFFECT_PARK ? effect->base : effect->reg);
+	int kept = kept_number(arch, effect->kind == EFFECT_TO_FPR ? effect->base : effect->reg);
 
 	if (kept < 0 || kept > KEPT_RA)
 		return;
-	if (effect->kind == EFFECT_PARK && !(state->changed & BIT(kept))) {
-		state->parked[kept] = effect->reg;
-	} else if (effect->kind == EFFECT_UNPARK && state->parked[kept] == effect->base) {
-		state->parked[kept] = 0;
+	if (effect->kind == EFFECT_TO_FPR && !(state->changed & BIT(kept))) {
+		state->in_fpr[kept] = effect->reg;
+	} else if (effect->kind == EFFECT_FROM_FPR && state->in_fpr[kept] == effect->base) {
+		state->in_fpr[kept] = 0;
 		state->changed &= ~BIT(kept);
 	}
 }
@@ -175,8 +177,8 @@ static bool apply(const struct arch *arch, struct frame_state *state, const stru
 		return !known || store(arch, state, effect, depth);
 
 	clobber(arch, state, effect->reg);
-	if (effect->kind == EFFECT_PARK || effect->kind == EFFECT_UNPARK) {
-		park(arch, state, effect);
+	if (effect->kind == EFFECT_TO_FPR || effect->kind == EFFECT_FROM_FPR) {
+		via_fpr(arch, state, effect);
 		return true;
 	}
 	if (!known)
@@ -224,7 +226,7 @@ bool frame_state_step(const struct arch *arch, struct frame_state *state,
 	if (call && kept_number(arch, state->in_register.place - 1) < 0)
 		state->in_register = (struct sp_copy){};
 	if (call)
-		memset(state->parked, 0, sizeof(state->parked));
+		memset(state->in_fpr, 0, sizeof(state->in_fpr));
 
 	if (state->sp)
 		forget_dead_slots(arch, state, old_sp, call);
@@ -245,7 +247,7 @@ bool frame_state_join(struct frame_state *state, const struct frame_state *other
 	join_copies(&state->in_register, &other->in_register);
 	join_copies(&state->in_frame, &other->in_frame);
 
-	/* Paths that differ in SP are more likely a mistake than something for a copy to bridge. */
+	/* Paths that disagree on SP probably mean a wrong analysis, so distrust SP's copy too. */
 	if (state->sp != other->sp) {
 		state->sp = 0;
 		state->in_register = (struct sp_copy){};
@@ -257,11 +259,11 @@ bool frame_state_join(struct frame_state *state, const struct frame_state *other
 			state->slots[i] = 0;
 	}
 	for (int i = 0; i <= KEPT_RA; i++) {
-		if (state->parked[i] != other->parked[i])
-			state->parked[i] = 0;
+		if (state->in_fpr[i] != other->in_fpr[i])
+			state->in_fpr[i] = 0;
 	}
 	state->changed |= other->changed;
-	state->given_back &= other->given_back;
+	state->restored &= other->restored;
 	return memcmp(&old, state, sizeof(old));
 }
 
@@ -304,7 +306,7 @@ static u32 saved_place(s32 slot, bool changed)
 	return changed ? UW_SAVED_UNKNOWN : UW_SAVED_UNCHANGED;
 }
 
-/* @state must have one. */
+/* Return: the rule for @state, for which frame_state_has_rule() must hold. */
 struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_state *state)
 {
 	struct uw_rule rule = arch_entry_rule(arch);
@@ -314,13 +316,13 @@ struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_stat
 	if (state->slots[KEPT_FP])
 		rule.fp = load_from(arch, state, state->slots[KEPT_FP]);
 	else if (state->changed & BIT(KEPT_FP))
-		rule.fp = state->parked[KEPT_FP] ? UW_VALUE(state->parked[KEPT_FP], 0) :
+		rule.fp = state->in_fpr[KEPT_FP] ? UW_VALUE(state->in_fpr[KEPT_FP], 0) :
 						   (struct uw_formula){};
-	/* Even while the register has it: a call's rule has to last while the callee runs. */
+	/* Prefer the slot even to an intact link register, which a callee would overwrite. */
 	if (arch_has_link_register(arch) && state->slots[KEPT_RA])
 		rule.ra = load_from(arch, state, state->slots[KEPT_RA]);
-	else if (state->parked[KEPT_RA] && state->changed & BIT(KEPT_RA))
-		rule.ra = UW_VALUE(state->parked[KEPT_RA], 0);
+	else if (state->in_fpr[KEPT_RA] && state->changed & BIT(KEPT_RA))
+		rule.ra = UW_VALUE(state->in_fpr[KEPT_RA], 0);
 
 	rule.saved = 0;
 	for (int i = 1; i <= arch->nr_saved; i++) {

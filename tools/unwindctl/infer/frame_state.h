@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A frame at one instruction. A depth is a distance below the CFA, or below a point just
- * above it where SP starts out at the CFA; 0 is unknown.
+ * The state of a frame at one instruction. A depth is a distance below the CFA, and 0 means
+ * unknown. Where SP equals the CFA at entry (arm64), depths count from slightly higher.
  */
 #ifndef _UNWINDCTL_INFER_FRAME_STATE_H
 #define _UNWINDCTL_INFER_FRAME_STATE_H
@@ -13,7 +13,7 @@
 #define KEPT_RA		1
 #define MAX_KEPT	(1 + ARCH_MAX_SAVED)
 
-/* SP gets this depth when it is realigned. Those near it count from there, not from the CFA. */
+/* The depth given to a realigned SP. Depths near it are relative to that SP, not to the CFA. */
 #define REALIGNED	0x40000000
 
 /* A value of SP from before it was realigned. @place is 0 if there is none. */
@@ -29,9 +29,9 @@ struct sp_copy {
  * @in_register: its place is one more than the number of the register, which is not FP
  * @in_frame: its place is a realigned depth
  * @slots: the depth of a copy of each kept register
- * @parked: the floating-point register that has a copy of FP, and of the link register; or 0
+ * @in_fpr: the floating-point register that has a copy of FP, and of the link register; or 0
  * @changed: mask of the kept registers that may no longer have the caller's value
- * @given_back: mask of those that an epilogue has restored from the caller's frame
+ * @restored: mask of those that an epilogue has restored from the caller's frame
  */
 struct frame_state {
 	s32 sp;
@@ -39,9 +39,9 @@ struct frame_state {
 	struct sp_copy in_register;
 	struct sp_copy in_frame;
 	s32 slots[MAX_KEPT];
-	u16 parked[KEPT_RA + 1];
+	u16 in_fpr[KEPT_RA + 1];
 	u16 changed;
-	u16 given_back;
+	u16 restored;
 };
 
 bool frame_state_step(const struct arch *arch, struct frame_state *state,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes the rules that were inferred for the gaps, in address order between the FDEs. */
 #include "infer.h"
 
 static const struct uw_rule stop = { .kind = UW_RULE_STOP };
@@ -29,7 +30,10 @@ static void write_cells(struct gap_output *output, const struct gap *gap, u32 fi
 	if (cell->rule == CELL_AMBIGUOUS) {
 		reason = UNCOVERED_AMBIGUOUS;
 	} else if (output->gaps->is_go && rule->cfa.base == output->gaps->file->arch->fp) {
-		/* Go's stacks end in a null frame pointer, which counts only in a chain of them. */
+		/*
+		 * Leave this to the frame pointer walk, which alone knows Go's root by its null
+		 * FP.
+		 */
 		reason = UNCOVERED_FRAME_POINTER;
 	} else if (cell->rule != CELL_EMPTY) {
 		sframe_add_range(output->writer, start, end, rule);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps the gaps, which are the code that no table describes, and what is known of each byte. */
 #include "cfi/code_ranges.h"
 #include "gaps.h"
 
-/* One huge gap leaves something for the others. */
+/* Limits on the analysis. One gap may not use up the whole budget of bytes. */
 #define MAX_GAP_BYTES		(4 << 20)
 #define MAX_BYTES		(5 << 20)
 #define MAX_STEPS		(4 << 20)
@@ -186,7 +187,7 @@ u64 gaps_skip_padding(struct gaps *gaps, u64 address)
 	return address;
 }
 
-/* Two right rules may differ: a register may be both saved and unchanged. */
+/* Compares loosely, since two correct rules may differ: a register can be saved and unchanged. */
 static bool contradict(const struct uw_rule *one, const struct uw_rule *other)
 {
 	return one->kind != other->kind || memcmp(&one->cfa, &other->cfa, sizeof(one->cfa)) ||

@@ -23,12 +23,12 @@ enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
 /**
  * struct cell - a byte of code
  * @rule: its number in gaps.rules
- * @node: where the function in hand may have an instruction that starts here
+ * @node: the number of the current function's node that starts here; may be stale
  * @evidence: an &enum evidence
  * @tried: the evidence with which it was last analysed
  * @returns: a function starts here that is known to return
  * @inside_symbol: no function starts here, unless there is evidence of it
- * @offered: it is exported, or its address is taken by code that has no use for a label
+ * @exposed: it is exported, or a function without a switch takes its address
  * @reason: an &enum uncovered_reason, for as long as there is no rule
  */
 struct cell {
@@ -38,7 +38,7 @@ struct cell {
 	u8 tried : 3;
 	u8 returns : 1;
 	u8 inside_symbol : 1;
-	u8 offered : 1;
+	u8 exposed : 1;
 	u8 reason : 7;
 };
 

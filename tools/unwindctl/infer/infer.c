@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds where functions may start: at symbols, at whatever proven code calls or
- * points to, and wherever nothing runs into code. The last kind finds the stubs
- * of the C runtime and PLTs in every form, so no linker's layout is known here.
+ * Infers rules for code without CFI. Candidate functions start at symbols, at whatever proven
+ * code calls or points to, and at code that nothing falls into. The last kind covers the stubs of
+ * the C runtime and every form of PLT, so no linker's layout has to be known here.
  */
 #include "elf/elf_file.h"
 #include "infer.h"
@@ -23,22 +23,25 @@ struct inference {
 };
 
 static void add_evidence(struct inference *inference, u64 address, enum evidence evidence,
-			 bool offered)
+			 bool exposed)
 {
 	struct cell *cell = address ? gaps_cell(inference->gaps, address) : NULL;
 
 	if (!cell)
 		return;
-	cell->offered |= offered;
+	cell->exposed |= exposed;
 	if (cell->evidence >= evidence)
 		return;
-	/* Any constant may look like a pointer, so it counts only where the search stops. */
+	/*
+	 * Any constant may look like a pointer, so a pointer's target is analysed only once the
+	 * search has reached it.
+	 */
 	if (evidence == EVIDENCE_CALL || cell->tried)
 		buffer_append(&inference->pending, &address, sizeof(address));
 	cell->evidence = evidence;
 }
 
-/* It stops at the first cell that needs no change, so symbols that overlap cost no more. */
+/* Stops at the first cell that is already right, so overlapping symbols cost no extra time. */
 static void set_inside_symbol(struct gaps *gaps, u64 start, u64 end, bool inside)
 {
 	struct cell *cell;
@@ -154,7 +157,7 @@ static void analyse(struct inference *inference, u64 entry)
 		buffer_append(&inference->unfinished, &entry, sizeof(entry));
 }
 
-/* However oddly a function goes on, its first straight run starts from an empty frame. */
+/* For a function that could not be analysed: gives rules up to its first branch or call. */
 static void record_beginning(struct gaps *gaps, u64 address)
 {
 	const struct arch *arch = gaps->file->arch;
@@ -164,7 +167,7 @@ static void record_beginning(struct gaps *gaps, u64 address)
 
 	while (gaps_decode(gaps, address, &instruction) && !instruction.known_depth) {
 		rule = frame_state_rule(arch, &state);
-		/* A call's rule has to last while the callee runs. */
+		/* A call's rule must hold while the callee runs, which is not proven here. */
 		if (instruction.control == CONTROL_CALL)
 			return;
 		gaps_set_rule(gaps, address, address + instruction.size, &rule);
@@ -206,7 +209,7 @@ static void stop_until_frame(struct gaps *gaps, u64 address)
 	}
 }
 
-/* By now it is known which functions return, and which gaps hold ordinary compiled code. */
+/* Retries a function, now that it is known which callees return and which gaps are frameless. */
 static void finish(struct inference *inference, u64 entry)
 {
 	struct gaps *gaps = inference->gaps;
@@ -215,7 +218,7 @@ static void finish(struct inference *inference, u64 entry)
 	if (cell->rule)
 		try_function(inference, entry, cell);
 	else if (cell->evidence == EVIDENCE_CALL ||
-		 (cell->offered && gap_is_frameless(gaps_find(gaps, entry))))
+		 (cell->exposed && gap_is_frameless(gaps_find(gaps, entry))))
 		record_beginning(gaps, entry);
 
 	if (arch_has_link_register(gaps->file->arch) && cell->evidence >= EVIDENCE_SYMBOL)

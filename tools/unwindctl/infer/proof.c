@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The frame is known at two kinds of place: where a call arrives, and where the
- * function returns. Along a path that really runs, a depth that is right at one
- * instruction is right at all the others, before it as well as after it.
+ * Decides which instructions of an explored function have a frame that can be trusted.
  *
- * So a return vouches for whatever leads to it, even if nothing is known to call
- * that. Running on past a call that never returns is the danger. It shows in the
- * stack's alignment, which differs between a call and the start of a function.
+ * The frame is certain in two places: at the target of a call, and at a return. Along a path that
+ * really runs, a depth that is right at one instruction is right at all the others. So a return
+ * proves every instruction that leads to it, even if no caller is known.
+ *
+ * The risk is a path that continues past a call that never returns. The stack's alignment reveals
+ * such a path, because it differs between a call and the start of a function.
  */
 #include "proof.h"
 
@@ -29,7 +30,10 @@ static void list_predecessors(struct proof *proof, const struct flow *flow)
 	}
 }
 
-/* Compilers do misalign calls to functions that they know, and Go aligns none. */
+/*
+ * Proves what leads to a return. @any_alignment accepts misaligned calls on the way: compilers
+ * make them to functions that they know, and Go aligns none.
+ */
 static void prove_backwards(struct proof *proof, const struct flow *flow, bool any_alignment)
 {
 	list_predecessors(proof, flow);
@@ -65,7 +69,7 @@ static s32 body_depth(const struct flow *flow)
 	return depth;
 }
 
-/* This is all that there is for a function that never returns, such as a thread's first. */
+/* Proves what follows proven code. A function that never returns has no other proof. */
 static void prove_forwards(struct proof *proof, const struct flow *flow)
 {
 	s32 depth = body_depth(flow);
@@ -79,7 +83,10 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 		const struct node *node = &flow->nodes[proof->pending[--proof->nr_pending]];
 		u16 next = node->successors[EDGE_NEXT], target = node->successors[EDGE_TARGET];
 
-		/* A cold part may be empty, if it is unreachable: its address is then another's. */
+		/*
+		 * An unreachable cold part may be empty, so a lower target may be another
+		 * function's.
+		 */
 		if (flow->nodes[target].address >= flow->nodes[FIRST_NODE].address)
 			mark(proof, target);
 		if (!node_may_not_return(node)) {
@@ -95,7 +102,7 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 	}
 }
 
-/* Return: whether the entry is one. If not, nothing is proven. */
+/* Return: whether the flow's entry really starts a function. If not, nothing is proven. */
 bool prove(struct proof *proof, const struct flow *flow, enum evidence evidence)
 {
 	memset(proof->proven, 0, flow->end);

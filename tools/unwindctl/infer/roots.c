@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Marks the outermost frames that have no CFI to say so: the entry point, and clone()'s child. */
 #include "cfi/code_ranges.h"
 #include "elf/elf_file.h"
 #include "infer.h"
 
 /* Enough for the entry code of glibc's ld.so, which has no symbol once it is stripped. */
 #define MAX_ENTRY_SIZE	96
-/* And for the function that musl's loader jumps to from there. */
-#define MAX_SEQUEL_SIZE	1024
+/* Enough for the function that musl's loader jumps to from its entry code. */
+#define MAX_NEXT_SIZE	1024
 
 /* Older linkers give a library an entry point too: whatever comes first in its text. */
 static bool is_plain_library(const struct elf_file *file)
@@ -32,7 +33,7 @@ static void bound_by_symbol(const GElf_Sym *symbol, void *context)
 	u8 type = GELF_ST_TYPE(symbol->st_info);
 	struct range *code = context;
 
-	/* A mere label does not end it: ld.so has one halfway. */
+	/* Only a function symbol ends the entry code: ld.so has a plain label halfway. */
 	if (symbol->st_value > code->start && type == STT_FUNC)
 		code->end = min(code->end, symbol->st_value);
 	else if (symbol->st_value == code->start && symbol->st_size && type != STT_TLS)
@@ -51,13 +52,14 @@ static bool writes_link_register(const struct arch *arch, const struct instructi
 }
 
 /*
- * In a stripped program, other functions follow at once; in musl's, the one that it calls.
- * Return: the code that it ends by jumping to, if that gets no return address; else 0.
+ * Ends @code where its control flow ends, since a stripped program has no symbol to mark the next
+ * function. In musl, that is the function which the entry code calls.
+ * Return: the target of a final jump that passes no return address, and so is a root too; else 0.
  */
 static u64 bound_by_flow(struct gaps *gaps, struct range *code)
 {
 	const struct arch *arch = gaps->file->arch;
-	u64 address = code->start, furthest_branch = 0, sequel = 0;
+	u64 address = code->start, furthest_branch = 0, next_root = 0;
 	bool link_is_stale = arch_has_link_register(arch);
 	struct instruction instruction;
 
@@ -81,14 +83,14 @@ static u64 bound_by_flow(struct gaps *gaps, struct range *code)
 		jumps_out = instruction.control == CONTROL_JUMP && arch_has_link_register(arch) &&
 			    (target < code->start || target >= code->end);
 		if (jumps_out && link_is_stale) {
-			sequel = target;
+			next_root = target;
 		} else if (jumps_out || instruction.control == CONTROL_CALL) {
 			callee = gaps_cell(gaps, target);
 			if (callee)
 				callee->evidence = EVIDENCE_CALL;
 		}
 	}
-	return sequel;
+	return next_root;
 }
 
 /* Return: as bound_by_flow(). */
@@ -96,16 +98,16 @@ static u64 mark_outermost(struct gaps *gaps, u64 start, u64 max_size)
 {
 	const struct gap *gap = gaps_find(gaps, start);
 	struct range code = { .start = start };
-	u64 sequel;
+	u64 next_root;
 
 	if (!start || !gap)
 		return 0;
 
 	code.end = start + min(gap->end - start, max_size);
 	visit_symbols(gaps->file, bound_by_symbol, &code);
-	sequel = bound_by_flow(gaps, &code);
+	next_root = bound_by_flow(gaps, &code);
 	gaps_set_rule(gaps, code.start, code.end, &gaps->rules->rules[CELL_ROOT]);
-	return sequel;
+	return next_root;
 }
 
 static void mark_entry(struct gaps *gaps)
@@ -113,7 +115,7 @@ static void mark_entry(struct gaps *gaps)
 	u64 entry = gaps->file->header.e_entry;
 
 	if (!is_plain_library(gaps->file))
-		mark_outermost(gaps, mark_outermost(gaps, entry, MAX_ENTRY_SIZE), MAX_SEQUEL_SIZE);
+		mark_outermost(gaps, mark_outermost(gaps, entry, MAX_ENTRY_SIZE), MAX_NEXT_SIZE);
 }
 
 static bool begins_as_root(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde)

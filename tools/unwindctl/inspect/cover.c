@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Works out where the rule for an address comes from, or why there is none. */
 #include "cover.h"
 
 const char *const cover_names[NR_COVERS] = {

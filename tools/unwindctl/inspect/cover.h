@@ -24,7 +24,7 @@ enum cover {
 
 extern const char *const cover_names[NR_COVERS];
 
-/* Addresses of which the same can be said. @rule is the table's, if it has one. */
+/* A range of addresses with the same rule and cover. @rule is NULL if the table has none. */
 struct stretch {
 	u64 start;
 	u64 end;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens the files that users name: ELF files, the vDSO and saved tables. */
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -12,7 +13,10 @@
 
 #define DELETED	" (deleted)"
 
-/* Every 64-bit process has the same one. Its section headers come last. */
+/*
+ * Copies the vDSO, which all 64-bit processes share, to a memfd. It ends with its section
+ * headers.
+ */
 static int copy_vdso(void)
 {
 	const Elf64_Ehdr *header = (void *)getauxval(AT_SYSINFO_EHDR);
@@ -70,7 +74,7 @@ static bool has_sframe_magic(int fd)
 	       (le16toh(magic) == SFRAME_MAGIC || be16toh(magic) == SFRAME_MAGIC);
 }
 
-/* The wrapper is neither an object, whose section wants relocating, nor anything that runs. */
+/* Recognises the output of "convert --elf": it is not relocatable and has no segments. */
 static bool find_wrapped_table(struct elf_file *file, GElf_Shdr *section)
 {
 	GElf_Ehdr header;

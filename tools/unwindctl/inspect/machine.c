@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints rules with each architecture's register names, and finds padding between functions. */
 #include <stdio.h>
 
 #include "machine.h"
@@ -114,7 +115,7 @@ static void print_saved(const struct machine *machine, u32 saved)
 {
 	const struct arch *arch = machine->arch;
 
-	/* Standard SFrame knows of none. */
+	/* Standard SFrame does not describe the callee-saved registers. */
 	if (!saved && arch->nr_saved) {
 		fputs(" others=?", stdout);
 		return;

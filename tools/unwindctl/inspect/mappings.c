@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads /proc/PID/maps, and converts between this process's addresses and offsets in files. */
 #include "mappings.h"
 
 #define DELETED	" (deleted)"
@@ -45,7 +46,9 @@ static size_t length_without_suffix(const char *name)
 	return suffix ? (size_t)(suffix - name) : strlen(name);
 }
 
-/* Directories are left out: under overlayfs, the module and /proc may differ on those. */
+/*
+ * Compares base names only: under overlayfs, the module and /proc may give different directories.
+ */
 bool is_same_file_name(const char *path, const char *other)
 {
 	const char *name = basename(path), *other_name = basename(other);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the ways in which users name a place in a file: an address, a symbol or an offset. */
 #include <ctype.h>
 
 #include "place.h"
@@ -47,12 +48,9 @@ static bool parse_offset(struct place *place, const char *text)
 	return rest && (!*rest || (*rest == '/' && parse_address(rest + 1, &size)));
 }
 
-/**
- * place_parse() - split what a user has typed or pasted
- * @place: filled in; the caller frees its name after success
- * @text: it may have the punctuation of objdump, gdb or a list round it
- * @error: the cause of a failure
- *
+/*
+ * Splits @text, which may be pasted with the punctuation of objdump, gdb or a list round it.
+ * After success the caller frees @place->name.
  * Return: false only if memory runs out.
  */
 bool place_parse(struct place *place, const char *text, struct error *error)
@@ -65,7 +63,7 @@ bool place_parse(struct place *place, const char *text, struct error *error)
 		return fail(error, "out of memory");
 	trim_end(name, *text == '<' ? SPACES ":,>" : SPACES ":,");
 
-	/* The last, because of libstdc++. */
+	/* Take the last plus sign, since a name such as libstdc++ has some of its own. */
 	plus = strrchr(name, '+');
 	*place = (struct place){ .name = name };
 	place->has_offset = plus && parse_offset(place, plus + 1 + strspn(plus + 1, SPACES));

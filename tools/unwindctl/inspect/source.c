@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lets the module's ELF reader read a file that unwindctl has opened. */
 #include <unistd.h>
 
 #include "asm/unwind_user_regs.h"

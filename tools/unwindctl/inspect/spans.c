@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps sorted, disjoint address ranges, and searches them. */
 #include "spans.h"
 
-/* Spans come in order of their starts. What the earlier ones cover is left to them. */
+/* Add spans in order of their starts. A new span loses any part that overlaps earlier ones. */
 void spans_add(struct spans *spans, u64 start, u64 end, const void *data)
 {
 	struct span span = { start, end, data };
@@ -13,12 +14,8 @@ void spans_add(struct spans *spans, u64 start, u64 end, const void *data)
 		buffer_append(&spans->buffer, &span, sizeof(span));
 }
 
-/**
- * spans_narrow() - find the span at an address
- * @spans: the spans
- * @address: the address
- * @around: a range that holds @address; it is cut to the span, or to the gap between two
- *
+/*
+ * Shrinks @around, a range that holds @address, to the span there or to the gap between two.
  * Return: the span, or %NULL in a gap.
  */
 const struct span *spans_narrow(const struct spans *spans, u64 address, struct span *around)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module may be newer than the tool, so a line that is not understood is passed over. */
+/* Parses /proc/unwind_user. The module may be newer, so unknown lines are skipped. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -72,7 +72,7 @@ u64 status_counter(const struct status *status, const char *name)
 	return 0;
 }
 
-/* Not the counter of walks, which is read at another instant: the shares have to add up. */
+/* Sums the end.* counters, so that shares add up: "walks" is read at another instant. */
 u64 status_ended_walks(const struct status *status)
 {
 	const struct counter *counter;
@@ -85,7 +85,7 @@ u64 status_ended_walks(const struct status *status)
 	return sum;
 }
 
-/* Numbers stop short of the sign bit, which JSON libraries need. */
+/* Refuses numbers above INT64_MAX, which JSON libraries cannot hold. */
 static bool parse_number(const char *text, int base, u64 *number)
 {
 	char *end;
@@ -203,7 +203,7 @@ static void parse_converter(struct status *status, char *line)
 		};
 }
 
-/* A copy may have been through an editor or a mail. The module escapes what this drops. */
+/* Skips a byte order mark, which an editor or a mail program may have added to a copy. */
 static char *clean_line(char *line)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -229,7 +229,7 @@ static int compare_counts(const void *a, const void *b)
 	return (left->count < right->count) - (left->count > right->count) ?: compare_places(a, b);
 }
 
-/* The module counts each version of a file by itself. */
+/* Sums the cuts at each place, since the module counts each version of a file separately. */
 static void merge_cuts(struct buffer *buffer)
 {
 	struct cut *cuts = buffer->data;

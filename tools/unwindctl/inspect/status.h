@@ -46,9 +46,9 @@ struct converter_state {
 /**
  * struct status - a snapshot
  * @pid: the process that it is limited to, or 0
- * @converter: whether that works
+ * @converter: whether the converter works
  * @counters: each &struct counter, in the module's order
- * @needs_root: the user may read no more than those
+ * @needs_root: the user may read only the counters
  * @files: each &struct loaded_file, the largest first
  * @cuts: each &struct cut, the most frequent first
  * @cut_files: the same summed by path, without reasons and offsets

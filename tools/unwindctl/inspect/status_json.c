@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The status for programs. Jansson takes NULL for a value that could not be made. */
+/* Prints the status as JSON. Jansson accepts NULL for a value that could not be made. */
 #include "status.h"
 #include "util/json_text.h"
 

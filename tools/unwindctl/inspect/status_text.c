@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The status for people. Paths come last on their lines, as words that a shell takes. */
+/* Prints the status as text. Paths come last on their lines, quoted for a shell. */
 #include "status.h"
 #include "util/text.h"
 
@@ -19,7 +19,7 @@ static void print_column(const char *text, int width)
 	printf("%*s", max(width - (int)strlen(text), 0) + 2, "");
 }
 
-/* Neither 0% nor 100% unless it is so. */
+/* Never rounds to 0% or 100%: those are printed only when exact. */
 static double percent(u64 part, u64 whole)
 {
 	double share = 100.0 * part / whole;
@@ -144,7 +144,7 @@ static void print_file(const struct loaded_file *file)
 		print_cause("it has neither CFI nor an .sframe section", "");
 }
 
-/* Files with trouble have lines of their own to fill, since they are the smallest. */
+/* Files with faults get a @limit of their own, or their small tables would never be listed. */
 static void print_files(const struct status *status, size_t limit)
 {
 	size_t shown[2] = {}, left_out = 0;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loads the names of a file's sections and symbols, to look them up and to print addresses. */
 #include <unistd.h>
 
 #include "symbols.h"

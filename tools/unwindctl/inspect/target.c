@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds the table that the module would make for a file, using the module's own code. */
 #include <unistd.h>
 
 #include "cfi/eh_frame_load.h"
@@ -134,7 +135,7 @@ static bool is_debug_file(const struct elf_file *file)
 	return elf_file_section(file, ".text", &text) && text.sh_type == SHT_NOBITS;
 }
 
-/* The steps are those of kernel/files/loader.c: either source can do without the other. */
+/* Follows the module's loader: either .sframe or .eh_frame is enough without the other. */
 static bool load_program(struct target *target, struct error *error)
 {
 	const struct uw_source source = { &target->file };

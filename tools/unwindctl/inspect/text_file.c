@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads and writes the small text files of procfs, sysfs and tracefs. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>

@@ -42,7 +42,10 @@ long spin(long unused, ...)
 	return 0;
 }
 
-/* A leaf in libc cannot note its return address, so this is first called from the same place. */
+/*
+ * A leaf in libc cannot note its return address, so this function is first called from the same
+ * call site to learn it.
+ */
 static long find_leaf_return_address(long unused, ...)
 {
 	leaf_return_address = RETURN_ADDRESS;

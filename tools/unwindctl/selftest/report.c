@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the selftest's facts and results, as text or as JSON. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -82,7 +83,7 @@ static void print_check(enum result result, const char *check, const char *text,
 		print_text(stdout, remedy);
 		putchar('\n');
 	}
-	/* If the next check brings the machine down, this tells which it was. */
+	/* If the next check crashes the machine, the output so far shows which one it was. */
 	fflush(stdout);
 }
 

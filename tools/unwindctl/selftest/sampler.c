@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens a perf event on one thread, and collects the user stacks of its samples. */
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -146,7 +147,7 @@ static bool is_complete(const struct sampler *sampler)
 	return sampler->nr_samples == MAX_SAMPLES && !sampler->samples[MAX_SAMPLES - 1].pending;
 }
 
-/* The record for the last kernel entry may still have been on its way. */
+/* Drops the samples of the last kernel entry if their deferred record has not arrived yet. */
 static void drop_last_entry(struct sampler *sampler)
 {
 	const struct sample *samples = sampler->samples;
@@ -156,7 +157,7 @@ static void drop_last_entry(struct sampler *sampler)
 	       samples[nr - 1].cookie == samples[sampler->nr_samples - 1].cookie)
 		nr--;
 
-	/* With no record at all, that is not the reason. */
+	/* If no record arrived at all, keep the samples so that the check fails. */
 	if (nr)
 		sampler->nr_samples = nr;
 }

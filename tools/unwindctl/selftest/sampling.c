@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The thread is in its innermost loop from before the event is opened until after it is closed.
- * So however late an interrupt comes, by skid or from a PEBS buffer, the user stack is the same.
+ * Samples the known call chain and judges each stack. The thread spins in its innermost function
+ * for as long as the event is open, so the user stack is the same however late an interrupt
+ * comes, by skid or from a PEBS buffer.
  */
 #include <stdio.h>
 

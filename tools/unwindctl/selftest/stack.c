@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Compares a stack from the kernel with the known call chain, and describes any difference. */
 #include <dlfcn.h>
 #include <stdio.h>
 

@@ -41,7 +41,7 @@ static bool check_module(struct report *report)
 		return false;
 	}
 
-	/* No code is at address 0, and only those who may ask are told so. */
+	/* A request for address 0 gives EFAULT, but only to a caller who has the permission. */
 	cause = request_table(0);
 	if (cause == EFAULT) {
 		report_ok(report, "module", "loaded");

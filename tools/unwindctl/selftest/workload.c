@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The module keeps a table for each inode, so only a new file makes the converter run. A memfd
- * needs no directory that is writable and not noexec. It is mapped and not executed, which
- * vm.memfd_noexec allows at every setting.
+ * Loads a fresh copy of chain.so and runs it in a thread. The module keeps a table for each
+ * inode, so only a new file makes the converter run. The copy is a memfd, which needs no writable
+ * directory without noexec. It is mapped rather than executed, which every setting of
+ * vm.memfd_noexec allows.
  */
 #include <dlfcn.h>
 #include <elf.h>
@@ -79,7 +80,7 @@ bool workload_load(struct workload *workload, struct error *error)
 	bool ok;
 	int fd;
 
-	/* A PID would not do, as other namespaces have the same. */
+	/* The name must be unique, and PIDs repeat across namespaces. */
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	snprintf(workload->name, sizeof(workload->name), "chain-%08x", (u32)now.tv_nsec);
 

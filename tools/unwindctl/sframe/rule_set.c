@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A hash set that numbers the distinct rules of a file. */
 #include <sys/auxv.h>
 
 #include "rule_set.h"
@@ -19,7 +20,7 @@ void rule_set_init(struct rule_set *set)
 	}
 }
 
-/* Each row of a file comes here, so no product waits for another. */
+/* Called for every row, so the multiplications are independent and can run in parallel. */
 static u32 hash_rule(const struct rule_set *set, const struct uw_rule *rule)
 {
 	u64 sum = 0;

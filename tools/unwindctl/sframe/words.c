@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Encodes a rule as the words of an SFrame row, and chooses the FDE type that can hold it. */
 #include "words.h"
 
 static bool same(struct uw_formula a, struct uw_formula b)
@@ -12,7 +13,7 @@ static bool has_control_word(struct uw_formula formula)
 	return formula.op != UW_OP_UNKNOWN && !uw_formula_is(formula, UW_OP_VALUE, UW_BASE_CFA);
 }
 
-/* s390x pads with 0. */
+/* Whether a default row can hold @formula as a stack slot. On s390x, offset 0 means padding. */
 static bool is_slot(const struct uw_sframe_abi *abi, struct uw_formula formula)
 {
 	return uw_formula_is(formula, UW_OP_LOAD, UW_BASE_CFA) &&
@@ -39,7 +40,7 @@ static s64 unbiased_cfa(const struct arch *arch, const struct uw_rule *rule)
 	return (s64)rule->cfa.offset - uw_sframe_abi(arch->abi)->cfa_bias;
 }
 
-/* Return: the simplest SFRAME_FDE_* type that says all of @rule. Each says what lower ones do. */
+/* Return: the simplest SFRAME_FDE_* type that can hold @rule. Higher types can hold it too. */
 u8 sframe_type_for(const struct arch *arch, const struct uw_rule *rule)
 {
 	const struct uw_sframe_abi *abi = uw_sframe_abi(arch->abi);
@@ -117,13 +118,9 @@ static void add_standard(const struct arch *arch, u8 type, const struct uw_rule 
 		add_flexible(words, rule->fp);
 }
 
-/**
- * sframe_words_for() - encode a rule
- * @arch: the architecture
- * @type: that of the FDE, at least sframe_type_for() the rule
- * @rule: the rule
- * @number: the index of its record, for an extended FDE
- * @words: filled in; a root has none
+/*
+ * Encodes @rule for an FDE of @type, which is at least sframe_type_for() the rule. An extended
+ * FDE stores only @number, the index of the rule's record. A standard root has no words.
  */
 void sframe_words_for(const struct arch *arch, u8 type, const struct uw_rule *rule, u32 number,
 		      struct sframe_words *words)

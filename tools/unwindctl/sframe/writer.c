@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A function's type and widths depend on all its rows, so they are held back
- * until it ends. Everything else is encoded as it comes.
+ * Writes an SFrame version 3 section. A function's type and widths depend on all its rows, so
+ * they are held back until it ends. Everything else is encoded as it comes.
  */
 #include <endian.h>
 
@@ -52,7 +52,7 @@ static u8 *put(const struct sframe_writer *writer, u8 *bytes, u64 value, unsigne
 	return bytes + width;
 }
 
-/* Spoils the bytes after it, up to a word, rather than branch on a width that varies. */
+/* Always stores four bytes, clobbering those after the value, to avoid a branch on the width. */
 static u8 *put_varying(const struct sframe_writer *writer, u8 *bytes, u32 value, u8 width_log2)
 {
 	unsigned int width = 1 << width_log2;
@@ -194,12 +194,10 @@ static void add_row(struct sframe_writer *writer, u64 start, int number)
 	function->type = max(function->type, writer->types[number]);
 }
 
-/**
- * sframe_add_range() - give the rule for some code
- * @writer: the writer
- * @start: the end of the last range, or above it if the function was ended
- * @end: less than 4 GiB after the function's start
- * @rule: any but %UW_RULE_NONE; %UW_RULE_SIGNAL only for a whole function
+/*
+ * Gives [@start, @end) a @rule, which is not %UW_RULE_NONE, and is %UW_RULE_SIGNAL only for a
+ * whole function. @start is the end of the last range, or above it if the function was ended. A
+ * function must be smaller than 4 GiB.
  */
 void sframe_add_range(struct sframe_writer *writer, u64 start, u64 end, const struct uw_rule *rule)
 {
@@ -214,13 +212,8 @@ void sframe_add_range(struct sframe_writer *writer, u64 start, u64 end, const st
 	writer->function.end = end;
 }
 
-/**
- * sframe_add_stubs() - give the rules for code that repeats; it becomes a function
- * @writer: the writer
- * @start: the first stub
- * @end: the end of the last
- * @rules: one for each byte of a stub
- * @stub_size: their number
+/*
+ * Adds [@start, @end) as one function of repeating stubs. @rules has one for each byte of a stub.
  */
 void sframe_add_stubs(struct sframe_writer *writer, u64 start, u64 end,
 		      const struct uw_rule *rules, u8 stub_size)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A byte buffer that grows at its end. */
 #include <unistd.h>
 
 #include "buffer.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Records the cause of a failure, for a command to print. */
 #include <stdarg.h>
 #include <stdio.h>
 

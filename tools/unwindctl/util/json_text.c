@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Makes JSON values of text that may hold any bytes, and prints them. */
 #include <stdio.h>
 
 #include "buffer.h"
@@ -7,7 +8,7 @@
 /* In ASCII, so that it is as safe on a terminal as the text is. */
 #define FORMAT	(JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9))
 
-/* JSON has no way to say bytes that are not UTF-8. Then all but ASCII becomes U+FFFD. */
+/* JSON cannot hold invalid UTF-8. In such text, each byte that is not ASCII becomes U+FFFD. */
 json_t *text_value(const char *text)
 {
 	static const char replacement[] = "\xef\xbf\xbd";

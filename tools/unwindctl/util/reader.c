@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads pointers in the DW_EH_PE_* encodings of .eh_frame. */
 #include <dwarf.h>
 
 #include "reader.h"
@@ -33,12 +34,9 @@ static u64 read_number(struct reader *reader, u8 format)
 	}
 }
 
-/**
- * read_pointer() - read a pointer in one of the DW_EH_PE_* encodings
- * @reader: fails on an indirect pointer, which only the loaded program can follow
- * @encoding: the encoding
- * @data_base: what DW_EH_PE_datarel is relative to
- *
+/*
+ * @data_base is what DW_EH_PE_datarel is relative to. @reader fails on an indirect pointer, which
+ * only the loaded program can follow.
  * Return: the address. A stored 0 is a null pointer, whatever it is relative to.
  */
 u64 read_pointer(struct reader *reader, u8 encoding, u64 data_base)

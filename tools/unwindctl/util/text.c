@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints paths and symbols safely, escaping whatever a terminal might act on. */
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>

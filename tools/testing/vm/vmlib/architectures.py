@@ -28,7 +28,7 @@ class Architecture:
 HOST = Architecture("x86_64", "amd64", "x86_64", "x86",
                     "q35,sata=off,smbus=off,smm=off", "max,la57=off", "ttyS0",
                     "pci")
-# So does the standard cipher for pointer authentication. SVE's shortest
+# The standard cipher for pointer authentication is slow too. SVE's shortest
 # vectors are enough to change the signal frame.
 _ARM64 = Architecture("arm64", "arm64", "aarch64", "arm64",
                       "virt,gic-version=3",

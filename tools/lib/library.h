@@ -25,18 +25,12 @@
 #define MIN_PAGE_SIZE	4096UL
 #define NR_KNOWN_PAGES	4
 
-/**
- * struct own_walk - a walk of this process
- * @walk: what the walker sees
- * @rule: the last that uw_find_code() gave
- * @nr_pages: how many pages were found readable
- * @pages: the last few of them
- */
+/* A walk of this process. */
 struct own_walk {
-	struct uw_walk walk;
-	struct uw_rule rule;
-	unsigned int nr_pages;
-	unsigned long pages[NR_KNOWN_PAGES];
+	struct uw_walk walk;			/* what the walker sees */
+	struct uw_rule rule;			/* the last that uw_find_code() gave */
+	unsigned int nr_pages;			/* how many pages were found readable */
+	unsigned long pages[NR_KNOWN_PAGES];	/* the last few of them */
 };
 
 static inline struct own_walk *own_walk_of(struct uw_walk *walk)

@@ -18,57 +18,46 @@ struct rule_override {
 	struct uw_rule rule;
 };
 
-/**
- * struct arch - an architecture; registers are given by their DWARF numbers
- * @machine: its ELF number
- * @abi: SFRAME_ABI_*, which also gives the byte order, SP, FP and RA
- * @fixed_ra: where a call leaves the return address, from the CFA, or 0
- * @sp: the stack pointer
- * @fp: the frame pointer
- * @ra: the link register, or %NO_REGISTER
- * @pc: the program counter, as PLT expressions name it
- * @context: a register that glibc bases the CFA on without saying where SP is; or %NO_REGISTER
- * @registers: mask of the registers that a formula may be based on
- * @saved: the registers of uw_rule.saved, in its order
- * @nr_saved: their number
- * @entry_cfa: the CFA's distance from SP at a function's first instruction
- * @entry_depth: the same for &struct frame_state, where it cannot be 0
- * @call_alignment: of SP at a call, by the calling convention
- * @red_zone: how many bytes below SP a signal leaves alone
- * @signs_ra: CFI may say that the return address is signed
- * @sp_follows_cfa: SP always follows from the CFA, wherever the CFI says that it is saved
- * @has_no_frame_record: FP may point anywhere in a frame, not just at its own saved value
- * @decode: describes the first instruction of some code, which is not empty, if it is valid
- * @is_fiber_base: whether this code begins the function that glibc's fibers return to
- * @find_override: finds the code with wrong CFI in glibc's swapcontext() or clone(), if any
- * @is_handler_jump: whether this code goes to an exception's handler; may be %NULL
- * @ends_longjmp: whether this code ends glibc's longjmp(); fills in the result. May be %NULL
- * @is_clone_gap: whether this code is what glibc leaves without CFI in clone(); may be %NULL
- */
+/* An architecture; registers are given by their DWARF numbers. */
 struct arch {
-	u16 machine;
+	u16 machine;				/* its ELF number */
+	/* SFRAME_ABI_*, which also gives the byte order, SP, FP and RA */
 	u8 abi;
+	/* where a call leaves the return address, from the CFA, or 0 */
 	s8 fixed_ra;
-	u8 sp;
-	u8 fp;
-	u8 ra;
+	u8 sp;					/* the stack pointer */
+	u8 fp;					/* the frame pointer */
+	u8 ra;					/* the link register, or %NO_REGISTER */
+	/* the program counter, as PLT expressions name it */
 	u8 pc;
+	/* a register that glibc bases the CFA on without saying where SP is; or %NO_REGISTER */
 	u8 context;
+	/* mask of the registers that a formula may be based on */
 	u64 registers;
-	u8 saved[ARCH_MAX_SAVED];
-	u8 nr_saved;
+	u8 saved[ARCH_MAX_SAVED];		/* the registers of uw_rule.saved, in its order */
+	u8 nr_saved;				/* their number */
+	/* the CFA's distance from SP at a function's first instruction */
 	u8 entry_cfa;
+	/* @entry_cfa as a depth of &struct frame_state, which cannot be 0 */
 	u8 entry_depth;
-	u8 call_alignment;
-	u8 red_zone;
-	bool signs_ra;
+	u8 call_alignment;			/* of SP at a call, by the calling convention */
+	u8 red_zone;				/* how many bytes below SP a signal leaves alone */
+	bool signs_ra;				/* CFI may say that the return address is signed */
+	/* SP always follows from the CFA, wherever the CFI says that it is saved */
 	bool sp_follows_cfa;
+	/* FP may point anywhere in a frame, not just at its own saved value */
 	bool has_no_frame_record;
+	/* describes the first instruction of some code, which is not empty, if it is valid */
 	bool (*decode)(const u8 *code, size_t size, u64 address, struct instruction *instruction);
+	/* whether this code begins the function that glibc's fibers return to */
 	bool (*is_fiber_base)(const u8 *code, size_t size);
+	/* finds the code with wrong CFI in glibc's swapcontext() or clone(), if any */
 	bool (*find_override)(const u8 *code, size_t size, struct rule_override *found);
+	/* whether this code goes to an exception's handler; may be %NULL */
 	bool (*is_handler_jump)(const u8 *code, size_t size);
+	/* whether this code ends glibc's longjmp(); fills in the result. May be %NULL */
 	bool (*ends_longjmp)(const u8 *code, size_t size, struct rule_override *found);
+	/* whether this code is what glibc leaves without CFI in clone(); may be %NULL */
 	bool (*is_clone_gap)(const u8 *code, size_t size);
 };
 

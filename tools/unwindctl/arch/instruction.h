@@ -39,35 +39,27 @@ struct effect {
 	u8 base;
 };
 
-/**
- * struct instruction - a decoded instruction; registers are given by their DWARF numbers
- * @target: where it jumps or what it calls; else a constant that may be an address, or 0
- * @clobbered: mask of the registers that it changes in other ways, after @effects
- * @effects: in order
- * @nr_effects: their number
- * @size: in bytes
- * @control: an &enum control
- * @known_depth: the depth of SP, if the instruction occurs at only one; or 0
- * @shared_size: for %CONTROL_CLONE, how many of the next bytes both parent and child run
- * @child_start: for %CONTROL_CLONE, how far after it the child's own code begins
- * @child_size: the size of the child's own code
- * @padding: how many of its bytes count as padding, if nothing falls into it
- * @needs_empty_frame: it occurs only where SP is the caller's
- * @may_return: for %CONTROL_NEXT, that it returns on some condition
- */
+/* A decoded instruction; registers are given by their DWARF numbers. */
 struct instruction {
+	/* where it jumps or what it calls; else a constant that may be an address, or 0 */
 	u64 target;
+	/* mask of the registers that it changes in other ways, after @effects */
 	u64 clobbered;
-	struct effect effects[MAX_EFFECTS];
-	u8 nr_effects;
-	u8 size;
-	u8 control;
+	struct effect effects[MAX_EFFECTS];	/* in order */
+	u8 nr_effects;				/* their number */
+	u8 size;				/* in bytes */
+	u8 control;				/* an &enum control */
+	/* the depth of SP, if the instruction occurs at only one; or 0 */
 	u8 known_depth;
+	/* for %CONTROL_CLONE, how many of the next bytes both parent and child run */
 	u8 shared_size;
+	/* for %CONTROL_CLONE, how far after it the child's own code begins */
 	u8 child_start;
-	u8 child_size;
+	u8 child_size;				/* the size of the child's own code */
+	/* how many of its bytes count as padding, if nothing falls into it */
 	u8 padding;
-	bool needs_empty_frame;
+	bool needs_empty_frame;			/* it occurs only where SP is the caller's */
+	/* for %CONTROL_NEXT, that it returns on some condition */
 	bool may_return;
 };
 

@@ -4,7 +4,6 @@
 #define _UNWINDCTL_CFI_CODE_RANGES_H
 
 #include "eh_frame.h"
-#include "elf/elf_file.h"
 
 struct range {
 	u64 start;

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Lists the functions of an .eh_frame that is in memory. It knows nothing of files. */
+/* Loads a file's .eh_frame, and lists its functions. */
 #ifndef _UNWINDCTL_CFI_EH_FRAME_H
 #define _UNWINDCTL_CFI_EH_FRAME_H
 
 #include "cfi.h"
-#include "elf/code_map.h"
-#include "util/buffer.h"
+#include "elf/elf_file.h"
 
 /* libdw may read this far past the end of a malformed CIE. */
 #define EH_FRAME_SLACK	128
@@ -18,22 +17,16 @@ struct eh_frame_fde {
 	u32 program_size;
 };
 
-/**
- * struct eh_frame - an indexed section
- * @arch: set by the caller
- * @section: set by the caller; under 4 GiB, with %EH_FRAME_SLACK readable bytes after it
- * @fdes: ascending, disjoint, not empty, and within the code
- * @nr_fdes: their number
- * @nr_malformed: entries that were skipped because they could not be read
- * @cies: private
- */
+/* An indexed section. */
 struct eh_frame {
-	const struct arch *arch;
+	const struct arch *arch;	/* set by the caller */
+	/* set by the caller; under 4 GiB, with %EH_FRAME_SLACK readable bytes after it */
 	struct reader section;
-	struct eh_frame_fde *fdes;
-	size_t nr_fdes;
+	struct eh_frame_fde *fdes;	/* ascending, disjoint, not empty, and within the code */
+	size_t nr_fdes;			/* their number */
+	/* entries that were skipped because they could not be read */
 	size_t nr_malformed;
-	struct buffer cies;
+	struct buffer cies;		/* private */
 };
 
 bool eh_frame_index(struct eh_frame *eh_frame, const struct code_map *code, struct error *error);
@@ -41,5 +34,9 @@ const struct eh_frame_fde *eh_frame_find(const struct eh_frame *eh_frame, u64 ad
 void eh_frame_start(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde,
 		    struct cfi_run *run);
 void eh_frame_free(struct eh_frame *eh_frame);
+
+/* eh_frame_load.c */
+bool eh_frame_load(const struct elf_file *file, struct buffer *bytes, struct reader *section,
+		   struct error *error);
 
 #endif /* _UNWINDCTL_CFI_EH_FRAME_H */

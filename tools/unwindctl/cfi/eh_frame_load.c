@@ -4,7 +4,7 @@
 
 #include <unwind_user/table.h>
 
-#include "eh_frame_load.h"
+#include "eh_frame.h"
 
 #define HDR_VERSION	1
 

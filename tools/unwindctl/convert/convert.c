@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The converter's main loop: turns FDEs into SFrame, with fix-ups and inferred rules. */
 #include "cfi/code_ranges.h"
-#include "cfi/eh_frame_load.h"
+#include "cfi/eh_frame.h"
 #include "convert.h"
 #include "fixups/fixups.h"
 #include "infer/infer.h"

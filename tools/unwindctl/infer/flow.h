@@ -12,48 +12,32 @@
 
 enum edge { EDGE_NEXT, EDGE_TARGET, NR_EDGES };
 
-/**
- * struct node - an instruction
- * @address: where it is
- * @instruction: what it does
- * @state: what holds before it, on every path
- * @successors: for each &enum edge
- * @leaves: it returns or makes a tail call, with an empty frame
- * @seems_to_return: a call after which the stack is used as if it did return
- * @is_case: it is taken for a target of flow.dispatch
- * @queued: private
- */
+/* An instruction. */
 struct node {
-	u64 address;
-	struct instruction instruction;
-	struct frame_state state;
-	u16 successors[NR_EDGES];
-	bool leaves;
+	u64 address;			/* where it is */
+	struct instruction instruction;	/* what it does */
+	struct frame_state state;	/* what holds before it, on every path */
+	u16 successors[NR_EDGES];	/* for each &enum edge */
+	bool leaves;			/* it returns or makes a tail call, with an empty frame */
+	/* a call after which the stack is used as if it did return */
 	bool seems_to_return;
-	bool is_case;
-	bool queued;
+	bool is_case;			/* it is taken for a target of flow.dispatch */
+	bool queued;			/* private */
 };
 
-/**
- * struct flow - a function
- * @gaps: set by the caller, who zeroes the rest once
- * @nodes: the entry comes first
- * @end: one more than the number of the last node
- * @dispatch: the first computed jump that is made with a frame, or 0
- * @starts_like_function: its first calls are made with the stack aligned as they should be
- * @paths_disagreed: some path was dropped because it met another with a different frame
- * @failure: why flow_explore() failed
- *
- * The other members are private.
- */
+/* A function. */
 struct flow {
-	struct gaps *gaps;
-	struct node nodes[MAX_NODES];
-	u32 end;
+	struct gaps *gaps;		/* set by the caller, who zeroes the rest once */
+	struct node nodes[MAX_NODES];	/* the entry comes first */
+	u32 end;			/* one more than the number of the last node */
+	/* the first computed jump that is made with a frame, or 0 */
 	u16 dispatch;
+	/* its first calls are made with the stack aligned as they should be */
 	bool starts_like_function;
+	/* some path was dropped because it met another with a different frame */
 	bool paths_disagreed;
-	enum uncovered_reason failure;
+	enum uncovered_reason failure;	/* why flow_explore() failed */
+	/* The rest is private. */
 
 	const struct arch *arch;
 	u64 lowest_entry;

@@ -22,25 +22,19 @@ struct sp_copy {
 	s32 depth;
 };
 
-/**
- * struct frame_state - a frame before an instruction
- * @sp: the depth that SP points at
- * @fp: the depth that FP points at
- * @in_register: its place is one more than the number of the register, which is not FP
- * @in_frame: its place is a realigned depth
- * @slots: the depth of a copy of each kept register
- * @in_fpr: the floating-point register that has a copy of FP, and of the link register; or 0
- * @changed: mask of the kept registers that may no longer have the caller's value
- * @restored: mask of those that an epilogue has restored from the caller's frame
- */
+/* A frame before an instruction. */
 struct frame_state {
-	s32 sp;
-	s32 fp;
+	s32 sp;				/* the depth that SP points at */
+	s32 fp;				/* the depth that FP points at */
+	/* its place is one more than the number of the register, which is not FP */
 	struct sp_copy in_register;
-	struct sp_copy in_frame;
-	s32 slots[MAX_KEPT];
+	struct sp_copy in_frame;	/* its place is a realigned depth */
+	s32 slots[MAX_KEPT];		/* the depth of a copy of each kept register */
+	/* the floating-point register that has a copy of FP, and of the link register; or 0 */
 	u16 in_fpr[KEPT_RA + 1];
+	/* mask of the kept registers that may no longer have the caller's value */
 	u16 changed;
+	/* mask of those that an epilogue has restored from the caller's frame */
 	u16 restored;
 };
 

@@ -20,26 +20,18 @@ enum evidence {
 /* The first numbers in gaps.rules. */
 enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
 
-/**
- * struct cell - a byte of code
- * @rule: its number in gaps.rules
- * @node: the number of the current function's node that starts here; may be stale
- * @evidence: an &enum evidence
- * @tried: the evidence with which it was last analysed
- * @returns: a function starts here that is known to return
- * @inside_symbol: no function starts here, unless there is evidence of it
- * @exposed: it is exported, or a function without a switch takes its address
- * @reason: an &enum uncovered_reason, for as long as there is no rule
- */
+/* A byte of code. */
 struct cell {
-	u16 rule;
+	u16 rule;		/* its number in gaps.rules */
+	/* the number of the current function's node that starts here; may be stale */
 	u16 node;
-	u8 evidence : 3;
-	u8 tried : 3;
-	u8 returns : 1;
-	u8 inside_symbol : 1;
+	u8 evidence : 3;	/* an &enum evidence */
+	u8 tried : 3;		/* the evidence with which it was last analysed */
+	u8 returns : 1;		/* a function starts here that is known to return */
+	u8 inside_symbol : 1;	/* no function starts here, unless there is evidence of it */
+	/* it is exported, or a function without a switch takes its address */
 	u8 exposed : 1;
-	u8 reason : 7;
+	u8 reason : 7;		/* an &enum uncovered_reason, for as long as there is no rule */
 };
 
 /* A call without a frame pointer scores 1. Code that scores enough is taken to keep none. */

@@ -5,16 +5,11 @@
 
 #include "flow.h"
 
-/**
- * struct proof - the result for one function
- * @proven: by node
- * @awaits_callee: more would be proven if some function were known to return
- *
- * The other members are private.
- */
+/* The result for one function. */
 struct proof {
-	bool proven[MAX_NODES];
-	bool awaits_callee;
+	bool proven[MAX_NODES];	/* by node */
+	bool awaits_callee;	/* more would be proven if some function were known to return */
+	/* The rest is private. */
 
 	/* An edge's number is its node's times NR_EDGES, plus its kind. */
 	u32 first_edge_to[MAX_NODES];

@@ -7,17 +7,13 @@
 
 #define MAX_INSTRUCTION_SIZE	15
 
-/**
- * struct machine - an architecture, as people read it
- * @arch: the architecture
- * @registers: their names by DWARF number; %NULL for those without one
- * @alignment: of its instructions
- * @measure: does what machine_measure() does, if the converter's decoder is too slow for that
- */
+/* An architecture, as people read it. */
 struct machine {
-	const struct arch *arch;
+	const struct arch *arch;		/* the architecture */
+	/* their names by DWARF number; %NULL for those without one */
 	const char *registers[UW_MAX_REGS];
-	u8 alignment;
+	u8 alignment;				/* of its instructions */
+	/* does what machine_measure() does, if the converter's decoder is too slow for that */
 	size_t (*measure)(const u8 *code, size_t size, bool *is_padding);
 };
 

@@ -5,18 +5,12 @@
 
 #include "util/error.h"
 
-/**
- * struct place - NAME or NAME+OFFSET
- * @name: an address, a symbol, a path, or empty
- * @offset: 0 if there is none
- * @has_offset: whether there is one
- * @is_decimal: it was written without 0x
- */
+/* NAME or NAME+OFFSET. */
 struct place {
-	char *name;
-	u64 offset;
-	bool has_offset;
-	bool is_decimal;
+	char *name;		/* an address, a symbol, a path, or empty */
+	u64 offset;		/* 0 if there is none */
+	bool has_offset;	/* whether there is one */
+	bool is_decimal;	/* it was written without 0x */
 };
 
 bool place_parse(struct place *place, const char *text, struct error *error);

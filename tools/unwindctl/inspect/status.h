@@ -43,26 +43,17 @@ struct converter_state {
 	const char *path;
 };
 
-/**
- * struct status - a snapshot
- * @pid: the process that it is limited to, or 0
- * @converter: whether the converter works
- * @counters: each &struct counter, in the module's order
- * @needs_root: the user may read only the counters
- * @files: each &struct loaded_file, the largest first
- * @cuts: each &struct cut, the most frequent first
- * @cut_files: the same summed by path, without reasons and offsets
- * @texts: the memory of the strings
- */
+/* A snapshot of /proc/unwind_user. */
 struct status {
-	pid_t pid;
-	struct converter_state converter;
-	struct buffer counters;
-	bool needs_root;
-	struct buffer files;
-	struct buffer cuts;
+	pid_t pid;				/* the process that it is limited to, or 0 */
+	struct converter_state converter;	/* whether the converter works */
+	struct buffer counters;			/* each &struct counter, in the module's order */
+	bool needs_root;			/* the user may read only the counters */
+	struct buffer files;			/* each &struct loaded_file, the largest first */
+	struct buffer cuts;			/* each &struct cut, the most frequent first */
+	/* the same summed by path, without reasons and offsets */
 	struct buffer cut_files;
-	struct buffer texts[4];
+	struct buffer texts[4];			/* the memory of the strings */
 };
 
 #define for_each_item(item, buffer)						\

@@ -106,7 +106,8 @@ static void print_cause(const char *text, const char *message)
 static void print_converter(const struct converter_state *converter)
 {
 	if (converter->path && !*converter->path) {
-		puts("The converter is switched off: only files with an .sframe section get tables.\n");
+		fputs("The converter is switched off: ", stdout);
+		puts("only files with an .sframe section get tables.\n");
 		return;
 	}
 	if (!converter->fault)

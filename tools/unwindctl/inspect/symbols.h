@@ -15,17 +15,12 @@ struct symbol {
 	bool local;
 };
 
-/**
- * struct symbols - all zero for a file without names
- * @dwfl: owns the names
- * @all: each &struct symbol in the code, by address
- * @functions: the symbol that best names each address
- * @regions: the executable sections with their names; if there is none, the segments
- */
+/* The names of a file's code; all zero if it has none. */
 struct symbols {
-	Dwfl *dwfl;
-	struct buffer all;
-	struct spans functions;
+	Dwfl *dwfl;		/* owns the names */
+	struct buffer all;	/* each &struct symbol in the code, by address */
+	struct spans functions;	/* the symbol that best names each address */
+	/* the executable sections with their names; if there is none, the segments */
 	struct spans regions;
 };
 

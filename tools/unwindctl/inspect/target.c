@@ -2,7 +2,6 @@
 /* Builds the table that the module would make for a file, using the module's own code. */
 #include <unistd.h>
 
-#include "cfi/eh_frame_load.h"
 #include "input.h"
 #include "table_build.h"
 #include "target.h"

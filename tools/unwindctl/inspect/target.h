@@ -13,45 +13,30 @@
 
 enum { SECTION_CONVERTED, SECTION_OWN, NR_TARGET_SECTIONS };
 
-/**
- * struct target - a program, a library, or a table that "convert" saved
- * @fd: its descriptor
- * @is_program: it is not a saved table, so @file, @symbols and @eh_frame count
- * @file: its headers and code
- * @machine: its architecture
- * @symbols: its names
- * @conversion: the converted or the saved section
- * @converter_error: why nothing was converted, or empty
- * @own: the bytes of its own section
- * @own_fault: why they were refused
- * @sections: what @table is made of
- * @table: the table
- * @rows: the rows of @table that have a rule, each with it
- * @functions: the functions of @table, each with one of @sections
- * @eh_frame_bytes: the memory of @eh_frame
- * @eh_frame: its CFI
- * @fdes: the code that has CFI, each with its &struct eh_frame_fde
- * @malformed: the code whose CFA program has failed
- * @nr_malformed: entries of @eh_frame that cannot be read or run
- */
+/* A program, a library, or a table that "convert" saved. */
 struct target {
-	int fd;
+	int fd;					/* its descriptor */
+	/* it is not a saved table, so @file, @symbols and @eh_frame count */
 	bool is_program;
-	struct elf_file file;
-	const struct machine *machine;
-	struct symbols symbols;
-	struct conversion conversion;
-	struct error converter_error;
-	struct buffer own;
-	enum uw_fault own_fault;
-	struct uw_section sections[NR_TARGET_SECTIONS];
-	struct uw_table *table;
+	struct elf_file file;			/* its headers and code */
+	const struct machine *machine;		/* its architecture */
+	struct symbols symbols;			/* its names */
+	struct conversion conversion;		/* the converted or the saved section */
+	struct error converter_error;		/* why nothing was converted, or empty */
+	struct buffer own;			/* the bytes of its own section */
+	enum uw_fault own_fault;		/* why they were refused */
+	struct uw_section sections[NR_TARGET_SECTIONS];	/* what @table is made of */
+	struct uw_table *table;			/* the table */
+	/* the rows of @table that have a rule, each with it */
 	struct spans rows;
+	/* the functions of @table, each with one of @sections */
 	struct spans functions;
-	struct buffer eh_frame_bytes;
-	struct eh_frame eh_frame;
+	struct buffer eh_frame_bytes;		/* the memory of @eh_frame */
+	struct eh_frame eh_frame;		/* its CFI */
+	/* the code that has CFI, each with its &struct eh_frame_fde */
 	struct spans fdes;
-	struct spans malformed;
+	struct spans malformed;			/* the code whose CFA program has failed */
+	/* entries of @eh_frame that cannot be read or run */
 	size_t nr_malformed;
 };
 

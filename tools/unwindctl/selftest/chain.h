@@ -15,27 +15,19 @@ enum chain_action {
 	CHAIN_RENAME,
 };
 
-/**
- * struct chain - one run of the chain, which is the argument of its thread
- * @action: what to do
- * @name: the thread's new name, for %CHAIN_RENAME
- * @stop: ends the spinning
- * @ready: the fields below are final; the thread spins, or has ended
- * @tid: the thread
- * @leaf: the start of the innermost function
- * @callers: all other frames, outermost first; none if the run failed
- * @nr_callers: their number
- */
+/* One run of the chain, which is the argument of its thread. */
 struct chain {
-	enum chain_action action;
-	const char *name;
-	bool stop;
+	enum chain_action action;	/* what to do */
+	const char *name;		/* the thread's new name, for %CHAIN_RENAME */
+	bool stop;			/* ends the spinning */
 
+	/* the fields below are final; the thread spins, or has ended */
 	bool ready;
-	int tid;
-	const void *leaf;
+	int tid;			/* the thread */
+	const void *leaf;		/* the start of the innermost function */
+	/* all other frames, outermost first; none if the run failed */
 	u64 callers[MAX_CALLERS];
-	unsigned int nr_callers;
+	unsigned int nr_callers;	/* their number */
 };
 
 #endif /* _UNWINDCTL_SELFTEST_CHAIN_H */

@@ -20,23 +20,16 @@ void check_cycles(struct report *report, struct workload *workload);
 	"if the converter above is not the unwindctl that came with the module, install "	\
 	"that; else " REMEDY_REPORT
 
-/**
- * struct sampling - what to sample
- * @name: that of the check
- * @events: forms of one event; the first that opens is used
- * @nr_events: their number
- * @action: where the chain spins
- * @cpu: where its thread runs, or %ANY_CPU
- * @deferred: which kind of walk
- * @hardware: a machine may lack the event, and then the check is skipped
- */
+/* What to sample. */
 struct sampling {
-	const char *name;
+	const char *name;			/* that of the check */
+	/* forms of one event; the first that opens is used */
 	const struct perf_event_attr *events;
-	unsigned int nr_events;
-	enum chain_action action;
-	int cpu;
-	bool deferred;
+	unsigned int nr_events;			/* their number */
+	enum chain_action action;		/* where the chain spins */
+	int cpu;				/* where its thread runs, or %ANY_CPU */
+	bool deferred;				/* which kind of walk */
+	/* a machine may lack the event, and then the check is skipped */
 	bool hardware;
 };
 

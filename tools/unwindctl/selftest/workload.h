@@ -10,18 +10,13 @@
 
 #define ANY_CPU		(-1)
 
-/**
- * struct workload - the loaded copy
- * @name: that of its memfd, unlike any other run's; short enough to be a thread's too
- * @entry: its thread function
- * @chain: the latest run
- * @thread: that run's thread
- */
+/* The loaded copy. */
 struct workload {
+	/* that of its memfd, unlike any other run's; short enough to be a thread's too */
 	char name[16];
-	void *(*entry)(void *chain);
-	struct chain chain;
-	pthread_t thread;
+	void *(*entry)(void *chain);	/* its thread function */
+	struct chain chain;		/* the latest run */
+	pthread_t thread;		/* that run's thread */
 };
 
 bool workload_load(struct workload *workload, struct error *error);

@@ -41,7 +41,7 @@ def _make_links_relative(root: Path) -> None:
 def root(arch: Architecture, release: str | None = None,
          more_packages: Sequence[str] = ()) -> Path:
     """A guest's files, and those to link with; by default the host's."""
-    release = release or host.release()
+    suite = release or host.release()
     wanted = debian.read_package_list(_PACKAGE_LIST) + list(more_packages)
 
     def unpack(archive: debian.Archive, root: Path) -> None:
@@ -50,7 +50,7 @@ def root(arch: Architecture, release: str | None = None,
         archive.unpack(archive.with_dependencies(wanted + optional), root)
 
     def fill(directory: Path) -> None:
-        archive = debian.Archive(release, arch.debian)
+        archive = debian.Archive(suite, arch.debian)
         try:
             unpack(archive, directory / "root")
         except host.Failure:
@@ -59,8 +59,8 @@ def root(arch: Architecture, release: str | None = None,
         _merge_usr(directory / "root")
         _make_links_relative(directory / "root")
 
-    return cache.entry(f"root-{arch.name}", (release, wanted),
-                       f"fetching {release} for {arch.name}", fill) / "root"
+    return cache.entry(f"root-{arch.name}", (suite, wanted),
+                       f"fetching {suite} for {arch.name}", fill) / "root"
 
 
 def _write_tools(arch: Architecture, sysroot: Path, directory: Path) -> None:

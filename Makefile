@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
+#
+# Builds, installs and tests the project. "make help" lists the targets.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 prefix ?= /usr/local
@@ -9,7 +11,8 @@ SUITES ?= host kselftest $(if $(TESTS),,variants stress-short short-foreign)
 $(foreach name,CURDIR DESTDIR LINUX prefix libdir,$(if $(word 2,x$($(name))x),\
 	$(error $(name) is '$($(name))', but make cannot handle a space in a path)))
 
-# The module and the pkg-config file remember these. Not every shell expands "prefix=~/x".
+# Make these paths absolute, since the module and the pkg-config file store them.
+# Not every shell expands "prefix=~/x".
 absolute = $(abspath $(patsubst ~/%,$(HOME)/%,$(1)))
 override prefix := $(call absolute,$(prefix))
 override libdir := $(call absolute,$(libdir))
@@ -93,7 +96,10 @@ pictures: demo ## Remake the README's flame graphs
 
 compare: ## Count whole stacks in each mode, on ten programs (PROGRAMS, MODES, KERNEL)
 	@scripts/install-packages $(GUEST_PACKAGES)
-	@$(VM)/run --no-module --dir tools/demo $(KERNEL:%=--kernel=%) -- \
+	@mkdir -p build/compare
+	@cp -r tools/bench/compare.py $(addprefix tools/demo/,recorder.py whole_stacks.py workloads) \
+		build/compare
+	@$(VM)/run --no-module --dir build/compare $(KERNEL:%=--kernel=%) -- \
 		python3 -B compare.py $(PROGRAMS:%=--program=%) $(MODES:%=--mode=%)
 
 test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)

@@ -19,24 +19,18 @@
 #include "util/reader.h"
 
 /* The cache's salt for the objects that came with the program, and so cannot go away. */
-#define LASTING_SALT	0x5bd1e9955bd1e995ULL
+#define PERMANENT_SALT	0x5bd1e9955bd1e995ULL
 
 /* The smallest of any architecture. */
 #define MIN_PAGE_SIZE	4096UL
 #define NR_KNOWN_PAGES	4
 
-/**
- * struct own_walk - a walk of this process
- * @walk: what the walker sees
- * @rule: the last that uw_find_code() gave
- * @nr_pages: how many pages were found readable
- * @pages: the last few of them
- */
+/* A walk of this process. */
 struct own_walk {
-	struct uw_walk walk;
-	struct uw_rule rule;
-	unsigned int nr_pages;
-	unsigned long pages[NR_KNOWN_PAGES];
+	struct uw_walk walk;			/* what the walker sees */
+	struct uw_rule rule;			/* the last that uw_find_code() gave */
+	unsigned int nr_pages;			/* how many pages were found readable */
+	unsigned long pages[NR_KNOWN_PAGES];	/* the last few of them */
 };
 
 static inline struct own_walk *own_walk_of(struct uw_walk *walk)
@@ -55,7 +49,7 @@ extern const struct arch *const own_arch;
 unsigned long machine_user_end(void);
 void machine_read_context(const ucontext_t *context, struct uw_regs *regs);
 
-/* Begins and ends unwind_user_backtrace(), which has to see its caller's registers. */
+/* Defines unwind_user_backtrace() in assembly, since it has to see its caller's registers. */
 #define ENTRY_STUB(body)						\
 	asm(".pushsection .text\n"					\
 	    ".balign 16\n"						\

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Has tables made ahead, for the tools whose walks cannot wait for one. */
+/* unwindctl load: has the module make tables in advance, for tools that cannot wait for one. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -14,8 +14,8 @@
 
 #include "command.h"
 #include "inspect/input.h"
+#include "inspect/mappings.h"
 #include "inspect/status.h"
-#include "libraries.h"
 #include "util/text.h"
 
 #define CONTROL_PATH	STATUS_DIRECTORY "/load"
@@ -79,7 +79,7 @@ static int report_no_table(const char *path)
 	return EXIT_NO_RULE;
 }
 
-/* Tells once for each @path what request_table() returned. */
+/* Reports @cause, the result of request_table(), once for each @path. */
 static int report(struct session *session, const char *path, int cause)
 {
 	if (!remember(session, path) && (!cause || cause == ENODATA))
@@ -96,18 +96,18 @@ static int report(struct session *session, const char *path, int cause)
 
 static int report_process(pid_t pid, const char *cause)
 {
-	char target[32];
+	char name[32];
 
-	snprintf(target, sizeof(target), "process %d", pid);
-	return report_failure(target, cause);
+	snprintf(name, sizeof(name), "process %d", pid);
+	return report_failure(name, cause);
 }
 
 static int load_process(struct session *session, pid_t pid)
 {
 	int result = EXIT_SUCCESS, cause = 0;
-	char path[32], *line = NULL;
+	struct mapping mapping;
 	bool has_code = false;
-	size_t capacity;
+	char path[32];
 	FILE *maps;
 
 	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
@@ -115,21 +115,14 @@ static int load_process(struct session *session, pid_t pid)
 	if (!maps)
 		return report_process(pid, strerror(errno == ENOENT ? ESRCH : errno));
 
-	while (getline(&line, &capacity, maps) > 0) {
-		unsigned long start;
-		char permissions[5];
-		const char *name;
-		int length = 0;
+	while (next_code_mapping(maps, &mapping)) {
+		const char *name = mapping.path;
 
-		line[strcspn(line, "\n")] = '\0';
-		if (sscanf(line, "%lx-%*x %4s %*s %*s %*s %n", &start, permissions, &length) != 2)
-			continue;
-		name = line + length;
-		if (!strchr(permissions, 'x') || !strcmp(name, "[vsyscall]"))
+		if (!strcmp(name, "[vsyscall]"))
 			continue;
 
 		has_code = true;
-		cause = request_table(session, pid, start);
+		cause = request_table(session, pid, mapping.start);
 		if (cause == ESRCH)
 			break;
 		/* It may have been unmapped since, and anonymous memory has no table to list. */
@@ -138,7 +131,6 @@ static int load_process(struct session *session, pid_t pid)
 		else if (cause && cause != EFAULT && cause != ENODATA)
 			result = report_process(pid, strerror(cause));
 	}
-	free(line);
 	fclose(maps);
 
 	if (cause == ESRCH)
@@ -195,7 +187,10 @@ static int load_file(struct session *session, const char *name, struct buffer *l
 
 	if (stat(name, &status))
 		return report_failure(name, strerror(errno));
-	/* Another user's program may have named it, and to open a device can start something. */
+	/*
+	 * Another user's program may name any path as a library, and opening a device can have
+	 * side effects.
+	 */
 	if (!S_ISREG(status.st_mode))
 		return report_failure(name, "not a regular file");
 
@@ -253,7 +248,7 @@ static int load_program(struct session *session, const char *name)
 		result = worse_status(result, load_file(session, library, NULL));
 	buffer_free(&libraries);
 
-	/* Every 64-bit process has the same one. */
+	/* Every 64-bit process has the same vDSO, so this process's will do. */
 	if (vdso && result != EXIT_FAILURE)
 		result = worse_status(result, report(session, VDSO_PATH,
 						     request_table(session, getpid(), vdso)));
@@ -290,7 +285,7 @@ static int serve(const struct buffer *pids, char **names)
 	return result;
 }
 
-/* As perf takes them, and as pidof and pgrep print them. */
+/* Parses PIDs separated by commas, as for perf, or by white space, as pidof and pgrep print. */
 static bool parse_pids(const char *text, struct buffer *pids)
 {
 	do {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A frame at one instruction. A depth is a distance below the CFA, or below a point just
- * above it where SP starts out at the CFA; 0 is unknown.
+ * The state of a frame at one instruction. A depth is a distance below the CFA, and 0 means
+ * unknown. Where SP equals the CFA at entry (arm64), depths count from slightly higher.
  */
-#ifndef _UNWINDCTL_FRAME_STATE_H
-#define _UNWINDCTL_FRAME_STATE_H
+#ifndef _UNWINDCTL_INFER_FRAME_STATE_H
+#define _UNWINDCTL_INFER_FRAME_STATE_H
 
 #include "arch/arch.h"
 
@@ -13,7 +13,7 @@
 #define KEPT_RA		1
 #define MAX_KEPT	(1 + ARCH_MAX_SAVED)
 
-/* SP gets this depth when it is realigned. Those near it count from there, not from the CFA. */
+/* The depth given to a realigned SP. Depths near it are relative to that SP, not to the CFA. */
 #define REALIGNED	0x40000000
 
 /* A value of SP from before it was realigned. @place is 0 if there is none. */
@@ -22,26 +22,20 @@ struct sp_copy {
 	s32 depth;
 };
 
-/**
- * struct frame_state - a frame before an instruction
- * @sp: the depth that SP points at
- * @fp: the depth that FP points at
- * @in_register: its place is one more than the number of the register, which is not FP
- * @in_frame: its place is a realigned depth
- * @slots: the depth of a copy of each kept register
- * @parked: the floating-point register that has a copy of FP, and of the link register; or 0
- * @changed: mask of the kept registers that may no longer have the caller's value
- * @given_back: mask of those that an epilogue has restored from the caller's frame
- */
+/* A frame before an instruction. */
 struct frame_state {
-	s32 sp;
-	s32 fp;
+	s32 sp;				/* the depth that SP points at */
+	s32 fp;				/* the depth that FP points at */
+	/* its place is one more than the number of the register, which is not FP */
 	struct sp_copy in_register;
-	struct sp_copy in_frame;
-	s32 slots[MAX_KEPT];
-	u16 parked[KEPT_RA + 1];
+	struct sp_copy in_frame;	/* its place is a realigned depth */
+	s32 slots[MAX_KEPT];		/* the depth of a copy of each kept register */
+	/* the floating-point register that has a copy of FP, and of the link register; or 0 */
+	u16 in_fpr[KEPT_RA + 1];
+	/* mask of the kept registers that may no longer have the caller's value */
 	u16 changed;
-	u16 given_back;
+	/* mask of those that an epilogue has restored from the caller's frame */
+	u16 restored;
 };
 
 bool frame_state_step(const struct arch *arch, struct frame_state *state,
@@ -68,4 +62,4 @@ static inline bool frame_state_is_empty(const struct arch *arch, const struct fr
 	return state->sp == arch->entry_depth && !(state->changed & needed);
 }
 
-#endif /* _UNWINDCTL_FRAME_STATE_H */
+#endif /* _UNWINDCTL_INFER_FRAME_STATE_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The code that no table describes, and what has been learnt of each byte. It is read on demand. */
-#ifndef _UNWINDCTL_GAPS_H
-#define _UNWINDCTL_GAPS_H
+#ifndef _UNWINDCTL_INFER_GAPS_H
+#define _UNWINDCTL_INFER_GAPS_H
 
 #include "cfi/eh_frame.h"
 #include "elf/elf_file.h"
@@ -20,26 +20,18 @@ enum evidence {
 /* The first numbers in gaps.rules. */
 enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
 
-/**
- * struct cell - a byte of code
- * @rule: its number in gaps.rules
- * @node: where the function in hand may have an instruction that starts here
- * @evidence: an &enum evidence
- * @tried: the evidence with which it was last analysed
- * @returns: a function starts here that is known to return
- * @inside_symbol: no function starts here, unless there is evidence of it
- * @offered: it is exported, or its address is taken by code that has no use for a label
- * @reason: an &enum uncovered_reason, for as long as there is no rule
- */
+/* A byte of code. */
 struct cell {
-	u16 rule;
+	u16 rule;		/* its number in gaps.rules */
+	/* the number of the current function's node that starts here; may be stale */
 	u16 node;
-	u8 evidence : 3;
-	u8 tried : 3;
-	u8 returns : 1;
-	u8 inside_symbol : 1;
-	u8 offered : 1;
-	u8 reason : 7;
+	u8 evidence : 3;	/* an &enum evidence */
+	u8 tried : 3;		/* the evidence with which it was last analysed */
+	u8 returns : 1;		/* a function starts here that is known to return */
+	u8 inside_symbol : 1;	/* no function starts here, unless there is evidence of it */
+	/* it is exported, or a function without a switch takes its address */
+	u8 exposed : 1;
+	u8 reason : 7;		/* an &enum uncovered_reason, for as long as there is no rule */
 };
 
 /* A call without a frame pointer scores 1. Code that scores enough is taken to keep none. */
@@ -92,4 +84,4 @@ static inline bool gaps_spend_step(struct gaps *gaps)
 	return true;
 }
 
-#endif /* _UNWINDCTL_GAPS_H */
+#endif /* _UNWINDCTL_INFER_GAPS_H */

@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which instructions of an explored function have the frame that the exploration gave them. */
-#ifndef _UNWINDCTL_PROOF_H
-#define _UNWINDCTL_PROOF_H
+#ifndef _UNWINDCTL_INFER_PROOF_H
+#define _UNWINDCTL_INFER_PROOF_H
 
 #include "flow.h"
 
-/**
- * struct proof - the result for one function
- * @proven: by node
- * @awaits_callee: more would be proven if some function were known to return
- *
- * The other members are private.
- */
+/* The result for one function. */
 struct proof {
-	bool proven[MAX_NODES];
-	bool awaits_callee;
+	bool proven[MAX_NODES];	/* by node */
+	bool awaits_callee;	/* more would be proven if some function were known to return */
+	/* The rest is private. */
 
 	/* An edge's number is its node's times NR_EDGES, plus its kind. */
 	u32 first_edge_to[MAX_NODES];
@@ -25,4 +20,4 @@ struct proof {
 
 bool prove(struct proof *proof, const struct flow *flow, enum evidence evidence);
 
-#endif /* _UNWINDCTL_PROOF_H */
+#endif /* _UNWINDCTL_INFER_PROOF_H */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Lets the module's ELF reader read a file that unwindctl has opened. */
 #include <unistd.h>
 
 #include "asm/unwind_user_regs.h"
-#include "source.h"
+#include "target.h"
 
 u16 inspected_machine;
 

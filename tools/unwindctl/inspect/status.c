@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module may be newer than the tool, so a line that is not understood is passed over. */
+/* Parses /proc/unwind_user. The module may be newer, so unknown lines are skipped. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,8 +9,8 @@
 #include <unwind_user/fault.h>
 
 #include "status.h"
+#include "text_file.h"
 
-#define MAX_TEXT_SIZE	(256 << 20)
 #define NO_FILE		"[unknown]"
 /* Of a longer path, the list of cuts keeps only this much of the end. */
 #define CUT_PATH_LENGTH	231
@@ -28,6 +28,12 @@ static const struct {
 	{ "no_table", "table not made" },
 	{ "memory_limit", "memory limit" },
 };
+
+/* @end is an &enum unwind_user_end, which is the order of ends[]. A newer module may have more. */
+const char *end_name(unsigned int end)
+{
+	return end < ARRAY_SIZE(ends) ? ends[end].name : "unknown";
+}
 
 const char *end_text(const char *name)
 {
@@ -66,7 +72,7 @@ u64 status_counter(const struct status *status, const char *name)
 	return 0;
 }
 
-/* Not the counter of walks, which is read at another instant: the shares have to add up. */
+/* Sums the end.* counters, so that shares add up: "walks" is read at another instant. */
 u64 status_ended_walks(const struct status *status)
 {
 	const struct counter *counter;
@@ -79,7 +85,7 @@ u64 status_ended_walks(const struct status *status)
 	return sum;
 }
 
-/* Numbers stop short of the sign bit, which JSON libraries need. */
+/* Refuses numbers above INT64_MAX, which JSON libraries cannot hold. */
 static bool parse_number(const char *text, int base, u64 *number)
 {
 	char *end;
@@ -197,26 +203,7 @@ static void parse_converter(struct status *status, char *line)
 		};
 }
 
-/* Reads and closes @fd, which is the result of open(). Return: 0 or an errno. */
-static int read_text(int fd, struct buffer *text)
-{
-	char chunk[BUFSIZ];
-	ssize_t got;
-	int error;
-
-	if (fd < 0)
-		return errno;
-
-	while ((got = read(fd, chunk, sizeof(chunk))) > 0 && text->size < MAX_TEXT_SIZE)
-		buffer_append(text, chunk, got);
-	error = got < 0 ? errno : got ? EFBIG : 0;
-	close(fd);
-
-	buffer_append(text, "", 1);
-	return text->failed ? ENOMEM : error;
-}
-
-/* A copy may have been through an editor or a mail. The module escapes what this drops. */
+/* Skips a byte order mark, which an editor or a mail program may have added to a copy. */
 static char *clean_line(char *line)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -242,7 +229,7 @@ static int compare_counts(const void *a, const void *b)
 	return (left->count < right->count) - (left->count > right->count) ?: compare_places(a, b);
 }
 
-/* The module counts each version of a file by itself. */
+/* Sums the cuts at each place, since the module counts each version of a file separately. */
 static void merge_cuts(struct buffer *buffer)
 {
 	struct cut *cuts = buffer->data;

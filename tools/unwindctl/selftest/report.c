@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints the selftest's facts and results, as text or as JSON. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -82,19 +83,24 @@ static void print_check(enum result result, const char *check, const char *text,
 		print_text(stdout, remedy);
 		putchar('\n');
 	}
-	/* If the next check brings the machine down, this tells which it was. */
+	/* If the next check crashes the machine, the output so far shows which one it was. */
 	fflush(stdout);
 }
 
-static __printf(5, 0) void add_check(struct report *report, enum result result, const char *check,
-				     const char *remedy, const char *format, va_list arguments)
+void report_check(struct report *report, enum result result, const char *check,
+		  const char *remedy, const char *format, ...)
 {
+	va_list arguments;
 	char *text;
+	int length;
 
 	if (!report->root && !nr_checks(report))
 		putchar('\n');
 	report->counts[result]++;
-	if (vasprintf(&text, format, arguments) < 0) {
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
 		report->out_of_memory = true;
 		return;
 	}
@@ -109,34 +115,6 @@ static __printf(5, 0) void add_check(struct report *report, enum result result, 
 		report->out_of_memory = true;
 	report->last_remedy = remedy;
 	free(text);
-}
-
-void report_ok(struct report *report, const char *check, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_check(report, RESULT_OK, check, NULL, format, arguments);
-	va_end(arguments);
-}
-
-void report_skipped(struct report *report, const char *check, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_check(report, RESULT_SKIPPED, check, NULL, format, arguments);
-	va_end(arguments);
-}
-
-void report_failed(struct report *report, const char *check, const char *remedy,
-		   const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_check(report, RESULT_FAILED, check, remedy, format, arguments);
-	va_end(arguments);
 }
 
 /* Return: false if memory has run out; then the report is not complete. */

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens a perf event on one thread, and collects the user stacks of its samples. */
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "inspect/status.h"
 #include "sampler.h"
 
 /* These and the two flags are from Linux 6.19, whose headers may not be here. */
@@ -26,12 +28,6 @@ struct event_flags {
 /* An event gets this much of the thread's time, unless the machine is too busy for that. */
 #define MAX_CPU_SECONDS		0.5
 #define MAX_SECONDS		5.0
-
-/* By enum unwind_user_end. The module may be newer, and have more. */
-static const char *const end_names[] = {
-	"root", "depth_limit", "no_rule", "not_ready", "unreadable", "bad_table", "no_table",
-	"memory_limit",
-};
 
 /* Return: 0 or an errno. The event is not yet enabled. */
 int sampler_open(struct sampler *sampler, const struct perf_event_attr *event, bool deferred,
@@ -112,8 +108,7 @@ static void add_deferred(struct sampler *sampler, u16 misc, const u64 *words, si
 
 		sample->pending = false;
 		parse_callchain(sample, words + 1, nr_words - 1);
-		snprintf(sample->stack.end, sizeof(sample->stack.end), "%s",
-			 end < ARRAY_SIZE(end_names) ? end_names[end] : "unknown");
+		snprintf(sample->stack.end, sizeof(sample->stack.end), "%s", end_name(end));
 	}
 }
 
@@ -152,7 +147,7 @@ static bool is_complete(const struct sampler *sampler)
 	return sampler->nr_samples == MAX_SAMPLES && !sampler->samples[MAX_SAMPLES - 1].pending;
 }
 
-/* The record for the last kernel entry may still have been on its way. */
+/* Drops the samples of the last kernel entry if their deferred record has not arrived yet. */
 static void drop_last_entry(struct sampler *sampler)
 {
 	const struct sample *samples = sampler->samples;
@@ -162,7 +157,7 @@ static void drop_last_entry(struct sampler *sampler)
 	       samples[nr - 1].cookie == samples[sampler->nr_samples - 1].cookie)
 		nr--;
 
-	/* With no record at all, that is not the reason. */
+	/* If no record arrived at all, keep the samples so that the check fails. */
 	if (nr)
 		sampler->nr_samples = nr;
 }

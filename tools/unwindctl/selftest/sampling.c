@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The thread is in its innermost loop from before the event is opened until after it is closed.
- * So however late an interrupt comes, by skid or from a PEBS buffer, the user stack is the same.
+ * Samples the known call chain and judges each stack. The thread spins in its innermost function
+ * for as long as the event is open, so the user stack is the same however late an interrupt
+ * comes, by skid or from a PEBS buffer.
  */
 #include <stdio.h>
 
+#include "checks.h"
+#include "inspect/text_file.h"
 #include "sampler.h"
-#include "sampling.h"
-#include "text_file.h"
 
 /* An immediate walk cannot wait for a page that is being moved, nor for a context switch. */
 #define MAX_CUT_PERCENT	10

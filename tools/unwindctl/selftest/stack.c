@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Compares a stack from the kernel with the known call chain, and describes any difference. */
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "mappings.h"
+#include "inspect/mappings.h"
 #include "stack.h"
 
 struct place_name {

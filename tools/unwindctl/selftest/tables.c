@@ -8,9 +8,9 @@
 #include <unwind_user/fault.h>
 
 #include "checks.h"
+#include "inspect/mappings.h"
 #include "inspect/status.h"
-#include "mappings.h"
-#include "text_file.h"
+#include "inspect/text_file.h"
 
 #define CONVERTER_PARAMETER	PARAMETER_DIRECTORY "/converter"
 #define REMEDY_INSTALL		"install unwindctl there, or write its path to " CONVERTER_PARAMETER
@@ -19,7 +19,7 @@
 	"install the unwindctl that came with the module, and see whether the kernel's log or "	\
 	"the audit log says what stopped it"
 #define REMEDY_RETRY									\
-	"if the converter has just been mended, write its path to " CONVERTER_PARAMETER		\
+	"if the converter has just been fixed, write its path to " CONVERTER_PARAMETER		\
 	" again; else see 'sudo unwindctl status'"
 
 /* Return: 0 or an errno. */
@@ -41,7 +41,7 @@ static bool check_module(struct report *report)
 		return false;
 	}
 
-	/* No code is at address 0, and only those who may ask are told so. */
+	/* A request for address 0 gives EFAULT, but only to a caller who has the permission. */
 	cause = request_table(0);
 	if (cause == EFAULT) {
 		report_ok(report, "module", "loaded");

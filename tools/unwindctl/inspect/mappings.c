@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-
+/* Reads /proc/PID/maps, and converts between this process's addresses and offsets in files. */
 #include "mappings.h"
 
 #define DELETED	" (deleted)"
 
-static bool next_code_mapping(FILE *maps, struct mapping *mapping)
+/* Reads the next executable mapping from an open /proc/PID/maps. Return: false at the end. */
+bool next_code_mapping(FILE *maps, struct mapping *mapping)
 {
-	char line[PATH_MAX + 128], permissions[5];
+	static size_t capacity;
+	static char *line;
+	char permissions[5];
 	int length = 0;
 
-	while (fgets(line, sizeof(line), maps)) {
+	while (getline(&line, &capacity, maps) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %n", &mapping->start, &mapping->end,
 			   permissions, &mapping->offset, &length) == 4 &&
 		    strchr(permissions, 'x')) {
-			snprintf(mapping->path, sizeof(mapping->path), "%s", line + length);
+			mapping->path = line + length;
 			return true;
 		}
 	}
@@ -44,7 +46,9 @@ static size_t length_without_suffix(const char *name)
 	return suffix ? (size_t)(suffix - name) : strlen(name);
 }
 
-/* Directories are left out: under overlayfs, the module and /proc may differ on those. */
+/*
+ * Compares base names only: under overlayfs, the module and /proc may give different directories.
+ */
 bool is_same_file_name(const char *path, const char *other)
 {
 	const char *name = basename(path), *other_name = basename(other);

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
 """Count the whole stacks of Debian's own programs in each call-graph mode.
 
@@ -16,10 +15,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import recorder
 import whole_stacks
 from whole_stacks import Share, Stack
 
-# The fewest stacks. Unwinding by DWARF is so slow that it gets few.
+# How many stacks each mode needs. DWARF is so slow that it gets few.
 MODES = {"fp": 200, "dwarf": 100, "dwarf,65528": 100, "sframe": 2000}
 # Roughly the seconds that each job takes when emulated, to choose a rate by.
 PROGRAMS = {"cc1plus": 8, "git": 4, "openssl": 2, "node": 7, "python3": 3,
@@ -28,7 +28,6 @@ TARGET_PERCENT = 99.9
 # GMP's assembly has neither CFI nor frame pointers.
 WITHOUT_TARGET = ("factor",)
 
-_WORKLOAD = Path(__file__).resolve().parent / "workloads/run"
 _MODULE = Path("/sys/module/unwind_user")
 _CUTS = Path("/proc/unwind_user/cuts")
 # Emulated on a busy host, node's library can take a minute to convert.
@@ -57,13 +56,9 @@ def record(program: str, mode: str) -> list[Stack]:
     hertz = MODES[mode] * 5 // 4 // PROGRAMS[program]
     with tempfile.TemporaryDirectory() as directory:
         recording = Path(directory) / "perf.data"
-        result = subprocess.run(
-            ["perf", "record", "--event=cpu-clock", "--mmap-pages=16M",
-             f"--freq={hertz}", f"--call-graph={mode}",
-             "--no-buildid", "--no-bpf-event", "--output", recording,
-             "--", _WORKLOAD, program], stderr=subprocess.PIPE, text=True)
-        if result.returncode:
-            sys.exit(f"perf record failed:\n{result.stderr}")
+        recorder.record(recording, "--event=cpu-clock", "--mmap-pages=16M",
+                        f"--freq={hertz}", f"--call-graph={mode}",
+                        "--no-bpf-event", "--", recorder.WORKLOAD, program)
         return list(filter(None, whole_stacks.read_user_stacks(recording)))
 
 
@@ -117,7 +112,7 @@ def shortcomings(program: str, shares: dict[str, Share]) -> Iterator[str]:
     if program not in WITHOUT_TARGET and ours.percent < TARGET_PERCENT:
         yield f"{program}: sframe is under {TARGET_PERCENT}%"
     for mode, other in shares.items():
-        # A share of few stacks is known no better than to one of them.
+        # Allow the other mode's share an error of one stack.
         if ours.whole * other.stacks <= (other.whole - 1) * ours.stacks:
             yield f"{program}: sframe is behind {mode}"
 

@@ -126,7 +126,7 @@ TEST(delivery_precedes_sleep_and_is_repeated_on_request)
 	}
 }
 
-/* The next client, which takes the same place, must not inherit it either. */
+/* The next client gets the same slot, and must not inherit the request either. */
 TEST(unregister_cancels_a_pending_request)
 {
 	struct outcome got = RUN({ STEP_REQUEST, STEP_REGISTER_ANEW });
@@ -168,7 +168,7 @@ TEST(client_pins_the_module)
 
 static pid_t harness;
 
-/* The harness exits by itself, and so may a test's process. */
+/* This runs at exit of the harness and of each test's process; only the harness unloads. */
 static void unload_client(void)
 {
 	if (getpid() == harness)

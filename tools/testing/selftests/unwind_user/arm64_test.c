@@ -147,7 +147,7 @@ TEST(section_behind_a_tagged_pointer)
 	EXPECT_TRUE(is_walked_whole(recorder_open(marker_event(), THIS_THREAD), jit.hop));
 }
 
-/* Its epilogue is too far off to say where SP was, so its caller's record has to. */
+/* The epilogue is too far off to tell SP, so that must come from the caller's frame record. */
 extern const char long_hop[], end_of_long_hop[];
 asm(".pushsection .rodata\n"
 ".globl long_hop, end_of_long_hop\n"
@@ -226,7 +226,7 @@ TEST(cycles_of_the_pmu)
 
 #ifdef HAVE_NEW_BINUTILS
 FIXTURE(gas) {
-	struct subject subject;
+	struct target target;
 };
 
 FIXTURE_SETUP(gas)
@@ -242,8 +242,8 @@ FIXTURE_TEARDOWN_PARENT(gas)
 /* It is built without frame pointers, so its rows save x30 alone. */
 TEST_F(gas, own_section_needs_no_converter)
 {
-	EXPECT_TRUE(is_whole(subject_sample(&self->subject, "./subject_sframe_2.45-arm64",
-					    marker_event()), &self->subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&self->target, "./target_sframe_2.45-arm64",
+					   marker_event()), &self->target.truth));
 }
 #endif
 

@@ -15,7 +15,7 @@ WAITS_FOR_TABLES
 #define LIVEPATCH	"unwind_user_livepatch"
 #define DEAD_FTRACE	"unwind_user_dead_ftrace"
 #define PATCH_STATE	"/sys/kernel/livepatch/" LIVEPATCH "/"
-#define INSTANCE	"neighbours"
+#define INSTANCE	"coexistence"
 
 static const char * const hooked[] = {
 	"perf_callchain", "perf_callchain_user", "perf_copy_attr", "exit_signals",
@@ -29,19 +29,19 @@ static const char * const hooked[] = {
 static void check_exit_and_exec(void)
 {
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 	unsigned int i;
 
-	subject_fork(&subject, "./subject", "./subject_large");
+	target_fork(&target, "./target", "./target_large");
 	recorder = recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_execve")),
-				 subject.pid);
+				 target.pid);
 	recorder_add(recorder, from_exec(tracepoint_event("syscalls/sys_enter_exit_group")));
-	subject_advance(&subject);
-	subject_advance(&subject);
-	subject_finish(&subject);
+	target_advance(&target);
+	target_advance(&target);
+	target_finish(&target);
 	REQUIRE(recorder_read(recorder) == 2);
 	for (i = 0; i < 2; i++)
-		REQUIRE(is_whole(recorder->samples.at[i], &subject.truth));
+		REQUIRE(is_whole(recorder->samples.at[i], &target.truth));
 }
 
 static void check_mappings_and_sections(void)
@@ -107,9 +107,9 @@ static void start_probes(const char *kind)
 	unsigned int i;
 
 	for (i = 0; i < NR_HOOKED; i++)
-		REQUIRE(!trace_write(NULL, "kprobe_events", "%s:neighbours/on_%s %s\n", kind,
+		REQUIRE(!trace_write(NULL, "kprobe_events", "%s:coexistence/on_%s %s\n", kind,
 				     hooked[i], hooked[i]));
-	REQUIRE(!trace_write(NULL, "events/neighbours/enable", "1"));
+	REQUIRE(!trace_write(NULL, "events/coexistence/enable", "1"));
 }
 
 static void empty_file(const char *path)

@@ -12,31 +12,31 @@ static struct perf_event_attr waitpid_event(void)
 
 TEST(chain_that_ends_in_null_is_whole)
 {
-	struct subject subject;
+	struct target target;
 
-	EXPECT_TRUE(is_whole(subject_sample(&subject, "./compat_alone", waitpid_event()),
-			     &subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&target, "./compat_alone", waitpid_event()),
+			     &target.truth));
 }
 
 /* glibc has no frame pointers, so the chain goes no further than the caller of main(). */
 TEST(program_with_glibc)
 {
 	const struct record *sample;
-	struct subject subject;
+	struct target target;
 
-	sample = subject_sample(&subject, "./compat_glibc", waitpid_event());
-	EXPECT_TRUE(stack_equals(sample->user, &subject.truth));
+	sample = target_sample(&target, "./compat_glibc", waitpid_event());
+	EXPECT_TRUE(stack_equals(sample->user, &target.truth));
 }
 
 TEST(plain_event)
 {
 	struct perf_event_attr attr = undeferred(waitpid_event());
 	const struct record *sample;
-	struct subject subject;
+	struct target target;
 
-	sample = subject_sample(&subject, "./compat_alone", attr);
+	sample = target_sample(&target, "./compat_alone", attr);
 	EXPECT_FALSE(sample->deferred);
-	EXPECT_TRUE(stack_equals(sample->user, &subject.truth));
+	EXPECT_TRUE(stack_equals(sample->user, &target.truth));
 }
 
 TEST_HARNESS_MAIN

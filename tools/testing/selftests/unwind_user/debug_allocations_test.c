@@ -66,7 +66,7 @@ TEST_F_TIMEOUT(each, of_loading, 2000)
 	EXPECT_LT(10, refusals);
 }
 
-/* The second is the first change after a fork, and so copies the set. */
+/* The second section is the first change after a fork, and so copies the set of sections. */
 static void add_two_sections(const struct jit *jit, unsigned int nth)
 {
 	int first, second;
@@ -173,7 +173,7 @@ TEST_F(each, of_the_converters_reads_and_writes)
 	/* Like any task's, the converter's exec also makes a map. */
 	faults_confine_to_code(MIN(input, output), MAX(input, output) + LONGEST_FUNCTION);
 
-	/* The converter cannot be asked whether one has failed, and some do no harm. */
+	/* Some failures are harmless and do not show, so stop after eight successes in a row. */
 	while (spared < 8) {
 		hop_fn *hop = map_new_file(&self->image, ++self->nth);
 		char *script;

@@ -12,7 +12,7 @@ LOADS_OWN_TABLES_FIRST
 
 static struct stack truth;
 
-/* Any word of it would pass for a frame. It lies within the thread's own stack. */
+/* Each word of the stack looks like a return address, and it lies within the thread's stack. */
 FIXTURE(fiber) {
 	struct recorder *recorder;
 	unsigned long stack[STACK_WORDS];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A table belongs to the bytes of a file, whatever its path is or becomes. The two
- * builds of the subject, and of the library, differ only in their rules.
+ * builds of the target, and of the library, differ only in their rules.
  */
 #include <dlfcn.h>
 #include <ftw.h>
@@ -15,8 +15,8 @@
 
 WAITS_FOR_TABLES
 
-#define SMALL_PROGRAM	"subject"
-#define LARGE_PROGRAM	"subject_large"
+#define SMALL_PROGRAM	"target"
+#define LARGE_PROGRAM	"target_large"
 #define SMALL_LIBRARY	"libhop.so"
 #define LARGE_LIBRARY	"libhop_large.so"
 
@@ -87,9 +87,9 @@ FIXTURE_TEARDOWN_PARENT(files)
 
 static bool program_is_whole(const char *path)
 {
-	struct subject subject;
+	struct target target;
 
-	return is_whole(subject_sample(&subject, path, marker_event()), &subject.truth);
+	return is_whole(target_sample(&target, path, marker_event()), &target.truth);
 }
 
 static bool hop_is_whole(struct recorder *recorder, void *library)
@@ -116,7 +116,7 @@ TEST_F(files, container_with_a_root_of_its_own)
 	REQUIRE(!chdir("../merged") && !syscall(SYS_pivot_root, ".", "old"));
 	REQUIRE(!symlink("old/proc", "/proc") && !symlink("old/sys", "/sys"));
 
-	/* Outside, this path is the converter itself. */
+	/* Outside the container, this is the path of the converter. */
 	REQUIRE(!mkdir("/usr", 0755) && !mkdir("/usr/sbin", 0755));
 	REQUIRE(!rename("/program", "/usr/sbin/unwindctl"));
 	EXPECT_TRUE(program_is_whole("/usr/sbin/unwindctl"));
@@ -149,7 +149,7 @@ TEST_F(files, library_replaced_while_it_is_loaded)
 
 	install(self->originals, LARGE_LIBRARY, "next");
 	REQUIRE(!rename("next", "library"));
-	/* By another spelling, or the loader would hand out the old one. */
+	/* The path is spelt differently so that the loader does not return the old library. */
 	new = dlopen(".//library", RTLD_NOW);
 	ASSERT_NE(old, new);
 	EXPECT_TRUE(hop_is_whole(self->recorder, new));
@@ -200,7 +200,7 @@ TEST_F(files, new_link_costs_no_conversion)
 {
 	long conversions;
 
-	/* Or under overlayfs the link would copy the file. */
+	/* Copy the file up first. Under overlayfs the link would do so, and change the inode. */
 	install(self->originals, SMALL_LIBRARY, "library");
 	ASSERT_TRUE(library_is_whole(self->recorder));
 	conversions = module_stat("conversions");

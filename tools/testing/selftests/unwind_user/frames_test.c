@@ -107,19 +107,19 @@ TEST_F(frames, neither_table_nor_frame_pointer)
 TEST(null_return_address_is_the_root)
 {
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 	unsigned int i;
 
 	stay_on_this_cpu();
-	subject_fork(&subject, "./subject", NULL);
-	recorder = recorder_open(from_exec(marker_event()), subject.pid);
+	target_fork(&target, "./target", NULL);
+	recorder = recorder_open(from_exec(marker_event()), target.pid);
 	recorder_add(recorder, from_exec(tracepoint_event("syscalls/sys_enter_write")));
-	subject_advance(&subject);
-	subject_finish(&subject);
+	target_advance(&target);
+	target_finish(&target);
 
 	ASSERT_EQ(2, recorder_read(recorder));
 	for (i = 0; i < 2; i++)
-		EXPECT_TRUE(is_whole(recorder->samples.at[i], &subject.truth));
+		EXPECT_TRUE(is_whole(recorder->samples.at[i], &target.truth));
 }
 
 static struct stack *handler_truth;

@@ -21,7 +21,7 @@ ends_at_root() {
 	awk '$1 == "end.root" { print $2 }' /proc/unwind_user/stats
 }
 
-# Or a walk that only happened to stop at runtime.goexit would pass.
+# The module's counter tells a root from a walk that merely stopped at runtime.goexit.
 module_finds_each_root() {
 	local before
 
@@ -40,7 +40,7 @@ seen() {
 		sed -E "s/^;//; s/\.abi0//g; s/$GLUE//g"
 }
 
-# By runtime.Callers().
+# Prints the stack that runtime.Callers() reported for a case.
 go_callers() {
 	sed -En "s/$GLUE//g; s/^$1;//p" "$scratch/output"
 }

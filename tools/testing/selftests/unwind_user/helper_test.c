@@ -70,23 +70,23 @@ FIXTURE_TEARDOWN_PARENT(converter)
 
 TEST_F(converter, and_the_workload_goes_on)
 {
-	const char *program = fresh_copy("./subject", NULL);
+	const char *program = fresh_copy("./target", NULL);
 	long faults = module_stat(variant->counter);
 	const struct record *sample;
-	struct subject subject;
+	struct target target;
 
-	sample = subject_sample(&subject, program, marker_event());
-	EXPECT_TRUE(stack_is_not_wrong(sample->user, &subject.truth));
+	sample = target_sample(&target, program, marker_event());
+	EXPECT_TRUE(stack_is_not_wrong(sample->user, &target.truth));
 	EXPECT_EQ(UNWIND_USER_NO_TABLE, sample->end);
 	EXPECT_EQ(faults + 1, module_stat(variant->counter));
 	EXPECT_TRUE(module_status_says(variant->cause));
 	if (strstr(variant->counter, "converter_"))
 		EXPECT_TRUE(is_said_to_be_broken());
-	/* Its descriptors pin the module, so it has gone. */
+	/* The converter's descriptors pin the module, so this shows that it has exited. */
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 
 	settings_restore();
-	EXPECT_TRUE(is_whole(subject_sample(&subject, program, marker_event()), &subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&target, program, marker_event()), &target.truth));
 	EXPECT_FALSE(is_said_to_be_broken());
 }
 
@@ -106,15 +106,15 @@ FIXTURE_TEARDOWN_PARENT(stand_in)
 
 static bool new_program_is_whole(void)
 {
-	struct subject subject;
+	struct target target;
 
-	return is_whole(subject_sample(&subject, fresh_copy("./subject", NULL), marker_event()),
-			&subject.truth);
+	return is_whole(target_sample(&target, fresh_copy("./target", NULL), marker_event()),
+			&target.truth);
 }
 
 static void sample_new_program(void)
 {
-	subject_sample(&(struct subject){}, fresh_copy("./subject", NULL), marker_event());
+	target_sample(&(struct target){}, fresh_copy("./target", NULL), marker_event());
 }
 
 TEST_F(stand_in, may_warn_and_still_succeed)

@@ -13,7 +13,7 @@ WAITS_FOR_TABLES
 
 static void rewrite_mapping(const struct image *image, hop_fn *hop)
 {
-	/* It has the same layout, and other rules. */
+	/* This library has the same layout, but different rules. */
 	struct image forgery = image_read("./libhop_large.so");
 	void *start = (void *)hop - image->hop;
 
@@ -34,7 +34,7 @@ FIXTURE_VARIANT(forger) {
 	void (*forge)(const struct image *image, hop_fn *hop);
 };
 
-FIXTURE_VARIANT_ADD(forger, rewrites_his_mapping) { rewrite_mapping };
+FIXTURE_VARIANT_ADD(forger, rewrites_their_mapping) { rewrite_mapping };
 FIXTURE_VARIANT_ADD(forger, registers_a_section) { register_section };
 
 FIXTURE_SETUP(forger)
@@ -46,8 +46,8 @@ FIXTURE_TEARDOWN(forger)
 {
 }
 
-/* He comes first, and shares the victim's CPU and addresses, and so would share cached rules. */
-TEST_F(forger, and_fools_only_himself)
+/* The forger runs first, with the victim's CPU and addresses, to plant rules in the cache. */
+TEST_F(forger, and_fools_nobody_else)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
 	struct image image = image_read("./libhop.so");
@@ -82,7 +82,7 @@ FIXTURE_VARIANT(program) {
 	bool secret;
 };
 
-/* The first shows that the test would see a leak. */
+/* The ordinary program shows that the test would see a leak. */
 FIXTURE_VARIANT_ADD(program, ordinary) { 0755, false };
 FIXTURE_VARIANT_ADD(program, setuid) { 04755, true };
 FIXTURE_VARIANT_ADD(program, setgid) { 02755, true };
@@ -98,8 +98,8 @@ FIXTURE_TEARDOWN_PARENT(program)
 	settings_restore();
 }
 
-/* The subject is linked at low addresses, and this program is not. */
-static unsigned int stacks_in_subject(struct recorder *recorder)
+/* The target is linked at low addresses, and this program is not. */
+static unsigned int stacks_in_target(struct recorder *recorder)
 {
 	unsigned int i, j, nr = 0;
 
@@ -117,7 +117,7 @@ static unsigned int stacks_in_subject(struct recorder *recorder)
 /* Root records the process too, so its stacks are walked and records are sent out. */
 TEST_F(program, stacks_after_exec_are_as_secret_as_perf_keeps_them)
 {
-	const char *program = fresh_copy("./subject", NULL);
+	const char *program = fresh_copy("./target", NULL);
 	struct recorder *roots = recorder_open(marker_event(), EVERY_TASK), *users;
 	struct perf_event_attr events[] = {
 		marker_event(), undeferred(marker_event()), timer_event(),
@@ -126,24 +126,24 @@ TEST_F(program, stacks_after_exec_are_as_secret_as_perf_keeps_them)
 		tracepoint_event("syscalls/sys_enter_execve"),
 		tracepoint_event("sched/sched_process_exec"),
 	};
-	struct subject subject;
+	struct target target;
 	unsigned int i;
 	char byte = 0;
 
 	ASSERT_EQ(0, chmod(program, variant->mode));
 	become_user(USER);
-	subject_fork(&subject, program, NULL);
-	users = recorder_open(events[0], subject.pid);
+	target_fork(&target, program, NULL);
+	users = recorder_open(events[0], target.pid);
 	for (i = 1; i < ARRAY_SIZE(events); i++)
 		recorder_add(users, events[i]);
 
-	/* subject_advance() would look into the process, which this user may not. */
-	ASSERT_EQ(1, write(subject.input, &byte, 1));
-	ASSERT_LT(0, read(subject.output, &subject.truth, sizeof(subject.truth)));
-	subject_finish(&subject);
+	/* target_advance() would look into the process, which this user may not. */
+	ASSERT_EQ(1, write(target.input, &byte, 1));
+	ASSERT_LT(0, read(target.output, &target.truth, sizeof(target.truth)));
+	target_finish(&target);
 
-	EXPECT_LT(0, stacks_in_subject(roots));
-	EXPECT_EQ(variant->secret, !stacks_in_subject(users));
+	EXPECT_LT(0, stacks_in_target(roots));
+	EXPECT_EQ(variant->secret, !stacks_in_target(users));
 	/* What was asked for before the exec is the old program's, and arrives. */
 	EXPECT_LT(0, users->deferred.nr);
 }

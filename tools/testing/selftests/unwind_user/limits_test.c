@@ -51,7 +51,7 @@ static long fill(FIXTURE_DATA(tables) * self, uid_t owner, hop_fn **used, unsign
 		used[*nr_used] = image_map(&self->image, path);
 		error = module_prepare(used[*nr_used]);
 		*nr_used += !error;
-		/* However slow the guest is, none is to become idle. */
+		/* Use every table again, so that none is evicted as idle on a slow guest. */
 		for (i = 0; i < *nr_used; i++)
 			REQUIRE(!module_prepare(used[i]));
 	} while (!error);
@@ -121,7 +121,7 @@ static hop_fn *with_section_of(size_t size)
 
 TEST_F(tables, section_past_the_limit_is_refused_unread)
 {
-	/* The converter's rows serve. */
+	/* The file still gets a table, from the converter. */
 	EXPECT_EQ(0, module_prepare(with_section_of(256 * MIB + 1)));
 	EXPECT_EQ(1, module_stat("fault.too_big"));
 	EXPECT_TRUE(module_status_says("past the size limit for one table"));
@@ -248,8 +248,8 @@ TEST(section_stops_at_32_mib)
 	EXPECT_EQ(ENOEXEC, section_add(section));
 }
 
-/* The worker that makes a sleeper's map has no cgroup of its own to be limited by. */
-TEST(map_of_a_sleeper_is_charged_to_its_cgroup)
+/* The worker that makes a sleeping task's map has no cgroup of its own to be limited by. */
+TEST(map_of_a_sleeping_task_is_charged_to_its_cgroup)
 {
 	const unsigned int nr_mappings = 1000, path_length = 2000;
 	struct image image = image_read("./libhop.so");
@@ -259,7 +259,7 @@ TEST(map_of_a_sleeper_is_charged_to_its_cgroup)
 	long before;
 	pid_t pid;
 
-	/* So that no map is made until the recording begins. */
+	/* Reload the module, so that it makes no map until the recording begins. */
 	module_unload("unwind_user");
 	module_load("unwind_user");
 	use_private_mounts();

@@ -9,7 +9,7 @@
 WAITS_FOR_TABLES
 
 FIXTURE(program) {
-	struct subject subject;
+	struct target target;
 };
 
 FIXTURE_VARIANT(program) {
@@ -48,9 +48,9 @@ TEST_F(program, is_whole)
 	/* From the system call to qsort(), and from main() to the entry point. */
 	const unsigned int fewest_frames = 4 + 3;
 
-	EXPECT_TRUE(is_whole(subject_sample(&self->subject, variant->path, marker_event()),
-			     &self->subject.truth));
-	EXPECT_LE(fewest_frames, self->subject.truth.nr);
+	EXPECT_TRUE(is_whole(target_sample(&self->target, variant->path, marker_event()),
+			     &self->target.truth));
+	EXPECT_LE(fewest_frames, self->target.truth.nr);
 }
 
 /* The code of programs/part.S */

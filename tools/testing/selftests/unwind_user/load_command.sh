@@ -52,7 +52,7 @@ mapped_by() {
 	done
 }
 
-# By a link, from which $ORIGIN is not counted, and by the name of a command.
+# The program is named as a command in PATH, and by a link that must not change $ORIGIN.
 file_covers_what_its_process_maps() {
 	local calls
 
@@ -104,7 +104,7 @@ says_why_there_is_no_table() {
 	converter=$(<$parameter)
 	# shellcheck disable=SC2064 # The parameter's name is local.
 	trap "echo \"\$converter\" >$parameter" EXIT
-	cp subject "$scratch/unconverted"
+	cp target "$scratch/unconverted"
 	echo /nowhere >$parameter
 	unwindctl load "$scratch/unconverted" 2>"$scratch/log" >/dev/null || status=$?
 	grep 'unconverted: no table: .*converter' "$scratch/log"

@@ -13,7 +13,7 @@ FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 STOCK_TOOLS=/sys/module/unwind_user/parameters/stock_tools
 
 # What the examples take for granted.
-set_the_scene() {
+set_up_examples() {
 	cp -r manual/. "$scratch"
 	[[ -e $FLAMEGRAPH ]] || install -D flamegraph.pl $FLAMEGRAPH
 	cd "$scratch" || exit
@@ -37,7 +37,7 @@ set_the_scene() {
 	echo "$pid" >/sys/fs/cgroup/container/cgroup.procs
 }
 
-strike_the_scene() {
+clean_up_examples() {
 	kill "$pid"
 	wait "$pid"
 	rmdir /sys/fs/cgroup/container
@@ -62,8 +62,8 @@ example() {
 }
 
 settings=$(sysctl kernel.perf_event_max_{stack,sample_rate} | tr -d ' ')
-set_the_scene
-trap strike_the_scene EXIT
+set_up_examples
+trap clean_up_examples EXIT
 
 mapfile -t cases < <(basename -a -s .sh examples/*.sh | sed 's/^/example /')
 run_cases "${cases[@]}"

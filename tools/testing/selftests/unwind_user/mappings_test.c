@@ -227,7 +227,7 @@ TEST(generated_code_is_made_writable_under_its_frames)
 	}
 }
 
-/* The module then stops following mappings, and must not trust what it knew. */
+/* With no events the module stops following mappings, and must not trust its old map. */
 TEST(library_is_swapped_while_nobody_records)
 {
 	struct perf_event_attr attr = marker_event();

@@ -6,18 +6,18 @@ WAITS_FOR_TABLES
 
 #define SEND_NMI	"/sys/module/unwind_user_nmi/parameters/send"
 #define SENDER_CPU	0
-#define TARGET_CPU	1
+#define RECEIVER_CPU	1
 #define ENOUGH		100
 #define ENOUGH_IN_ENTRY	10
 #define MAX_NMIS	200000
 
-/* What the thread that gets the NMIs says of itself. */
+/* Written by the thread that receives the NMIs. */
 static struct {
 	pid_t tid;
 	bool stop;
 	struct stack callers;
 	unsigned long return_address[2];
-} target;
+} receiver;
 
 extern const char after_first_syscall[], after_second_syscall[];
 
@@ -32,16 +32,16 @@ static void move_to_cpu(int cpu)
 
 static bool should_stop(void)
 {
-	return __atomic_load_n(&target.stop, __ATOMIC_RELAXED);
+	return __atomic_load_n(&receiver.stop, __ATOMIC_RELAXED);
 }
 
 static own_frame void *spin(void *unused)
 {
 	pid_t tid = gettid();
 
-	move_to_cpu(TARGET_CPU);
-	stack_of_callers(&target.callers);
-	__atomic_store_n(&target.tid, tid, __ATOMIC_RELEASE);
+	move_to_cpu(RECEIVER_CPU);
+	stack_of_callers(&receiver.callers);
+	__atomic_store_n(&receiver.tid, tid, __ATOMIC_RELEASE);
 	while (!should_stop())
 		;
 	return NULL;
@@ -50,13 +50,13 @@ static own_frame void *spin(void *unused)
 /* These two have their return addresses in the same place, so stale registers mix them up. */
 static own_frame void first_syscall(void)
 {
-	target.return_address[0] = (unsigned long)__builtin_return_address(0);
+	receiver.return_address[0] = (unsigned long)__builtin_return_address(0);
 	INLINE_SYSCALL("after_first_syscall:", SYS_getuid, 0L, 0L, 0L);
 }
 
 static own_frame void second_syscall(void)
 {
-	target.return_address[1] = (unsigned long)__builtin_return_address(0);
+	receiver.return_address[1] = (unsigned long)__builtin_return_address(0);
 	INLINE_SYSCALL("after_second_syscall:", SYS_getgid, 0L, 0L, 0L);
 }
 
@@ -64,11 +64,11 @@ static own_frame void *alternate(void *unused)
 {
 	pid_t tid = gettid();
 
-	move_to_cpu(TARGET_CPU);
+	move_to_cpu(RECEIVER_CPU);
 	while (!should_stop()) {
 		first_syscall();
 		second_syscall();
-		__atomic_store_n(&target.tid, tid, __ATOMIC_RELEASE);
+		__atomic_store_n(&receiver.tid, tid, __ATOMIC_RELEASE);
 	}
 	return NULL;
 }
@@ -100,13 +100,13 @@ FIXTURE_TEARDOWN_PARENT(nmi)
 	module_unload("unwind_user_nmi");
 }
 
-static void start_target(FIXTURE_DATA(nmi) *self, void *(*function)(void *), bool deferred)
+static void start_receiver(FIXTURE_DATA(nmi) *self, void *(*function)(void *), bool deferred)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_EMULATION_FAULTS);
 
 	REQUIRE(!pthread_create(&self->thread, NULL, function, NULL));
-	REQUIRE(EVENTUALLY(__atomic_load_n(&target.tid, __ATOMIC_ACQUIRE)));
-	self->recorder = recorder_open(in_style(attr, deferred), target.tid);
+	REQUIRE(EVENTUALLY(__atomic_load_n(&receiver.tid, __ATOMIC_ACQUIRE)));
+	self->recorder = recorder_open(in_style(attr, deferred), receiver.tid);
 	module_load_own_tables();
 }
 
@@ -127,7 +127,7 @@ TEST_F(nmi, from_user_mode)
 {
 	unsigned int sent, seen = 0;
 
-	start_target(self, spin, variant->deferred);
+	start_receiver(self, spin, variant->deferred);
 	for (sent = 0; seen < ENOUGH && sent < MAX_NMIS; sent++) {
 		const struct record *sample = send_nmi(self->recorder);
 
@@ -135,8 +135,8 @@ TEST_F(nmi, from_user_mode)
 			continue;
 
 		ASSERT_EQ(variant->deferred, sample->deferred);
-		ASSERT_TRUE(stack_ends_with(sample->user, &target.callers));
-		ASSERT_EQ(target.callers.nr + 1, sample->user->nr);
+		ASSERT_TRUE(stack_ends_with(sample->user, &receiver.callers));
+		ASSERT_EQ(receiver.callers.nr + 1, sample->user->nr);
 		ASSERT_EQ(sample->address, sample->user->ips[0]);
 		seen++;
 	}
@@ -150,7 +150,7 @@ TEST_F(nmi, before_the_user_registers_are_saved)
 	const char *const ips[] = { after_first_syscall, after_second_syscall };
 	unsigned int sent, i, early = 0, checked = 0;
 
-	start_target(self, alternate, variant->deferred);
+	start_receiver(self, alternate, variant->deferred);
 	for (sent = 0; (early < ENOUGH_IN_ENTRY || checked < ENOUGH) && sent < MAX_NMIS; sent++) {
 		const struct record *sample = send_nmi(self->recorder);
 
@@ -162,7 +162,7 @@ TEST_F(nmi, before_the_user_registers_are_saved)
 			if (!sample->user->nr || sample->user->ips[0] != (unsigned long)ips[i])
 				continue;
 			ASSERT_LT(1, sample->user->nr);
-			ASSERT_EQ(target.return_address[i], sample->user->ips[1]);
+			ASSERT_EQ(receiver.return_address[i], sample->user->ips[1]);
 			checked++;
 		}
 	}
@@ -178,29 +178,29 @@ static bool last_sample_has_stack(struct recorder *recorder)
 }
 
 /* The breakpoint is an NMI, and lies past the tracepoint at which stacks are delivered. */
-static bool gets_stack_of_sleeper(const char *program)
+static bool gets_off_cpu_stack(const char *program)
 {
 	struct perf_event_attr attr = breakpoint_event(kernel_symbol("__perf_event_task_sched_out"));
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 	bool right;
 
-	subject_fork(&subject, program, NULL);
-	recorder = recorder_open(from_exec(attr), subject.pid);
-	subject_advance(&subject);
+	target_fork(&target, program, NULL);
+	recorder = recorder_open(from_exec(attr), target.pid);
+	target_advance(&target);
 	right = EVENTUALLY(last_sample_has_stack(recorder)) &&
-		stack_equals(recorder->samples.at[recorder->samples.nr - 1]->user, &subject.truth);
-	subject_finish(&subject);
+		stack_equals(recorder->samples.at[recorder->samples.nr - 1]->user, &target.truth);
+	target_finish(&target);
 	return right;
 }
 
 TEST(late_in_the_switch_to_sleep)
 {
-	const char *program = fresh_copy("./subject", NULL);
+	const char *program = fresh_copy("./target", NULL);
 
 	/* Without a table, and then with it. */
-	EXPECT_TRUE(gets_stack_of_sleeper(program));
-	EXPECT_TRUE(gets_stack_of_sleeper(program));
+	EXPECT_TRUE(gets_off_cpu_stack(program));
+	EXPECT_TRUE(gets_off_cpu_stack(program));
 }
 
 TEST_HARNESS_MAIN

@@ -8,31 +8,31 @@ WAITS_FOR_TABLES
 
 #define GO_ON	"/tmp/converter-may-go-on"
 
-FIXTURE(sleeper) {
+FIXTURE(off_cpu) {
 	struct perf_event_attr attr;
-	struct subject subject;
+	struct target target;
 };
 
-FIXTURE_VARIANT(sleeper) {
+FIXTURE_VARIANT(off_cpu) {
 	bool by_tracepoint;
 	bool system_wide;
 };
 
-FIXTURE_VARIANT_ADD(sleeper, sched_switch) { true, false };
-FIXTURE_VARIANT_ADD(sleeper, sched_switch_system_wide) { true, true };
-FIXTURE_VARIANT_ADD(sleeper, context_switches) { false, false };
+FIXTURE_VARIANT_ADD(off_cpu, sched_switch) { true, false };
+FIXTURE_VARIANT_ADD(off_cpu, sched_switch_system_wide) { true, true };
+FIXTURE_VARIANT_ADD(off_cpu, context_switches) { false, false };
 
-FIXTURE_SETUP(sleeper)
+FIXTURE_SETUP(off_cpu)
 {
 	self->attr = variant->by_tracepoint ? tracepoint_event("sched/sched_switch") :
 					      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
 	stay_on_this_cpu();
-	subject_fork(&self->subject, fresh_copy("./subject", NULL), NULL);
-	/* Or it might be preempted, and be sampled and wait for its table before it sleeps. */
-	REQUIRE(!sched_setscheduler(self->subject.pid, SCHED_FIFO, &(struct sched_param){ 1 }));
+	target_fork(&self->target, fresh_copy("./target", NULL), NULL);
+	/* If it were preempted, it would be sampled and wait for its table before it sleeps. */
+	REQUIRE(!sched_setscheduler(self->target.pid, SCHED_FIFO, &(struct sched_param){ 1 }));
 }
 
-FIXTURE_TEARDOWN(sleeper)
+FIXTURE_TEARDOWN(off_cpu)
 {
 	settings_restore();
 	unlink(GO_ON);
@@ -46,10 +46,10 @@ static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
 		if (recorder->samples.at[i]->tid == pid)
 			return recorder->samples.at[i];
 	}
-	errx(1, "the subject was not sampled");
+	errx(1, "the target was not sampled");
 }
 
-/* On a slow guest, the switches of all tasks fill a ring before the subject sleeps. */
+/* On a slow guest, the switches of all tasks fill a ring before the target sleeps. */
 static void keep_only_switches_of(const struct recorder *recorder, pid_t pid)
 {
 	unsigned int i;
@@ -60,53 +60,53 @@ static void keep_only_switches_of(const struct recorder *recorder, pid_t pid)
 		REQUIRE(!ioctl(recorder->events[i], PERF_EVENT_IOC_SET_FILTER, filter));
 }
 
-/* The subject shares the CPU, which therefore is often running this when its stack is due. */
-TEST_F(sleeper, gets_its_stack_and_nobody_else_does)
+/* This task shares the target's CPU, so it is often running when the stack is delivered. */
+TEST_F(off_cpu, gets_its_stack_and_nobody_else_does)
 {
-	struct subject *subject = &self->subject;
+	struct target *target = &self->target;
 	struct recorder *recorder, *mine;
 	unsigned int i;
 
 	mine = recorder_open(marker_event(), THIS_THREAD);
 	recorder = variant->system_wide ? recorder_open(self->attr, EVERY_TASK) :
-					  recorder_open(from_exec(self->attr), subject->pid);
+					  recorder_open(from_exec(self->attr), target->pid);
 	if (variant->system_wide)
-		keep_only_switches_of(recorder, subject->pid);
-	subject_advance(subject);
+		keep_only_switches_of(recorder, target->pid);
+	target_advance(target);
 
-	/* Spinning, not polling. */
-	while (!last_sample_of(recorder, subject->pid)->user)
+	/* Spin without sleeping, to be the running task at the delivery. */
+	while (!last_sample_of(recorder, target->pid)->user)
 		;
-	EXPECT_TRUE(is_whole(last_sample_of(recorder, subject->pid), &subject->truth));
-	EXPECT_TRUE(is_asleep(subject->pid));
+	EXPECT_TRUE(is_whole(last_sample_of(recorder, target->pid), &target->truth));
+	EXPECT_TRUE(is_asleep(target->pid));
 
 	recorder_read(mine);
 	for (i = 0; i < mine->all.nr; i++)
 		EXPECT_EQ(getpid(), mine->all.at[i]->pid);
-	subject_finish(subject);
+	target_finish(target);
 }
 
 /* The kernel reports a loss with the next record, and in the name of whoever writes that. */
-TEST_F(sleeper, keeps_its_name_after_lost_records)
+TEST_F(off_cpu, keeps_its_name_after_lost_records)
 {
-	struct subject *subject = &self->subject;
-	struct recorder *recorder = recorder_open(from_exec(self->attr), subject->pid);
+	struct target *target = &self->target;
+	struct recorder *recorder = recorder_open(from_exec(self->attr), target->pid);
 	struct perf_event_mmap_page *ring = recorder->rings[0];
 
 	module_replace_converter("until [ -e " GO_ON " ]; do sleep 0.1; done\n"
 				 "exec unwindctl \"$@\"");
 	/* The ring then seems to be full. */
 	ring->data_tail = ring->data_head + 1;
-	subject_advance(subject);
-	ASSERT_TRUE(EVENTUALLY(is_asleep(subject->pid)));
+	target_advance(target);
+	ASSERT_TRUE(EVENTUALLY(is_asleep(target->pid)));
 	ring->data_tail = ring->data_head;
 	recorder->losses_due = 1;
 	close(creat(GO_ON, 0644));
 
 	ASSERT_TRUE(EVENTUALLY(!recorder_read(recorder) && recorder->deferred.nr));
 	EXPECT_EQ(0, recorder->losses_due);
-	EXPECT_EQ(subject->pid, recorder->deferred.at[0]->tid);
-	subject_finish(subject);
+	EXPECT_EQ(target->pid, recorder->deferred.at[0]->tid);
+	target_finish(target);
 }
 
 TEST_HARNESS_MAIN

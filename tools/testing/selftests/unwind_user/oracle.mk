@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The oracle, and the programs that it steps through.
 
-ORACLE_HEADERS := $(wildcard oracle/*.h oracle/subjects/*.h)
+ORACLE_HEADERS := $(wildcard oracle/*.h oracle/targets/*.h)
 ORACLE_RESUME := resume_$(if $(filter s390x,$(MACHINE)),per,singlestep)
 ORACLE_OBJECTS := $(patsubst %,$(OUTPUT)/oracle_part_%.o, \
 		    arch_$(MACHINE) $(ORACLE_RESUME) finding judge names oracle sampler shadow \
@@ -23,10 +23,10 @@ oracle_others_x86_64 := i386
 # These are libc.c, as each toolchain builds it.
 ORACLE_BUILDS := bfd now static musl musl_static $(oracle_builds_$(MACHINE))
 ORACLE_LIBRARIES := fibers openssl gcrypt gmp
-ORACLE_SUBJECTS := $(ORACLE_BUILDS) $(ORACLE_LIBRARIES) exceptions faulty bare \
+ORACLE_TARGETS := $(ORACLE_BUILDS) $(ORACLE_LIBRARIES) exceptions faulty bare \
 		   $(oracle_others_$(MACHINE))
 
-TEST_GEN_FILES += $(ORACLE_SUBJECTS:%=oracle_%)
+TEST_GEN_FILES += $(ORACLE_TARGETS:%=oracle_%)
 EXTRA_CLEAN += $(ORACLE_OBJECTS)
 
 ORACLE_FP := $(if $(filter s390x,$(MACHINE)),-mbackchain,-fno-omit-frame-pointer) \
@@ -54,22 +54,22 @@ oracle_flags_bare := $(ORACLE_FP)
 oracle_flags_i386 := $(ORACLE_FP) -m32 -no-pie -nostdlib -l:crt1.o -lc \
 		     -idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
-oracle_subject = $(addprefix $(OUTPUT)/oracle_,$(1))
-oracle_source = $(addprefix oracle/subjects/,$(1))
+oracle_target = $(addprefix $(OUTPUT)/oracle_,$(1))
+oracle_source = $(addprefix oracle/targets/,$(1))
 
-$(call oracle_subject,$(filter-out i386,$(ORACLE_SUBJECTS))): \
+$(call oracle_target,$(filter-out i386,$(ORACLE_TARGETS))): \
 	$(call oracle_source,main.c mark_$(MACHINE).S)
-$(call oracle_subject,$(ORACLE_BUILDS)): $(call oracle_source,libc.c frames.c)
-$(call oracle_subject,$(ORACLE_LIBRARIES)): $(OUTPUT)/oracle_%: oracle/subjects/%.c
-$(call oracle_subject,exceptions): $(call oracle_source,exceptions.cc)
-$(call oracle_subject,faulty): $(call oracle_source,faulty.c faulty_$(MACHINE).S)
-$(call oracle_subject,bare): $(call oracle_source,bare.c frames.c)
-$(call oracle_subject,i386): $(call oracle_source,main.c mark_i386.S i386.c frames.c)
+$(call oracle_target,$(ORACLE_BUILDS)): $(call oracle_source,libc.c frames.c)
+$(call oracle_target,$(ORACLE_LIBRARIES)): $(OUTPUT)/oracle_%: oracle/targets/%.c
+$(call oracle_target,exceptions): $(call oracle_source,exceptions.cc)
+$(call oracle_target,faulty): $(call oracle_source,faulty.c faulty_$(MACHINE).S)
+$(call oracle_target,bare): $(call oracle_source,bare.c frames.c)
+$(call oracle_target,i386): $(call oracle_source,main.c mark_i386.S i386.c frames.c)
 
 ORACLE_CC = $(CC)
-$(call oracle_subject,musl musl_static): ORACLE_CC = $(CROSS_COMPILE)musl-gcc
+$(call oracle_target,musl musl_static): ORACLE_CC = $(CROSS_COMPILE)musl-gcc
 
-$(call oracle_subject,$(ORACLE_SUBJECTS)): $(wildcard oracle/subjects/*.h) oracle.mk
+$(call oracle_target,$(ORACLE_TARGETS)): $(wildcard oracle/targets/*.h) oracle.mk
 	$(call msg,CC,,$@)
 	$(Q)$(ORACLE_CC) -O2 -Wall -Werror -pthread $(filter-out %.h %.mk,$^) \
 		$(oracle_flags_$(@F:oracle_%=%)) -o $@

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stack at every instruction of short scenes. slow_oracle_test has the long ones. */
+/* The stack at every instruction of short scenarios. slow_oracle_test has the long ones. */
 #include "lib/module.h"
 #include "oracle/oracle.h"
 

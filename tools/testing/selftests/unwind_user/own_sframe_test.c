@@ -5,7 +5,7 @@
 WAITS_FOR_TABLES
 
 FIXTURE(binutils) {
-	struct subject subject;
+	struct target target;
 };
 
 FIXTURE_VARIANT(binutils) {
@@ -13,11 +13,11 @@ FIXTURE_VARIANT(binutils) {
 	__u8 version, flags;
 };
 
-FIXTURE_VARIANT_ADD(binutils, 2_40) { "./subject_sframe_2.40", 1 };
-FIXTURE_VARIANT_ADD(binutils, 2_44) { "./subject_sframe_2.44", 2 };
+FIXTURE_VARIANT_ADD(binutils, 2_40) { "./target_sframe_2.40", 1 };
+FIXTURE_VARIANT_ADD(binutils, 2_44) { "./target_sframe_2.44", 2 };
 #ifdef HAVE_NEW_BINUTILS
-FIXTURE_VARIANT_ADD(binutils, 2_45) { "./subject_sframe_2.45", 2, SFRAME_F_PCREL };
-FIXTURE_VARIANT_ADD(binutils, 2_46) { "./subject_sframe_2.46", 3, SFRAME_F_PCREL };
+FIXTURE_VARIANT_ADD(binutils, 2_45) { "./target_sframe_2.45", 2, SFRAME_F_PCREL };
+FIXTURE_VARIANT_ADD(binutils, 2_46) { "./target_sframe_2.46", 3, SFRAME_F_PCREL };
 #endif
 
 FIXTURE_SETUP(binutils)
@@ -43,8 +43,8 @@ TEST_F(binutils, needs_no_converter_and_no_eh_frame)
 
 	ASSERT_EQ(variant->version, seen_header[SFRAME_HDR_VERSION]);
 	ASSERT_EQ(variant->flags, seen_header[SFRAME_HDR_FLAGS] & SFRAME_F_PCREL);
-	EXPECT_TRUE(is_whole(subject_sample(&self->subject, program, marker_event()),
-			     &self->subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&self->target, program, marker_event()),
+			     &self->target.truth));
 }
 
 /* Every rule stays well-formed, but looks for the return address one byte too high. */
@@ -55,35 +55,35 @@ static void falsify(__u8 *sframe)
 
 TEST(false_rules_end_the_walk)
 {
-	const char *program = fresh_copy("./subject_sframe_2.44", falsify);
+	const char *program = fresh_copy("./target_sframe_2.44", falsify);
 	long ends = module_stat("end.bad_table");
 	const struct record *sample;
-	struct subject subject;
+	struct target target;
 
-	sample = subject_sample(&subject, program, marker_event());
-	EXPECT_TRUE(stack_is_cut(sample->user, &subject.truth, 1));
+	sample = target_sample(&target, program, marker_event());
+	EXPECT_TRUE(stack_is_cut(sample->user, &target.truth, 1));
 	EXPECT_EQ(UNWIND_USER_BAD_TABLE, sample->end);
 	EXPECT_EQ(ends + 1, module_stat("end.bad_table"));
 }
 
 TEST(converted_rules_win)
 {
-	const char *program = fresh_copy("./subject_both", falsify);
-	struct subject subject;
+	const char *program = fresh_copy("./target_both", falsify);
+	struct target target;
 
-	EXPECT_TRUE(is_whole(subject_sample(&subject, program, marker_event()), &subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&target, program, marker_event()), &target.truth));
 }
 
 TEST(own_rules_fill_the_gaps)
 {
-	struct subject subject;
+	struct target target;
 
-	EXPECT_TRUE(is_whole(subject_sample(&subject, "./subject_gaps", marker_event()),
-			     &subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&target, "./target_gaps", marker_event()),
+			     &target.truth));
 }
 
 FIXTURE(malformed) {
-	struct subject subject;
+	struct target target;
 	long faults;
 };
 
@@ -108,9 +108,9 @@ static void do_damage(__u8 *sframe)
 	sframe[damage_offset] = damage_value;
 }
 
-static const struct record *sample_damaged(struct subject *subject, const char *program)
+static const struct record *sample_damaged(struct target *target, const char *program)
 {
-	return subject_sample(subject, fresh_copy(program, do_damage), marker_event());
+	return target_sample(target, fresh_copy(program, do_damage), marker_event());
 }
 
 FIXTURE_SETUP(malformed)
@@ -127,23 +127,23 @@ FIXTURE_TEARDOWN(malformed)
 
 TEST_F(malformed, falls_back_to_eh_frame)
 {
-	EXPECT_TRUE(is_whole(sample_damaged(&self->subject, "./subject_both"),
-			     &self->subject.truth));
+	EXPECT_TRUE(is_whole(sample_damaged(&self->target, "./target_both"),
+			     &self->target.truth));
 }
 
 TEST_F(malformed, falls_back_to_frame_pointers)
 {
-	EXPECT_TRUE(stack_equals(sample_damaged(&self->subject, "./subject_fp")->user,
-				 &self->subject.truth));
+	EXPECT_TRUE(stack_equals(sample_damaged(&self->target, "./target_fp")->user,
+				 &self->target.truth));
 }
 
 TEST_F(malformed, or_ends_the_walk)
 {
-	const struct record *sample = sample_damaged(&self->subject, "./subject_sframe_2.44");
+	const struct record *sample = sample_damaged(&self->target, "./target_sframe_2.44");
 
 	ASSERT_NE(NULL, sample->user);
-	EXPECT_EQ(self->subject.truth.ips[0], sample->user->ips[0]);
-	EXPECT_GT(self->subject.truth.nr, sample->user->nr);
+	EXPECT_EQ(self->target.truth.ips[0], sample->user->ips[0]);
+	EXPECT_GT(self->target.truth.nr, sample->user->nr);
 	EXPECT_EQ(UNWIND_USER_BAD_TABLE, sample->end);
 }
 

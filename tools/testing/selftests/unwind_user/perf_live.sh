@@ -37,7 +37,7 @@ has_traced() {
 	[[ $(traced_stacks) == "$1" ]]
 }
 
-# The subject sleeps after the call, so no later event brings the stack out.
+# The target sleeps after the call, so no later event brings the stack out.
 trace_shows_a_stack_at_once() {
 	mkfifo "$scratch/input"
 	perf trace --call-graph sframe,3 -e getppid -- ./steps parent waits \

@@ -56,7 +56,7 @@ limit_of_the_module_gets_no_advice() {
 	did_not_say perf_event_max_stack
 }
 
-limit_of_sleepers_gets_no_advice() {
+off_cpu_limit_gets_no_advice() {
 	start 4000
 	perf_record --call-graph sframe -m 512 -e syscalls:sys_enter_clock_nanosleep \
 		./lines sleep 2000
@@ -137,7 +137,7 @@ names_the_memory_limit() {
 trap 'unload_module; clean_up' EXIT
 
 run_cases 'advice_for_depth_helps '{'127 200','1024 2000'} depth_of_an_event_is_no_surprise \
-	limit_of_the_module_gets_no_advice limit_of_sleepers_gets_no_advice \
+	limit_of_the_module_gets_no_advice off_cpu_limit_gets_no_advice \
 	too_deep_gets_advice_only_if_it_helps advice_for_small_ring_helps \
 	names_a_missing_converter names_a_killed_converter converter_that_is_off_has_not_failed \
 	names_the_memory_limit

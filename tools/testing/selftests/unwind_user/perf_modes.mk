@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# At the address of "subject", so that the maps of one give wrong names to the other's frames.
+# At the address of "target", so that the maps of one give wrong names to the other's frames.
 
 TEST_GEN_FILES += steps
 

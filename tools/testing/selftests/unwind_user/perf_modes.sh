@@ -50,15 +50,15 @@ leader_sampling_on_all_cpus() {
 }
 
 names_and_maps_are_those_of_the_sample() {
-	local subject='make_system_calls with_variable_frame recurse recurse recurse recurse'
+	local target='make_system_calls with_variable_frame recurse recurse recurse recurse'
 
 	forget_tables
 	record -e 'syscalls:sys_enter_prctl,syscalls:sys_enter_execve,syscalls:sys_exit_execve' \
-		-e syscalls:sys_enter_exit_group -- ./steps renames executes ./subject \
+		-e syscalls:sys_enter_exit_group -- ./steps renames executes ./target \
 		</dev/null >/dev/null
 	samples | sed '1{/^steps _start$/d}' |
-		are "steps renames $CALLERS" "renamed executes $CALLERS" 'subject _start' \
-			"subject $subject subject_main enter_subject _start"
+		are "steps renames $CALLERS" "renamed executes $CALLERS" 'target _start' \
+			"target $target target_main enter_target _start"
 }
 
 two_sessions() {

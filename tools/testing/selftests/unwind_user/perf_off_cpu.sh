@@ -12,15 +12,15 @@
 
 wait_for_tables
 
-# Usage: sleeper EVENT warm|cold PERF_RECORD_ARGUMENTS...
+# Usage: off_cpu EVENT warm|cold PERF_RECORD_ARGUMENTS...
 # The process is older than the recording, which lasts until its table is there.
-sleeper() {
+off_cpu() {
 	local event=$1 tables=$2
 
 	start_steps waits parent waits waits
 	[[ ${3-} ]] || set -- "$@" -p "$pid"
 	if [[ $tables == warm ]]; then
-		# This earlier sample has all prepared that the next walk needs.
+		# An earlier sample loads the map and the table that the next walk needs.
 		set -- "$@" -e "$PARENT"
 	else
 		forget_tables
@@ -36,14 +36,14 @@ is_settled() {
 		sleep 0.5
 }
 
-# Nothing can write to a cgroup's events on a sleeper's behalf, so it must do so itself.
-sleeper_in_a_cgroup_has_its_stack_once_it_wakes() {
+# Only a task in the cgroup can write to its events, so the stack comes when the task wakes.
+sleeping_task_in_a_cgroup_has_its_stack_once_it_wakes() {
 	start_steps waits waits waits
 	forget_tables
 	make_cgroups
 	echo "$pid" >/sys/fs/cgroup/first/cgroup.procs
 	trap 'kill $pid; wait $pid || rmdir /sys/fs/cgroup/{first,second}' EXIT
-	# Or it might wait for its table before it sleeps.
+	# A real-time task does not wait for its table, so it falls asleep without one.
 	chrt --fifo --pid 1 "$pid"
 	export pid
 	export -f eventually is_settled
@@ -52,6 +52,6 @@ sleeper_in_a_cgroup_has_its_stack_once_it_wakes() {
 	samples | tail -n 2 | are "steps waits $CALLERS" "steps waits $CALLERS"
 }
 
-run_cases 'sleeper sched:sched_switch warm' 'sleeper context-switches warm -a' \
-	'sleeper sched:sched_switch cold' 'sleeper sched:sched_switch cold -a' \
-	'sleeper context-switches cold' sleeper_in_a_cgroup_has_its_stack_once_it_wakes
+run_cases 'off_cpu sched:sched_switch warm' 'off_cpu context-switches warm -a' \
+	'off_cpu sched:sched_switch cold' 'off_cpu sched:sched_switch cold -a' \
+	'off_cpu context-switches cold' sleeping_task_in_a_cgroup_has_its_stack_once_it_wakes

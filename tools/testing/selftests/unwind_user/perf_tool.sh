@@ -9,12 +9,12 @@
 
 wait_for_tables
 
-# Innermost first, as programs/subject.c calls them.
-SUBJECT_STACK=(make_system_calls with_variable_frame recurse recurse recurse
-	       recurse subject_main enter_subject _start)
+# Innermost first, as programs/target.c calls them.
+TARGET_STACK=(make_system_calls with_variable_frame recurse recurse recurse
+	       recurse target_main enter_target _start)
 
-record_subject() {
-	perf_record --call-graph "$1" -e syscalls:sys_enter_getppid -- ./subject \
+record_target() {
+	perf_record --call-graph "$1" -e syscalls:sys_enter_getppid -- ./target \
 		</dev/null >/dev/null
 }
 
@@ -22,17 +22,17 @@ record_subject() {
 records() {
 	local seen
 
-	record_subject "$1"
+	record_target "$1"
 	seen=$(perf script -i "$scratch/data" -F ip,sym,dso |
-		awk '/subject\)$/ { print $2 }' | xargs)
+		awk '/target\)$/ { print $2 }' | xargs)
 	echo "$seen"
-	[[ $seen == "${SUBJECT_STACK[*]:0:$2}" ]]
+	[[ $seen == "${TARGET_STACK[*]:0:$2}" ]]
 }
 
 refuses_bad_depths() {
-	fails_with '*sframe depth*' record_subject sframe,0
-	fails_with '*sframe depth*' record_subject sframe,deep
-	fails_with '*perf_event_max_stack*' record_subject \
+	fails_with '*sframe depth*' record_target sframe,0
+	fails_with '*sframe depth*' record_target sframe,deep
+	fails_with '*perf_event_max_stack*' record_target \
 		"sframe,$(($(</proc/sys/kernel/perf_event_max_stack) + 1))"
 }
 
@@ -42,8 +42,8 @@ help_names_the_mode() {
 
 says_how_to_load_the_module() {
 	unload_module
-	fails_with '*not loaded*modprobe unwind_user*' record_subject sframe
+	fails_with '*not loaded*modprobe unwind_user*' record_target sframe
 }
 
-run_cases "records sframe ${#SUBJECT_STACK[@]}" 'records sframe,4 4' \
+run_cases "records sframe ${#TARGET_STACK[@]}" 'records sframe,4 4' \
 	refuses_bad_depths help_names_the_mode says_how_to_load_the_module

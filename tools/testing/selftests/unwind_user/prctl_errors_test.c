@@ -20,7 +20,7 @@ LOADS_OWN_TABLES_FIRST
 #define ATTRIBUTES	(FDE + SFRAME_V3_FDE_SIZE)
 #define FIRST_ROW	(ATTRIBUTES + SFRAME_V3_ATTR_SIZE)
 
-/* Of a field of four */
+/* The offset of the least significant byte in a field of four bytes. */
 #define LOW_BYTE	(IS_BIG_ENDIAN ? 3 : 0)
 
 FIXTURE(refused) {
@@ -32,7 +32,7 @@ FIXTURE_SETUP(refused)
 	self->jit = jit_frameless(SFRAME_V3);
 }
 
-/* The sound section goes in, so nothing was left behind and nothing else was wrong with it. */
+/* Adding the valid section shows that the test left nothing behind, and broke only one thing. */
 FIXTURE_TEARDOWN(refused)
 {
 	sframe_write(self->jit.sframe, SFRAME_V3, &self->jit.function, 1);

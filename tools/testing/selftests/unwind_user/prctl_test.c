@@ -120,7 +120,7 @@ TEST_F(section, query_finds_it_from_any_address_within)
 	EXPECT_EQ(ENOENT, section_query(end, &found));
 }
 
-TEST_F(section, may_touch_its_neighbours)
+TEST_F(section, may_be_adjacent_to_others)
 {
 	__u64 start = self->jit.section.code_start, size = self->jit.section.code_size;
 
@@ -187,13 +187,13 @@ TEST_F(section, is_inherited_as_a_copy)
 
 TEST(exec_drops_sections)
 {
-	struct subject subject;
+	struct target target;
 
-	/* The subject is not position-independent: its next run will have the same addresses. */
-	subject_sample(&subject, "./subject", marker_event());
-	ASSERT_EQ(0, section_add(sframe_outermost(subject.truth.ips[0], 1)));
-	EXPECT_TRUE(is_whole(subject_sample(&subject, "./subject", marker_event()),
-			     &subject.truth));
+	/* The target is not position-independent: its next run will have the same addresses. */
+	target_sample(&target, "./target", marker_event());
+	ASSERT_EQ(0, section_add(sframe_outermost(target.truth.ips[0], 1)));
+	EXPECT_TRUE(is_whole(target_sample(&target, "./target", marker_event()),
+			     &target.truth));
 }
 
 TEST(exit_frees_sections)

@@ -191,26 +191,26 @@ TEST(plain_event_is_walked_at_once)
 	EXPECT_TRUE(stack_equals(sample->user, &truth));
 }
 
-TEST(sleeper_gets_its_record_first_and_again)
+TEST(sleeping_task_gets_its_record_first_and_again)
 {
 	const struct record *asleep, *awake;
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 
-	subject_fork(&subject, "./subject", NULL);
+	target_fork(&target, "./target", NULL);
 	/* An earlier walk, since none can wait for a table on the way to sleep. */
-	recorder_open(from_exec(marker_event()), subject.pid);
+	recorder_open(from_exec(marker_event()), target.pid);
 	recorder = recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_read")),
-				 subject.pid);
+				 target.pid);
 	recorder_add(recorder, from_exec(tracepoint_event("syscalls/sys_exit_read")));
 
-	subject_advance(&subject);
+	target_advance(&target);
 	asleep = recorder_next(recorder);
-	EXPECT_TRUE(is_whole(asleep, &subject.truth));
+	EXPECT_TRUE(is_whole(asleep, &target.truth));
 
-	subject_finish(&subject);
+	target_finish(&target);
 	awake = recorder_next(recorder);
-	EXPECT_TRUE(is_whole(awake, &subject.truth));
+	EXPECT_TRUE(is_whole(awake, &target.truth));
 	EXPECT_EQ(asleep->cookie, awake->cookie);
 }
 

@@ -39,22 +39,22 @@ static pid_t start_spinner(void)
 }
 
 /* A kernel warning or oops fails the whole run, so most of this test is in surviving. */
-TEST_F(reload, with_live_events_sleepers_and_sections)
+TEST_F(reload, with_live_events_sleeping_tasks_and_sections)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
 	struct jit jit = jit_frameless(SFRAME_V3);
 	struct unwind_user_section found;
-	struct subject sleepers[2];
+	struct target targets[2];
 	const struct record *sample;
 	struct stack truth;
 	pid_t spinner;
 	int i;
 
 	for (i = 0; i < 2; i++) {
-		subject_fork(&sleepers[i], "./subject", NULL);
+		target_fork(&targets[i], "./target", NULL);
 		recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_read")),
-			      sleepers[i].pid);
-		subject_advance(&sleepers[i]);
+			      targets[i].pid);
+		target_advance(&targets[i]);
 	}
 	ASSERT_EQ(0, section_add(jit.section));
 	spinner = start_spinner();
@@ -62,7 +62,7 @@ TEST_F(reload, with_live_events_sleepers_and_sections)
 	module_unload(MODULE);
 	EXPECT_EQ(-1, access("/proc/unwind_user", F_OK));
 	EXPECT_EQ(EINVAL, section_add(jit.section));
-	subject_finish(&sleepers[0]);
+	target_finish(&targets[0]);
 
 	/* The event goes on, with the kernel's own unwinder. */
 	sample_here(&truth);
@@ -75,7 +75,7 @@ TEST_F(reload, with_live_events_sleepers_and_sections)
 	EXPECT_EQ(0, waitpid(spinner, NULL, WNOHANG));
 	ASSERT_EQ(0, kill(spinner, SIGKILL));
 	module_load(MODULE);
-	subject_finish(&sleepers[1]);
+	target_finish(&targets[1]);
 	EXPECT_EQ(ENOENT, section_query(jit.section.code_start, &found));
 
 	/* This process, its libraries and its event are all older than the module now. */

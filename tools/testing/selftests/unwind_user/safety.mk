@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# For the tests of limits, stalls, neighbours and mutants.
+# For the tests of limits, stalls, coexistence and mutants.
 
 TEST_GEN_FILES += libhop_rows.so $(if $(filter s390x,$(MACHINE)),,libhop_sframe.so)
 
@@ -17,4 +17,4 @@ LOCAL_HDRS += stuck_fs/stuck_fs.h
 $(OUTPUT)/stalls_test: stuck_fs/stuck_fs.c
 $(OUTPUT)/stalls_test: private CFLAGS += -D_FILE_OFFSET_BITS=64
 $(OUTPUT)/stalls_test: private LDLIBS += -l:libfuse3.a
-$(OUTPUT)/neighbours_test: private LDLIBS += -l:libbpf.a -lelf -lz
+$(OUTPUT)/coexistence_test: private LDLIBS += -l:libbpf.a -lelf -lz

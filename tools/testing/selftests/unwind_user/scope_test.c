@@ -88,10 +88,10 @@ TEST_F(scope, each_task_gets_its_own_stack)
 TEST(other_tasks_records_stay_private)
 {
 	struct recorder *mine = recorder_open(marker_event(), THIS_THREAD);
-	struct subject subject;
+	struct target target;
 
-	EXPECT_TRUE(is_whole(subject_sample(&subject, "./subject", marker_event()),
-			     &subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&target, "./target", marker_event()),
+			     &target.truth));
 	recorder_read(mine);
 	EXPECT_EQ(0, mine->all.nr);
 }
@@ -101,7 +101,7 @@ TEST(kernel_threads_are_promised_nothing)
 	struct recorder *recorder;
 	unsigned int i, idle = 0;
 
-	/* Or the ring may fill while this task waits for its own table. */
+	/* Load the tables first: the ring could fill while this task waits for them. */
 	warm_up();
 	recorder = recorder_open(tracepoint_event("sched/sched_switch"), EVERY_TASK);
 	for (i = 0; idle < 10; i++) {
@@ -123,7 +123,7 @@ FIXTURE(unprivileged) {
 
 FIXTURE_SETUP(unprivileged)
 {
-	/* Either fires with the stack that traced_syscall() reports. */
+	/* Either event fires with the stack that traced_syscall() reports. */
 	self->attr = user_only(HAS_NMI_BREAKPOINTS ?
 			       breakpoint_event((unsigned long)traced_syscall_end) :
 			       marker_event());
@@ -148,14 +148,14 @@ TEST_F(unprivileged, samples_itself)
 
 TEST_F(unprivileged, has_tables_made)
 {
-	const char *program = fresh_copy("./subject", NULL);
+	const char *program = fresh_copy("./target", NULL);
 	struct perf_event_attr attr = user_only(marker_event());
-	struct subject subject;
+	struct target target;
 
 	become_tester();
-	/* As after any exec; or it could not sample its child. */
+	/* Become dumpable again, as after an exec, to be allowed to sample a child. */
 	ASSERT_EQ(0, prctl(PR_SET_DUMPABLE, 1));
-	EXPECT_TRUE(is_whole(subject_sample(&subject, program, attr), &subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&target, program, attr), &target.truth));
 }
 
 TEST_F(unprivileged, gets_no_more_than_perf_allows)

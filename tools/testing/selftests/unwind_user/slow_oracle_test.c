@@ -23,7 +23,7 @@ static struct excuse musl[] = {
 	{ "libc.so", "?", CUT, 15 },
 #endif
 #ifndef __x86_64__
-	/* It only jumps, and so gives nothing away. */
+	/* It only jumps, so no rule can be inferred from its code. */
 	{ "oracle_musl_static", "wrapper_cmp", CUT, 26 },
 #endif
 	{}

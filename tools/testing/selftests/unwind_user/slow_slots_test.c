@@ -4,7 +4,7 @@
 
 WAITS_FOR_TABLES
 
-#define NR_SLEEPERS	8000
+#define NR_THREADS	8000
 #define STACK_SIZE	(16 << 10)
 #define MAX_VICTIMS	50
 
@@ -17,9 +17,9 @@ static _Noreturn void *sleep_for_ever(void *unused)
 		sigsuspend(&none);
 }
 
-static void start_sleepers(void)
+static void start_sleeping_threads(void)
 {
-	char *stacks = map_anonymous(NR_SLEEPERS * STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	char *stacks = map_anonymous(NR_THREADS * STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
 	struct perf_event_attr attr = tracepoint_event("syscalls/sys_enter_rt_sigsuspend");
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -28,13 +28,13 @@ static void start_sleepers(void)
 	/* Its ring is left to overflow. */
 	recorder_open(attr, EVERY_TASK);
 	pthread_attr_init(&attributes);
-	for (i = 0; i < NR_SLEEPERS; i++) {
+	for (i = 0; i < NR_THREADS; i++) {
 		pthread_attr_setstack(&attributes, stacks + i * STACK_SIZE, STACK_SIZE);
 		REQUIRE(!pthread_create(&thread, &attributes, sleep_for_ever, NULL));
 	}
 }
 
-/* Stops if it has found a slot after all, so that the next one lies elsewhere in memory. */
+/* A victim that has found a slot stops, so that the next one's task lies at another address. */
 static void be_victim(void)
 {
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
@@ -55,10 +55,10 @@ TEST(task_without_a_slot_gets_its_map_and_tables)
 	warm_up();
 	pid = fork_bound();
 	if (!pid) {
-		start_sleepers();
+		start_sleeping_threads();
 		sleep_for_ever(NULL);
 	}
-	while (atoi(strstr(read_text("/proc/%d/status", pid), "Threads:") + 8) <= NR_SLEEPERS)
+	while (atoi(strstr(read_text("/proc/%d/status", pid), "Threads:") + 8) <= NR_THREADS)
 		ASSERT_EQ(0, sleep(1) ?: waitpid(pid, NULL, WNOHANG));
 
 	for (i = 0; i < MAX_VICTIMS; i++) {

@@ -34,7 +34,7 @@ perf_top() {
 	./calls "${steps[@]}" &
 	spinner=$!
 	trap 'kill $spinner' EXIT
-	# Or it would be the shell's child that is prepared.
+	# Wait for the exec, or the tables of the forked shell would be loaded.
 	eventually grep -q 'r-xp.*libhop' "/proc/$spinner/maps"
 	unwindctl load --pid "$spinner" >/dev/null
 

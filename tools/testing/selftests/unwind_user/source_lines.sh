@@ -32,7 +32,7 @@ shows_lines() {
 	[[ $seen == "${expected[*]}" ]]
 }
 
-# Or the case with that function would prove nothing.
+# The case with ends_with_call() proves something only if another function follows its call.
 next_function_follows_the_call() {
 	objdump --disassemble --no-show-raw-insn lines | grep -A 2 'call .*<gives_up>' |
 		tail -n 1 | grep '>:$'

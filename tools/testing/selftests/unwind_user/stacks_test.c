@@ -35,7 +35,7 @@ FIXED_FRAMES(frames_of_two_pages, 2 * PAGE)
 FIXED_FRAMES(frames_of_300_kib, 300 << 10)
 FIXED_FRAMES(frames_of_20_mib, 20 << 20)
 
-/* Each of these looks like a change of stacks, and there are more than a walk may make. */
+/* Each frame is large enough to look like a change of stacks, of which a walk allows fewer. */
 static own_frame void variable_frames(unsigned int nr, void (*callback)(void))
 {
 	keep(alloca((200 << 10) + nr));

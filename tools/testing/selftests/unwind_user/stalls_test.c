@@ -18,11 +18,11 @@ WAITS_FOR_TABLES
 
 static bool others_get_whole_stacks(uid_t owner)
 {
-	const char *program = fresh_copy("./subject", NULL);
-	struct subject subject;
+	const char *program = fresh_copy("./target", NULL);
+	struct target target;
 
 	REQUIRE(!chown(program, owner, -1));
-	return is_whole(subject_sample(&subject, program, marker_event()), &subject.truth);
+	return is_whole(target_sample(&target, program, marker_event()), &target.truth);
 }
 
 static struct stuck_fs *mount_stuck(const struct image *image, bool direct)
@@ -137,7 +137,7 @@ TEST_F(fuse, one_user_gets_four_workers_and_a_short_queue)
 	EXPECT_EQ(4, self->fs->nr_stuck);
 }
 
-/* Were the job counted as his, it would wait behind those that are stuck. */
+/* If the job counted against the user who asks, it would wait behind their stuck jobs. */
 TEST_F(fuse, stuck_user_cannot_hold_up_a_file_by_asking_first)
 {
 	struct stuck_fs *second = mount_stuck(&self->image, variant->direct);
@@ -165,7 +165,7 @@ TEST_F(fuse, all_users_together_leave_workers_for_root)
 	EXPECT_EQ(12, self->fs->nr_stuck + second->nr_stuck);
 }
 
-/* Root's own look at a user's files. */
+/* Root runs files from a user's stuck file system. */
 TEST_F(fuse, takes_none_of_roots_workers)
 {
 	struct stuck_fs *second = mount_stuck(&self->image, variant->direct);

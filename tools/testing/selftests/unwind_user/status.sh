@@ -72,12 +72,12 @@ assert got == [(4, "no_rule", path), (3, "unreadable", path), (2, "bad_table", p
 dump_makes_the_table_that_the_module_has() {
 	local file rows bytes
 
-	for file in subject_gaps subject_sframe_2.40; do
+	for file in target_gaps target_sframe_2.40; do
 		record "./$file" </dev/null >/dev/null
 		read -r rows bytes < <(grep "/$file$" /proc/unwind_user/tables | cut -f 2,3)
 		unwindctl dump "$file" | has_lines "# $file: .*, $rows rows, $bytes bytes .*"
 	done
-	unwindctl status | has_lines 'sframe+eh_frame .*/subject_gaps'
+	unwindctl status | has_lines 'sframe+eh_frame .*/target_gaps'
 }
 
 shows_others_only_the_counts() {

@@ -9,7 +9,7 @@ WAITS_FOR_TABLES
 
 #define STOCK_TOOLS	"/sys/module/unwind_user/parameters/stock_tools"
 #define MARKER		"syscalls/sys_enter_getppid"
-/* A subject makes this call with the same stack as its first. */
+/* A target makes this call with the same stack as its first. */
 #define LAST_CALL	"syscalls/sys_enter_exit_group"
 #define WAIT		"sched/sched_process_wait"
 
@@ -36,26 +36,26 @@ static bool is_listed(const char *path)
 
 TEST(cold_walk_prepares_the_next)
 {
-	const char *path = fresh_copy("./subject", NULL);
+	const char *path = fresh_copy("./target", NULL);
 	struct recorder *first, *last;
-	struct subject subject;
+	struct target target;
 
-	subject_fork(&subject, path, NULL);
-	first = recorder_open(from_exec(plain_event(MARKER)), subject.pid);
-	last = recorder_open(from_exec(plain_event(LAST_CALL)), subject.pid);
-	subject_advance(&subject);
-	EXPECT_LT(recorder_next(first)->user->nr, subject.truth.nr);
+	target_fork(&target, path, NULL);
+	first = recorder_open(from_exec(plain_event(MARKER)), target.pid);
+	last = recorder_open(from_exec(plain_event(LAST_CALL)), target.pid);
+	target_advance(&target);
+	EXPECT_LT(recorder_next(first)->user->nr, target.truth.nr);
 
 	ASSERT_TRUE(EVENTUALLY(is_listed(path)));
-	subject_finish(&subject);
-	EXPECT_TRUE(stack_equals(recorder_next(last)->user, &subject.truth));
+	target_finish(&target);
+	EXPECT_TRUE(stack_equals(recorder_next(last)->user, &target.truth));
 }
 
-/* Its map is not made anew for each library, yet those must not hide the code between them. */
+/* A large process's map is not rebuilt for each new library, and must still cover the old code. */
 TEST(large_process_stays_whole)
 {
 	static const long gibibytes_away[] = { -2, -1000, -2000, -3000, 2 };
-	int file = open("./subject", O_RDONLY);
+	int file = open("./target", O_RDONLY);
 	struct recorder *recorder;
 	struct stack truth;
 	unsigned int i;
@@ -91,34 +91,34 @@ FIXTURE_TEARDOWN(loaded)
 
 TEST_F(loaded, file_has_its_first_sample_whole)
 {
-	const char *path = fresh_copy("./subject", NULL);
+	const char *path = fresh_copy("./target", NULL);
 	const struct record *sample;
-	struct subject subject;
+	struct target target;
 
 	prepare_tables(path);
 	if (variant->goes_idle)
 		ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
 
-	sample = subject_sample(&subject, path, plain_event(MARKER));
-	EXPECT_TRUE(stack_equals(sample->user, &subject.truth));
+	sample = target_sample(&target, path, plain_event(MARKER));
+	EXPECT_TRUE(stack_equals(sample->user, &target.truth));
 }
 
 TEST_F(loaded, process_has_its_first_sample_whole)
 {
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 	char arguments[32];
 
-	subject_fork(&subject, fresh_copy("./subject", NULL), NULL);
-	subject_advance(&subject);
-	snprintf(arguments, sizeof(arguments), "--pid %d", subject.pid);
+	target_fork(&target, fresh_copy("./target", NULL), NULL);
+	target_advance(&target);
+	snprintf(arguments, sizeof(arguments), "--pid %d", target.pid);
 	prepare_tables(arguments);
 	if (variant->goes_idle)
 		ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
 
-	recorder = recorder_open(plain_event(LAST_CALL), subject.pid);
-	subject_finish(&subject);
-	EXPECT_TRUE(stack_equals(recorder_next(recorder)->user, &subject.truth));
+	recorder = recorder_open(plain_event(LAST_CALL), target.pid);
+	target_finish(&target);
+	EXPECT_TRUE(stack_equals(recorder_next(recorder)->user, &target.truth));
 }
 
 /* @min_frames is what the kernel must find by itself, or a comparison would show nothing. */
@@ -135,15 +135,15 @@ static const struct stack *run(const struct program *program, const char *path)
 {
 	struct perf_event_attr attr = from_exec(plain_event(program->tracepoint));
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 
 	REQUIRE(personality(ADDR_NO_RANDOMIZE) >= 0);
 	attr.inherit = 1;
-	subject_fork(&subject, path, program->argument);
-	recorder = recorder_open(attr, subject.pid);
+	target_fork(&target, path, program->argument);
+	recorder = recorder_open(attr, target.pid);
 	/* One byte starts it, and one is for those that wait. */
-	REQUIRE(write(subject.input, "\n\n", 2) == 2);
-	REQUIRE(exits_cleanly(subject.pid));
+	REQUIRE(write(target.input, "\n\n", 2) == 2);
+	REQUIRE(exits_cleanly(target.pid));
 	REQUIRE(recorder_read(recorder) > program->sample);
 	return recorder->samples.at[program->sample]->user;
 }
@@ -158,7 +158,7 @@ static bool has_all_of(const struct stack *seen, const struct stack *kernels)
 
 	for (i = 0; i < seen->nr && found < kernels->nr; i++)
 		found += seen->ips[i] == kernels->ips[found];
-	/* This cannot be true, and prints both. */
+	/* stack_equals() is false here, and is called to print both stacks. */
 	return found == kernels->nr || stack_equals(seen, kernels);
 }
 
@@ -174,7 +174,7 @@ FIXTURE_VARIANT(frame_pointers) {
 PROGRAM(with_glibc, { "./calls_fp", "mark", MARKER, 0, 5 });
 PROGRAM(generated_code, { "./calls_fp", "jit", MARKER, 0, 7 });
 #ifdef __x86_64__
-PROGRAM(alone, { "./subject_fp", NULL, MARKER, 0, 7 });
+PROGRAM(alone, { "./target_fp", NULL, MARKER, 0, 7 });
 PROGRAM(compat_alone, { "./compat_alone", NULL, WAIT, 0, 8 }, true);
 PROGRAM(compat_glibc, { "./compat_glibc", NULL, WAIT, 0, 8 }, true);
 PROGRAM(goroutine, { "./go_calls", NULL, MARKER, 1, 23 });
@@ -224,18 +224,18 @@ FIXTURE_TEARDOWN(turned_off)
 	settings_restore();
 }
 
-/* This is what lets the test above take the parameter for the kernel. */
+/* The test above relies on this: stock_tools=N gives the kernel's own stacks. */
 TEST_F(turned_off, gives_what_the_kernel_does)
 {
 	static const struct program programs[] = {
-		{ "./subject", NULL, MARKER },
+		{ "./target", NULL, MARKER },
 		{ "./calls_fp", "jit", MARKER },
 	};
 	const struct stack *whole, *off[ARRAY_SIZE(programs)];
 	unsigned int i;
 	long walks;
 
-	prepare_tables("./subject ./calls_fp");
+	prepare_tables("./target ./calls_fp");
 	whole = run(&programs[0], programs[0].path);
 
 	setting_change(STOCK_TOOLS, "N");

@@ -7,14 +7,14 @@
 WAITS_FOR_TABLES
 
 FIXTURE(tables) {
-	struct subject subject;
+	struct target target;
 	const char *program;
 };
 
 FIXTURE_SETUP(tables)
 {
 	stay_on_this_cpu();
-	self->program = fresh_copy("./subject", NULL);
+	self->program = fresh_copy("./target", NULL);
 }
 
 FIXTURE_TEARDOWN_PARENT(tables)
@@ -22,23 +22,23 @@ FIXTURE_TEARDOWN_PARENT(tables)
 	settings_restore();
 }
 
-#define RUN_PROGRAM()	subject_sample(&self->subject, self->program, marker_event())
+#define RUN_PROGRAM()	target_sample(&self->target, self->program, marker_event())
 
 TEST_F(tables, one_conversion_serves_every_process)
 {
 	long conversions = module_stat("conversions");
 
-	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));
 	EXPECT_EQ(conversions + 1, module_stat("conversions"));
-	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));
 	EXPECT_EQ(conversions + 1, module_stat("conversions"));
 }
 
 TEST_F(tables, are_listed)
 {
-	self->program = "./subject_large";
-	ASSERT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
-	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), "subject_large"));
+	self->program = "./target_large";
+	ASSERT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));
+	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), "target_large"));
 	EXPECT_LT(0, module_stat("tables"));
 	EXPECT_LT(0, module_stat("table_bytes"));
 }
@@ -52,7 +52,7 @@ TEST_F(tables, missing_converter_is_counted_then_forgotten)
 	EXPECT_EQ(missing + 1, module_stat("fault.converter_missing"));
 
 	settings_restore();
-	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));
 }
 
 TEST_F(tables, walk_that_may_not_wait_still_has_them_made)
@@ -64,26 +64,26 @@ TEST_F(tables, walk_that_may_not_wait_still_has_them_made)
 	EXPECT_EQ(not_ready + 1, module_stat("end.not_ready"));
 
 	ASSERT_TRUE(EVENTUALLY(RUN_PROGRAM()->end != UNWIND_USER_NOT_READY));
-	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->subject.truth));
+	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));
 }
 
 TEST_F(tables, exec_leaves_no_stale_rule)
 {
-	struct subject *subject = &self->subject;
+	struct target *target = &self->target;
 	struct recorder *recorder;
 	struct stack before;
 
-	subject_fork(subject, "./subject", "./subject_large");
-	recorder = recorder_open(from_exec(marker_event()), subject->pid);
-	subject_advance(subject);
-	before = subject->truth;
+	target_fork(target, "./target", "./target_large");
+	recorder = recorder_open(from_exec(marker_event()), target->pid);
+	target_advance(target);
+	before = target->truth;
 	EXPECT_TRUE(is_whole(recorder_next(recorder), &before));
 
-	subject_advance(subject);
-	EXPECT_TRUE(is_whole(recorder_next(recorder), &subject->truth));
+	target_advance(target);
+	EXPECT_TRUE(is_whole(recorder_next(recorder), &target->truth));
 	/* The programs differ only in their frame sizes. */
-	EXPECT_TRUE(stack_equals(&before, &subject->truth));
-	subject_finish(subject);
+	EXPECT_TRUE(stack_equals(&before, &target->truth));
+	target_finish(target);
 }
 
 TEST(dlclose_leaves_no_stale_rule)
@@ -115,21 +115,21 @@ TEST(dlclose_leaves_no_stale_rule)
 
 TEST(address_spaces_are_forgotten_at_exit)
 {
-	struct subject subjects[8];
+	struct target targets[8];
 	unsigned int i;
 	long peak;
 
-	for (i = 0; i < ARRAY_SIZE(subjects); i++) {
-		subject_fork(&subjects[i], "./subject", NULL);
-		recorder_open(from_exec(marker_event()), subjects[i].pid);
-		subject_advance(&subjects[i]);
+	for (i = 0; i < ARRAY_SIZE(targets); i++) {
+		target_fork(&targets[i], "./target", NULL);
+		recorder_open(from_exec(marker_event()), targets[i].pid);
+		target_advance(&targets[i]);
 	}
 	peak = module_stat("address_spaces");
-	ASSERT_LE(ARRAY_SIZE(subjects), peak);
+	ASSERT_LE(ARRAY_SIZE(targets), peak);
 
-	for (i = 0; i < ARRAY_SIZE(subjects); i++)
-		subject_finish(&subjects[i]);
-	EXPECT_TRUE(EVENTUALLY(module_stat("address_spaces") <= peak - ARRAY_SIZE(subjects)));
+	for (i = 0; i < ARRAY_SIZE(targets); i++)
+		target_finish(&targets[i]);
+	EXPECT_TRUE(EVENTUALLY(module_stat("address_spaces") <= peak - ARRAY_SIZE(targets)));
 }
 
 TEST_HARNESS_MAIN

@@ -1,22 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that report their own stack, and libraries to hop through.
 
-SUBJECTS := subject subject_large
+TARGET_PROGRAMS := target target_large
 # Sections from gas. None that is to be had writes them for s390x.
 ifeq ($(MACHINE),x86_64)
 BINUTILS := $(filter-out %-arm64,$(BINUTILS_RELEASES))
-SUBJECTS += subject_both subject_gaps subject_fp
+TARGET_PROGRAMS += target_both target_gaps target_fp
 else ifeq ($(MACHINE),aarch64)
 BINUTILS := $(filter %-arm64,$(BINUTILS_RELEASES))
 endif
 NEWEST_BINUTILS := $(lastword $(BINUTILS))
-SUBJECTS += $(BINUTILS:%=subject_sframe_%)
+TARGET_PROGRAMS += $(BINUTILS:%=target_sframe_%)
 
-TEST_GEN_FILES += $(SUBJECTS) libhop.so libhop_large.so
+TEST_GEN_FILES += $(TARGET_PROGRAMS) libhop.so libhop_large.so
 
 # Both sizes take four bytes in an instruction, so the code has the same layout.
 FRAME_SIZE := 256
-$(OUTPUT)/subject_large $(OUTPUT)/libhop_large.so: FRAME_SIZE := 512
+$(OUTPUT)/target_large $(OUTPUT)/libhop_large.so: FRAME_SIZE := 512
 
 # The tests move its text about, so that has a page to itself.
 $(OUTPUT)/libhop.so $(OUTPUT)/libhop_large.so: programs/hop.c $(LOCAL_HDRS)
@@ -25,24 +25,24 @@ $(OUTPUT)/libhop.so $(OUTPUT)/libhop_large.so: programs/hop.c $(LOCAL_HDRS)
 		-Wl,-z,separate-code,-z,max-page-size=4096 $< -o $@
 
 sframe_from = -B$$($(UNWIND_USER_TOP)/scripts/binutils $(1)) -Wa,--gsframe
-NO_EH_FRAME := $(addprefix $(OUTPUT)/,subject_fp $(BINUTILS:%=subject_sframe_%))
+NO_EH_FRAME := $(addprefix $(OUTPUT)/,target_fp $(BINUTILS:%=target_sframe_%))
 
-$(NO_EH_FRAME): SUBJECT_LDFLAGS := -Wl,--no-eh-frame-hdr
-$(OUTPUT)/subject_sframe_%: SUBJECT_FLAGS = $(call sframe_from,$(@F:subject_sframe_%=%))
-$(OUTPUT)/subject_both: SUBJECT_FLAGS = $(call sframe_from,2.44)
-$(OUTPUT)/subject_gaps: SUBJECT_FLAGS = $(call sframe_from,2.44) -DSTART_WITHOUT_EH_FRAME
-$(OUTPUT)/subject_fp: SUBJECT_FLAGS = $(call sframe_from,2.44) -DSTART_WITH_FRAME_POINTER \
+$(NO_EH_FRAME): TARGET_LDFLAGS := -Wl,--no-eh-frame-hdr
+$(OUTPUT)/target_sframe_%: TARGET_FLAGS = $(call sframe_from,$(@F:target_sframe_%=%))
+$(OUTPUT)/target_both: TARGET_FLAGS = $(call sframe_from,2.44)
+$(OUTPUT)/target_gaps: TARGET_FLAGS = $(call sframe_from,2.44) -DSTART_WITHOUT_EH_FRAME
+$(OUTPUT)/target_fp: TARGET_FLAGS = $(call sframe_from,2.44) -DSTART_WITH_FRAME_POINTER \
 				      -fno-omit-frame-pointer
 
 # Earlier assemblers leave out a function that realigns its stack.
 ALIGNMENT := 16
-$(OUTPUT)/subject_sframe_2.46: ALIGNMENT := 64
+$(OUTPUT)/target_sframe_2.46: ALIGNMENT := 64
 
-$(SUBJECTS:%=$(OUTPUT)/%): programs/subject_start_$(MACHINE).S programs/subject.c $(LOCAL_HDRS)
+$(TARGET_PROGRAMS:%=$(OUTPUT)/%): programs/target_start_$(MACHINE).S programs/target.c $(LOCAL_HDRS)
 	$(call msg,CC,,$@)
-	$(Q)$(CC) $(CFLAGS) $(SUBJECT_FLAGS) -DFRAME_SIZE=$(FRAME_SIZE) -DALIGNMENT=$(ALIGNMENT) \
+	$(Q)$(CC) $(CFLAGS) $(TARGET_FLAGS) -DFRAME_SIZE=$(FRAME_SIZE) -DALIGNMENT=$(ALIGNMENT) \
 		-ffreestanding -fno-stack-protector -nostdlib -static -no-pie -Wl,--eh-frame-hdr \
-		$(SUBJECT_LDFLAGS) $(filter programs/%,$^) -o $@
+		$(TARGET_LDFLAGS) $(filter programs/%,$^) -o $@
 	$(Q)$(if $(filter $@,$(NO_EH_FRAME)), \
 		$$($(UNWIND_USER_TOP)/scripts/binutils $(NEWEST_BINUTILS))/objcopy \
 		--remove-section=.eh_frame $@)

@@ -113,7 +113,7 @@ TEST(interrupted_in_a_prologue_or_a_leaf)
 }
 
 FIXTURE(musl) {
-	struct subject subject;
+	struct target target;
 };
 
 FIXTURE_VARIANT(musl) {
@@ -133,8 +133,8 @@ FIXTURE_TEARDOWN(musl)
 
 TEST_F(musl, nested_handlers)
 {
-	EXPECT_TRUE(is_whole(subject_sample(&self->subject, variant->program, marker_event()),
-			     &self->subject.truth));
+	EXPECT_TRUE(is_whole(target_sample(&self->target, variant->program, marker_event()),
+			     &self->target.truth));
 }
 
 TEST_HARNESS_MAIN

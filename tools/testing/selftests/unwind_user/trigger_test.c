@@ -27,7 +27,7 @@ FIXTURE_SETUP(trigger)
 	REQUIRE(!mkdir(TRACEFS "/instances/" OTHER, 0700));
 }
 
-/* This takes the triggers with it. */
+/* Removing an instance removes its triggers. */
 FIXTURE_TEARDOWN_PARENT(trigger)
 {
 	EXPECT_EQ(0, rmdir(TRACEFS "/instances/" MINE));
@@ -156,7 +156,7 @@ TEST_F(trigger, gives_the_top_instance_its_full_buffer)
 	ASSERT_EQ(0, trace_write(NULL, GETPPID, "!userstacktrace"));
 }
 
-/* Or the probe could be deleted from under the trigger. */
+/* If the second attempt succeeded, the probe could be deleted while the trigger uses it. */
 TEST_F(trigger, is_refused_twice_on_a_probe_that_cannot_be_enabled)
 {
 	ASSERT_EQ(0, trace_write(NULL, "dynamic_events",
@@ -212,19 +212,19 @@ TEST_F(trigger, sleeping_call_has_one_stack_under_a_pid_filter)
 TEST_F(trigger, task_that_never_wakes_has_its_stack_from_no_tables)
 {
 	const struct traced *traced;
-	struct subject subject;
+	struct target target;
 
-	subject_fork(&subject, fresh_copy("./subject", NULL), NULL);
-	ASSERT_TRUE(EVENTUALLY(is_asleep(subject.pid)));
+	target_fork(&target, fresh_copy("./target", NULL), NULL);
+	ASSERT_TRUE(EVENTUALLY(is_asleep(target.pid)));
 	SET("events/syscalls/sys_enter_read/trigger", "userstacktrace if common_pid == %d",
-	    subject.pid);
-	subject_advance(&subject);
-	ASSERT_TRUE(EVENTUALLY((traced = trace_stacks(MINE, subject.pid))->nr_stacks));
-	EXPECT_EQ(subject.pid, traced->stacks[0].pid);
+	    target.pid);
+	target_advance(&target);
+	ASSERT_TRUE(EVENTUALLY((traced = trace_stacks(MINE, target.pid))->nr_stacks));
+	EXPECT_EQ(target.pid, traced->stacks[0].pid);
 	EXPECT_EQ(traced->cookies[0], traced->stacks[0].cookie);
-	EXPECT_TRUE(stack_equals(&traced->stacks[0].frames, &subject.truth));
+	EXPECT_TRUE(stack_equals(&traced->stacks[0].frames, &target.truth));
 
-	subject_finish(&subject);
+	target_finish(&target);
 	EXPECT_EQ(1, trace_stacks(MINE, getpid())->nr_stacks);
 }
 
@@ -277,7 +277,7 @@ TEST_F(trigger, keeps_the_module_only_while_it_is_set)
 	module_unload("unwind_user");
 	EXPECT_EQ(NULL, strstr(trace_text(MINE, GETPPID), "userstacktrace"));
 	EXPECT_EQ(EINVAL, trace_write(MINE, GETPPID, "userstacktrace"));
-	/* Nothing could print its events now. */
+	/* Unloading has cleared the buffer, because nothing could print the module's events. */
 	EXPECT_NE(NULL, strstr(trace_text(MINE, "trace"), "entries-written: 0/0"));
 	module_load("unwind_user");
 }

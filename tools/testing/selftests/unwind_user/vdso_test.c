@@ -52,7 +52,7 @@ FIXTURE_VARIANT_ADD(vdso, getcpu) { read_cpu };
 FIXTURE_SETUP(vdso)
 {
 	self->range = object_at((void *)getauxval(AT_SYSINFO_EHDR));
-	/* Or the steps would go through lazy binding first. */
+	/* Call it once, so that lazy binding is done before the stepping. */
 	variant->call();
 }
 

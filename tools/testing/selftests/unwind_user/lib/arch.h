@@ -7,7 +7,7 @@
  * HAS_NMI_BREAKPOINTS		whether a breakpoint in the kernel works, and is taken as an NMI
  * GAS_WRITES_SFRAME		whether the tests have files with sections from an assembler
  * SAVES_BELOW_LOCALS		whether GCC puts the return address at the bottom of a frame
- * START_TO_RETURN		the size of a subject's _start, to the end of its call
+ * START_TO_RETURN		the size of a target's _start, to the end of its call
  *
  * OWN_SFRAME_ABI, OTHER_SFRAME_ABI, DWARF_SP, FIXED_RA_FROM_CFA, SFRAME_CFA_WORD(offset)
  * ENTRY_CFA			the CFA's distance from SP where a function begins

@@ -8,7 +8,7 @@
 #include "each_step.h"
 #include "system.h"
 
-/* The vDSO reads the clock again if it has ticked meanwhile, as it always has. */
+/* The vDSO retries if the clock has ticked, which under stepping it always has. */
 #define MAX_STEPS	100
 
 static struct {

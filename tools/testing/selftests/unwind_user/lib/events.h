@@ -29,16 +29,16 @@ struct perf_event_attr kprobe_event(const char *function);
 enum { ON_ENTRY, ON_RETURN };
 struct perf_event_attr uprobe_event(const void *code, __u64 when);
 struct perf_event_attr breakpoint_event(unsigned long instruction);
-/* Fires once for each sample_here(), and once in each subject. */
+/* Fires once for each sample_here(), and once in each target. */
 struct perf_event_attr marker_event(void);
 
-/* The same, as a user other than root may open it. */
+/* @attr, restricted to what a user other than root may open. */
 struct perf_event_attr user_only(struct perf_event_attr attr);
-/* The same, as stock perf -g asks for it. */
+/* @attr without deferred stacks, as stock perf -g asks for it. */
 struct perf_event_attr undeferred(struct perf_event_attr attr);
 struct perf_event_attr in_style(struct perf_event_attr attr, bool deferred);
 
-/* Where there is none, the first returns 0, and the second is fatal. */
+/* For a missing symbol, the first function returns 0 and the second ends the test. */
 unsigned long find_kernel_symbol(const char *name);
 unsigned long kernel_symbol(const char *name);
 

@@ -64,7 +64,7 @@ void faults_arm(pid_t task, unsigned int nth)
 {
 	char text[16];
 
-	/* A worker may have gone. */
+	/* Errors are ignored, because the task may be a worker that has exited. */
 	snprintf(text, sizeof(text), "%u", nth);
 	write_text(text, "/proc/%d/fail-nth", task);
 }

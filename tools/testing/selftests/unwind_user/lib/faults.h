@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #define FAULTS_ANY_DEPTH	32
-/* Far enough for vmalloc(). Deeper down, tracing warns of failures that it has ignored. */
+/* Enough frames to cover vmalloc(). With more, tracing warns of its own failed allocations. */
 #define FAULTS_OWN_DEPTH	7
 
 bool faults_are_available(void);
@@ -17,12 +17,12 @@ void faults_confine(unsigned int depth);
 void faults_confine_to_code(unsigned long start, unsigned long end);
 
 void faults_at_random(unsigned int percent);
-/* Returns how many have failed since. */
+/* Returns how many allocations have failed since faults_at_random(). */
 unsigned long faults_stop(void);
 
 /* The @nth allocation of a task fails. */
 void faults_arm(pid_t task, unsigned int nth);
-/* Returns whether it has. */
+/* Returns whether the allocation that faults_arm() chose has failed. */
 bool faults_disarm(pid_t task);
 
 #endif /* SELFTEST_FAULTS_H */

@@ -8,7 +8,7 @@
 /* Makes a system call. */
 typedef void leaf_fn(long first, long second, long number);
 
-/* The second is only a label. */
+/* NAME_after_syscall is a label, not a function. */
 #define DECLARE_LEAF(name)	leaf_fn name, name##_after_syscall
 
 /*

@@ -15,7 +15,7 @@ long module_stat(const char *name);
 bool module_is_idle(void);
 /* Whether "unwindctl status" has this text. Prints what it has if not. */
 bool module_status_says(const char *text);
-/* Has the table of the file that is mapped at @code made. Returns 0 or an errno. */
+/* Makes the module load the table of the file mapped at @code. Returns 0 or an errno. */
 int module_prepare(const void *code);
 
 /*
@@ -27,7 +27,7 @@ int module_prepare(const void *code);
 #define WAITS_FOR_TABLES \
 	static __attribute__((constructor)) void get_tables(void) { module_wait_for_tables(); }
 
-/* Has the tables of all that this process has mapped made. */
+/* Makes the module load the tables of every file that this process has mapped. */
 void module_load_own_tables(void);
 /* Raises wait_ms and converter_timeout_ms until this process exits, across module_load() too. */
 void module_wait_for_tables(void);
@@ -39,7 +39,7 @@ void module_load(const char *name);
 /* Loads unwind_user in this task, with no options but these. Both return 0 or an errno. */
 int module_insert(const char *options);
 int module_try_unload(const char *name);
-/* Outwaits passing references, such as a running converter's. */
+/* Retries while something, such as a running converter, holds a reference to the module. */
 void module_unload(const char *name);
 
 #endif /* SELFTEST_MODULE_H */

@@ -135,7 +135,7 @@ static struct record *parse_record(const struct perf_event_header *header)
 		chain = (const struct chain *)(body + 1);
 		id = (const struct sample_id *)(chain->ips + chain->nr);
 	}
-	/* Both kinds have one word besides these. */
+	/* Besides these parts, a sample has its address and a deferred record its cookie. */
 	REQUIRE(header->size == sizeof(*header) + sizeof(*id) + sizeof(*chain) +
 				(chain->nr + 1) * sizeof(__u64));
 
@@ -166,7 +166,7 @@ static void read_ring(struct recorder *recorder, struct perf_event_mmap_page *ri
 		__u64 words[(1 << 16) / sizeof(__u64)];
 	} copy;
 
-	/* The kernel owns up to a loss only with the next record that fits. */
+	/* A full ring must be caught here: the kernel reports a loss only with a later record. */
 	REQUIRE(head - tail < RING_BYTES - sizeof(copy));
 
 	while (tail < head) {
@@ -190,7 +190,7 @@ static void read_ring(struct recorder *recorder, struct perf_event_mmap_page *ri
 	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
 }
 
-/* perf gives a sample one chance: its thread's next deferred record. */
+/* As perf does, this looks for a sample's stack only in its thread's next deferred record. */
 static void stitch(const struct record_list *all, unsigned int index)
 {
 	struct record *sample = all->at[index];

@@ -67,10 +67,10 @@ unsigned int recorder_orphans(const struct recorder *recorder);
 /* Whether the stack was deferred, is @truth, and is said to be whole. Prints why not. */
 bool is_whole(const struct record *sample, const struct stack *truth);
 
-/* Samples through @hop. A stack that is cut is an answer, and a wrong one is fatal. */
+/* Samples through @hop. Returns false if the stack is cut; a wrong frame ends the test. */
 bool is_walked_whole(struct recorder *recorder, hop_fn *hop);
 
-/* Has this process's tables made, for walks that cannot wait for them. */
+/* Gets this process's tables loaded, for later walks that cannot wait for them. */
 void warm_up(void);
 
 /* The index of the trampoline, when a signal handler calls sample_here(). */

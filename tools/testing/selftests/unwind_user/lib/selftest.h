@@ -15,7 +15,7 @@
 #include "images.h"
 #include "jit.h"
 #include "module.h"
-#include "subject.h"
+#include "target.h"
 #include "system.h"
 
 /* This is only to catch a hang: an emulated KASAN kernel on a busy host is very slow. */

@@ -34,7 +34,7 @@ clean_up() {
 }
 trap clean_up EXIT
 
-# Or each run of perf spends seconds of an emulated guest's time on kallsyms.
+# Hide kallsyms, which each run of perf would spend seconds reading in an emulated guest.
 sysctl -q kernel.kptr_restrict=2
 
 # How many times less often a timer may fire. With lockdep, a sample takes milliseconds.

@@ -33,7 +33,7 @@ void stack_of_callers(struct stack *callers);
 long traced_syscall(struct stack *truth, long number, long first, long second, long third);
 /* Triggers marker_event(). */
 void sample_here(struct stack *truth);
-/* Does so from beneath @hop, which need not have any unwind information. */
+/* Triggers it in a callback of @hop, which need not have any unwind information. */
 void sample_through(hop_fn *hop, struct stack *truth);
 
 /* These print both stacks if the answer is no. @seen may be NULL, which matches nothing. */

@@ -18,7 +18,7 @@ record() {
 }
 
 # Usage: eventually COMMAND...
-# It gives up only so that a failure has a name.
+# It times out so that a failure is reported with its command.
 eventually() {
 	local tries=600
 
@@ -51,7 +51,7 @@ TO_NEXT_WAIT=(sh -c 'echo >&3 && read -r _ <&4')
 samples() {
 	perf script -i "$scratch/data" -F comm,ip,sym "$@" 2>"$scratch/script.log" |
 		awk -v machine="$HOSTTYPE" '
-		function finish() { if (line ~ /^(steps|renamed|subject)/) print line }
+		function finish() { if (line ~ /^(steps|renamed|target)/) print line }
 		/^\t/ && machine == "s390x" && line == task && $2 == "[unknown]" { next }
 		/^\t/ { if ($1 !~ /^ffff/ && $2 !~ /^__libc_start/) line = line " " $2; next }
 		NF { finish(); $1 = $1; line = task = $0 }

@@ -108,7 +108,7 @@ void become_tester(void)
 void become_user(uid_t uid)
 {
 	REQUIRE(!setgroups(0, NULL) && !setgid(uid) && !setuid(uid));
-	/* A change of user clears both. */
+	/* Changing the user has cleared the dumpable flag and the parent-death signal. */
 	REQUIRE(!prctl(PR_SET_DUMPABLE, 1) && !prctl(PR_SET_PDEATHSIG, SIGKILL));
 }
 
@@ -181,7 +181,7 @@ void settings_restore(void)
 	}
 }
 
-/* A kernel has one way or the other to stop short of the devices. */
+/* Freezes tasks without suspending devices: by pm_test, or else by /dev/snapshot. */
 int freeze_and_thaw(void)
 {
 	int error, fd;

@@ -14,7 +14,7 @@
 #define REQUIRE(condition) \
 	((condition) ? (void)0 : err(1, "%s:%d: %s", __FILE__, __LINE__, #condition))
 
-/* Polls for what happens in the background. It gives up only so that a failure has a name. */
+/* Polls until @condition holds. It times out so that a failure is reported with its line. */
 #define EVENTUALLY(condition) ({				\
 	unsigned int polls = 0;					\
 	bool met;						\
@@ -46,7 +46,7 @@ bool exits_cleanly(pid_t pid);
 /* As fork(), but the child dies with its parent. */
 pid_t fork_bound(void);
 void kill_and_reap(pid_t pid);
-/* All tasks, as for a suspend. Returns 0 or an errno: EBUSY if one does not freeze. */
+/* Freezes and thaws all tasks. Returns 0 or an errno: EBUSY if one does not freeze. */
 int freeze_and_thaw(void);
 
 /* Writes to a sysctl or a parameter. Any process of the test may undo all such writes. */

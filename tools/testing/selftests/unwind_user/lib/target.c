@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "images.h"
-#include "subject.h"
+#include "target.h"
 #include "system.h"
 
 static char *path_of(int fd)
@@ -40,7 +40,7 @@ const char *fresh_copy(const char *path, void (*edit)(__u8 *sframe))
 	return path;
 }
 
-void subject_fork(struct subject *subject, const char *path, const char *next)
+void target_fork(struct target *target, const char *path, const char *next)
 {
 	int input[2], output[2];
 	pid_t pid;
@@ -61,9 +61,9 @@ void subject_fork(struct subject *subject, const char *path, const char *next)
 	}
 	close(input[0]);
 	close(output[1]);
-	subject->pid = pid;
-	subject->input = input[1];
-	subject->output = output[0];
+	target->pid = pid;
+	target->input = input[1];
+	target->output = output[0];
 }
 
 struct perf_event_attr from_exec(struct perf_event_attr attr)
@@ -73,30 +73,30 @@ struct perf_event_attr from_exec(struct perf_event_attr attr)
 	return attr;
 }
 
-void subject_advance(struct subject *subject)
+void target_advance(struct target *target)
 {
-	REQUIRE(write(subject->input, "", 1) == 1);
-	REQUIRE(read(subject->output, &subject->truth, sizeof(subject->truth)) > 0);
-	REQUIRE(EVENTUALLY(is_asleep(subject->pid)));
+	REQUIRE(write(target->input, "", 1) == 1);
+	REQUIRE(read(target->output, &target->truth, sizeof(target->truth)) > 0);
+	REQUIRE(EVENTUALLY(is_asleep(target->pid)));
 }
 
-void subject_finish(struct subject *subject)
+void target_finish(struct target *target)
 {
 	/* Later children hold the pipe open too, so closing it would not do. */
-	REQUIRE(write(subject->input, "", 1) == 1);
-	REQUIRE(exits_cleanly(subject->pid));
-	close(subject->input);
-	close(subject->output);
+	REQUIRE(write(target->input, "", 1) == 1);
+	REQUIRE(exits_cleanly(target->pid));
+	close(target->input);
+	close(target->output);
 }
 
-const struct record *subject_sample(struct subject *subject, const char *path,
-				    struct perf_event_attr attr)
+const struct record *target_sample(struct target *target, const char *path,
+				   struct perf_event_attr attr)
 {
 	struct recorder *recorder;
 
-	subject_fork(subject, path, NULL);
-	recorder = recorder_open(from_exec(attr), subject->pid);
-	subject_advance(subject);
-	subject_finish(subject);
+	target_fork(target, path, NULL);
+	recorder = recorder_open(from_exec(attr), target->pid);
+	target_advance(target);
+	target_finish(target);
 	return recorder_next(recorder);
 }

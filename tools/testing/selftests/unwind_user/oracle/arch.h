@@ -41,7 +41,7 @@ struct position arch_return_position(pid_t tid);
 /* Moves a thread that has stopped at play_marked()'s breakpoint past it, unless it is already. */
 void arch_pass_breakpoint(pid_t tid);
 
-/* Does in the thread's stead an instruction that cannot be single-stepped, if that is next. */
+/* Emulates the thread's next instruction, if that is one that cannot be single-stepped. */
 void arch_pass_unsteppable(pid_t tid);
 
 /* For the above. @request is PTRACE_GETREGSET or PTRACE_SETREGSET. */

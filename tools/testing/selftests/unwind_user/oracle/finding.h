@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the oracle has to say of a stack. */
+/* The oracle's verdict on a stack. */
 #ifndef ORACLE_FINDING_H
 #define ORACLE_FINDING_H
 
@@ -14,7 +14,7 @@ enum verdict {
 	NR_VERDICTS
 };
 
-/* A function whose CFI is wrong or missing, and what may come of being under it. */
+/* A function with wrong or missing CFI, and the worst verdict allowed for stacks through it. */
 struct excuse {
 	const char *file;		/* how its base name begins */
 	const char *function;		/* or "?", for being in code without a name */

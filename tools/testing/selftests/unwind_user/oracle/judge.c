@@ -6,9 +6,9 @@
 #include "judge.h"
 #include "names.h"
 
-/* A stack that is not the shadow stack. What the thread does next may yet bear it out. */
-struct doubt {
-	struct doubt *next;
+/* A stack that differs from the shadow stack. A later longjmp() may yet prove it right. */
+struct mismatch {
+	struct mismatch *next;
 	struct finding finding;
 	unsigned long ip;
 	const struct link *stack;
@@ -20,65 +20,65 @@ struct doubt {
 	} seen[];
 };
 
-static struct doubt *doubts;
+static struct mismatch *mismatches;
 static struct tally tally;
 
-static struct doubt *make_doubt(const struct record *seen, unsigned long ip,
-				const struct link *stack)
+static struct mismatch *make_mismatch(const struct record *seen, unsigned long ip,
+				      const struct link *stack)
 {
-	struct doubt *doubt = malloc(sizeof(*doubt) + seen->frames.nr * sizeof(doubt->seen[0]));
+	struct mismatch *mismatch = malloc(sizeof(*mismatch) + seen->frames.nr * sizeof(mismatch->seen[0]));
 	unsigned int i;
 
-	REQUIRE(doubt);
-	*doubt = (struct doubt){
-		.next = doubts,
+	REQUIRE(mismatch);
+	*mismatch = (struct mismatch){
+		.next = mismatches,
 		.ip = ip,
 		.stack = stack,
 		.whole = seen->end == UNWIND_USER_ROOT,
 		.nr = seen->frames.nr,
 	};
-	for (i = 0; i < doubt->nr; i++) {
-		doubt->seen[i].ip = seen->frames.ips[i];
-		doubt->seen[i].marked = false;
+	for (i = 0; i < mismatch->nr; i++) {
+		mismatch->seen[i].ip = seen->frames.ips[i];
+		mismatch->seen[i].marked = false;
 	}
 	for (i = 0; i < seen->nr_markers; i++)
-		doubt->seen[seen->markers[i]].marked = true;
-	return doubt;
+		mismatch->seen[seen->markers[i]].marked = true;
+	return mismatch;
 }
 
 /* A signal trampoline and the code that it interrupted are marked as not being callers. */
-static bool matches(const struct doubt *doubt, unsigned int index, const struct link *link)
+static bool matches(const struct mismatch *mismatch, unsigned int index, const struct link *link)
 {
 	bool is_trampoline = link->outer && link->outer->interrupted;
 
-	return doubt->seen[index].ip == link->resume.ip &&
-	       doubt->seen[index].marked == (link->interrupted || is_trampoline);
+	return mismatch->seen[index].ip == link->resume.ip &&
+	       mismatch->seen[index].marked == (link->interrupted || is_trampoline);
 }
 
 /*
  * Compares the frames from @index on with @stack. A function such as longjmp() has
  * two callers: the one that it came from, and the one that it goes to.
  */
-static struct finding compare(const struct doubt *doubt, unsigned int index,
+static struct finding compare(const struct mismatch *mismatch, unsigned int index,
 			      const struct link *stack)
 {
 	struct finding finding = {
-		.place = index ? doubt->seen[index - 1].ip : doubt->ip,
-		.seen = index < doubt->nr ? doubt->seen[index].ip : 0,
+		.place = index ? mismatch->seen[index - 1].ip : mismatch->ip,
+		.seen = index < mismatch->nr ? mismatch->seen[index].ip : 0,
 		.truth = stack ? stack->resume.ip : 0,
 	};
 
-	if (index == doubt->nr && doubt->whole)
+	if (index == mismatch->nr && mismatch->whole)
 		finding.verdict = stack ? FALSELY_WHOLE : RIGHT;
-	else if (index == doubt->nr)
+	else if (index == mismatch->nr)
 		finding.verdict = CUT;
-	else if (stack && matches(doubt, index, stack))
-		finding = compare(doubt, index + 1, stack->outer);
+	else if (stack && matches(mismatch, index, stack))
+		finding = compare(mismatch, index + 1, stack->outer);
 	else
 		finding.verdict = WRONG;
 
 	if (finding.verdict != RIGHT && stack && stack->diverted) {
-		struct finding other = compare(doubt, index, stack->diverted);
+		struct finding other = compare(mismatch, index, stack->diverted);
 
 		if (other.verdict < finding.verdict)
 			return other;
@@ -86,42 +86,42 @@ static struct finding compare(const struct doubt *doubt, unsigned int index,
 	return finding;
 }
 
-static struct finding examine(const struct doubt *doubt)
+static struct finding examine(const struct mismatch *mismatch)
 {
-	struct link top = { .resume.ip = doubt->ip, .outer = (struct link *)doubt->stack };
+	struct link top = { .resume.ip = mismatch->ip, .outer = (struct link *)mismatch->stack };
 
-	return compare(doubt, 0, &top);
+	return compare(mismatch, 0, &top);
 }
 
 void judge_stack(struct record *seen, unsigned long ip, const struct link *stack)
 {
-	struct doubt *doubt = make_doubt(seen, ip, stack);
+	struct mismatch *mismatch = make_mismatch(seen, ip, stack);
 
 	free(seen);
 	tally.in_handlers += stack && stack->nr_signals;
-	if (examine(doubt).verdict == RIGHT) {
+	if (examine(mismatch).verdict == RIGHT) {
 		tally.stacks[RIGHT]++;
-		free(doubt);
+		free(mismatch);
 	} else {
-		doubts = doubt;
+		mismatches = mismatch;
 	}
 }
 
 /* Whether the function in @range was running, or had called the one that was. */
-static bool is_under(const struct doubt *doubt, struct range range)
+static bool is_under(const struct mismatch *mismatch, struct range range)
 {
 	const struct link *link;
 
-	for (link = doubt->stack; link; link = link->outer) {
+	for (link = mismatch->stack; link; link = link->outer) {
 		if (link->resume.ip - !link->interrupted - range.start < range.size)
 			return true;
 	}
-	return doubt->ip - range.start < range.size;
+	return mismatch->ip - range.start < range.size;
 }
 
-static bool is_in_nameless_code(const struct doubt *doubt, const char *file)
+static bool is_in_nameless_code(const struct mismatch *mismatch, const char *file)
 {
-	struct name name = name_of(doubt->ip);
+	struct name name = name_of(mismatch->ip);
 
 	return !strncmp(name.file, file, strlen(file)) && !strcmp(name.function, "?");
 }
@@ -130,18 +130,18 @@ static void apply_excuse(struct excuse *excuse)
 {
 	bool nameless = !strcmp(excuse->function, "?");
 	unsigned long nr = 0;
-	struct doubt *doubt;
+	struct mismatch *mismatch;
 	struct range range;
 
 	if (!nameless && !names_find(excuse->file, excuse->function, &range))
 		return;
 
-	for (doubt = doubts; doubt && nr < excuse->at_most; doubt = doubt->next) {
-		struct finding *finding = &doubt->finding;
+	for (mismatch = mismatches; mismatch && nr < excuse->at_most; mismatch = mismatch->next) {
+		struct finding *finding = &mismatch->finding;
 
 		if (!finding->excuse && finding->verdict <= excuse->worst &&
-		    (nameless ? is_in_nameless_code(doubt, excuse->file) :
-				is_under(doubt, range))) {
+		    (nameless ? is_in_nameless_code(mismatch, excuse->file) :
+				is_under(mismatch, range))) {
 			finding->excuse = excuse;
 			excuse->used = true;
 			nr++;
@@ -149,38 +149,38 @@ static void apply_excuse(struct excuse *excuse)
 	}
 }
 
-/* Drops the doubts that have been borne out. Returns the number of the others. */
-static unsigned int settle_doubts(void)
+/* Drops the mismatches that have turned out to be right. Returns the number of the others. */
+static unsigned int recheck_mismatches(void)
 {
-	struct doubt **next = &doubts, *doubt;
+	struct mismatch **next = &mismatches, *mismatch;
 	unsigned int nr = 0;
 
-	while ((doubt = *next)) {
-		doubt->finding = examine(doubt);
-		tally.stacks[doubt->finding.verdict]++;
-		if (doubt->finding.verdict == RIGHT) {
-			*next = doubt->next;
-			free(doubt);
+	while ((mismatch = *next)) {
+		mismatch->finding = examine(mismatch);
+		tally.stacks[mismatch->finding.verdict]++;
+		if (mismatch->finding.verdict == RIGHT) {
+			*next = mismatch->next;
+			free(mismatch);
 		} else {
-			next = &doubt->next;
+			next = &mismatch->next;
 			nr++;
 		}
 	}
 	return nr;
 }
 
-static void report_doubts(unsigned int nr)
+static void report_mismatches(unsigned int nr)
 {
 	struct finding *findings = calloc(nr, sizeof(*findings)), *finding = findings;
 
 	REQUIRE(findings);
-	while (doubts) {
-		struct doubt *doubt = doubts;
+	while (mismatches) {
+		struct mismatch *mismatch = mismatches;
 
-		*finding++ = doubt->finding;
-		tally.unexcused += !doubt->finding.excuse;
-		doubts = doubt->next;
-		free(doubt);
+		*finding++ = mismatch->finding;
+		tally.unexcused += !mismatch->finding.excuse;
+		mismatches = mismatch->next;
+		free(mismatch);
 	}
 	report_findings(findings, nr);
 	free(findings);
@@ -188,14 +188,14 @@ static void report_doubts(unsigned int nr)
 
 struct tally judge_sum_up(pid_t pid, struct excuse *excuses)
 {
-	unsigned int nr = settle_doubts();
+	unsigned int nr = recheck_mismatches();
 	struct tally sum;
 
 	if (nr) {
 		names_open(pid);
 		for (; excuses && excuses->file; excuses++)
 			apply_excuse(excuses);
-		report_doubts(nr);
+		report_mismatches(nr);
 		names_close();
 	}
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Holds the module's stacks against the shadow stack. */
+/* Compares the module's stacks with the shadow stack. */
 #ifndef ORACLE_JUDGE_H
 #define ORACLE_JUDGE_H
 
@@ -17,7 +17,7 @@ struct tally {
 void judge_stack(struct record *seen, unsigned long ip, const struct link *stack);
 
 /*
- * Prints each place where stacks went astray, and begins anew. The process must
+ * Prints each place where stacks differed, and resets the tally. The process must
  * still have its memory. @excuses is NULL, or ends with an empty one.
  */
 struct tally judge_sum_up(pid_t pid, struct excuse *excuses);

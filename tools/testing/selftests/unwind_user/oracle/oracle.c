@@ -7,7 +7,7 @@
 #include "oracle.h"
 #include "sampler.h"
 
-/* No scene is shorter. With fewer, the subject has run off without being stepped. */
+/* No scenario is shorter. With fewer, the target has run off without being stepped. */
 #define MIN_CHECKS	10
 
 static const char *name_of_run(const struct run *run)
@@ -16,7 +16,7 @@ static const char *name_of_run(const struct run *run)
 	static char name[128];
 
 	REQUIRE(run->interrupt < ARRAY_SIZE(interruptions));
-	snprintf(name, sizeof(name), "%s.%s%s%s%s%s", run->program, run->scene,
+	snprintf(name, sizeof(name), "%s.%s%s%s%s%s", run->program, run->scenario,
 		 run->whole ? ".whole" : "", interruptions[run->interrupt],
 		 run->environment ? " " : "", run->environment ?: "");
 	return name;
@@ -66,7 +66,7 @@ int oracle_main(const struct run *runs, const char *filter)
 	ksft_print_header();
 	ksft_set_plan(nr_chosen + !filter);
 
-	/* Tracer and subject take turns, and waking another CPU for each is slow. */
+	/* Tracer and target take turns, and waking another CPU for each is slow. */
 	stay_on_this_cpu();
 	sampler_open();
 

@@ -4,7 +4,7 @@
 #include "../lib/system.h"
 #include "shadow.h"
 
-/* Of any function in the subjects that makes a computed jump. Fibers' stacks are further off. */
+/* The largest frame of a function with a computed jump. Fibers' stacks are further off. */
 #define LARGEST_SWITCH_FRAME	(32 << 10)
 
 static struct link *newest;

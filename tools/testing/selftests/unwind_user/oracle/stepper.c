@@ -10,7 +10,7 @@
 #include "resume.h"
 #include "sampler.h"
 #include "stepper.h"
-#include "subjects/scene.h"
+#include "targets/scenario.h"
 
 #define MAX_THREADS	16
 #define OPTIONS		(PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | \
@@ -22,12 +22,12 @@ struct thread {
 	bool signalled;			/* it was last resumed with a signal */
 	struct position position;
 	struct link *stack;
-	unsigned long scene_sp;		/* its scene is over when it returns to this */
+	unsigned long scenario_sp;		/* its scenario is over when it returns to this */
 };
 
 struct stepper {
 	const struct run *run;
-	struct thread threads[MAX_THREADS];	/* the first is the subject's own */
+	struct thread threads[MAX_THREADS];	/* the first is the target's own */
 	unsigned int nr_threads, nr_checks;
 	struct tally tally;
 };
@@ -99,12 +99,12 @@ static void on_step(struct stepper *stepper, struct thread *thread)
 	else
 		thread->stack = shadow_step(old, thread->tid, before, after);
 
-	if (old && !thread->stack && !old->interrupted && after.sp == thread->scene_sp) {
+	if (old && !thread->stack && !old->interrupted && after.sp == thread->scenario_sp) {
 		thread->stepping = false;
 		resume(thread, 0);
 		return;
 	}
-	/* Back from a signal, the instruction has to run at last. */
+	/* Right after a handler returns, send no signal, or the instruction would never run. */
 	check_and_resume(stepper, thread, !old || !old->interrupted || thread->stack != old->outer);
 }
 
@@ -137,7 +137,7 @@ static void on_breakpoint(struct stepper *stepper, struct thread *thread)
 {
 	thread->stepping = true;
 	thread->position = arch_position(thread->tid);
-	thread->scene_sp = thread->position.sp;
+	thread->scenario_sp = thread->position.sp;
 	check(stepper, thread);
 
 	arch_pass_breakpoint(thread->tid);
@@ -175,7 +175,7 @@ static pid_t launch(const struct run *run)
 	REQUIRE(pid >= 0);
 	if (!pid) {
 		REQUIRE(!ptrace(PTRACE_TRACEME, 0, NULL, NULL));
-		execle(path, path, run->scene, run->whole ? "whole" : "marked", NULL,
+		execle(path, path, run->scenario, run->whole ? "whole" : "marked", NULL,
 		       (const char *[]){ run->environment, NULL });
 		warn("%s", path);
 		_exit(1);
@@ -189,12 +189,12 @@ static pid_t launch(const struct run *run)
 struct tally step_through(const struct run *run)
 {
 	struct stepper stepper = { .run = run };
-	struct thread *subject = add_thread(&stepper, launch(run));
+	struct thread *target = add_thread(&stepper, launch(run));
 
 	if (run->whole)
-		begin_stepping(&stepper, subject);
+		begin_stepping(&stepper, target);
 	else
-		resume(subject, 0);
+		resume(target, 0);
 
 	for (;;) {
 		int status;
@@ -203,7 +203,7 @@ struct tally step_through(const struct run *run)
 
 		REQUIRE(tid > 0);
 		if (WIFSTOPPED(status)) {
-			/* A child that is early waits for word from its parent. */
+			/* A new child stays stopped until its parent's event arrives. */
 			if (thread)
 				on_stop(&stepper, thread, status);
 			else
@@ -212,8 +212,8 @@ struct tally step_through(const struct run *run)
 		}
 
 		if (status)
-			errx(1, "%s %s ended with status %#x", run->program, run->scene, status);
-		if (thread == subject)
+			errx(1, "%s %s ended with status %#x", run->program, run->scenario, status);
+		if (thread == target)
 			break;
 	}
 

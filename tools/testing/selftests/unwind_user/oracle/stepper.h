@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs a subject under ptrace, and has its stack judged at every instruction. */
+/* Runs a target under ptrace, and has its stack judged at every instruction. */
 #ifndef ORACLE_STEPPER_H
 #define ORACLE_STEPPER_H
 
@@ -7,16 +7,16 @@
 
 struct run {
 	const char *program;		/* oracle_PROGRAM, in the current directory */
-	const char *scene;		/* see subjects/scene.h */
-	bool whole;			/* from exec to exit, not the scene alone */
+	const char *scenario;		/* see targets/scenario.h */
+	bool whole;			/* from exec to exit, not the scenario alone */
 	unsigned int interrupt;		/* signal each instruction, nesting this deep */
 	unsigned int limit;		/* stop stepping after so many checks, unless 0 */
 	const char *environment;	/* one variable, or NULL */
 	struct excuse *excuses;
-	enum verdict must_find;		/* the one fault in a subject whose CFI lies */
+	enum verdict must_find;		/* the one fault in a target whose CFI lies */
 };
 
-/* A subject that fails is fatal. */
+/* A target that fails is fatal. */
 struct tally step_through(const struct run *run);
 
 #endif /* ORACLE_STEPPER_H */

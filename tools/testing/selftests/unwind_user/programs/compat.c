@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A 32-bit subject, as lib/subject.h runs them. It is sampled in waitpid(). */
+/* A 32-bit target, as lib/target.h runs them. It is sampled in waitpid(). */
 #include "shadow.h"
 
 #define SYS_READ	3

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A subject, as lib/subject.h runs them, that is sampled beneath a function of glibc's. */
+/* A target, as lib/target.h runs them, that is sampled beneath a function of glibc's. */
 #include <stdlib.h>
 #include <unistd.h>
 

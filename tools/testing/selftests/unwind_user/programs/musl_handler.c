@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A subject, as lib/subject.h runs them, that is sampled in two nested signal handlers. */
+/* A target, as lib/target.h runs them, that is sampled in two nested signal handlers. */
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>

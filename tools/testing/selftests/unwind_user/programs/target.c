@@ -85,9 +85,9 @@ static own_frame void recurse(char **arguments, unsigned int depth)
 		with_variable_frame(arguments, sizeof(padding));
 }
 
-void subject_main(char **arguments, const void *return_to_start);
+void target_main(char **arguments, const void *return_to_start);
 
-void subject_main(char **arguments, const void *return_to_start)
+void target_main(char **arguments, const void *return_to_start)
 {
 	struct stack stack;
 

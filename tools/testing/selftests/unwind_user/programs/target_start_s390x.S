@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The two outermost frames of subject.c. */
+/* The two outermost frames of target.c. */
 	.text
 
 /* A null return address marks the outermost frame. */
@@ -12,22 +12,22 @@ _start:
 	xc	272(8, %r15), 272(%r15)
 	.cfi_def_cfa_offset 320
 	.cfi_offset %r14, -48
-	brasl	%r14, enter_subject
+	brasl	%r14, enter_target
 	.word	0
 	.cfi_endproc
 	.size _start, . - _start
 
-	.type enter_subject, @function
-enter_subject:
+	.type enter_target, @function
+enter_target:
 	.cfi_startproc
 	lgr	%r3, %r14
 	stg	%r14, 112(%r15)
 	.cfi_offset %r14, -48
 	aghi	%r15, -160
 	.cfi_def_cfa_offset 320
-	brasl	%r14, subject_main
+	brasl	%r14, target_main
 	.word	0
 	.cfi_endproc
-	.size enter_subject, . - enter_subject
+	.size enter_target, . - enter_target
 
 	.section .note.GNU-stack, "", @progbits

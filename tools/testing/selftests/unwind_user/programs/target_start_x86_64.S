@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The two outermost frames of subject.c. */
+/* The two outermost frames of target.c. */
 #ifdef START_WITHOUT_EH_FRAME
 	.cfi_sections .sframe
 #endif
@@ -13,13 +13,13 @@ _start:
 	lea	8(%rsp), %rdi
 	push	$0
 	push	$0
-	call	enter_subject
+	call	enter_target
 	ud2
 	.cfi_endproc
 	.size _start, . - _start
 
-	.type enter_subject, @function
-enter_subject:
+	.type enter_target, @function
+enter_target:
 	.cfi_startproc
 	/* This keeps the converter from inferring rules, so only CFI or SFrame can give them. */
 	mov	%rsp, saved_sp(%rip)
@@ -31,10 +31,10 @@ enter_subject:
 #ifdef START_WITH_FRAME_POINTER
 	mov	%rsp, %rbp
 #endif
-	call	subject_main
+	call	target_main
 	ud2
 	.cfi_endproc
-	.size enter_subject, . - enter_subject
+	.size enter_target, . - enter_target
 
 	.lcomm saved_sp, 8
 

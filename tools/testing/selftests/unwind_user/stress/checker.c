@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A process that knows its own stack. Through it all, that may be cut but never wrong. */
+/* Compares its own sampled stacks with glibc's. They may be cut, but never wrong. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -10,7 +10,7 @@
 static struct recorder *recorder;
 static struct jit jit;
 
-static unsigned long testify(hop_fn *hop)
+static unsigned long check_stack(hop_fn *hop)
 {
 	unsigned long epoch = shared->epoch;
 	const struct record *sample;
@@ -20,7 +20,7 @@ static unsigned long testify(hop_fn *hop)
 	sample_through(hop, &truth);
 	sample = recorder_next(recorder);
 
-	/* Without the module it is the kernel's own unwinder that speaks. */
+	/* If the module was unloaded at any point, the stack may be the kernel's own. */
 	if (epoch % 2 == 0 || epoch != shared->epoch)
 		return 0;
 
@@ -31,7 +31,7 @@ static unsigned long testify(hop_fn *hop)
 	return 1;
 }
 
-/* The libraries take turns at one address, with other rules. */
+/* The two libraries load at the same address but have different rules. */
 static unsigned long watch_own_stack(void)
 {
 	void *library = dlopen(random() % 2 ? "./libhop.so" : "./libhop_large.so", RTLD_NOW);
@@ -41,18 +41,18 @@ static unsigned long watch_own_stack(void)
 	if (!recorder) {
 		recorder = recorder_open(marker_event(), THIS_THREAD);
 		jit = jit_frameless(SFRAME_V3);
-		shared->witness_is_ready = true;
+		shared->checker_is_ready = true;
 	}
 
 	if (library) {
-		nr += testify(dlsym(library, "hop"));
+		nr += check_stack(dlsym(library, "hop"));
 		dlclose(library);
 	}
 	section_add(jit.section);
-	return nr + testify(jit.hop);
+	return nr + check_stack(jit.hop);
 }
 
-const struct activity witnesses[] = {
+const struct activity checkers[] = {
 	{ "checked stacks", watch_own_stack, 20 },
 	{}
 };

@@ -71,7 +71,7 @@ static void keep_patched_in(struct perf_event_attr attr)
 	attr = undeferred(attr);
 	attr.disabled = 1;
 	attr.sample_type = 0;
-	/* A failing allocation costs only the protection. */
+	/* If an injected fault makes this fail, the stress only goes without the workaround. */
 	event_open(&attr, -1, 0);
 }
 
@@ -84,7 +84,7 @@ static unsigned long sample_by_timer(void)
 }
 
 #if HAS_NMI_BREAKPOINTS
-/* A breakpoint in the kernel is taken as an NMI. These are where the module is least ready. */
+/* Kernel breakpoints are NMIs. These interrupt functions that change what a walk relies on. */
 static unsigned long sample_in_nmi(void)
 {
 	static const char * const names[] = {
@@ -124,12 +124,12 @@ static unsigned long sample_scheduler(void)
 	return sample(events[turn++ % ARRAY_LENGTH(events)]);
 }
 
-/* Briefly, since a trigger keeps the module loaded. */
+/* The trigger is set only briefly, because it keeps the module from unloading. */
 static unsigned long use_trigger(void)
 {
 	const char *trigger = TRACEFS "/events/sched/sched_switch/trigger";
 
-	/* Or ftrace would patch its own probes into the scheduler, and out again, each time. */
+	/* With record-cmd, ftrace would patch probes in and out of the scheduler each time. */
 	write_text("0", TRACEFS "/options/record-cmd");
 	if (write_text("userstacktrace:200", "%s", trigger))
 		return 0;

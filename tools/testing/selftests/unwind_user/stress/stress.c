@@ -3,7 +3,7 @@
  * Usage: stress_all CYCLES SECONDS
  *
  * Runs all activities at once, and amid them unloads and loads the module CYCLES times.
- * It gives up after SECONDS. A kernel warning fails the run, so much of it is in surviving.
+ * It gives up after SECONDS. Much of the test is that the kernel must not warn or oops.
  */
 #include <signal.h>
 #include <sys/mman.h>
@@ -22,9 +22,9 @@
 #include "stress.h"
 
 #define MAX_RUNNERS		32
-/* The others go without the converter, which would keep the module busy for long. */
+/* Only one cycle in so many has the converter, which keeps the module busy for long. */
 #define CYCLES_PER_FULL_ONE	20
-/* On the debug kernel, each takes seconds. */
+/* On the debug kernel, each whole stack takes seconds. */
 #define WHOLE_STACKS_AWAITED	(faults_are_available() ? 15 : 100)
 /* A pause grows with the round before it, so that a slow guest is not swamped. */
 #define PAUSE_FACTOR		3
@@ -44,7 +44,7 @@ static struct {
 } *state;
 
 struct shared *shared;
-const char *storm_cgroup;
+const char *workload_cgroup;
 
 static time_t deadline;
 static unsigned long busy_answers, other_answers;
@@ -70,11 +70,11 @@ static void pause_until(long time_ms)
 		usleep(MIN(left, 500) * 1000);
 }
 
-static void repeat(struct runner *runner, bool is_storm)
+static void repeat(struct runner *runner, bool is_workload)
 {
 	srandom(getpid());
-	if (is_storm) {
-		REQUIRE(!write_text("0", "%s/cgroup.procs", storm_cgroup));
+	if (is_workload) {
+		REQUIRE(!write_text("0", "%s/cgroup.procs", workload_cgroup));
 		REQUIRE(!write_text("0", "/proc/self/oom_score_adj"));
 	}
 	while (!state->stopping) {
@@ -90,21 +90,21 @@ static void repeat(struct runner *runner, bool is_storm)
 }
 
 /* Only the OOM killer may end an activity. */
-static void keep_running(struct runner *runner, bool is_storm)
+static void keep_running(struct runner *runner, bool is_workload)
 {
 	while (!state->stopping && !runner->failed) {
 		pid_t pid = fork_bound();
 		int status;
 
 		if (!pid)
-			repeat(runner, is_storm);
+			repeat(runner, is_workload);
 		REQUIRE(waitpid(pid, &status, 0) == pid);
-		runner->failed = status && !(is_storm && status == SIGKILL);
+		runner->failed = status && !(is_workload && status == SIGKILL);
 	}
 	_exit(0);
 }
 
-static void start(const struct activity *activity, bool is_storm)
+static void start(const struct activity *activity, bool is_workload)
 {
 	for (; activity->name; activity++) {
 		struct runner *runner = &state->runners[state->nr_runners++];
@@ -113,7 +113,7 @@ static void start(const struct activity *activity, bool is_storm)
 		runner->activity = activity;
 		pid = fork_bound();
 		if (!pid)
-			keep_running(runner, is_storm);
+			keep_running(runner, is_workload);
 		runner->pid = pid;
 	}
 }
@@ -218,23 +218,23 @@ int main(int argc, char **argv)
 	state = map_anonymous(sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_LOCKED);
 	shared = &state->shared;
 	shared->epoch = 1;
-	storm_cgroup = enter_cgroup("stress");
+	workload_cgroup = enter_cgroup("stress");
 	REQUIRE(!write_text("0", "/sys/fs/cgroup/cgroup.procs"));
 	REQUIRE(!write_text("-1000", "/proc/self/oom_score_adj"));
-	upheavals_set_up();
+	system_events_set_up();
 
-	start(witnesses, false);
-	REQUIRE(EVENTUALLY(shared->witness_is_ready));
-	start(storms, true);
+	start(checkers, false);
+	REQUIRE(EVENTUALLY(shared->checker_is_ready));
+	start(workloads, true);
 	start(samplers, false);
-	start(upheavals, false);
+	start(system_events, false);
 	if (faults_are_available())
 		start(injections, false);
 	ksft_set_plan(state->nr_runners + 3);
 
 	cycles = run_cycles(wanted);
 	stop_and_report();
-	upheavals_undo();
+	system_events_undo();
 
 	ksft_test_result(cycles == wanted && !other_answers,
 			 "%u cycles in %ld s; rmmod said %lu times that the module is busy\n",

@@ -17,20 +17,20 @@ struct activity {
 	unsigned int pause_ms;
 };
 
-/* Each list ends with an empty one. Only storms run in the cgroup. */
-extern const struct activity storms[], samplers[], upheavals[], injections[], witnesses[];
+/* Each list ends with an empty one. Only workloads run in the cgroup. */
+extern const struct activity workloads[], samplers[], system_events[], injections[], checkers[];
 
 struct shared {
 	/* Odd while the module is surely loaded. */
 	_Atomic unsigned long epoch;
 	_Atomic unsigned long whole_stacks, wrong_stacks;
-	_Atomic bool witness_is_ready;
+	_Atomic bool checker_is_ready;
 };
 
 extern struct shared *shared;
-extern const char *storm_cgroup;
+extern const char *workload_cgroup;
 
-void upheavals_set_up(void);
-void upheavals_undo(void);
+void system_events_set_up(void);
+void system_events_undo(void);
 
 #endif /* SELFTEST_STRESS_H */

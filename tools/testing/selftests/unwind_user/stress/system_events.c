@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What happens to the machine meanwhile. */
+/* System events during the stress: CPU hotplug, freezers, reclaim and failing allocations. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,9 +32,9 @@ static unsigned long replug_cpu(void)
 
 static unsigned long freeze_cgroup(void)
 {
-	REQUIRE(!write_text("1", "%s/cgroup.freeze", storm_cgroup));
-	REQUIRE(EVENTUALLY(strstr(read_text("%s/cgroup.events", storm_cgroup), "frozen 1")));
-	REQUIRE(!write_text("0", "%s/cgroup.freeze", storm_cgroup));
+	REQUIRE(!write_text("1", "%s/cgroup.freeze", workload_cgroup));
+	REQUIRE(EVENTUALLY(strstr(read_text("%s/cgroup.events", workload_cgroup), "frozen 1")));
+	REQUIRE(!write_text("0", "%s/cgroup.freeze", workload_cgroup));
 	return 1;
 }
 
@@ -50,14 +50,14 @@ static unsigned long freeze_system(void)
 }
 #endif
 
-/* Stacks go to swap, and inodes take their marks with them. */
+/* Swaps stacks out, and evicts inodes together with the module's marks on them. */
 static unsigned long reclaim(void)
 {
-	write_text("64M", "%s/memory.reclaim", storm_cgroup);
+	write_text("64M", "%s/memory.reclaim", workload_cgroup);
 	return !write_text("2", "/proc/sys/vm/drop_caches");
 }
 
-/* Of the storms' cgroup, and now and then of the machine. */
+/* Exhausts the memory of the workloads' cgroup, and every fourth time that of the machine. */
 static unsigned long run_out_of_memory(void)
 {
 	static unsigned int turn;
@@ -67,8 +67,8 @@ static unsigned long run_out_of_memory(void)
 
 	if (!pid) {
 		REQUIRE(!write_text("1000", "/proc/self/oom_score_adj"));
-		REQUIRE(of_machine || !write_text("0", "%s/cgroup.procs", storm_cgroup));
-		/* Or the guest thrashes for minutes before anything is killed. */
+		REQUIRE(of_machine || !write_text("0", "%s/cgroup.procs", workload_cgroup));
+		/* Without priority and locked pages, the guest thrashes for minutes first. */
 		REQUIRE(!setpriority(PRIO_PROCESS, 0, -20) && !mlockall(MCL_CURRENT | MCL_FUTURE));
 		for (;;)
 			map_anonymous(256 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE);
@@ -83,7 +83,7 @@ static unsigned long fail_allocations(void)
 	return faults_stop();
 }
 
-const struct activity upheavals[] = {
+const struct activity system_events[] = {
 	{ "CPU hotplug", replug_cpu, 5000 },
 	{ "cgroup freezer", freeze_cgroup, 5000 },
 #ifndef __s390x__
@@ -99,14 +99,14 @@ const struct activity injections[] = {
 	{}
 };
 
-void upheavals_set_up(void)
+void system_events_set_up(void)
 {
 	module_load("zram");
 	REQUIRE(!system("echo 64M >/sys/block/zram0/disksize && mkswap -q " SWAP_DEVICE));
-	REQUIRE(!swapon(SWAP_DEVICE, 0) && !write_text("48M", "%s/memory.max", storm_cgroup));
+	REQUIRE(!swapon(SWAP_DEVICE, 0) && !write_text("48M", "%s/memory.max", workload_cgroup));
 }
 
-void upheavals_undo(void)
+void system_events_undo(void)
 {
 	settings_restore();
 	REQUIRE(!swapoff(SWAP_DEVICE));

@@ -57,11 +57,11 @@ static unsigned long fork_and_exit(void)
 
 static _Noreturn void *execute(void *unused)
 {
-	execl("./subject", "subject", "./subject_sframe_2.44", NULL);
+	execl("./target", "target", "./target_sframe_2.44", NULL);
 	_exit(1);
 }
 
-/* Half the time from a second thread, which has to take over the ID of the first. */
+/* Half the time a second thread calls exec, and so takes over the ID of the first. */
 static unsigned long exec_twice(void)
 {
 	bool from_thread = random() % 2;
@@ -130,11 +130,11 @@ static unsigned long open_libraries(void)
 	return !dlclose(library);
 }
 
-/* Each is a new file, which is gone before its table is ready. */
+/* Runs code from a new file, and unmaps it before its table is ready. */
 static unsigned long unmap_new_files(void)
 {
 	static struct image image;
-	int fd = memfd_create("storm", 0);
+	int fd = memfd_create("workload", 0);
 	void *code = MAP_FAILED;
 
 	if (!image.bytes)
@@ -150,7 +150,7 @@ static unsigned long unmap_new_files(void)
 	return code != MAP_FAILED;
 }
 
-/* Under the feet of a second thread, whose walks read the map. */
+/* Changes executable mappings while the walks of a second thread look them up. */
 static unsigned long unmap_code(void)
 {
 	static pthread_t thread;
@@ -213,7 +213,10 @@ static unsigned long use_io_workers(void)
 			madvise((void *)((unsigned long)buffer / PAGE * PAGE + PAGE), 8 * PAGE,
 				MADV_DONTNEED);
 			io_uring_prep_read(request, fd, buffer, sizeof(buffer), 0);
-			/* Not both: a poller that waits for its frozen worker cannot freeze. */
+			/*
+			 * No async worker with SQPOLL: a poller that waits for one
+			 * cannot freeze.
+			 */
 			request->flags |= polled ? 0 : IOSQE_ASYNC;
 			if (io_uring_submit(&ring) < 0 || io_uring_wait_cqe(&ring, &result))
 				break;
@@ -226,7 +229,7 @@ static unsigned long use_io_workers(void)
 	return done;
 }
 
-const struct activity storms[] = {
+const struct activity workloads[] = {
 	{ "fork and exit", fork_and_exit, 20 },
 	{ "exec", exec_twice, 20 },
 	{ "kill", kill_threads, 20 },

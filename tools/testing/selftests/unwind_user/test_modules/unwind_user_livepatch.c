@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Patches a function that unwind_user redirects, for neighbours_test. */
+/* Patches a function that unwind_user redirects, for coexistence_test. */
 #include <linux/livepatch.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "scene.h"
+#include "scenario.h"
 
 static int nr_cleaned;
 
@@ -33,7 +33,7 @@ static void play_throw()
 	ensure(nr_cleaned == 9);
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "throw", play_throw, play_throw },
 	{}
 };

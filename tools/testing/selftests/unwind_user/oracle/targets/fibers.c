@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ucontext.h>
 
-#include "scene.h"
+#include "scenario.h"
 
 static ucontext_t scheduler, fibers[2];
 static char stacks[2][64 << 10];
@@ -36,7 +36,7 @@ static void play_fibers(void)
 	ensure(nr_turns == 5);
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "switch", play_fibers, play_fibers },
 	{}
 };

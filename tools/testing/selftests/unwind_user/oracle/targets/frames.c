@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "frames.h"
-#include "scene.h"
+#include "scenario.h"
 
 static opaque long leaf(long n)
 {

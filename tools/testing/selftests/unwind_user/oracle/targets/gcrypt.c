@@ -2,7 +2,7 @@
 /* libgcrypt's assembly. */
 #include <gcrypt.h>
 
-#include "scene.h"
+#include "scenario.h"
 
 static unsigned char input[512], output[sizeof(input)];
 
@@ -47,7 +47,7 @@ static void prepare(void)
 	play_power();
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "sha", play_sha, prepare },
 	{ "ciphers", play_ciphers, prepare },
 	{ "power", play_power, prepare },

@@ -2,7 +2,7 @@
 /* GMP's assembly, which has neither CFI nor frame pointers. */
 #include <gmp.h>
 
-#include "scene.h"
+#include "scenario.h"
 
 static void play_arithmetic(void)
 {
@@ -25,7 +25,7 @@ static void play_arithmetic(void)
 	mpz_clears(a, b, c, NULL);
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "arithmetic", play_arithmetic, play_arithmetic },
 	{}
 };

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A 32-bit program. The C library has no frame pointers, so no scene calls it. The
- * oracle's signals come in the old kind of frame, unless the scene asks for siginfo.
+ * A 32-bit program. The C library has no frame pointers, so no scenario calls it. The
+ * oracle's signals come in the old kind of frame, unless the scenario asks for siginfo.
  */
 #include <signal.h>
 #include <stddef.h>
 
 #include "frames.h"
-#include "scene.h"
+#include "scenario.h"
 
 static void on_interruption(int signal, siginfo_t *info, void *context)
 {
@@ -33,7 +33,7 @@ static void play_small(void)
 	keep(leaf(1));
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "frames", play_frames },
 	{ "small", play_small },
 	{ "siginfo", play_small, use_siginfo },

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "frames.h"
-#include "scene.h"
+#include "scenario.h"
 
 #define STACK_SIZE	(64 << 10)
 
@@ -185,7 +185,7 @@ static void play_floats(void)
 	ensure(!strncmp(text, "1.23456789012345", 16));
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "frames", play_frames },
 	{ "small", play_small },
 	{ "siginfo", play_small, ask_for_siginfo },

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Usage: SUBJECT SCENE whole|marked */
+/* Usage: TARGET SCENARIO whole|marked */
 #include <signal.h>
 #include <string.h>
 
-#include "scene.h"
+#include "scenario.h"
 
 static void on_interruption(int signal)
 {
@@ -15,17 +15,17 @@ int main(int argc, char **argv)
 		.sa_handler = on_interruption,
 		.sa_flags = SA_NODEFER | SA_ONSTACK | SA_RESTART,
 	};
-	const struct scene *scene = scenes;
+	const struct scenario *scenario = scenarios;
 
 	ensure(argc == 3 && !sigaction(INTERRUPTION, &action, NULL));
-	while (strcmp(scene->name, argv[1]))
-		ensure((++scene)->name);
+	while (strcmp(scenario->name, argv[1]))
+		ensure((++scenario)->name);
 
-	if (scene->prepare)
-		scene->prepare();
+	if (scenario->prepare)
+		scenario->prepare();
 	if (!strcmp(argv[2], "whole"))
-		scene->play();
+		scenario->play();
 	else
-		play_marked(scene->play);
+		play_marked(scenario->play);
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Being a root, this lets a scene begin with an empty shadow stack. */
+/* Being a root, this lets a scenario begin with an empty shadow stack. */
 
 	.text
 	.globl	play_marked

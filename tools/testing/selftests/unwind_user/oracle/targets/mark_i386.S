@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The chain of frame pointers ends here, so a scene can begin with an empty shadow stack. */
+/* The chain of frame pointers ends here, so a scenario can begin with an empty shadow stack. */
 
 	.text
 	.globl	play_marked

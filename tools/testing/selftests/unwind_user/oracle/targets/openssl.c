@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* OpenSSL's assembly. Each scene is played once beforehand, to get the set-up out of the way. */
+/* OpenSSL's assembly. Each scenario is played once beforehand, to get the set-up out of the way. */
 #include <openssl/bn.h>
 #include <openssl/evp.h>
 
-#include "scene.h"
+#include "scenario.h"
 
 static unsigned char input[1024], output[sizeof(input) + EVP_MAX_MD_SIZE];
 
@@ -67,7 +67,7 @@ static void prepare_rsa(void)
 	play_rsa();
 }
 
-const struct scene scenes[] = {
+const struct scenario scenarios[] = {
 	{ "sha", play_sha, play_sha },
 	{ "aes_gcm", play_aes_gcm, play_aes_gcm },
 	{ "chacha", play_chacha, play_chacha },

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A subject is a program with scenes. The oracle names one, and steps through it. */
-#ifndef ORACLE_SCENE_H
-#define ORACLE_SCENE_H
+/* A target is a program with scenarios. The oracle names one, and steps through it. */
+#ifndef ORACLE_SCENARIO_H
+#define ORACLE_SCENARIO_H
 
 /* The oracle may send this at any instruction. */
 #define INTERRUPTION	SIGUSR1
@@ -10,17 +10,17 @@
 #define opaque		__attribute__((noipa))
 /* Makes the compiler compute @value, and keeps the call before it from being a tail call. */
 #define keep(value)	({ __asm__ __volatile__("" : : "g" (value) : "memory"); })
-/* A scene that does not do what it is there for fails. */
+/* A scenario that does not do what it is there for fails. */
 #define ensure(truth)	((truth) ? (void)0 : __builtin_abort())
 
-struct scene {
+struct scenario {
 	const char *name;
 	void (*play)(void);
 	void (*prepare)(void);	/* at full speed; may be NULL */
 };
 
 /* Ends with an empty one. */
-extern const struct scene scenes[];
+extern const struct scenario scenarios[];
 
 #ifdef __cplusplus
 extern "C"
@@ -28,4 +28,4 @@ extern "C"
 /* Stops for the oracle and calls @play, as the outermost frame of the stack. */
 void play_marked(void (*play)(void));
 
-#endif /* ORACLE_SCENE_H */
+#endif /* ORACLE_SCENARIO_H */

@@ -38,8 +38,7 @@ static struct outcome run(struct client_script script)
 
 #define RUN(...)	run((struct client_script){ __VA_ARGS__ })
 
-FIXTURE(context) {
-};
+FIXTURE(context) {};
 
 FIXTURE_VARIANT(context) {
 	enum client_context context;
@@ -51,13 +50,8 @@ FIXTURE_VARIANT_ADD(context, irq) { CONTEXT_IRQ };
 FIXTURE_VARIANT_ADD(context, nmi) { CONTEXT_NMI };
 #endif
 
-FIXTURE_SETUP(context)
-{
-}
-
-FIXTURE_TEARDOWN(context)
-{
-}
+FIXTURE_SETUP(context) {}
+FIXTURE_TEARDOWN(context) {}
 
 TEST_F(context, requests_share_one_delivery)
 {
@@ -163,7 +157,7 @@ TEST(perf_hears_nothing_that_it_did_not_ask_for)
 
 TEST(client_pins_the_module)
 {
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 }
 
 static pid_t harness;

@@ -35,8 +35,7 @@ DECLARE_LEAF(signed_in_x30);
 DECLARE_LEAF(saved_without_fp);
 DECLARE_LEAF(without_cfi);
 
-FIXTURE(leaf) {
-};
+FIXTURE(leaf) {};
 
 FIXTURE_VARIANT(leaf) {
 	leaf_fn *code;
@@ -49,13 +48,8 @@ FIXTURE_VARIANT_ADD(leaf, signed_in_x30) { signed_in_x30, signed_in_x30_after_sy
 FIXTURE_VARIANT_ADD(leaf, saved_without_fp) { saved_without_fp, saved_without_fp_after_syscall };
 FIXTURE_VARIANT_ADD(leaf, without_cfi) { without_cfi, without_cfi_after_syscall };
 
-FIXTURE_SETUP(leaf)
-{
-}
-
-FIXTURE_TEARDOWN(leaf)
-{
-}
+FIXTURE_SETUP(leaf) {}
+FIXTURE_TEARDOWN(leaf) {}
 
 TEST_F(leaf, is_walked_also_under_a_signal)
 {
@@ -225,25 +219,19 @@ TEST(cycles_of_the_pmu)
 }
 
 #ifdef HAVE_NEW_BINUTILS
-FIXTURE(gas) {
-	struct target target;
-};
+FIXTURE(gas) {};
 
 FIXTURE_SETUP(gas)
 {
 	setting_change(MODULE_CONVERTER, "");
 }
 
-FIXTURE_TEARDOWN_PARENT(gas)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(gas)
 
 /* It is built without frame pointers, so its rows save x30 alone. */
 TEST_F(gas, own_section_needs_no_converter)
 {
-	EXPECT_TRUE(is_whole(target_sample(&self->target, "./target_sframe_2.45-arm64",
-					   marker_event()), &self->target.truth));
+	EXPECT_TRUE(program_is_whole("./target_sframe_2.45-arm64"));
 }
 #endif
 

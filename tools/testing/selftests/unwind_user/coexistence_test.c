@@ -11,7 +11,6 @@
 
 WAITS_FOR_TABLES
 
-#define MODULE		"unwind_user"
 #define LIVEPATCH	"unwind_user_livepatch"
 #define DEAD_FTRACE	"unwind_user_dead_ftrace"
 #define PATCH_STATE	"/sys/kernel/livepatch/" LIVEPATCH "/"
@@ -49,19 +48,16 @@ static void check_mappings_and_sections(void)
 	static const char * const names[] = { "./libhop.so", "./libhop_large.so" };
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
 	struct jit jit = jit_frameless(SFRAME_V3);
-	struct stack truth;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(names); i++) {
 		void *library = dlopen(names[i], RTLD_NOW);
 
-		sample_through(dlsym(library, "hop"), &truth);
-		REQUIRE(is_whole(recorder_next(recorder), &truth) && !dlclose(library));
+		REQUIRE(walks_through(recorder, dlsym(library, "hop")) && !dlclose(library));
 	}
 
 	REQUIRE(!section_add(jit.section));
-	sample_through(jit.hop, &truth);
-	REQUIRE(is_whole(recorder_next(recorder), &truth));
+	REQUIRE(walks_through(recorder, jit.hop));
 	recorder_enable(recorder, false);
 }
 
@@ -214,8 +210,7 @@ static void __attribute__((constructor)) create_notes(void)
 				   NULL);
 }
 
-FIXTURE(beside) {
-};
+FIXTURE(beside) {};
 
 FIXTURE_VARIANT(beside) {
 	void (*start)(const char *kind);
@@ -260,8 +255,7 @@ TEST_F(beside, both_work_whichever_came_first)
 
 	if (one_only)
 		keep_first_program();
-	module_unload(MODULE);
-	module_load(MODULE);
+	module_reload();
 	if (one_only)
 		start_bpf(variant->kind);
 	variant->seen();
@@ -332,8 +326,7 @@ TEST(module_stays_for_as_long_as_a_dead_ftrace_calls_it)
 	pid_t remover;
 
 	/* A watch that ended meanwhile would keep the module for good. */
-	module_unload(MODULE);
-	module_load(MODULE);
+	module_reload();
 	sprintf(command, "dmesg --clear; modprobe " DEAD_FTRACE " ftrace_disabled=%#lx",
 		kernel_symbol("ftrace_disabled"));
 	ASSERT_EQ(0, system(command));
@@ -350,8 +343,7 @@ TEST(module_stays_for_as_long_as_a_dead_ftrace_calls_it)
 	module_load(MODULE);
 }
 
-FIXTURE(livepatch) {
-};
+FIXTURE(livepatch) {};
 
 FIXTURE_SETUP(livepatch)
 {

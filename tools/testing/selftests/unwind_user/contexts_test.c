@@ -158,9 +158,7 @@ FIXTURE_SETUP(probe)
 	recorder_add(self->recorder, variant->event(variant->name));
 }
 
-FIXTURE_TEARDOWN(probe)
-{
-}
+FIXTURE_TEARDOWN(probe) {}
 
 TEST_F(probe, does_not_livelock)
 {

@@ -132,8 +132,7 @@ static unsigned int count_places(void)
 	return nr;
 }
 
-FIXTURE(crypto) {
-};
+FIXTURE(crypto) {};
 
 FIXTURE_VARIANT(crypto) {
 	void (*work)(const char *algorithm);
@@ -160,9 +159,7 @@ FIXTURE_SETUP(crypto)
 	REQUIRE(signal(SIGALRM, take_sample) != SIG_ERR);
 }
 
-FIXTURE_TEARDOWN(crypto)
-{
-}
+FIXTURE_TEARDOWN(crypto) {}
 
 TEST_F(crypto, every_frame)
 {

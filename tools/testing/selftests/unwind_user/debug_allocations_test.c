@@ -13,7 +13,6 @@
 
 WAITS_FOR_TABLES
 
-#define MODULE		"unwind_user"
 #define JOBS		60
 #define LONGEST_FUNCTION	4096
 #define TRIGGER		"events/syscalls/sys_enter_getppid/trigger"
@@ -195,8 +194,7 @@ TEST_F(each, of_the_first_trigger)
 	bool failed;
 
 	faults_confine(FAULTS_OWN_DEPTH);
-	module_unload(MODULE);
-	module_load(MODULE);
+	module_reload();
 	do {
 		int error;
 
@@ -208,8 +206,7 @@ TEST_F(each, of_the_first_trigger)
 			ASSERT_EQ(0, trace_write(NULL, TRIGGER, "userstacktrace"));
 		getppid();
 		ASSERT_EQ(0, trace_write(NULL, TRIGGER, "!userstacktrace"));
-		module_unload(MODULE);
-		module_load(MODULE);
+		module_reload();
 	} while (failed);
 	EXPECT_SOME_FAILED(3);
 }

@@ -14,9 +14,7 @@ FIXTURE_SETUP(cold)
 	self->program = fresh_copy("./target", NULL);
 }
 
-FIXTURE_TEARDOWN(cold)
-{
-}
+FIXTURE_TEARDOWN(cold) {}
 
 static struct recorder *trace(const struct target *target, const char *tracepoint)
 {

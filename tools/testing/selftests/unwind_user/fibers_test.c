@@ -33,9 +33,7 @@ FIXTURE_SETUP(fiber)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(fiber)
-{
-}
+FIXTURE_TEARDOWN(fiber) {}
 
 static own_frame void fiber_function(void)
 {

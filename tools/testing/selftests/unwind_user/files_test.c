@@ -85,20 +85,10 @@ FIXTURE_TEARDOWN_PARENT(files)
 	EXPECT_EQ(0, nftw(self->top, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 }
 
-static bool program_is_whole(const char *path)
-{
-	struct target target;
-
-	return is_whole(target_sample(&target, path, marker_event()), &target.truth);
-}
-
 static bool hop_is_whole(struct recorder *recorder, void *library)
 {
-	struct stack truth;
-
 	REQUIRE(library);
-	sample_through(dlsym(library, "hop"), &truth);
-	return is_whole(recorder_next(recorder), &truth);
+	return walks_through(recorder, dlsym(library, "hop"));
 }
 
 static bool library_is_whole(struct recorder *recorder)

@@ -17,23 +17,13 @@ FIXTURE_SETUP(frames)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(frames)
-{
-}
-
-static own_frame void recurse(struct stack *truth, unsigned int depth)
-{
-	if (depth)
-		recurse(truth, depth - 1);
-	else
-		sample_here(truth);
-}
+FIXTURE_TEARDOWN(frames) {}
 
 TEST_F(frames, recursion)
 {
 	const unsigned int depth = 100;
 
-	recurse(&self->truth, depth);
+	sample_at_depth(&self->truth, depth);
 	ASSERT_LT(depth, self->truth.nr);
 	EXPECT_TRUE(is_whole(recorder_next(self->recorder), &self->truth));
 }
@@ -43,7 +33,7 @@ TEST_F(frames, recursion_past_the_system_limit)
 	unsigned int limit = atoi(read_text("/proc/sys/kernel/perf_event_max_stack"));
 	const struct record *sample;
 
-	recurse(&self->truth, limit);
+	sample_at_depth(&self->truth, limit);
 	sample = recorder_next(self->recorder);
 	EXPECT_TRUE(stack_is_cut(sample->user, &self->truth, limit));
 	EXPECT_EQ(UNWIND_USER_DEPTH_LIMIT, sample->end);
@@ -131,18 +121,14 @@ static void sample_in_handler(int signal)
 
 TEST_F(frames, signal_frames_are_marked_as_exact)
 {
-	const unsigned int trampoline = 3;
-	const struct record *record;
+	const unsigned int trampoline = TRAMPOLINE_FRAME;
 
 	handler_truth = &self->truth;
 	signal(SIGUSR1, sample_in_handler);
 	raise(SIGUSR1);
 
 	ASSERT_TRUE(is_whole(recorder_next(self->recorder), &self->truth));
-	record = self->recorder->deferred.at[0];
-	ASSERT_EQ(2, record->nr_markers);
-	EXPECT_EQ(trampoline, record->markers[0]);
-	EXPECT_EQ(trampoline + 1, record->markers[1]);
+	EXPECT_TRUE(marks_signals(self->recorder->deferred.at[0], &trampoline, 1));
 }
 
 TEST_HARNESS_MAIN

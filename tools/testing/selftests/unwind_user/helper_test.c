@@ -13,8 +13,7 @@ static bool is_said_to_be_broken(void)
 	return strncmp(read_text("/proc/unwind_user/converter"), "ok\t", strlen("ok\t"));
 }
 
-FIXTURE(converter) {
-};
+FIXTURE(converter) {};
 
 FIXTURE_VARIANT(converter) {
 	const char *script;
@@ -63,10 +62,7 @@ FIXTURE_SETUP(converter)
 		setting_change(MODULE_TIMEOUT_MS, "1000");
 }
 
-FIXTURE_TEARDOWN_PARENT(converter)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(converter)
 
 TEST_F(converter, and_the_workload_goes_on)
 {
@@ -86,12 +82,11 @@ TEST_F(converter, and_the_workload_goes_on)
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 
 	settings_restore();
-	EXPECT_TRUE(is_whole(target_sample(&target, program, marker_event()), &target.truth));
+	EXPECT_TRUE(program_is_whole(program));
 	EXPECT_FALSE(is_said_to_be_broken());
 }
 
-FIXTURE(stand_in) {
-};
+FIXTURE(stand_in) {};
 
 FIXTURE_SETUP(stand_in)
 {
@@ -99,18 +94,7 @@ FIXTURE_SETUP(stand_in)
 	ASSERT_EQ(0, system("dmesg --clear"));
 }
 
-FIXTURE_TEARDOWN_PARENT(stand_in)
-{
-	settings_restore();
-}
-
-static bool new_program_is_whole(void)
-{
-	struct target target;
-
-	return is_whole(target_sample(&target, fresh_copy("./target", NULL), marker_event()),
-			&target.truth);
-}
+TEARDOWN_RESTORES_SETTINGS(stand_in)
 
 static void sample_new_program(void)
 {
@@ -120,7 +104,7 @@ static void sample_new_program(void)
 TEST_F(stand_in, may_warn_and_still_succeed)
 {
 	module_replace_converter("echo 'ld.so: a warning' >&2; exec unwindctl \"$@\"");
-	EXPECT_TRUE(new_program_is_whole());
+	EXPECT_TRUE(program_is_whole(fresh_copy("./target", NULL)));
 }
 
 TEST_F(stand_in, that_always_fails_is_logged_once)
@@ -146,7 +130,7 @@ TEST_F(stand_in, is_found_where_only_root_may_look)
 {
 	ASSERT_EQ(0, system("install -d -m 700 /tmp/private && cp /usr/sbin/unwindctl /tmp/private"));
 	setting_change(MODULE_CONVERTER, "/tmp/private/unwindctl");
-	EXPECT_TRUE(new_program_is_whole());
+	EXPECT_TRUE(program_is_whole(fresh_copy("./target", NULL)));
 }
 
 TEST(converter_cannot_be_root)
@@ -154,8 +138,7 @@ TEST(converter_cannot_be_root)
 	EXPECT_EQ(EINVAL, write_text("0", "/sys/module/unwind_user/parameters/converter_uid"));
 }
 
-FIXTURE(hung_converter) {
-};
+FIXTURE(hung_converter) {};
 
 FIXTURE_SETUP(hung_converter)
 {

@@ -3,15 +3,12 @@
 #
 # The first recording after loading, with the module's defaults. The guest's clock counts
 # instructions, so the time that a task may wait buys about what it does on hardware.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 # Usage: first_recording_is_whole PROGRAM PERCENT
 first_recording_is_whole() {
-	unload_module
-	modprobe unwind_user
+	reload_module
 	grep -qx 'tables 0' /proc/unwind_user/stats
 	perf_record --call-graph sframe -F 1000 -- workloads/run "$1"
 	python3 -B whole_stacks.py --explain --at-least "$2" "$scratch/data"

@@ -81,9 +81,7 @@ FIXTURE_SETUP(forged)
 	self->recorder = recorder_open(in_style(marker_event(), variant->deferred), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(forged)
-{
-}
+FIXTURE_TEARDOWN(forged) {}
 
 /* Only a deferred record says why its walk ended. The recorder takes markers out of a chain. */
 static bool ends_after(struct recorder *recorder, unsigned int nr, enum unwind_user_end end)
@@ -92,7 +90,7 @@ static bool ends_after(struct recorder *recorder, unsigned int nr, enum unwind_u
 
 	return stack_is_cut(sample->user, &truth, nr) &&
 	       (!sample->deferred || sample->end == end) &&
-	       !recorder->all.at[recorder->all.nr - 1]->nr_markers;
+	       !recorder_last_chain(recorder)->nr_markers;
 }
 
 /* Whether @first leads to the hop @nr more times and no further, with a cold cache and a warm. */
@@ -225,7 +223,7 @@ static bool ends_at_the_trampoline(struct recorder *recorder)
 			       &(struct stack){ 1, { (unsigned long)action.sa_restorer } }) &&
 	       sample->user->nr == 3 &&
 	       (!sample->deferred || sample->end > UNWIND_USER_DEPTH_LIMIT) &&
-	       recorder->all.at[recorder->all.nr - 1]->nr_markers == sample->deferred;
+	       recorder_last_chain(recorder)->nr_markers == sample->deferred;
 }
 
 TEST_F(forged, signal_frame)
@@ -267,7 +265,7 @@ TEST_F(forged, marker_as_the_instruction_pointer)
 		sample = recorder_next(recorder);
 		ASSERT_NE(NULL, sample->user);
 		EXPECT_EQ(0, sample->user->nr);
-		EXPECT_EQ(0, recorder->all.at[recorder->all.nr - 1]->nr_markers);
+		EXPECT_EQ(0, recorder_last_chain(recorder)->nr_markers);
 	}
 }
 

@@ -27,8 +27,7 @@ static void register_section(const struct image *image, hop_fn *hop)
 	REQUIRE(!section_add(sframe_outermost((unsigned long)hop, 64)));
 }
 
-FIXTURE(forger) {
-};
+FIXTURE(forger) {};
 
 FIXTURE_VARIANT(forger) {
 	void (*forge)(const struct image *image, hop_fn *hop);
@@ -42,9 +41,7 @@ FIXTURE_SETUP(forger)
 	stay_on_this_cpu();
 }
 
-FIXTURE_TEARDOWN(forger)
-{
-}
+FIXTURE_TEARDOWN(forger) {}
 
 /* The forger runs first, with the victim's CPU and addresses, to plant rules in the cache. */
 TEST_F(forger, and_fools_nobody_else)
@@ -74,8 +71,7 @@ TEST_F(forger, and_fools_nobody_else)
 	kill_and_reap(forger);
 }
 
-FIXTURE(program) {
-};
+FIXTURE(program) {};
 
 FIXTURE_VARIANT(program) {
 	mode_t mode;
@@ -93,10 +89,7 @@ FIXTURE_SETUP(program)
 	setting_change(PARANOID, "1");
 }
 
-FIXTURE_TEARDOWN_PARENT(program)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(program)
 
 /* The target is linked at low addresses, and this program is not. */
 static unsigned int stacks_in_target(struct recorder *recorder)

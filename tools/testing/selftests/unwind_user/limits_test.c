@@ -18,17 +18,13 @@ FIXTURE(tables) {
 
 FIXTURE_SETUP(tables)
 {
-	module_unload("unwind_user");
-	module_load("unwind_user");
+	module_reload();
 	self->image = image_read("./libhop_rows.so");
 	use_private_mounts();
 	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
 }
 
-FIXTURE_TEARDOWN_PARENT(tables)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(tables)
 
 static int load_new_file(FIXTURE_DATA(tables) * self, uid_t owner)
 {
@@ -260,8 +256,7 @@ TEST(map_of_a_sleeping_task_is_charged_to_its_cgroup)
 	pid_t pid;
 
 	/* Reload the module, so that it makes no map until the recording begins. */
-	module_unload("unwind_user");
-	module_load("unwind_user");
+	module_reload();
 	use_private_mounts();
 	ASSERT_TRUE(!mount("none", "/mnt", "tmpfs", 0, NULL) && !chdir("/mnt"));
 	for (i = 0; i < path_length; i += sizeof("directory"))

@@ -35,13 +35,8 @@ PROGRAM(mold, no_pie, "no-pie");
 PROGRAM(mold, static, "static");
 PROGRAM(mold, static_pie, "static-pie");
 
-FIXTURE_SETUP(program)
-{
-}
-
-FIXTURE_TEARDOWN(program)
-{
-}
+FIXTURE_SETUP(program) {}
+FIXTURE_TEARDOWN(program) {}
 
 TEST_F(program, is_whole)
 {
@@ -63,8 +58,7 @@ TEST_F(program, is_whole)
 #define OBJECT_STEPS	(3 * 4 + 1)
 #define STEPS_TO_STUB	2
 
-FIXTURE(sframe) {
-};
+FIXTURE(sframe) {};
 
 /* Only GNU ld gives its PLT any CFI, which glibc's unwinder needs to be the judge. */
 FIXTURE_VARIANT(sframe) {
@@ -121,14 +115,9 @@ LIBRARY(44, collected, "collected", ALL, 0);
 NEW_LIBRARY(46, collected, "collected", ALL, OBJECTS);
 NEW_LIBRARY(46, discarded, "discarded", ALL, 0);
 
-FIXTURE_SETUP(sframe)
-{
-}
+FIXTURE_SETUP(sframe) {}
 
-FIXTURE_TEARDOWN_PARENT(sframe)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(sframe)
 
 static unsigned int steps_through(void *library, const char *name)
 {

@@ -2,13 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Which files unwindctl load covers, and its messages.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
 # run_kselftest.sh has stdbuf add a library to each process.

@@ -3,9 +3,7 @@
 #
 # The README's commands on Debian's programs, with the module's defaults. This also runs
 # on machines with other kernel parameters; see scripts/run-tests.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 # The kernel ignores a parameter that it cannot honour.

@@ -43,10 +43,7 @@ FIXTURE_SETUP(mappings)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN_PARENT(mappings)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(mappings)
 
 static hop_fn *load_hop(const char *path, struct recorder *recorder, bool warm)
 {

@@ -26,9 +26,7 @@ FIXTURE_SETUP(mutant)
 	recorder_enable(self->at_once, false);
 }
 
-FIXTURE_TEARDOWN(mutant)
-{
-}
+FIXTURE_TEARDOWN(mutant) {}
 
 static void mutate_byte(__u8 *byte)
 {

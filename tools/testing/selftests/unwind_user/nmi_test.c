@@ -21,15 +21,6 @@ static struct {
 
 extern const char after_first_syscall[], after_second_syscall[];
 
-static void move_to_cpu(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	REQUIRE(!sched_setaffinity(0, sizeof(set), &set));
-}
-
 static bool should_stop(void)
 {
 	return __atomic_load_n(&receiver.stop, __ATOMIC_RELAXED);

@@ -4,9 +4,7 @@
 
 WAITS_FOR_TABLES
 
-FIXTURE(binutils) {
-	struct target target;
-};
+FIXTURE(binutils) {};
 
 FIXTURE_VARIANT(binutils) {
 	const char *program;
@@ -25,10 +23,7 @@ FIXTURE_SETUP(binutils)
 	setting_change(MODULE_CONVERTER, "");
 }
 
-FIXTURE_TEARDOWN_PARENT(binutils)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(binutils)
 
 static __u8 seen_header[SFRAME_HDR_SIZE];
 
@@ -43,8 +38,7 @@ TEST_F(binutils, needs_no_converter_and_no_eh_frame)
 
 	ASSERT_EQ(variant->version, seen_header[SFRAME_HDR_VERSION]);
 	ASSERT_EQ(variant->flags, seen_header[SFRAME_HDR_FLAGS] & SFRAME_F_PCREL);
-	EXPECT_TRUE(is_whole(target_sample(&self->target, program, marker_event()),
-			     &self->target.truth));
+	EXPECT_TRUE(program_is_whole(program));
 }
 
 /* Every rule stays well-formed, but looks for the return address one byte too high. */
@@ -69,17 +63,13 @@ TEST(false_rules_end_the_walk)
 TEST(converted_rules_win)
 {
 	const char *program = fresh_copy("./target_both", falsify);
-	struct target target;
 
-	EXPECT_TRUE(is_whole(target_sample(&target, program, marker_event()), &target.truth));
+	EXPECT_TRUE(program_is_whole(program));
 }
 
 TEST(own_rules_fill_the_gaps)
 {
-	struct target target;
-
-	EXPECT_TRUE(is_whole(target_sample(&target, "./target_gaps", marker_event()),
-			     &target.truth));
+	EXPECT_TRUE(program_is_whole("./target_gaps"));
 }
 
 FIXTURE(malformed) {

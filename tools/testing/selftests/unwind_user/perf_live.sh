@@ -2,19 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # perf top and perf trace, from no tables and without the help that stock tools get.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
 wait_for_tables
-
-start_cold() {
-	unload_module
-	modprobe unwind_user stock_tools=0
-}
 
 # Turns the output of perf trace into a line for each stack.
 traced_stacks() {
@@ -28,7 +20,7 @@ trace() {
 }
 
 trace_of_a_command() {
-	start_cold
+	reload_module stock_tools=0
 	trace --call-graph sframe -e getppid,sched_setaffinity -- ./steps moves 1 moves 0 parent
 	traced_stacks | are "moves $CALLERS" "moves $CALLERS" "parent $CALLERS"
 }
@@ -59,7 +51,7 @@ trace_of_a_cgroup() {
 top_shows() {
 	start_steps waits spins
 	echo >&3
-	start_cold
+	reload_module stock_tools=0
 	mkfifo "$scratch/keys"
 	perf top --stdio -d 1 -E 50 -e cpu-clock:u -F 100 -p "$pid" --no-children \
 		--call-graph "$1,folded,0,callee" <"$scratch/keys" >"$scratch/top" 2>&1 &

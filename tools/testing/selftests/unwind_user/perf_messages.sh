@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The patched perf's warnings name the true cause, and its advice helps.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 wait_for_tables
@@ -15,8 +13,7 @@ EVENT=syscalls:sys_enter_getppid
 start() {
 	trap 'sysctl -q kernel.perf_event_max_stack=127' EXIT
 	sysctl -q kernel.perf_event_max_stack="${1-127}"
-	unload_module
-	modprobe unwind_user
+	reload_module
 }
 
 record() {

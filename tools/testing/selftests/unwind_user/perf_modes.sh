@@ -2,25 +2,22 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # What perf record --call-graph sframe can be aimed at, and with which events.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
 wait_for_tables
 
 running_process() {
 	start_steps waits parent waits
-	forget_tables
+	reload_module
 	record -e "$PARENT" -p "$pid" -- "${TO_NEXT_WAIT[@]}"
 	samples | are "steps parent $CALLERS"
 }
 
 # The second move begins on the recorded CPU and ends on another; the first does the opposite.
 one_cpu_and_a_task_that_migrates() {
-	forget_tables
+	reload_module
 	record -e "$PARENT,syscalls:sys_enter_sched_setaffinity" -C 1 -- \
 		taskset -c 0 ./steps parent moves 1 moves 0 parent moves 1 parent
 	samples | are "steps moves $CALLERS" "steps parent $CALLERS"
@@ -42,7 +39,7 @@ events_of_different_depths() {
 # All wait for the same table, and do not get their records in the order of their samples.
 # They stay on one CPU, since only a later sample there reports what a member has counted.
 leader_sampling_on_all_cpus() {
-	forget_tables
+	reload_module
 	record -a -e "{$PARENT,$GROUP}:S" -- taskset -c 0 ./steps forks group parent
 	samples -F comm,period,ip,sym >"$scratch/samples"
 	(($(grep -c "^steps [0-9]* parent $CALLERS$" "$scratch/samples") == $(wc -l <"$scratch/samples")))
@@ -52,7 +49,7 @@ leader_sampling_on_all_cpus() {
 names_and_maps_are_those_of_the_sample() {
 	local target='make_system_calls with_variable_frame recurse recurse recurse recurse'
 
-	forget_tables
+	reload_module
 	record -e 'syscalls:sys_enter_prctl,syscalls:sys_enter_execve,syscalls:sys_exit_execve' \
 		-e syscalls:sys_enter_exit_group -- ./steps renames executes ./target \
 		</dev/null >/dev/null

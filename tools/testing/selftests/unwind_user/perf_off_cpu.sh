@@ -2,12 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # A task that is still asleep when the recording ends has its user stack.
-# shellcheck disable=SC2317 # The cases are called by name.
 # shellcheck disable=SC2119 # The arguments of samples are optional.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
 wait_for_tables
@@ -23,7 +20,7 @@ off_cpu() {
 		# An earlier sample loads the map and the table that the next walk needs.
 		set -- "$@" -e "$PARENT"
 	else
-		forget_tables
+		reload_module
 	fi
 	export pid
 	export -f eventually is_settled
@@ -39,7 +36,7 @@ is_settled() {
 # Only a task in the cgroup can write to its events, so the stack comes when the task wakes.
 sleeping_task_in_a_cgroup_has_its_stack_once_it_wakes() {
 	start_steps waits waits waits
-	forget_tables
+	reload_module
 	make_cgroups
 	echo "$pid" >/sys/fs/cgroup/first/cgroup.procs
 	trap 'kill $pid; wait $pid || rmdir /sys/fs/cgroup/{first,second}' EXIT

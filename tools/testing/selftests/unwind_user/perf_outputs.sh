@@ -2,11 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The ways in which perf record --call-graph sframe can write its output.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/steps.sh
 . ./steps.sh
 
 wait_for_tables

@@ -218,16 +218,10 @@ TEST_F(refused, taken_or_unknown_ranges)
 	EXPECT_REFUSED(ENOENT, "not_found", section_query(start, &found));
 }
 
-FIXTURE(quota) {
-};
+FIXTURE(quota) {};
 
-FIXTURE_SETUP(quota)
-{
-}
-
-FIXTURE_TEARDOWN(quota)
-{
-}
+FIXTURE_SETUP(quota) {}
+FIXTURE_TEARDOWN(quota) {}
 
 /* It takes minutes on the debug kernel, and only a fixture's test has a time-out of its own. */
 TEST_F_TIMEOUT(quota, holds_until_a_section_is_removed, 1800)

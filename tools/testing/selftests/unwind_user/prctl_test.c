@@ -18,9 +18,7 @@ FIXTURE_SETUP(section)
 	self->jit = jit_frameless(SFRAME_V3);
 }
 
-FIXTURE_TEARDOWN(section)
-{
-}
+FIXTURE_TEARDOWN(section) {}
 
 static bool stops_at(struct recorder *recorder, hop_fn *hop)
 {
@@ -192,8 +190,7 @@ TEST(exec_drops_sections)
 	/* The target is not position-independent: its next run will have the same addresses. */
 	target_sample(&target, "./target", marker_event());
 	ASSERT_EQ(0, section_add(sframe_outermost(target.truth.ips[0], 1)));
-	EXPECT_TRUE(is_whole(target_sample(&target, "./target", marker_event()),
-			     &target.truth));
+	EXPECT_TRUE(program_is_whole("./target"));
 }
 
 TEST(exit_frees_sections)

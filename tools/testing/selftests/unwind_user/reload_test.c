@@ -7,14 +7,9 @@
 
 WAITS_FOR_TABLES
 
-#define MODULE		"unwind_user"
+FIXTURE(reload) {};
 
-FIXTURE(reload) {
-};
-
-FIXTURE_SETUP(reload)
-{
-}
+FIXTURE_SETUP(reload) {}
 
 FIXTURE_TEARDOWN_PARENT(reload)
 {
@@ -25,13 +20,10 @@ FIXTURE_TEARDOWN_PARENT(reload)
 static pid_t start_spinner(void)
 {
 	struct recorder *recorder;
-	pid_t pid = fork();
+	pid_t pid = fork_bound();
 
-	if (!pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		for (;;)
-			getppid();
-	}
+	while (!pid)
+		getppid();
 	recorder = recorder_open(timer_event(), pid);
 	recorder_add(recorder, marker_event());
 	REQUIRE(EVENTUALLY(__atomic_load_n(&recorder->rings[0]->data_head, __ATOMIC_RELAXED)));

@@ -47,8 +47,7 @@ DECLARE_LEAF(saves_fp_alone);
 DECLARE_LEAF(r15_is_not_where_cfi_says);
 DECLARE_LEAF(large_frame);
 
-FIXTURE(leaf) {
-};
+FIXTURE(leaf) {};
 
 FIXTURE_VARIANT(leaf) {
 	leaf_fn *code;
@@ -65,13 +64,8 @@ LEAF_VARIANT(saves_fp_alone);
 LEAF_VARIANT(r15_is_not_where_cfi_says);
 LEAF_VARIANT(large_frame);
 
-FIXTURE_SETUP(leaf)
-{
-}
-
-FIXTURE_TEARDOWN(leaf)
-{
-}
+FIXTURE_SETUP(leaf) {}
+FIXTURE_TEARDOWN(leaf) {}
 
 TEST_F(leaf, is_walked_also_under_both_signal_frames)
 {

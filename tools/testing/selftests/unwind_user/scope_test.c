@@ -61,9 +61,7 @@ FIXTURE_SETUP(scope)
 	self->recorder = recorder_open(attr, variant->pid);
 }
 
-FIXTURE_TEARDOWN(scope)
-{
-}
+FIXTURE_TEARDOWN(scope) {}
 
 TEST_F(scope, each_task_gets_its_own_stack)
 {
@@ -88,10 +86,8 @@ TEST_F(scope, each_task_gets_its_own_stack)
 TEST(other_tasks_records_stay_private)
 {
 	struct recorder *mine = recorder_open(marker_event(), THIS_THREAD);
-	struct target target;
 
-	EXPECT_TRUE(is_whole(target_sample(&target, "./target", marker_event()),
-			     &target.truth));
+	EXPECT_TRUE(program_is_whole("./target"));
 	recorder_read(mine);
 	EXPECT_EQ(0, mine->all.nr);
 }
@@ -130,10 +126,7 @@ FIXTURE_SETUP(unprivileged)
 	setting_change(PARANOID, "2");
 }
 
-FIXTURE_TEARDOWN_PARENT(unprivileged)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(unprivileged)
 
 TEST_F(unprivileged, samples_itself)
 {

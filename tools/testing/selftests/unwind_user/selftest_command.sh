@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # unwindctl selftest passes where the module works, and says what is wrong where it does not.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 PMUS=/sys/bus/event_source/devices
@@ -77,8 +75,7 @@ settings() {
 passes_at_once_after_loading() {
 	local before
 
-	unload_module
-	modprobe unwind_user
+	reload_module
 	before=$(settings)
 	selftest 0
 	says ok converter "$(<$PARAMETERS/converter) made"

@@ -119,9 +119,7 @@ FIXTURE_SETUP(sigaltstack)
 	self->thread_stack = map_anonymous(3 * FAR, PROT_READ | PROT_WRITE, MAP_PRIVATE) + FAR;
 }
 
-FIXTURE_TEARDOWN(sigaltstack)
-{
-}
+FIXTURE_TEARDOWN(sigaltstack) {}
 
 static bool is_whole_from(void *alternate)
 {

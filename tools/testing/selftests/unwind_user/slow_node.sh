@@ -2,11 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # node: generated code and builtins by frame pointer, and C++ by tables between them.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
 
 wait_for_tables

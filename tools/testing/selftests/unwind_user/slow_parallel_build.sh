@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # A system-wide recording of many short-lived processes, from no tables.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 wait_for_tables
@@ -19,8 +17,7 @@ parallel_build_is_whole() {
 			>"$scratch/program$n.c"
 		targets+=("program$n")
 	done
-	unload_module
-	modprobe unwind_user
+	reload_module
 	perf_record --call-graph sframe -a -e cpu-clock -F 199 -- \
 		make -s -j 4 -C "$scratch" CC=gcc CFLAGS=-O2 "${targets[@]}"
 	[[ $("$scratch/${targets[-1]}") == $((PROGRAMS - 1)) ]]

@@ -74,9 +74,7 @@ FIXTURE_SETUP(large)
 	pthread_attr_setstacksize(&self->attr, 64 << 20);
 }
 
-FIXTURE_TEARDOWN(large)
-{
-}
+FIXTURE_TEARDOWN(large) {}
 
 static void *sample_large_frames(void *argument)
 {
@@ -115,10 +113,7 @@ FIXTURE_SETUP(raised_limit)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN_PARENT(raised_limit)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(raised_limit)
 
 TEST_F(raised_limit, admits_a_thousand_frames_and_no_more)
 {

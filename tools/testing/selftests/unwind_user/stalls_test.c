@@ -19,10 +19,9 @@ WAITS_FOR_TABLES
 static bool others_get_whole_stacks(uid_t owner)
 {
 	const char *program = fresh_copy("./target", NULL);
-	struct target target;
 
 	REQUIRE(!chown(program, owner, -1));
-	return is_whole(target_sample(&target, program, marker_event()), &target.truth);
+	return program_is_whole(program);
 }
 
 static struct stuck_fs *mount_stuck(const struct image *image, bool direct)
@@ -95,7 +94,7 @@ FIXTURE_SETUP(fuse)
 FIXTURE_TEARDOWN_PARENT(fuse)
 {
 	settings_restore();
-	module_load("unwind_user");
+	module_load(MODULE);
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 }
 
@@ -121,7 +120,7 @@ TEST_F(fuse, workload_waits_for_wait_ms_and_not_for_the_job)
 	EXPECT_GT(30000, waited_ms);
 	EXPECT_EQ(UNWIND_USER_NOT_READY, recorder_next(recorder)->end);
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 1));
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 }
 
 TEST_F(fuse, one_user_gets_four_workers_and_a_short_queue)
@@ -208,7 +207,7 @@ TEST_F(fuse, job_ends_at_its_time_limit)
 		EXPECT_TRUE(module_status_says("the file system did not answer in time"));
 	}
 	settings_restore();
-	module_unload("unwind_user");
+	module_unload(MODULE);
 }
 
 TEST_F(fuse, queue_is_dropped_at_the_time_limit)
@@ -270,7 +269,7 @@ TEST_F(fuse, stack_stalls_its_own_task_alone)
 			      "syscalls/sys_enter_getppid");
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 1));
 	EXPECT_TRUE(others_get_whole_stacks(0));
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 	EXPECT_EQ(0, waitpid(pid, NULL, WNOHANG));
 	kill_and_reap(pid);
 }
@@ -351,17 +350,15 @@ TEST(userfaultfd_section_stalls_its_own_thread_alone)
 	struct jit jit = jit_frameless(SFRAME_V3);
 	int faults = await_faults(page);
 	struct uffd_msg message;
-	struct stack truth;
 	pthread_t thread;
 
 	ASSERT_EQ(0, pthread_create(&thread, NULL, add_section_at, page));
 	ASSERT_TRUE(EVENTUALLY(read(faults, &message, sizeof(message)) > 0));
 
 	ASSERT_EQ(0, section_add(jit.section));
-	sample_through(jit.hop, &truth);
-	EXPECT_TRUE(is_whole(recorder_next(recorder), &truth));
+	EXPECT_TRUE(walks_through(recorder, jit.hop));
 	EXPECT_TRUE(others_get_whole_stacks(0));
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 	EXPECT_EQ(EBUSY, pthread_tryjoin_np(thread, NULL));
 }
 
@@ -382,7 +379,7 @@ TEST(stuck_reader_of_the_counters_does_not_hang_rmmod)
 	ASSERT_EQ(0, pthread_create(&thread, NULL, read_stats_into, page));
 	ASSERT_TRUE(EVENTUALLY(read(faults, &message, sizeof(message)) > 0));
 	ASSERT_FALSE(module_is_idle());
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 }
 
 TEST_HARNESS_MAIN

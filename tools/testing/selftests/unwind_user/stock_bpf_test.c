@@ -143,9 +143,7 @@ FIXTURE_SETUP(helper)
 	module_load_own_tables();
 }
 
-FIXTURE_TEARDOWN(helper)
-{
-}
+FIXTURE_TEARDOWN(helper) {}
 
 /* s390x has no breakpoints, so elsewhere the event is a page fault in a system call. */
 static struct perf_event_attr sampling_event(void)

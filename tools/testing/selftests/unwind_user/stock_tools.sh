@@ -2,13 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Debian's own perf and bpftrace, unpatched.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
 wait_for_tables

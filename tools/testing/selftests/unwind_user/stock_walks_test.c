@@ -81,13 +81,8 @@ FIXTURE_VARIANT(loaded) {
 FIXTURE_VARIANT_ADD(loaded, just_now) { false };
 FIXTURE_VARIANT_ADD(loaded, before_going_idle) { true };
 
-FIXTURE_SETUP(loaded)
-{
-}
-
-FIXTURE_TEARDOWN(loaded)
-{
-}
+FIXTURE_SETUP(loaded) {}
+FIXTURE_TEARDOWN(loaded) {}
 
 TEST_F(loaded, file_has_its_first_sample_whole)
 {
@@ -180,9 +175,7 @@ PROGRAM(compat_glibc, { "./compat_glibc", NULL, WAIT, 0, 8 }, true);
 PROGRAM(goroutine, { "./go_calls", NULL, MARKER, 1, 23 });
 #endif
 
-FIXTURE_SETUP(frame_pointers)
-{
-}
+FIXTURE_SETUP(frame_pointers) {}
 
 FIXTURE_TEARDOWN(frame_pointers)
 {
@@ -214,13 +207,11 @@ TEST_F(frame_pointers, no_worse_than_the_kernel)
 
 FIXTURE(turned_off) {};
 
-FIXTURE_SETUP(turned_off)
-{
-}
+FIXTURE_SETUP(turned_off) {}
 
 FIXTURE_TEARDOWN(turned_off)
 {
-	module_load("unwind_user");
+	module_load(MODULE);
 	settings_restore();
 }
 
@@ -245,7 +236,7 @@ TEST_F(turned_off, gives_what_the_kernel_does)
 	EXPECT_EQ(walks, module_stat("walks"));
 	EXPECT_LT(off[0]->nr, whole->nr);
 
-	module_unload("unwind_user");
+	module_unload(MODULE);
 	for (i = 0; i < ARRAY_SIZE(programs); i++) {
 		const struct stack *kernels = run(&programs[i], programs[i].path);
 

@@ -17,10 +17,7 @@ FIXTURE_SETUP(tables)
 	self->program = fresh_copy("./target", NULL);
 }
 
-FIXTURE_TEARDOWN_PARENT(tables)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(tables)
 
 #define RUN_PROGRAM()	target_sample(&self->target, self->program, marker_event())
 

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The trigger through trace-cmd, with frames resolved after the process has gone.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 wait_for_tables

@@ -49,9 +49,7 @@ FIXTURE_SETUP(trampoline)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(trampoline)
-{
-}
+FIXTURE_TEARDOWN(trampoline) {}
 
 TEST_F(trampoline, is_known_by_its_code)
 {
@@ -112,9 +110,7 @@ TEST(interrupted_in_a_prologue_or_a_leaf)
 		EXPECT_EQ(NR_INSTRUCTIONS, check_each_step(with_prologue, range));
 }
 
-FIXTURE(musl) {
-	struct target target;
-};
+FIXTURE(musl) {};
 
 FIXTURE_VARIANT(musl) {
 	const char *program;
@@ -123,18 +119,12 @@ FIXTURE_VARIANT(musl) {
 FIXTURE_VARIANT_ADD(musl, dynamic) { "./musl_handler_dynamic" };
 FIXTURE_VARIANT_ADD(musl, static) { "./musl_handler_static" };
 
-FIXTURE_SETUP(musl)
-{
-}
-
-FIXTURE_TEARDOWN(musl)
-{
-}
+FIXTURE_SETUP(musl) {}
+FIXTURE_TEARDOWN(musl) {}
 
 TEST_F(musl, nested_handlers)
 {
-	EXPECT_TRUE(is_whole(target_sample(&self->target, variant->program, marker_event()),
-			     &self->target.truth));
+	EXPECT_TRUE(program_is_whole(variant->program));
 }
 
 TEST_HARNESS_MAIN

@@ -134,18 +134,10 @@ TEST_F(trigger, on_a_uprobe)
 	EXPECT_TRUE(has_one_stack(MINE, 1, &self->truth));
 }
 
-static own_frame void recurse(unsigned int depth, struct stack *truth)
-{
-	if (depth)
-		recurse(depth - 1, truth);
-	else
-		sample_here(truth);
-}
-
 TEST_F(trigger, logs_the_full_depth)
 {
 	SET(GETPPID, "userstacktrace");
-	recurse(1000, &self->truth);
+	sample_at_depth(&self->truth, 1000);
 	EXPECT_TRUE(has_one_stack(MINE, 1, &self->truth));
 }
 
@@ -271,15 +263,15 @@ TEST_F(trigger, keeps_the_module_only_while_it_is_set)
 	SET(GETPPID, "userstacktrace");
 	sample_here(&self->truth);
 	SET(GETPPID, "!userstacktrace");
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 
 	ASSERT_EQ(0, rmdir(TRACEFS "/instances/" OTHER));
-	module_unload("unwind_user");
+	module_unload(MODULE);
 	EXPECT_EQ(NULL, strstr(trace_text(MINE, GETPPID), "userstacktrace"));
 	EXPECT_EQ(EINVAL, trace_write(MINE, GETPPID, "userstacktrace"));
 	/* Unloading has cleared the buffer, because nothing could print the module's events. */
 	EXPECT_NE(NULL, strstr(trace_text(MINE, "trace"), "entries-written: 0/0"));
-	module_load("unwind_user");
+	module_load(MODULE);
 }
 
 #define OPTION_FRAMES	8
@@ -297,8 +289,8 @@ TEST_F(trigger, option_gets_right_frames)
 	NEEDS_KERNEL_OPTION("USER_STACKTRACE_SUPPORT", find_kernel_symbol("stack_trace_save_user"));
 	SET("options/userstacktrace", "1");
 	SET("events/syscalls/sys_enter_getppid/enable", "1");
-	recurse(OPTION_FRAMES, &self->truth);
-	recurse(OPTION_FRAMES, &self->truth);
+	sample_at_depth(&self->truth, OPTION_FRAMES);
+	sample_at_depth(&self->truth, OPTION_FRAMES);
 	EXPECT_TRUE(stack_is_cut(last_stack(), &self->truth, OPTION_FRAMES));
 
 	/* The module would otherwise forget the mappings between rare events. */
@@ -306,7 +298,7 @@ TEST_F(trigger, option_gets_right_frames)
 	EXPECT_EQ(1, module_stat("watching"));
 
 	setting_change("/sys/module/unwind_user/parameters/stock_tools", "N");
-	recurse(OPTION_FRAMES, &self->truth);
+	sample_at_depth(&self->truth, OPTION_FRAMES);
 	EXPECT_NE(self->truth.ips[1], last_stack()->ips[1]);
 }
 

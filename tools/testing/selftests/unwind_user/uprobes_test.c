@@ -115,9 +115,7 @@ FIXTURE_SETUP(probed)
 	warm_up();
 }
 
-FIXTURE_TEARDOWN(probed)
-{
-}
+FIXTURE_TEARDOWN(probed) {}
 
 TEST_F(probed, entry_body_and_return)
 {
@@ -262,9 +260,7 @@ FIXTURE_SETUP(timer)
 	self->recorder = recorder_open(attr, THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(timer)
-{
-}
+FIXTURE_TEARDOWN(timer) {}
 
 static own_frame void call_until_sampled(struct recorder *recorder, hop_fn *hop,
 					 struct stack *callers, size_t bytes)

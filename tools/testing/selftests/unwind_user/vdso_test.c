@@ -56,9 +56,7 @@ FIXTURE_SETUP(vdso)
 	variant->call();
 }
 
-FIXTURE_TEARDOWN(vdso)
-{
-}
+FIXTURE_TEARDOWN(vdso) {}
 
 TEST_F(vdso, each_instruction)
 {

@@ -131,3 +131,9 @@ void module_unload(const char *name)
 {
 	REQUIRE(EVENTUALLY(!module_try_unload(name)));
 }
+
+void module_reload(void)
+{
+	module_unload(MODULE);
+	module_load(MODULE);
+}

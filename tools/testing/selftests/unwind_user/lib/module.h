@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#define MODULE			"unwind_user"
 #define MODULE_CONVERTER	"/sys/module/unwind_user/parameters/converter"
 #define MODULE_MAX_MEMORY_MB	"/sys/module/unwind_user/parameters/max_memory_mb"
 #define MODULE_TIMEOUT_MS	"/sys/module/unwind_user/parameters/converter_timeout_ms"
@@ -41,5 +42,6 @@ int module_insert(const char *options);
 int module_try_unload(const char *name);
 /* Retries while something, such as a running converter, holds a reference to the module. */
 void module_unload(const char *name);
+void module_reload(void);
 
 #endif /* SELFTEST_MODULE_H */

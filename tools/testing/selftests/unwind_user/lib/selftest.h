@@ -28,6 +28,9 @@
 		SKIP(return, "this kernel is built without " option);		\
 } while (0)
 
+#define TEARDOWN_RESTORES_SETTINGS(fixture) \
+	FIXTURE_TEARDOWN_PARENT(fixture) { settings_restore(); }
+
 static inline bool walks_through(struct recorder *recorder, hop_fn *hop)
 {
 	struct stack truth;

@@ -57,6 +57,25 @@ unload_module() {
 	done
 }
 
+# Usage: reload_module [PARAMETER=VALUE...]
+# The module then has no tables.
+# shellcheck disable=SC2120 # The parameters are optional.
+reload_module() {
+	unload_module
+	modprobe unwind_user "$@"
+}
+
+# Usage: eventually COMMAND...
+# It times out so that a failure is reported with its command.
+eventually() {
+	local tries=1200
+
+	until "$@"; do
+		((--tries))
+		sleep 0.1
+	done
+}
+
 # Usage: fails_with PATTERN COMMAND...
 fails_with() {
 	local pattern=$1 output

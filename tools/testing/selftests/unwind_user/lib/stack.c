@@ -41,6 +41,14 @@ own_frame void sample_here(struct stack *truth)
 	traced_syscall(truth, SYS_getppid, 0, 0, 0);
 }
 
+own_frame void sample_at_depth(struct stack *truth, unsigned int depth)
+{
+	if (depth)
+		sample_at_depth(truth, depth - 1);
+	else
+		sample_here(truth);
+}
+
 static own_frame void note_callers(void (*callback)(void *), void *callers)
 {
 	stack_of_callers(callers);

@@ -33,6 +33,8 @@ void stack_of_callers(struct stack *callers);
 long traced_syscall(struct stack *truth, long number, long first, long second, long third);
 /* Triggers marker_event(). */
 void sample_here(struct stack *truth);
+/* Triggers it beneath @depth recursive calls. */
+void sample_at_depth(struct stack *truth, unsigned int depth);
 /* Triggers it in a callback of @hop, which need not have any unwind information. */
 void sample_through(hop_fn *hop, struct stack *truth);
 

@@ -8,24 +8,8 @@ CALLERS='inner outer main _start'
 PARENT=syscalls:sys_enter_getppid
 GROUP=syscalls:sys_enter_getpgid
 
-forget_tables() {
-	unload_module
-	modprobe unwind_user
-}
-
 record() {
 	perf_record --call-graph sframe "$@"
-}
-
-# Usage: eventually COMMAND...
-# It times out so that a failure is reported with its command.
-eventually() {
-	local tries=600
-
-	until "$@"; do
-		((--tries))
-		sleep 0.1
-	done
 }
 
 # Usage: start_steps STEPS...

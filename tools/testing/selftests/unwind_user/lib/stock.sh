@@ -46,13 +46,3 @@ endless_input() {
 	[[ -p $scratch/input ]] || mkfifo "$scratch/input"
 	echo "$scratch/input"
 }
-
-# Usage: eventually COMMAND...
-eventually() {
-	local tries=600
-
-	until "$@"; do
-		((--tries))
-		sleep 0.2
-	done
-}

@@ -88,13 +88,18 @@ void *map_anonymous(size_t size, int protection, int flags)
 	return memory;
 }
 
-void stay_on_this_cpu(void)
+void move_to_cpu(int cpu)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	CPU_SET(sched_getcpu(), &cpus);
+	CPU_SET(cpu, &cpus);
 	REQUIRE(!sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+void stay_on_this_cpu(void)
+{
+	move_to_cpu(sched_getcpu());
 }
 
 void become_tester(void)

@@ -33,6 +33,7 @@ int write_text(const char *text, const char *path_format, ...);
 const char *read_text(const char *format, ...);
 void *map_anonymous(size_t size, int protection, int flags);
 
+void move_to_cpu(int cpu);
 /* Each CPU has its own rule cache, so this makes sure that a repeated walk meets it. */
 void stay_on_this_cpu(void);
 void become_tester(void);

@@ -100,3 +100,10 @@ const struct record *target_sample(struct target *target, const char *path,
 	target_finish(target);
 	return recorder_next(recorder);
 }
+
+bool program_is_whole(const char *path)
+{
+	struct target target;
+
+	return is_whole(target_sample(&target, path, marker_event()), &target.truth);
+}

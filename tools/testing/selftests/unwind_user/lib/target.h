@@ -31,4 +31,7 @@ void target_finish(struct target *target);
 const struct record *target_sample(struct target *target, const char *path,
 				   struct perf_event_attr attr);
 
+/* Runs the target at @path, and tells whether the stack of its marker_event() is whole. */
+bool program_is_whole(const char *path);
+
 #endif /* SELFTEST_TARGET_H */

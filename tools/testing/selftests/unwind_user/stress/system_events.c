@@ -108,7 +108,6 @@ void system_events_set_up(void)
 
 void system_events_undo(void)
 {
-	settings_restore();
 	REQUIRE(!swapoff(SWAP_DEVICE));
 	module_unload("zram");
 }

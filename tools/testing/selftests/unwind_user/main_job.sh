@@ -15,7 +15,7 @@ machine_is_as_asked() {
 	[[ $command_line != *test.la57* ]] || grep -qw la57 /proc/cpuinfo
 	[[ $command_line != *nohz_full=1* || $(<$cpu/nohz_full) == 1 ]]
 	[[ $command_line != *retbleed=stuff* ]] || grep Stuffing $cpu/vulnerabilities/retbleed
-	[[ -z $(modprobe --showconfig | sed -n '/^options unwind_user /p') ]]
+	modprobe --showconfig | sed -n '/^options unwind_user /p' | diff /dev/null -
 }
 
 loads_without_a_warning() {

@@ -210,7 +210,9 @@ static own_frame void sample_while_unlocked(void *argument)
 TEST(generated_code_is_made_writable_under_its_frames)
 {
 	struct unlocking test = { recorder_open(marker_event(), THIS_THREAD) };
+	struct stack callers;
 
+	stack_of_callers(&callers);
 	stay_on_this_cpu();
 	for (test.how = ONLY_UNLOCK; test.how <= MAP_DATA_OVER_IT; test.how++) {
 		hop_fn *hop = jit_with_frame_pointer();
@@ -218,6 +220,7 @@ TEST(generated_code_is_made_writable_under_its_frames)
 		test.page = round_down(hop, PAGE);
 		hop(sample_while_unlocked, &test);
 		ASSERT_EQ(UNWIND_USER_ROOT, test.locked->end);
+		ASSERT_TRUE(stack_ends_with(test.locked->user, &callers));
 		EXPECT_TRUE(test.how == MAP_DATA_OVER_IT ?
 			    stack_is_cut(test.unlocked->user, test.locked->user, 3) :
 			    is_whole(test.unlocked, test.locked->user));

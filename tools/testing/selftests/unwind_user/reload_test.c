@@ -135,6 +135,7 @@ TEST_F(reload, watch_ends_on_a_busy_machine)
 	ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));
 	for (i = 0; i < 200; i++, usleep(10000))
 		ASSERT_EQ(0, module_stat("watching"));
+	EXPECT_EQ(0, waitpid(starter, NULL, WNOHANG));
 	kill_and_reap(starter);
 }
 

@@ -45,7 +45,7 @@ counts_each_end() {
 }
 
 prints_only_text() {
-	[[ -z $(unwindctl status | LC_ALL=C tr -d '[:print:]\n') ]]
+	unwindctl status | LC_ALL=C tr -d '[:print:]\n' | diff /dev/null -
 }
 
 # Usage: place_can_be_pasted COUNT FUNCTION

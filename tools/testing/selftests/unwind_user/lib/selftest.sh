@@ -52,7 +52,7 @@ unload_module() {
 	local tries=300
 
 	while [[ -d /sys/module/unwind_user ]] && ! rmmod unwind_user 2>/dev/null; do
-		((--tries))
+		((--tries)) || return
 		sleep 0.1
 	done
 }
@@ -71,7 +71,7 @@ eventually() {
 	local tries=1200
 
 	until "$@"; do
-		((--tries))
+		((--tries)) || return
 		sleep 0.1
 	done
 }

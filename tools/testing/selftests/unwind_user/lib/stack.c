@@ -120,5 +120,6 @@ bool stack_ends_with(const struct stack *seen, const struct stack *callers)
 {
 	unsigned int skip = seen && seen->nr > callers->nr ? seen->nr - callers->nr : 0;
 
+	REQUIRE(callers->nr);
 	return frames_match(seen, skip, callers->ips, callers->nr);
 }

@@ -63,6 +63,8 @@ int oracle_main(const struct run *runs, const char *filter)
 
 	for (run = runs; run->program; run++)
 		nr_chosen += !!strstr(name_of_run(run), filter ?: "");
+	if (!nr_chosen)
+		errx(1, "no case has \"%s\" in its name", filter ?: "");
 	ksft_print_header();
 	ksft_set_plan(nr_chosen + !filter);
 

@@ -3,7 +3,7 @@
 #include "lib/selftest.h"
 #include "test_modules/unwind_user_client.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 struct outcome {
 	struct client_report report;

@@ -6,7 +6,7 @@
 #include "lib/leaves.h"
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define TAG		(0x5aUL << 56)
 #define STACK_SIZE	(256 << 10)
@@ -231,7 +231,7 @@ TEARDOWN_RESTORES_SETTINGS(gas)
 /* It is built without frame pointers, so its rows save x30 alone. */
 TEST_F(gas, own_section_needs_no_converter)
 {
-	EXPECT_TRUE(program_is_whole("./target_sframe_2.45-arm64"));
+	EXPECT_TRUE(target_is_whole("./target_sframe_2.45-arm64"));
 }
 #endif
 

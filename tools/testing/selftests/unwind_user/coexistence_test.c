@@ -9,7 +9,7 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define LIVEPATCH	"unwind_user_livepatch"
 #define DEAD_FTRACE	"unwind_user_dead_ftrace"

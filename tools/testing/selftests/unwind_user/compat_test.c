@@ -2,7 +2,7 @@
 /* 32-bit tasks, which are walked by their frame pointers. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 /* The tracepoints of single system calls do not fire for these tasks. */
 static struct perf_event_attr waitpid_event(void)

@@ -2,7 +2,7 @@
 /* Requests from awkward places. A livelock shows as a time-out or an overflowing ring. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define PADDING		(32 << 10)
 

@@ -13,7 +13,7 @@
 
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define SAMPLES			300
 #define FRAMES_TO_HANDLER	3

@@ -11,7 +11,7 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define JOBS		60
 #define LONGEST_FUNCTION	4096

@@ -2,7 +2,7 @@
 /* System calls that never return to the stack that made them. No table is ready beforehand. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(cold) {
 	struct target target;

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define STACK_WORDS	8192
 /* From the system call of sample_here() up to and including the fiber's function. */

@@ -13,7 +13,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define SMALL_PROGRAM	"target"
 #define LARGE_PROGRAM	"target_large"
@@ -109,7 +109,7 @@ TEST_F(files, container_with_a_root_of_its_own)
 	/* Outside the container, this is the path of the converter. */
 	REQUIRE(!mkdir("/usr", 0755) && !mkdir("/usr/sbin", 0755));
 	REQUIRE(!rename("/program", "/usr/sbin/unwindctl"));
-	EXPECT_TRUE(program_is_whole("/usr/sbin/unwindctl"));
+	EXPECT_TRUE(target_is_whole("/usr/sbin/unwindctl"));
 }
 
 TEST_F(files, deleted_program)
@@ -119,18 +119,18 @@ TEST_F(files, deleted_program)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", open("program", O_RDONLY));
 	REQUIRE(!unlink("program"));
 	install(self->originals, LARGE_PROGRAM, "program");
-	EXPECT_TRUE(program_is_whole(path));
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole(path));
+	EXPECT_TRUE(target_is_whole("./program"));
 }
 
 TEST_F(files, program_rewritten_in_place)
 {
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole("./program"));
 	install(self->originals, LARGE_PROGRAM, "program");
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole("./program"));
 	/* Under overlayfs the first write made another inode. This one does not. */
 	install(self->originals, SMALL_PROGRAM, "program");
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole("./program"));
 }
 
 TEST_F(files, library_replaced_while_it_is_loaded)
@@ -206,7 +206,7 @@ TEST(memfd_program)
 
 	write_original(AT_FDCWD, SMALL_PROGRAM, fd);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	EXPECT_TRUE(program_is_whole(path));
+	EXPECT_TRUE(target_is_whole(path));
 }
 
 TEST_HARNESS_MAIN

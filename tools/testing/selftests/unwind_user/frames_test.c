@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(frames) {
 	struct recorder *recorder;

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define STARTED	"/tmp/converter-started"
 
@@ -82,7 +82,7 @@ TEST_F(converter, and_the_workload_goes_on)
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 
 	settings_restore();
-	EXPECT_TRUE(program_is_whole(program));
+	EXPECT_TRUE(target_is_whole(program));
 	EXPECT_FALSE(is_said_to_be_broken());
 }
 
@@ -104,7 +104,7 @@ static void sample_new_program(void)
 TEST_F(stand_in, may_warn_and_still_succeed)
 {
 	module_replace_converter("echo 'ld.so: a warning' >&2; exec unwindctl \"$@\"");
-	EXPECT_TRUE(program_is_whole(fresh_copy("./target", NULL)));
+	EXPECT_TRUE(target_is_whole(fresh_copy("./target", NULL)));
 }
 
 TEST_F(stand_in, that_always_fails_is_logged_once)
@@ -128,9 +128,10 @@ TEST_F(stand_in, that_fails_on_some_files_is_not_broken)
 
 TEST_F(stand_in, is_found_where_only_root_may_look)
 {
-	ASSERT_EQ(0, system("install -d -m 700 /tmp/private && cp /usr/sbin/unwindctl /tmp/private"));
+	ASSERT_EQ(0, system("install -d -m 700 /tmp/private"));
+	ASSERT_EQ(0, system("cp /usr/sbin/unwindctl /tmp/private"));
 	setting_change(MODULE_CONVERTER, "/tmp/private/unwindctl");
-	EXPECT_TRUE(program_is_whole(fresh_copy("./target", NULL)));
+	EXPECT_TRUE(target_is_whole(fresh_copy("./target", NULL)));
 }
 
 TEST(converter_cannot_be_root)
@@ -143,7 +144,8 @@ FIXTURE(hung_converter) {};
 FIXTURE_SETUP(hung_converter)
 {
 	unlink(STARTED);
-	module_replace_converter("[ -e " STARTED " ] && exit; echo $$ >" STARTED "; exec sleep 3600");
+	module_replace_converter("[ -e " STARTED " ] && exit; echo $$ >" STARTED "\n"
+				 "exec sleep 3600");
 }
 
 FIXTURE_TEARDOWN_PARENT(hung_converter)
@@ -173,7 +175,7 @@ TEST_F(hung_converter, has_no_privilege_from_the_start)
 {
 	static const char *const lines[] = {
 		"Uid:\t65530\t65530\t65530\t65530\n", "Gid:\t4294967294\t65530\t65530\t65530\n",
-		"Groups:\t \n", "CapInh:\t0000000000000000\n", "CapPrm:\t0000000000000000\n",
+		"Groups:\t\040\n", "CapInh:\t0000000000000000\n", "CapPrm:\t0000000000000000\n",
 		"CapBnd:\t0000000000000000\n", "CapAmb:\t0000000000000000\n",
 	};
 	pid_t converter, peer;

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 /* What a frame pointer points to. */
 struct link {

@@ -6,7 +6,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 #define USER		2001

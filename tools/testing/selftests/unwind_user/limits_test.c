@@ -6,7 +6,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define MIB		(1024L * 1024)
 #define USER		2001

@@ -6,7 +6,7 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(program) {
 	struct target target;

@@ -5,7 +5,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define PAGE		4096UL
 #define HUGE_PAGE	(2UL << 20)

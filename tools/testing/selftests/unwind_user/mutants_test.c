@@ -7,7 +7,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define NR_SECTIONS	3000
 #define NR_FILES	60

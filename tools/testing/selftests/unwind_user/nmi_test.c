@@ -2,7 +2,7 @@
 /* Samples that arrive as a PMU's do: in an NMI, at any instruction of user or kernel code. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define SEND_NMI	"/sys/module/unwind_user_nmi/parameters/send"
 #define SENDER_CPU	0
@@ -19,7 +19,7 @@ static struct {
 	unsigned long return_address[2];
 } receiver;
 
-extern const char after_first_syscall[], after_second_syscall[];
+code_label after_first_syscall, after_second_syscall;
 
 static bool should_stop(void)
 {
@@ -91,7 +91,7 @@ FIXTURE_TEARDOWN_PARENT(nmi)
 	module_unload("unwind_user_nmi");
 }
 
-static void start_receiver(FIXTURE_DATA(nmi) *self, void *(*function)(void *), bool deferred)
+static void start_receiver(FIXTURE_DATA(nmi) * self, void *(*function)(void *), bool deferred)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_EMULATION_FAULTS);
 
@@ -138,7 +138,7 @@ TEST_F(nmi, before_the_user_registers_are_saved)
 {
 	unsigned long entry = kernel_symbol("entry_SYSCALL_64");
 	unsigned long saving = kernel_symbol("entry_SYSCALL_64_after_hwframe");
-	const char *const ips[] = { after_first_syscall, after_second_syscall };
+	code_label *const ips[] = { after_first_syscall, after_second_syscall };
 	unsigned int sent, i, early = 0, checked = 0;
 
 	start_receiver(self, alternate, variant->deferred);
@@ -171,13 +171,13 @@ static bool last_sample_has_stack(struct recorder *recorder)
 /* The breakpoint is an NMI, and lies past the tracepoint at which stacks are delivered. */
 static bool gets_off_cpu_stack(const char *program)
 {
-	struct perf_event_attr attr = breakpoint_event(kernel_symbol("__perf_event_task_sched_out"));
+	unsigned long sched_out = kernel_symbol("__perf_event_task_sched_out");
 	struct recorder *recorder;
 	struct target target;
 	bool right;
 
 	target_fork(&target, program, NULL);
-	recorder = recorder_open(from_exec(attr), target.pid);
+	recorder = recorder_open(from_exec(breakpoint_event(sched_out)), target.pid);
 	target_advance(&target);
 	right = EVENTUALLY(last_sample_has_stack(recorder)) &&
 		stack_equals(recorder->samples.at[recorder->samples.nr - 1]->user, &target.truth);

@@ -3,7 +3,7 @@
 #include "lib/module.h"
 #include "oracle/oracle.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 static struct excuse fibers[] = {
 #ifdef __aarch64__

@@ -2,7 +2,7 @@
 /* A file's own .sframe section, sound or not. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(binutils) {};
 
@@ -38,7 +38,7 @@ TEST_F(binutils, needs_no_converter_and_no_eh_frame)
 
 	ASSERT_EQ(variant->version, seen_header[SFRAME_HDR_VERSION]);
 	ASSERT_EQ(variant->flags, seen_header[SFRAME_HDR_FLAGS] & SFRAME_F_PCREL);
-	EXPECT_TRUE(program_is_whole(program));
+	EXPECT_TRUE(target_is_whole(program));
 }
 
 /* Every rule stays well-formed, but looks for the return address one byte too high. */
@@ -64,12 +64,12 @@ TEST(converted_rules_win)
 {
 	const char *program = fresh_copy("./target_both", falsify);
 
-	EXPECT_TRUE(program_is_whole(program));
+	EXPECT_TRUE(target_is_whole(program));
 }
 
 TEST(own_rules_fill_the_gaps)
 {
-	EXPECT_TRUE(program_is_whole("./target_gaps"));
+	EXPECT_TRUE(target_is_whole("./target_gaps"));
 }
 
 FIXTURE(malformed) {

@@ -2,7 +2,7 @@
 /* Each bad argument has its errno and its counter, and changes nothing. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define EXPECT_REFUSED(error, fault, call) do {			\
 	const char *counter = "fault." fault;			\

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(section) {
 	struct recorder *recorder;
@@ -190,7 +190,7 @@ TEST(exec_drops_sections)
 	/* The target is not position-independent: its next run will have the same addresses. */
 	target_sample(&target, "./target", marker_event());
 	ASSERT_EQ(0, section_add(sframe_outermost(target.truth.ips[0], 1)));
-	EXPECT_TRUE(program_is_whole("./target"));
+	EXPECT_TRUE(target_is_whole("./target"));
 }
 
 TEST(exit_frees_sections)

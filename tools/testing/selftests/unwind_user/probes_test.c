@@ -2,7 +2,7 @@
 /* uprobes on compiled code, on any architecture. uprobes_test has x86-64's many kinds. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 static struct stack truth;
 

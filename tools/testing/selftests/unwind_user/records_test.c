@@ -2,7 +2,7 @@
 /* Samples, cookies and deferred records. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 TEST(record_follows_sample)
 {

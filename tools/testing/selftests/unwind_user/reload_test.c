@@ -5,7 +5,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(reload) {};
 

@@ -6,7 +6,7 @@
 #include "lib/leaves.h"
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 /* DWARF numbers */
 enum { R5 = 5, F2 = 17 };

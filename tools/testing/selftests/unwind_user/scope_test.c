@@ -2,7 +2,7 @@
 /* Whose stacks an event gets, and who may ask for them. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
 
@@ -87,7 +87,7 @@ TEST(other_tasks_records_stay_private)
 {
 	struct recorder *mine = recorder_open(marker_event(), THIS_THREAD);
 
-	EXPECT_TRUE(program_is_whole("./target"));
+	EXPECT_TRUE(target_is_whole("./target"));
 	recorder_read(mine);
 	EXPECT_EQ(0, mine->all.nr);
 }

@@ -2,7 +2,7 @@
 /* Signal frames. Each stack is sampled twice, the second time with its rules in the cache. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define NR_PASSES	2
 #define NR_NESTED	5

@@ -3,7 +3,7 @@
 #include "lib/module.h"
 #include "oracle/oracle.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 /* Without the SHA, ADX and BMI2 instructions, OpenSSL takes other routines. */
 #define OLDER_CPU	"OPENSSL_ia32cap=~0:~0x20080100"

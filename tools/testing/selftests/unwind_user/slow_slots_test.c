@@ -2,7 +2,7 @@
 /* One user's sleeping threads take most of the slots, and others still get whole stacks. */
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define NR_THREADS	8000
 #define STACK_SIZE	(16 << 10)

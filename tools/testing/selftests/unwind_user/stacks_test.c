@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define PAGE		4096UL
 #define MAX_STACK	"/proc/sys/kernel/perf_event_max_stack"

@@ -8,7 +8,7 @@
 #include "lib/selftest.h"
 #include "stuck_fs/stuck_fs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define USER		2001
 #define OTHER_USER	2002
@@ -21,7 +21,7 @@ static bool others_get_whole_stacks(uid_t owner)
 	const char *program = fresh_copy("./target", NULL);
 
 	REQUIRE(!chown(program, owner, -1));
-	return program_is_whole(program);
+	return target_is_whole(program);
 }
 
 static struct stuck_fs *mount_stuck(const struct image *image, bool direct)

@@ -5,7 +5,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define STOCK_TOOLS	"/sys/module/unwind_user/parameters/stock_tools"
 #define MARKER		"syscalls/sys_enter_getppid"

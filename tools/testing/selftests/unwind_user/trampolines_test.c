@@ -3,7 +3,7 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 /* The second time, the rules come from the cache. */
 #define NR_PASSES	2
@@ -124,7 +124,7 @@ FIXTURE_TEARDOWN(musl) {}
 
 TEST_F(musl, nested_handlers)
 {
-	EXPECT_TRUE(program_is_whole(variant->program));
+	EXPECT_TRUE(target_is_whole(variant->program));
 }
 
 TEST_HARNESS_MAIN

@@ -7,7 +7,7 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define MINE		"unwind_user_test"
 #define OTHER		"unwind_user_other"

@@ -8,7 +8,7 @@
 
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 /* A kernel may replace the breakpoint after the first hit, and rules come from the cache. */
 #define NR_PASSES	3

@@ -8,7 +8,7 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 static void read_clock(void)
 {

@@ -93,7 +93,8 @@ void module_replace_converter(const char *script)
 
 	unlink(path);
 	fd = creat(path, 0755);
-	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0 && !close(fd));
+	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0);
+	REQUIRE(!close(fd));
 	setting_change(MODULE_CONVERTER, path);
 }
 

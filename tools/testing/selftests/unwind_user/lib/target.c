@@ -101,7 +101,7 @@ const struct record *target_sample(struct target *target, const char *path,
 	return recorder_next(recorder);
 }
 
-bool program_is_whole(const char *path)
+bool target_is_whole(const char *path)
 {
 	struct target target;
 

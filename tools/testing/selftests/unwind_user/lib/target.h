@@ -32,6 +32,6 @@ const struct record *target_sample(struct target *target, const char *path,
 				   struct perf_event_attr attr);
 
 /* Runs the target at @path, and tells whether the stack of its marker_event() is whole. */
-bool program_is_whole(const char *path);
+bool target_is_whole(const char *path);
 
 #endif /* SELFTEST_TARGET_H */

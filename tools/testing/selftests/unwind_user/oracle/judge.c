@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +27,7 @@ static struct tally tally;
 static struct mismatch *make_mismatch(const struct record *seen, unsigned long ip,
 				      const struct link *stack)
 {
-	struct mismatch *mismatch = malloc(sizeof(*mismatch) + seen->frames.nr * sizeof(mismatch->seen[0]));
+	struct mismatch *mismatch = malloc(offsetof(struct mismatch, seen[seen->frames.nr]));
 	unsigned int i;
 
 	REQUIRE(mismatch);

@@ -58,7 +58,8 @@ static void nap(void)
 	usleep(300000);
 }
 
-static void (*volatile at_bottom)(void) = sample;
+/* Not static, so that the compiler cannot assume its value. */
+void (*at_bottom)(void) = sample;
 
 static own_frame void recurse(int depth)
 {

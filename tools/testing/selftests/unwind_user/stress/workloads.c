@@ -213,10 +213,7 @@ static unsigned long use_io_workers(void)
 			madvise((void *)((unsigned long)buffer / PAGE * PAGE + PAGE), 8 * PAGE,
 				MADV_DONTNEED);
 			io_uring_prep_read(request, fd, buffer, sizeof(buffer), 0);
-			/*
-			 * No async worker with SQPOLL: a poller that waits for one
-			 * cannot freeze.
-			 */
+			/* With SQPOLL, a poller that waits for a worker cannot freeze. */
 			request->flags |= polled ? 0 : IOSQE_ASYNC;
 			if (io_uring_submit(&ring) < 0 || io_uring_wait_cqe(&ring, &result))
 				break;

@@ -3,7 +3,7 @@
 #include "lib/selftest.h"
 #include "test_modules/unwind_user_client.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 struct outcome {
 	struct client_report report;
@@ -38,8 +38,7 @@ static struct outcome run(struct client_script script)
 
 #define RUN(...)	run((struct client_script){ __VA_ARGS__ })
 
-FIXTURE(context) {
-};
+FIXTURE(context) {};
 
 FIXTURE_VARIANT(context) {
 	enum client_context context;
@@ -51,13 +50,8 @@ FIXTURE_VARIANT_ADD(context, irq) { CONTEXT_IRQ };
 FIXTURE_VARIANT_ADD(context, nmi) { CONTEXT_NMI };
 #endif
 
-FIXTURE_SETUP(context)
-{
-}
-
-FIXTURE_TEARDOWN(context)
-{
-}
+FIXTURE_SETUP(context) {}
+FIXTURE_TEARDOWN(context) {}
 
 TEST_F(context, requests_share_one_delivery)
 {
@@ -126,7 +120,7 @@ TEST(delivery_precedes_sleep_and_is_repeated_on_request)
 	}
 }
 
-/* The next client, which takes the same place, must not inherit it either. */
+/* The next client gets the same slot, and must not inherit the request either. */
 TEST(unregister_cancels_a_pending_request)
 {
 	struct outcome got = RUN({ STEP_REQUEST, STEP_REGISTER_ANEW });
@@ -163,12 +157,12 @@ TEST(perf_hears_nothing_that_it_did_not_ask_for)
 
 TEST(client_pins_the_module)
 {
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 }
 
 static pid_t harness;
 
-/* The harness exits by itself, and so may a test's process. */
+/* This runs at exit of the harness and of each test's process; only the harness unloads. */
 static void unload_client(void)
 {
 	if (getpid() == harness)

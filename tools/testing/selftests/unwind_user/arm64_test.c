@@ -6,7 +6,7 @@
 #include "lib/leaves.h"
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define TAG		(0x5aUL << 56)
 #define STACK_SIZE	(256 << 10)
@@ -35,8 +35,7 @@ DECLARE_LEAF(signed_in_x30);
 DECLARE_LEAF(saved_without_fp);
 DECLARE_LEAF(without_cfi);
 
-FIXTURE(leaf) {
-};
+FIXTURE(leaf) {};
 
 FIXTURE_VARIANT(leaf) {
 	leaf_fn *code;
@@ -49,13 +48,8 @@ FIXTURE_VARIANT_ADD(leaf, signed_in_x30) { signed_in_x30, signed_in_x30_after_sy
 FIXTURE_VARIANT_ADD(leaf, saved_without_fp) { saved_without_fp, saved_without_fp_after_syscall };
 FIXTURE_VARIANT_ADD(leaf, without_cfi) { without_cfi, without_cfi_after_syscall };
 
-FIXTURE_SETUP(leaf)
-{
-}
-
-FIXTURE_TEARDOWN(leaf)
-{
-}
+FIXTURE_SETUP(leaf) {}
+FIXTURE_TEARDOWN(leaf) {}
 
 TEST_F(leaf, is_walked_also_under_a_signal)
 {
@@ -147,7 +141,7 @@ TEST(section_behind_a_tagged_pointer)
 	EXPECT_TRUE(is_walked_whole(recorder_open(marker_event(), THIS_THREAD), jit.hop));
 }
 
-/* Its epilogue is too far off to say where SP was, so its caller's record has to. */
+/* The epilogue is too far off to tell SP, so that must come from the caller's frame record. */
 extern const char long_hop[], end_of_long_hop[];
 asm(".pushsection .rodata\n"
 ".globl long_hop, end_of_long_hop\n"
@@ -225,25 +219,19 @@ TEST(cycles_of_the_pmu)
 }
 
 #ifdef HAVE_NEW_BINUTILS
-FIXTURE(gas) {
-	struct subject subject;
-};
+FIXTURE(gas) {};
 
 FIXTURE_SETUP(gas)
 {
 	setting_change(MODULE_CONVERTER, "");
 }
 
-FIXTURE_TEARDOWN_PARENT(gas)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(gas)
 
 /* It is built without frame pointers, so its rows save x30 alone. */
 TEST_F(gas, own_section_needs_no_converter)
 {
-	EXPECT_TRUE(is_whole(subject_sample(&self->subject, "./subject_sframe_2.45-arm64",
-					    marker_event()), &self->subject.truth));
+	EXPECT_TRUE(target_is_whole("./target_sframe_2.45-arm64"));
 }
 #endif
 

@@ -2,7 +2,7 @@
 /* Requests from awkward places. A livelock shows as a time-out or an overflowing ring. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define PADDING		(32 << 10)
 
@@ -158,9 +158,7 @@ FIXTURE_SETUP(probe)
 	recorder_add(self->recorder, variant->event(variant->name));
 }
 
-FIXTURE_TEARDOWN(probe)
-{
-}
+FIXTURE_TEARDOWN(probe) {}
 
 TEST_F(probe, does_not_livelock)
 {

@@ -11,9 +11,8 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
-#define MODULE		"unwind_user"
 #define JOBS		60
 #define LONGEST_FUNCTION	4096
 #define TRIGGER		"events/syscalls/sys_enter_getppid/trigger"
@@ -66,7 +65,7 @@ TEST_F_TIMEOUT(each, of_loading, 2000)
 	EXPECT_LT(10, refusals);
 }
 
-/* The second is the first change after a fork, and so copies the set. */
+/* The second section is the first change after a fork, and so copies the set of sections. */
 static void add_two_sections(const struct jit *jit, unsigned int nth)
 {
 	int first, second;
@@ -173,7 +172,7 @@ TEST_F(each, of_the_converters_reads_and_writes)
 	/* Like any task's, the converter's exec also makes a map. */
 	faults_confine_to_code(MIN(input, output), MAX(input, output) + LONGEST_FUNCTION);
 
-	/* The converter cannot be asked whether one has failed, and some do no harm. */
+	/* Some failures are harmless and do not show, so stop after eight successes in a row. */
 	while (spared < 8) {
 		hop_fn *hop = map_new_file(&self->image, ++self->nth);
 		char *script;
@@ -195,8 +194,7 @@ TEST_F(each, of_the_first_trigger)
 	bool failed;
 
 	faults_confine(FAULTS_OWN_DEPTH);
-	module_unload(MODULE);
-	module_load(MODULE);
+	module_reload();
 	do {
 		int error;
 
@@ -208,8 +206,7 @@ TEST_F(each, of_the_first_trigger)
 			ASSERT_EQ(0, trace_write(NULL, TRIGGER, "userstacktrace"));
 		getppid();
 		ASSERT_EQ(0, trace_write(NULL, TRIGGER, "!userstacktrace"));
-		module_unload(MODULE);
-		module_load(MODULE);
+		module_reload();
 	} while (failed);
 	EXPECT_SOME_FAILED(3);
 }

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define STACK_WORDS	8192
 /* From the system call of sample_here() up to and including the fiber's function. */
@@ -12,7 +12,7 @@ LOADS_OWN_TABLES_FIRST
 
 static struct stack truth;
 
-/* Any word of it would pass for a frame. It lies within the thread's own stack. */
+/* Each word of the stack looks like a return address, and it lies within the thread's stack. */
 FIXTURE(fiber) {
 	struct recorder *recorder;
 	unsigned long stack[STACK_WORDS];
@@ -33,9 +33,7 @@ FIXTURE_SETUP(fiber)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(fiber)
-{
-}
+FIXTURE_TEARDOWN(fiber) {}
 
 static own_frame void fiber_function(void)
 {

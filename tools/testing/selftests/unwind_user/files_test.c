@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A table belongs to the bytes of a file, whatever its path is or becomes. The two
- * builds of the subject, and of the library, differ only in their rules.
+ * builds of the target, and of the library, differ only in their rules.
  */
 #include <dlfcn.h>
 #include <ftw.h>
@@ -13,10 +13,10 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
-#define SMALL_PROGRAM	"subject"
-#define LARGE_PROGRAM	"subject_large"
+#define SMALL_PROGRAM	"target"
+#define LARGE_PROGRAM	"target_large"
 #define SMALL_LIBRARY	"libhop.so"
 #define LARGE_LIBRARY	"libhop_large.so"
 
@@ -85,20 +85,10 @@ FIXTURE_TEARDOWN_PARENT(files)
 	EXPECT_EQ(0, nftw(self->top, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 }
 
-static bool program_is_whole(const char *path)
-{
-	struct subject subject;
-
-	return is_whole(subject_sample(&subject, path, marker_event()), &subject.truth);
-}
-
 static bool hop_is_whole(struct recorder *recorder, void *library)
 {
-	struct stack truth;
-
 	REQUIRE(library);
-	sample_through(dlsym(library, "hop"), &truth);
-	return is_whole(recorder_next(recorder), &truth);
+	return walks_through(recorder, dlsym(library, "hop"));
 }
 
 static bool library_is_whole(struct recorder *recorder)
@@ -116,10 +106,10 @@ TEST_F(files, container_with_a_root_of_its_own)
 	REQUIRE(!chdir("../merged") && !syscall(SYS_pivot_root, ".", "old"));
 	REQUIRE(!symlink("old/proc", "/proc") && !symlink("old/sys", "/sys"));
 
-	/* Outside, this path is the converter itself. */
+	/* Outside the container, this is the path of the converter. */
 	REQUIRE(!mkdir("/usr", 0755) && !mkdir("/usr/sbin", 0755));
 	REQUIRE(!rename("/program", "/usr/sbin/unwindctl"));
-	EXPECT_TRUE(program_is_whole("/usr/sbin/unwindctl"));
+	EXPECT_TRUE(target_is_whole("/usr/sbin/unwindctl"));
 }
 
 TEST_F(files, deleted_program)
@@ -129,18 +119,18 @@ TEST_F(files, deleted_program)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", open("program", O_RDONLY));
 	REQUIRE(!unlink("program"));
 	install(self->originals, LARGE_PROGRAM, "program");
-	EXPECT_TRUE(program_is_whole(path));
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole(path));
+	EXPECT_TRUE(target_is_whole("./program"));
 }
 
 TEST_F(files, program_rewritten_in_place)
 {
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole("./program"));
 	install(self->originals, LARGE_PROGRAM, "program");
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole("./program"));
 	/* Under overlayfs the first write made another inode. This one does not. */
 	install(self->originals, SMALL_PROGRAM, "program");
-	EXPECT_TRUE(program_is_whole("./program"));
+	EXPECT_TRUE(target_is_whole("./program"));
 }
 
 TEST_F(files, library_replaced_while_it_is_loaded)
@@ -149,7 +139,7 @@ TEST_F(files, library_replaced_while_it_is_loaded)
 
 	install(self->originals, LARGE_LIBRARY, "next");
 	REQUIRE(!rename("next", "library"));
-	/* By another spelling, or the loader would hand out the old one. */
+	/* The path is spelt differently so that the loader does not return the old library. */
 	new = dlopen(".//library", RTLD_NOW);
 	ASSERT_NE(old, new);
 	EXPECT_TRUE(hop_is_whole(self->recorder, new));
@@ -200,7 +190,7 @@ TEST_F(files, new_link_costs_no_conversion)
 {
 	long conversions;
 
-	/* Or under overlayfs the link would copy the file. */
+	/* Copy the file up first. Under overlayfs the link would do so, and change the inode. */
 	install(self->originals, SMALL_LIBRARY, "library");
 	ASSERT_TRUE(library_is_whole(self->recorder));
 	conversions = module_stat("conversions");
@@ -216,7 +206,7 @@ TEST(memfd_program)
 
 	write_original(AT_FDCWD, SMALL_PROGRAM, fd);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	EXPECT_TRUE(program_is_whole(path));
+	EXPECT_TRUE(target_is_whole(path));
 }
 
 TEST_HARNESS_MAIN

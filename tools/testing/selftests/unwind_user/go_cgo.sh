@@ -2,11 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Go with cgo. Go keeps frame pointers and has no CFI; its C has CFI and no frame pointers.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
 
 wait_for_tables
@@ -21,7 +18,7 @@ ends_at_root() {
 	awk '$1 == "end.root" { print $2 }' /proc/unwind_user/stats
 }
 
-# Or a walk that only happened to stop at runtime.goexit would pass.
+# The module's counter tells a root from a walk that merely stopped at runtime.goexit.
 module_finds_each_root() {
 	local before
 
@@ -40,7 +37,7 @@ seen() {
 		sed -E "s/^;//; s/\.abi0//g; s/$GLUE//g"
 }
 
-# By runtime.Callers().
+# Prints the stack that runtime.Callers() reported for a case.
 go_callers() {
 	sed -En "s/$GLUE//g; s/^$1;//p" "$scratch/output"
 }

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define STARTED	"/tmp/converter-started"
 
@@ -13,8 +13,7 @@ static bool is_said_to_be_broken(void)
 	return strncmp(read_text("/proc/unwind_user/converter"), "ok\t", strlen("ok\t"));
 }
 
-FIXTURE(converter) {
-};
+FIXTURE(converter) {};
 
 FIXTURE_VARIANT(converter) {
 	const char *script;
@@ -63,35 +62,31 @@ FIXTURE_SETUP(converter)
 		setting_change(MODULE_TIMEOUT_MS, "1000");
 }
 
-FIXTURE_TEARDOWN_PARENT(converter)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(converter)
 
 TEST_F(converter, and_the_workload_goes_on)
 {
-	const char *program = fresh_copy("./subject", NULL);
+	const char *program = fresh_copy("./target", NULL);
 	long faults = module_stat(variant->counter);
 	const struct record *sample;
-	struct subject subject;
+	struct target target;
 
-	sample = subject_sample(&subject, program, marker_event());
-	EXPECT_TRUE(stack_is_not_wrong(sample->user, &subject.truth));
+	sample = target_sample(&target, program, marker_event());
+	EXPECT_TRUE(stack_is_not_wrong(sample->user, &target.truth));
 	EXPECT_EQ(UNWIND_USER_NO_TABLE, sample->end);
 	EXPECT_EQ(faults + 1, module_stat(variant->counter));
 	EXPECT_TRUE(module_status_says(variant->cause));
 	if (strstr(variant->counter, "converter_"))
 		EXPECT_TRUE(is_said_to_be_broken());
-	/* Its descriptors pin the module, so it has gone. */
+	/* The converter's descriptors pin the module, so this shows that it has exited. */
 	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 
 	settings_restore();
-	EXPECT_TRUE(is_whole(subject_sample(&subject, program, marker_event()), &subject.truth));
+	EXPECT_TRUE(target_is_whole(program));
 	EXPECT_FALSE(is_said_to_be_broken());
 }
 
-FIXTURE(stand_in) {
-};
+FIXTURE(stand_in) {};
 
 FIXTURE_SETUP(stand_in)
 {
@@ -99,28 +94,17 @@ FIXTURE_SETUP(stand_in)
 	ASSERT_EQ(0, system("dmesg --clear"));
 }
 
-FIXTURE_TEARDOWN_PARENT(stand_in)
-{
-	settings_restore();
-}
-
-static bool new_program_is_whole(void)
-{
-	struct subject subject;
-
-	return is_whole(subject_sample(&subject, fresh_copy("./subject", NULL), marker_event()),
-			&subject.truth);
-}
+TEARDOWN_RESTORES_SETTINGS(stand_in)
 
 static void sample_new_program(void)
 {
-	subject_sample(&(struct subject){}, fresh_copy("./subject", NULL), marker_event());
+	target_sample(&(struct target){}, fresh_copy("./target", NULL), marker_event());
 }
 
 TEST_F(stand_in, may_warn_and_still_succeed)
 {
 	module_replace_converter("echo 'ld.so: a warning' >&2; exec unwindctl \"$@\"");
-	EXPECT_TRUE(new_program_is_whole());
+	EXPECT_TRUE(target_is_whole(fresh_copy("./target", NULL)));
 }
 
 TEST_F(stand_in, that_always_fails_is_logged_once)
@@ -144,9 +128,10 @@ TEST_F(stand_in, that_fails_on_some_files_is_not_broken)
 
 TEST_F(stand_in, is_found_where_only_root_may_look)
 {
-	ASSERT_EQ(0, system("install -d -m 700 /tmp/private && cp /usr/sbin/unwindctl /tmp/private"));
+	ASSERT_EQ(0, system("install -d -m 700 /tmp/private"));
+	ASSERT_EQ(0, system("cp /usr/sbin/unwindctl /tmp/private"));
 	setting_change(MODULE_CONVERTER, "/tmp/private/unwindctl");
-	EXPECT_TRUE(new_program_is_whole());
+	EXPECT_TRUE(target_is_whole(fresh_copy("./target", NULL)));
 }
 
 TEST(converter_cannot_be_root)
@@ -154,13 +139,13 @@ TEST(converter_cannot_be_root)
 	EXPECT_EQ(EINVAL, write_text("0", "/sys/module/unwind_user/parameters/converter_uid"));
 }
 
-FIXTURE(hung_converter) {
-};
+FIXTURE(hung_converter) {};
 
 FIXTURE_SETUP(hung_converter)
 {
 	unlink(STARTED);
-	module_replace_converter("[ -e " STARTED " ] && exit; echo $$ >" STARTED "; exec sleep 3600");
+	module_replace_converter("[ -e " STARTED " ] && exit; echo $$ >" STARTED "\n"
+				 "exec sleep 3600");
 }
 
 FIXTURE_TEARDOWN_PARENT(hung_converter)
@@ -190,7 +175,7 @@ TEST_F(hung_converter, has_no_privilege_from_the_start)
 {
 	static const char *const lines[] = {
 		"Uid:\t65530\t65530\t65530\t65530\n", "Gid:\t4294967294\t65530\t65530\t65530\n",
-		"Groups:\t \n", "CapInh:\t0000000000000000\n", "CapPrm:\t0000000000000000\n",
+		"Groups:\t\040\n", "CapInh:\t0000000000000000\n", "CapPrm:\t0000000000000000\n",
 		"CapBnd:\t0000000000000000\n", "CapAmb:\t0000000000000000\n",
 	};
 	pid_t converter, peer;

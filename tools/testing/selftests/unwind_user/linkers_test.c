@@ -6,10 +6,10 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 FIXTURE(program) {
-	struct subject subject;
+	struct target target;
 };
 
 FIXTURE_VARIANT(program) {
@@ -35,22 +35,17 @@ PROGRAM(mold, no_pie, "no-pie");
 PROGRAM(mold, static, "static");
 PROGRAM(mold, static_pie, "static-pie");
 
-FIXTURE_SETUP(program)
-{
-}
-
-FIXTURE_TEARDOWN(program)
-{
-}
+FIXTURE_SETUP(program) {}
+FIXTURE_TEARDOWN(program) {}
 
 TEST_F(program, is_whole)
 {
 	/* From the system call to qsort(), and from main() to the entry point. */
 	const unsigned int fewest_frames = 4 + 3;
 
-	EXPECT_TRUE(is_whole(subject_sample(&self->subject, variant->path, marker_event()),
-			     &self->subject.truth));
-	EXPECT_LE(fewest_frames, self->subject.truth.nr);
+	EXPECT_TRUE(is_whole(target_sample(&self->target, variant->path, marker_event()),
+			     &self->target.truth));
+	EXPECT_LE(fewest_frames, self->target.truth.nr);
 }
 
 /* The code of programs/part.S */
@@ -63,8 +58,7 @@ TEST_F(program, is_whole)
 #define OBJECT_STEPS	(3 * 4 + 1)
 #define STEPS_TO_STUB	2
 
-FIXTURE(sframe) {
-};
+FIXTURE(sframe) {};
 
 /* Only GNU ld gives its PLT any CFI, which glibc's unwinder needs to be the judge. */
 FIXTURE_VARIANT(sframe) {
@@ -121,14 +115,9 @@ LIBRARY(44, collected, "collected", ALL, 0);
 NEW_LIBRARY(46, collected, "collected", ALL, OBJECTS);
 NEW_LIBRARY(46, discarded, "discarded", ALL, 0);
 
-FIXTURE_SETUP(sframe)
-{
-}
+FIXTURE_SETUP(sframe) {}
 
-FIXTURE_TEARDOWN_PARENT(sframe)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(sframe)
 
 static unsigned int steps_through(void *library, const char *name)
 {

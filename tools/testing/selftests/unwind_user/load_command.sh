@@ -2,13 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Which files unwindctl load covers, and its messages.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
 # run_kselftest.sh has stdbuf add a library to each process.
@@ -52,7 +48,7 @@ mapped_by() {
 	done
 }
 
-# By a link, from which $ORIGIN is not counted, and by the name of a command.
+# The program is named as a command in PATH, and by a link that must not change $ORIGIN.
 file_covers_what_its_process_maps() {
 	local calls
 
@@ -104,7 +100,7 @@ says_why_there_is_no_table() {
 	converter=$(<$parameter)
 	# shellcheck disable=SC2064 # The parameter's name is local.
 	trap "echo \"\$converter\" >$parameter" EXIT
-	cp subject "$scratch/unconverted"
+	cp target "$scratch/unconverted"
 	echo /nowhere >$parameter
 	unwindctl load "$scratch/unconverted" 2>"$scratch/log" >/dev/null || status=$?
 	grep 'unconverted: no table: .*converter' "$scratch/log"

@@ -5,7 +5,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define PAGE		4096UL
 #define HUGE_PAGE	(2UL << 20)
@@ -43,10 +43,7 @@ FIXTURE_SETUP(mappings)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN_PARENT(mappings)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(mappings)
 
 static hop_fn *load_hop(const char *path, struct recorder *recorder, bool warm)
 {
@@ -213,7 +210,9 @@ static own_frame void sample_while_unlocked(void *argument)
 TEST(generated_code_is_made_writable_under_its_frames)
 {
 	struct unlocking test = { recorder_open(marker_event(), THIS_THREAD) };
+	struct stack callers;
 
+	stack_of_callers(&callers);
 	stay_on_this_cpu();
 	for (test.how = ONLY_UNLOCK; test.how <= MAP_DATA_OVER_IT; test.how++) {
 		hop_fn *hop = jit_with_frame_pointer();
@@ -221,13 +220,14 @@ TEST(generated_code_is_made_writable_under_its_frames)
 		test.page = round_down(hop, PAGE);
 		hop(sample_while_unlocked, &test);
 		ASSERT_EQ(UNWIND_USER_ROOT, test.locked->end);
+		ASSERT_TRUE(stack_ends_with(test.locked->user, &callers));
 		EXPECT_TRUE(test.how == MAP_DATA_OVER_IT ?
 			    stack_is_cut(test.unlocked->user, test.locked->user, 3) :
 			    is_whole(test.unlocked, test.locked->user));
 	}
 }
 
-/* The module then stops following mappings, and must not trust what it knew. */
+/* With no events the module stops following mappings, and must not trust its old map. */
 TEST(library_is_swapped_while_nobody_records)
 {
 	struct perf_event_attr attr = marker_event();

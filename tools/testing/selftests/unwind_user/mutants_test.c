@@ -7,7 +7,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define NR_SECTIONS	3000
 #define NR_FILES	60
@@ -26,9 +26,7 @@ FIXTURE_SETUP(mutant)
 	recorder_enable(self->at_once, false);
 }
 
-FIXTURE_TEARDOWN(mutant)
-{
-}
+FIXTURE_TEARDOWN(mutant) {}
 
 static void mutate_byte(__u8 *byte)
 {

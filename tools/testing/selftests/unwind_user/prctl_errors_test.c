@@ -2,7 +2,7 @@
 /* Each bad argument has its errno and its counter, and changes nothing. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define EXPECT_REFUSED(error, fault, call) do {			\
 	const char *counter = "fault." fault;			\
@@ -20,7 +20,7 @@ LOADS_OWN_TABLES_FIRST
 #define ATTRIBUTES	(FDE + SFRAME_V3_FDE_SIZE)
 #define FIRST_ROW	(ATTRIBUTES + SFRAME_V3_ATTR_SIZE)
 
-/* Of a field of four */
+/* The offset of the least significant byte in a field of four bytes. */
 #define LOW_BYTE	(IS_BIG_ENDIAN ? 3 : 0)
 
 FIXTURE(refused) {
@@ -32,7 +32,7 @@ FIXTURE_SETUP(refused)
 	self->jit = jit_frameless(SFRAME_V3);
 }
 
-/* The sound section goes in, so nothing was left behind and nothing else was wrong with it. */
+/* Adding the valid section shows that the test left nothing behind, and broke only one thing. */
 FIXTURE_TEARDOWN(refused)
 {
 	sframe_write(self->jit.sframe, SFRAME_V3, &self->jit.function, 1);
@@ -218,16 +218,10 @@ TEST_F(refused, taken_or_unknown_ranges)
 	EXPECT_REFUSED(ENOENT, "not_found", section_query(start, &found));
 }
 
-FIXTURE(quota) {
-};
+FIXTURE(quota) {};
 
-FIXTURE_SETUP(quota)
-{
-}
-
-FIXTURE_TEARDOWN(quota)
-{
-}
+FIXTURE_SETUP(quota) {}
+FIXTURE_TEARDOWN(quota) {}
 
 /* It takes minutes on the debug kernel, and only a fixture's test has a time-out of its own. */
 TEST_F_TIMEOUT(quota, holds_until_a_section_is_removed, 1800)

@@ -2,7 +2,7 @@
 /* Signal frames. Each stack is sampled twice, the second time with its rules in the cache. */
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 #define NR_PASSES	2
 #define NR_NESTED	5
@@ -119,9 +119,7 @@ FIXTURE_SETUP(sigaltstack)
 	self->thread_stack = map_anonymous(3 * FAR, PROT_READ | PROT_WRITE, MAP_PRIVATE) + FAR;
 }
 
-FIXTURE_TEARDOWN(sigaltstack)
-{
-}
+FIXTURE_TEARDOWN(sigaltstack) {}
 
 static bool is_whole_from(void *alternate)
 {

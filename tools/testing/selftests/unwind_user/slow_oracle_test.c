@@ -3,7 +3,7 @@
 #include "lib/module.h"
 #include "oracle/oracle.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 /* Without the SHA, ADX and BMI2 instructions, OpenSSL takes other routines. */
 #define OLDER_CPU	"OPENSSL_ia32cap=~0:~0x20080100"
@@ -23,7 +23,7 @@ static struct excuse musl[] = {
 	{ "libc.so", "?", CUT, 15 },
 #endif
 #ifndef __x86_64__
-	/* It only jumps, and so gives nothing away. */
+	/* It only jumps, so no rule can be inferred from its code. */
 	{ "oracle_musl_static", "wrapper_cmp", CUT, 26 },
 #endif
 	{}

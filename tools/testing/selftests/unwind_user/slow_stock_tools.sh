@@ -2,13 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # perf top and perf trace, as Debian ships them.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stack_lists.sh
 . ./stack_lists.sh
-# shellcheck source=tools/testing/selftests/unwind_user/lib/stock.sh
 . ./stock.sh
 
 wait_for_tables
@@ -34,7 +30,7 @@ perf_top() {
 	./calls "${steps[@]}" &
 	spinner=$!
 	trap 'kill $spinner' EXIT
-	# Or it would be the shell's child that is prepared.
+	# Wait for the exec, or the tables of the forked shell would be loaded.
 	eventually grep -q 'r-xp.*libhop' "/proc/$spinner/maps"
 	unwindctl load --pid "$spinner" >/dev/null
 

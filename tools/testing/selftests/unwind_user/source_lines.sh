@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # What the patched perf makes of the frames: lines, depth, and its warning.
-# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/selftests/unwind_user/lib/selftest.sh
 . ./selftest.sh
 
 wait_for_tables
@@ -32,7 +30,7 @@ shows_lines() {
 	[[ $seen == "${expected[*]}" ]]
 }
 
-# Or the case with that function would prove nothing.
+# The case with ends_with_call() proves something only if another function follows its call.
 next_function_follows_the_call() {
 	objdump --disassemble --no-show-raw-insn lines | grep -A 2 'call .*<gives_up>' |
 		tail -n 1 | grep '>:$'

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define PAGE		4096UL
 #define MAX_STACK	"/proc/sys/kernel/perf_event_max_stack"
@@ -35,7 +35,7 @@ FIXED_FRAMES(frames_of_two_pages, 2 * PAGE)
 FIXED_FRAMES(frames_of_300_kib, 300 << 10)
 FIXED_FRAMES(frames_of_20_mib, 20 << 20)
 
-/* Each of these looks like a change of stacks, and there are more than a walk may make. */
+/* Each frame is large enough to look like a change of stacks, of which a walk allows fewer. */
 static own_frame void variable_frames(unsigned int nr, void (*callback)(void))
 {
 	keep(alloca((200 << 10) + nr));
@@ -74,9 +74,7 @@ FIXTURE_SETUP(large)
 	pthread_attr_setstacksize(&self->attr, 64 << 20);
 }
 
-FIXTURE_TEARDOWN(large)
-{
-}
+FIXTURE_TEARDOWN(large) {}
 
 static void *sample_large_frames(void *argument)
 {
@@ -115,10 +113,7 @@ FIXTURE_SETUP(raised_limit)
 	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN_PARENT(raised_limit)
-{
-	settings_restore();
-}
+TEARDOWN_RESTORES_SETTINGS(raised_limit)
 
 TEST_F(raised_limit, admits_a_thousand_frames_and_no_more)
 {

@@ -7,7 +7,7 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
 #define MINE		"unwind_user_test"
 #define OTHER		"unwind_user_other"
@@ -27,7 +27,7 @@ FIXTURE_SETUP(trigger)
 	REQUIRE(!mkdir(TRACEFS "/instances/" OTHER, 0700));
 }
 
-/* This takes the triggers with it. */
+/* Removing an instance removes its triggers. */
 FIXTURE_TEARDOWN_PARENT(trigger)
 {
 	EXPECT_EQ(0, rmdir(TRACEFS "/instances/" MINE));
@@ -134,18 +134,10 @@ TEST_F(trigger, on_a_uprobe)
 	EXPECT_TRUE(has_one_stack(MINE, 1, &self->truth));
 }
 
-static own_frame void recurse(unsigned int depth, struct stack *truth)
-{
-	if (depth)
-		recurse(depth - 1, truth);
-	else
-		sample_here(truth);
-}
-
 TEST_F(trigger, logs_the_full_depth)
 {
 	SET(GETPPID, "userstacktrace");
-	recurse(1000, &self->truth);
+	sample_at_depth(&self->truth, 1000);
 	EXPECT_TRUE(has_one_stack(MINE, 1, &self->truth));
 }
 
@@ -156,7 +148,7 @@ TEST_F(trigger, gives_the_top_instance_its_full_buffer)
 	ASSERT_EQ(0, trace_write(NULL, GETPPID, "!userstacktrace"));
 }
 
-/* Or the probe could be deleted from under the trigger. */
+/* If the second attempt succeeded, the probe could be deleted while the trigger uses it. */
 TEST_F(trigger, is_refused_twice_on_a_probe_that_cannot_be_enabled)
 {
 	ASSERT_EQ(0, trace_write(NULL, "dynamic_events",
@@ -212,19 +204,19 @@ TEST_F(trigger, sleeping_call_has_one_stack_under_a_pid_filter)
 TEST_F(trigger, task_that_never_wakes_has_its_stack_from_no_tables)
 {
 	const struct traced *traced;
-	struct subject subject;
+	struct target target;
 
-	subject_fork(&subject, fresh_copy("./subject", NULL), NULL);
-	ASSERT_TRUE(EVENTUALLY(is_asleep(subject.pid)));
+	target_fork(&target, fresh_copy("./target", NULL), NULL);
+	ASSERT_TRUE(EVENTUALLY(is_asleep(target.pid)));
 	SET("events/syscalls/sys_enter_read/trigger", "userstacktrace if common_pid == %d",
-	    subject.pid);
-	subject_advance(&subject);
-	ASSERT_TRUE(EVENTUALLY((traced = trace_stacks(MINE, subject.pid))->nr_stacks));
-	EXPECT_EQ(subject.pid, traced->stacks[0].pid);
+	    target.pid);
+	target_advance(&target);
+	ASSERT_TRUE(EVENTUALLY((traced = trace_stacks(MINE, target.pid))->nr_stacks));
+	EXPECT_EQ(target.pid, traced->stacks[0].pid);
 	EXPECT_EQ(traced->cookies[0], traced->stacks[0].cookie);
-	EXPECT_TRUE(stack_equals(&traced->stacks[0].frames, &subject.truth));
+	EXPECT_TRUE(stack_equals(&traced->stacks[0].frames, &target.truth));
 
-	subject_finish(&subject);
+	target_finish(&target);
 	EXPECT_EQ(1, trace_stacks(MINE, getpid())->nr_stacks);
 }
 
@@ -271,15 +263,15 @@ TEST_F(trigger, keeps_the_module_only_while_it_is_set)
 	SET(GETPPID, "userstacktrace");
 	sample_here(&self->truth);
 	SET(GETPPID, "!userstacktrace");
-	EXPECT_EQ(EWOULDBLOCK, module_try_unload("unwind_user"));
+	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 
 	ASSERT_EQ(0, rmdir(TRACEFS "/instances/" OTHER));
-	module_unload("unwind_user");
+	module_unload(MODULE);
 	EXPECT_EQ(NULL, strstr(trace_text(MINE, GETPPID), "userstacktrace"));
 	EXPECT_EQ(EINVAL, trace_write(MINE, GETPPID, "userstacktrace"));
-	/* Nothing could print its events now. */
+	/* Unloading has cleared the buffer, because nothing could print the module's events. */
 	EXPECT_NE(NULL, strstr(trace_text(MINE, "trace"), "entries-written: 0/0"));
-	module_load("unwind_user");
+	module_load(MODULE);
 }
 
 #define OPTION_FRAMES	8
@@ -297,8 +289,8 @@ TEST_F(trigger, option_gets_right_frames)
 	NEEDS_KERNEL_OPTION("USER_STACKTRACE_SUPPORT", find_kernel_symbol("stack_trace_save_user"));
 	SET("options/userstacktrace", "1");
 	SET("events/syscalls/sys_enter_getppid/enable", "1");
-	recurse(OPTION_FRAMES, &self->truth);
-	recurse(OPTION_FRAMES, &self->truth);
+	sample_at_depth(&self->truth, OPTION_FRAMES);
+	sample_at_depth(&self->truth, OPTION_FRAMES);
 	EXPECT_TRUE(stack_is_cut(last_stack(), &self->truth, OPTION_FRAMES));
 
 	/* The module would otherwise forget the mappings between rare events. */
@@ -306,7 +298,7 @@ TEST_F(trigger, option_gets_right_frames)
 	EXPECT_EQ(1, module_stat("watching"));
 
 	setting_change("/sys/module/unwind_user/parameters/stock_tools", "N");
-	recurse(OPTION_FRAMES, &self->truth);
+	sample_at_depth(&self->truth, OPTION_FRAMES);
 	EXPECT_NE(self->truth.ips[1], last_stack()->ips[1]);
 }
 

@@ -8,7 +8,7 @@
 
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 /* A kernel may replace the breakpoint after the first hit, and rules come from the cache. */
 #define NR_PASSES	3
@@ -115,9 +115,7 @@ FIXTURE_SETUP(probed)
 	warm_up();
 }
 
-FIXTURE_TEARDOWN(probed)
-{
-}
+FIXTURE_TEARDOWN(probed) {}
 
 TEST_F(probed, entry_body_and_return)
 {
@@ -262,9 +260,7 @@ FIXTURE_SETUP(timer)
 	self->recorder = recorder_open(attr, THIS_THREAD);
 }
 
-FIXTURE_TEARDOWN(timer)
-{
-}
+FIXTURE_TEARDOWN(timer) {}
 
 static own_frame void call_until_sampled(struct recorder *recorder, hop_fn *hop,
 					 struct stack *callers, size_t bytes)

@@ -8,7 +8,7 @@
 #include "lib/each_step.h"
 #include "lib/selftest.h"
 
-LOADS_OWN_TABLES_FIRST
+LOADS_OWN_TABLES_FIRST;
 
 static void read_clock(void)
 {
@@ -52,13 +52,11 @@ FIXTURE_VARIANT_ADD(vdso, getcpu) { read_cpu };
 FIXTURE_SETUP(vdso)
 {
 	self->range = object_at((void *)getauxval(AT_SYSINFO_EHDR));
-	/* Or the steps would go through lazy binding first. */
+	/* Call it once, so that lazy binding is done before the stepping. */
 	variant->call();
 }
 
-FIXTURE_TEARDOWN(vdso)
-{
-}
+FIXTURE_TEARDOWN(vdso) {}
 
 TEST_F(vdso, each_instruction)
 {

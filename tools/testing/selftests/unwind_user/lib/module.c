@@ -93,7 +93,8 @@ void module_replace_converter(const char *script)
 
 	unlink(path);
 	fd = creat(path, 0755);
-	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0 && !close(fd));
+	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0);
+	REQUIRE(!close(fd));
 	setting_change(MODULE_CONVERTER, path);
 }
 
@@ -130,4 +131,10 @@ int module_try_unload(const char *name)
 void module_unload(const char *name)
 {
 	REQUIRE(EVENTUALLY(!module_try_unload(name)));
+}
+
+void module_reload(void)
+{
+	module_unload(MODULE);
+	module_load(MODULE);
 }

@@ -15,7 +15,7 @@
 #include "images.h"
 #include "jit.h"
 #include "module.h"
-#include "subject.h"
+#include "target.h"
 #include "system.h"
 
 /* This is only to catch a hang: an emulated KASAN kernel on a busy host is very slow. */
@@ -27,6 +27,9 @@
 	if (!HAS_NMI_BREAKPOINTS && !(is_there))				\
 		SKIP(return, "this kernel is built without " option);		\
 } while (0)
+
+#define TEARDOWN_RESTORES_SETTINGS(fixture) \
+	FIXTURE_TEARDOWN_PARENT(fixture) { settings_restore(); }
 
 static inline bool walks_through(struct recorder *recorder, hop_fn *hop)
 {

@@ -34,7 +34,7 @@ clean_up() {
 }
 trap clean_up EXIT
 
-# Or each run of perf spends seconds of an emulated guest's time on kallsyms.
+# Hide kallsyms, which each run of perf would spend seconds reading in an emulated guest.
 sysctl -q kernel.kptr_restrict=2
 
 # How many times less often a timer may fire. With lockdep, a sample takes milliseconds.
@@ -52,7 +52,26 @@ unload_module() {
 	local tries=300
 
 	while [[ -d /sys/module/unwind_user ]] && ! rmmod unwind_user 2>/dev/null; do
-		((--tries))
+		((--tries)) || return
+		sleep 0.1
+	done
+}
+
+# Usage: reload_module [PARAMETER=VALUE...]
+# The module then has no tables.
+# shellcheck disable=SC2120 # The parameters are optional.
+reload_module() {
+	unload_module
+	modprobe unwind_user "$@"
+}
+
+# Usage: eventually COMMAND...
+# It times out so that a failure is reported with its command.
+eventually() {
+	local tries=1200
+
+	until "$@"; do
+		((--tries)) || return
 		sleep 0.1
 	done
 }

@@ -8,24 +8,8 @@ CALLERS='inner outer main _start'
 PARENT=syscalls:sys_enter_getppid
 GROUP=syscalls:sys_enter_getpgid
 
-forget_tables() {
-	unload_module
-	modprobe unwind_user
-}
-
 record() {
 	perf_record --call-graph sframe "$@"
-}
-
-# Usage: eventually COMMAND...
-# It gives up only so that a failure has a name.
-eventually() {
-	local tries=600
-
-	until "$@"; do
-		((--tries))
-		sleep 0.1
-	done
 }
 
 # Usage: start_steps STEPS...
@@ -51,7 +35,7 @@ TO_NEXT_WAIT=(sh -c 'echo >&3 && read -r _ <&4')
 samples() {
 	perf script -i "$scratch/data" -F comm,ip,sym "$@" 2>"$scratch/script.log" |
 		awk -v machine="$HOSTTYPE" '
-		function finish() { if (line ~ /^(steps|renamed|subject)/) print line }
+		function finish() { if (line ~ /^(steps|renamed|target)/) print line }
 		/^\t/ && machine == "s390x" && line == task && $2 == "[unknown]" { next }
 		/^\t/ { if ($1 !~ /^ffff/ && $2 !~ /^__libc_start/) line = line " " $2; next }
 		NF { finish(); $1 = $1; line = task = $0 }

@@ -14,7 +14,7 @@
 #define REQUIRE(condition) \
 	((condition) ? (void)0 : err(1, "%s:%d: %s", __FILE__, __LINE__, #condition))
 
-/* Polls for what happens in the background. It gives up only so that a failure has a name. */
+/* Polls until @condition holds. It times out so that a failure is reported with its line. */
 #define EVENTUALLY(condition) ({				\
 	unsigned int polls = 0;					\
 	bool met;						\
@@ -33,6 +33,7 @@ int write_text(const char *text, const char *path_format, ...);
 const char *read_text(const char *format, ...);
 void *map_anonymous(size_t size, int protection, int flags);
 
+void move_to_cpu(int cpu);
 /* Each CPU has its own rule cache, so this makes sure that a repeated walk meets it. */
 void stay_on_this_cpu(void);
 void become_tester(void);
@@ -46,7 +47,7 @@ bool exits_cleanly(pid_t pid);
 /* As fork(), but the child dies with its parent. */
 pid_t fork_bound(void);
 void kill_and_reap(pid_t pid);
-/* All tasks, as for a suspend. Returns 0 or an errno: EBUSY if one does not freeze. */
+/* Freezes and thaws all tasks. Returns 0 or an errno: EBUSY if one does not freeze. */
 int freeze_and_thaw(void);
 
 /* Writes to a sysctl or a parameter. Any process of the test may undo all such writes. */

@@ -7,7 +7,7 @@
 #include "oracle.h"
 #include "sampler.h"
 
-/* No scene is shorter. With fewer, the subject has run off without being stepped. */
+/* No scenario is shorter. With fewer, the target has run off without being stepped. */
 #define MIN_CHECKS	10
 
 static const char *name_of_run(const struct run *run)
@@ -16,7 +16,7 @@ static const char *name_of_run(const struct run *run)
 	static char name[128];
 
 	REQUIRE(run->interrupt < ARRAY_SIZE(interruptions));
-	snprintf(name, sizeof(name), "%s.%s%s%s%s%s", run->program, run->scene,
+	snprintf(name, sizeof(name), "%s.%s%s%s%s%s", run->program, run->scenario,
 		 run->whole ? ".whole" : "", interruptions[run->interrupt],
 		 run->environment ? " " : "", run->environment ?: "");
 	return name;
@@ -48,7 +48,8 @@ static bool all_excuses_were_used(const struct run *runs)
 	for (; runs->program; runs++) {
 		for (excuse = runs->excuses; excuse && excuse->file; excuse++) {
 			if (!excuse->used)
-				ksft_print_msg("unused: %s in %s\n", excuse->function, excuse->file);
+				ksft_print_msg("unused: %s in %s\n", excuse->function,
+					       excuse->file);
 			all &= excuse->used;
 		}
 	}
@@ -63,10 +64,12 @@ int oracle_main(const struct run *runs, const char *filter)
 
 	for (run = runs; run->program; run++)
 		nr_chosen += !!strstr(name_of_run(run), filter ?: "");
+	if (!nr_chosen)
+		errx(1, "no case has \"%s\" in its name", filter ?: "");
 	ksft_print_header();
 	ksft_set_plan(nr_chosen + !filter);
 
-	/* Tracer and subject take turns, and waking another CPU for each is slow. */
+	/* Tracer and target take turns, and waking another CPU for each is slow. */
 	stay_on_this_cpu();
 	sampler_open();
 

@@ -9,13 +9,12 @@
 #include "lib/selftest.h"
 #include "lib/tracefs.h"
 
-WAITS_FOR_TABLES
+WAITS_FOR_TABLES;
 
-#define MODULE		"unwind_user"
 #define LIVEPATCH	"unwind_user_livepatch"
 #define DEAD_FTRACE	"unwind_user_dead_ftrace"
 #define PATCH_STATE	"/sys/kernel/livepatch/" LIVEPATCH "/"
-#define INSTANCE	"neighbours"
+#define INSTANCE	"coexistence"
 
 static const char * const hooked[] = {
 	"perf_callchain", "perf_callchain_user", "perf_copy_attr", "exit_signals",
@@ -29,19 +28,19 @@ static const char * const hooked[] = {
 static void check_exit_and_exec(void)
 {
 	struct recorder *recorder;
-	struct subject subject;
+	struct target target;
 	unsigned int i;
 
-	subject_fork(&subject, "./subject", "./subject_large");
+	target_fork(&target, "./target", "./target_large");
 	recorder = recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_execve")),
-				 subject.pid);
+				 target.pid);
 	recorder_add(recorder, from_exec(tracepoint_event("syscalls/sys_enter_exit_group")));
-	subject_advance(&subject);
-	subject_advance(&subject);
-	subject_finish(&subject);
+	target_advance(&target);
+	target_advance(&target);
+	target_finish(&target);
 	REQUIRE(recorder_read(recorder) == 2);
 	for (i = 0; i < 2; i++)
-		REQUIRE(is_whole(recorder->samples.at[i], &subject.truth));
+		REQUIRE(is_whole(recorder->samples.at[i], &target.truth));
 }
 
 static void check_mappings_and_sections(void)
@@ -49,19 +48,16 @@ static void check_mappings_and_sections(void)
 	static const char * const names[] = { "./libhop.so", "./libhop_large.so" };
 	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
 	struct jit jit = jit_frameless(SFRAME_V3);
-	struct stack truth;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(names); i++) {
 		void *library = dlopen(names[i], RTLD_NOW);
 
-		sample_through(dlsym(library, "hop"), &truth);
-		REQUIRE(is_whole(recorder_next(recorder), &truth) && !dlclose(library));
+		REQUIRE(walks_through(recorder, dlsym(library, "hop")) && !dlclose(library));
 	}
 
 	REQUIRE(!section_add(jit.section));
-	sample_through(jit.hop, &truth);
-	REQUIRE(is_whole(recorder_next(recorder), &truth));
+	REQUIRE(walks_through(recorder, jit.hop));
 	recorder_enable(recorder, false);
 }
 
@@ -107,9 +103,9 @@ static void start_probes(const char *kind)
 	unsigned int i;
 
 	for (i = 0; i < NR_HOOKED; i++)
-		REQUIRE(!trace_write(NULL, "kprobe_events", "%s:neighbours/on_%s %s\n", kind,
+		REQUIRE(!trace_write(NULL, "kprobe_events", "%s:coexistence/on_%s %s\n", kind,
 				     hooked[i], hooked[i]));
-	REQUIRE(!trace_write(NULL, "events/neighbours/enable", "1"));
+	REQUIRE(!trace_write(NULL, "events/coexistence/enable", "1"));
 }
 
 static void empty_file(const char *path)
@@ -214,8 +210,7 @@ static void __attribute__((constructor)) create_notes(void)
 				   NULL);
 }
 
-FIXTURE(beside) {
-};
+FIXTURE(beside) {};
 
 FIXTURE_VARIANT(beside) {
 	void (*start)(const char *kind);
@@ -260,8 +255,7 @@ TEST_F(beside, both_work_whichever_came_first)
 
 	if (one_only)
 		keep_first_program();
-	module_unload(MODULE);
-	module_load(MODULE);
+	module_reload();
 	if (one_only)
 		start_bpf(variant->kind);
 	variant->seen();
@@ -332,8 +326,7 @@ TEST(module_stays_for_as_long_as_a_dead_ftrace_calls_it)
 	pid_t remover;
 
 	/* A watch that ended meanwhile would keep the module for good. */
-	module_unload(MODULE);
-	module_load(MODULE);
+	module_reload();
 	sprintf(command, "dmesg --clear; modprobe " DEAD_FTRACE " ftrace_disabled=%#lx",
 		kernel_symbol("ftrace_disabled"));
 	ASSERT_EQ(0, system(command));
@@ -350,8 +343,7 @@ TEST(module_stays_for_as_long_as_a_dead_ftrace_calls_it)
 	module_load(MODULE);
 }
 
-FIXTURE(livepatch) {
-};
+FIXTURE(livepatch) {};
 
 FIXTURE_SETUP(livepatch)
 {

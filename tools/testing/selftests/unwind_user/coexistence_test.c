@@ -121,7 +121,7 @@ static unsigned int seen_in_trace(void)
 
 	for (i = 0; i < NR_HOOKED; i++) {
 		for (at = text; (at = strstr(at, hooked[i])); at++)
-			seen |= !!strchr(" (:", at[strlen(hooked[i])]) << i;
+			seen |= (at[-1] != '_' && strchr(" (:", at[strlen(hooked[i])])) << i;
 	}
 	empty_file(TRACEFS "/trace");
 	return seen;

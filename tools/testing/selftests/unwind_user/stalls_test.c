@@ -145,6 +145,7 @@ TEST_F(fuse, stuck_user_cannot_hold_up_a_file_by_asking_first)
 
 	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 2));
 	ASSERT_TRUE(runs_through(&self->image, second, USER, 2));
+	ASSERT_TRUE(stuck_reads_reach(self->fs, 2) && stuck_reads_reach(second, 2));
 	ASSERT_TRUE(runs_through(&self->image, &elsewhere, USER, 1));
 	EXPECT_TRUE(EVENTUALLY(strstr(read_text(MODULE_TABLES), path)));
 	unlink(path);

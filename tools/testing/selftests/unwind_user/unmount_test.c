@@ -166,6 +166,7 @@ TEST_F(mounted, in_a_user_namespace_it_waits_for_files_that_others_share)
 	}
 	ASSERT_TRUE(EVENTUALLY(!access(STARTED, F_OK)));
 	usleep(500000);
+	EXPECT_EQ(0, waitpid(pid, NULL, WNOHANG));
 	close(creat(GO_ON, 0644));
 	EXPECT_TRUE(exits_cleanly(pid));
 	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), strchr(path, '/')));

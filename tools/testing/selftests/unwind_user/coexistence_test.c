@@ -119,9 +119,11 @@ static unsigned int seen_in_trace(void)
 	const char *text = trace_text(NULL, "trace"), *at;
 	unsigned int i, seen = 0;
 
+	/* One name is the end of another, get_perf_callchain. */
 	for (i = 0; i < NR_HOOKED; i++) {
 		for (at = text; (at = strstr(at, hooked[i])); at++)
-			seen |= (at[-1] != '_' && strchr(" (:", at[strlen(hooked[i])])) << i;
+			seen |= (strchr(" (:", at[strlen(hooked[i])]) &&
+				 strncmp(at - strlen("get_"), "get_", strlen("get_"))) << i;
 	}
 	empty_file(TRACEFS "/trace");
 	return seen;

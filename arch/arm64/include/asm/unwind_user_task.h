@@ -3,6 +3,8 @@
 #ifndef _ASM_ARM64_UNWIND_USER_TASK_H
 #define _ASM_ARM64_UNWIND_USER_TASK_H
 
+#include <linux/hash.h>
+
 #include <asm-generic/unwind_user_task.h>
 
 #define UW_USER_END		TASK_SIZE_64
@@ -34,8 +36,10 @@ static inline bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to
 /* A value that is very likely to differ between two entries to the kernel. */
 static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
 {
-	return regs->pc + rol64(regs->sp, 16) + rol64(regs->regs[0], 32) +
-	       rol64(regs->regs[1] ^ regs->regs[3], 24) + rol64(regs->regs[2] ^ regs->regs[4], 40) +
+	/* Multiplied, so that a small change in a register cannot cancel a step of the IP. */
+	return regs->pc * GOLDEN_RATIO_64 + rol64(regs->sp, 16) + rol64(regs->regs[0], 32) +
+	       rol64(regs->regs[1] ^ regs->regs[3], 24) +
+	       rol64(regs->regs[2] ^ regs->regs[4], 40) +
 	       rol64(regs->regs[UW_ARM64_LR] ^ (u32)regs->syscallno, 48);
 }
 

@@ -33,9 +33,11 @@ bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to);
 /* A value that is very likely to differ between two entries to the kernel. */
 static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
 {
-	return regs->psw.addr + rol64(regs->gprs[UW_REG_SP], 16) + rol64(regs->gprs[2], 32) +
-	       rol64(regs->gprs[1] ^ regs->gprs[3], 24) + rol64(regs->gprs[4] ^ regs->gprs[5], 40) +
-	       rol64(regs->gprs[UW_S390_RA], 48) + regs->int_code * GOLDEN_RATIO_64;
+	/* Multiplied, so that a small change in a register cannot cancel a step of the IP. */
+	return regs->psw.addr * GOLDEN_RATIO_64 + rol64(regs->gprs[UW_REG_SP], 16) +
+	       rol64(regs->gprs[2], 32) + rol64(regs->gprs[1] ^ regs->gprs[3], 24) +
+	       rol64(regs->gprs[4] ^ regs->gprs[5], 40) + rol64(regs->gprs[UW_S390_RA], 48) +
+	       regs->int_code;
 }
 
 #endif /* _ASM_S390_UNWIND_USER_TASK_H */

@@ -4,6 +4,7 @@
 #define _ASM_X86_UNWIND_USER_TASK_H
 
 #include <linux/elf.h>
+#include <linux/hash.h>
 #include <linux/mm_types.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
@@ -55,8 +56,10 @@ static inline bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to
  */
 static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
 {
-	return regs->ip + rol64(regs->sp, 16) + rol64(regs->ax, 32) + rol64(regs->orig_ax, 48) +
-	       rol64(regs->di ^ regs->cx, 24) + rol64(regs->si ^ regs->dx, 40);
+	/* Multiplied, so that a small change in a register cannot cancel a step of the IP. */
+	return regs->ip * GOLDEN_RATIO_64 + rol64(regs->sp, 16) + rol64(regs->ax, 32) +
+	       rol64(regs->orig_ax, 48) + rol64(regs->di ^ regs->cx, 24) +
+	       rol64(regs->si ^ regs->dx, 40);
 }
 
 /* What the stack pointer was at the entry of a function that returns with @sp. */

@@ -44,6 +44,8 @@ def build_test_modules(kernel: Kernel) -> list[Path]:
     ours = directory(kernel)
     output = Path(f"{ours}-tests")
     host.run("rsync", "-a", f"{_TEST_MODULES}/", output)
+    # kbuild does not notice that the versions of our symbols have changed.
+    (output / "Module.symvers").unlink(missing_ok=True)
     host.run(*_toolchain(kernel),
              "make", host.JOBS, "-C", kernel.headers, f"M={output}",
              f"KBUILD_EXTRA_SYMBOLS={ours}/Module.symvers",

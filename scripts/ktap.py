@@ -1,14 +1,20 @@
+#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Count the test cases in TAP output, strictly: only a plain "ok" passes."""
+"""Count the test cases in TAP output, strictly: only a plain "ok" passes.
+
+As a command, print the cases in a JUnit XML file from pytest as TAP.
+"""
 
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from xml.etree import ElementTree
 
 _PLAN = re.compile(r"1\.\.(\d+)")
 _RESULT = re.compile(r"(ok|not ok)\b *\d* *(?:- )?(.*)")
-_SKIP = re.compile(r"# *skip", re.IGNORECASE)
-# The one reason for a skip that is no failure. Nor is it a pass.
+_DIRECTIVE = re.compile(r"# *(skip|xfail|xpass)", re.IGNORECASE)
+# A skip with this reason counts neither as a failure nor as a pass.
 _NOT_APPLICABLE = "# SKIP this kernel is built without "
 
 
@@ -42,7 +48,7 @@ def count(lines: Iterable[str], nested: bool = False) -> Tally:
         elif result := _RESULT.match(line):
             reported += 1
             name = result[2]
-            passed = result[1] == "ok" and not _SKIP.search(name)
+            passed = result[1] == "ok" and not _DIRECTIVE.search(name)
             if nested:
                 inner = count(inner_lines)
                 inner.expect_success(passed, "the program failed")
@@ -61,3 +67,16 @@ def count(lines: Iterable[str], nested: bool = False) -> Tally:
     elif reported != planned:
         tally.failures.append(f"{planned} planned, but {reported} reported")
     return tally
+
+
+def print_junit(path: str) -> None:
+    cases = ElementTree.parse(path).findall(".//testcase")
+    print(f"1..{len(cases)}")
+    for number, case in enumerate(cases, 1):
+        failed = {"failure", "error", "skipped"} & {part.tag for part in case}
+        print("not ok" if failed else "ok", number,
+              f"{case.get('classname')}.{case.get('name')}")
+
+
+if __name__ == "__main__":
+    print_junit(sys.argv[1])

@@ -3,6 +3,7 @@
 #
 # Usage: recording_test.sh ARCH KERNEL
 # Records in a guest of that architecture, and reads the recording on this machine.
+# shellcheck disable=SC2317 # The cases are called by name.
 set -euo pipefail
 
 arch=$1 kernel=$2
@@ -28,24 +29,18 @@ mkdir guest host
 	./read_recording guest' 2>&1 | sed 's/^/# /'
 ./read_recording host --symfs "$root" 2>&1 | sed 's/^/# /'
 
-number=0
-check() {
-	local name=$1
-	shift
-
-	if "$@" | head -n 20 | sed 's/^/# /'; then
-		echo "ok $((++number)) $name"
-	else
-		echo "not ok $((++number)) $name"
-	fi
+samples_have_deep_stacks() {
+	(($(grep -c ' sqlite3_step ' host/script) >= 100))
 }
 
-has_many() {
-	(($(grep -cE "$1" "$2") >= $3))
+report_has_deep_stacks() {
+	(($(grep -c '__libc_start_main.*;sqlite3_step;' host/report) >= 10))
 }
 
-echo '1..4'
-check 'the samples have deep stacks' has_many ' sqlite3_step ' host/script 100
-check 'the report has deep stacks' has_many '__libc_start_main.*;sqlite3_step;' host/report 10
-check 'perf script gives the same stacks' diff guest/script host/script
-check 'perf report gives the same stacks' diff guest/report host/report
+host_and_guest_agree_on() {
+	diff "guest/$1" "host/$1" | head -n 20
+}
+
+# shellcheck source=tools/testing/install/cases.sh
+. "$top/tools/testing/install/cases.sh"
+run_cases samples_have_deep_stacks report_has_deep_stacks 'host_and_guest_agree_on '{script,report}

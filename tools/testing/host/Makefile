@@ -2,11 +2,13 @@
 #
 # Tests of the portable code that need no guest, under ASan and UBSan.
 #
-#   make O=DIR run_tests                     all suites, as one TAP stream
+#   make O=DIR run_tests                     all suites, each as a TAP document
 #   make O=DIR run_tests ONLY=walker         some of them
+#   make O=DIR run-converter PYTEST='-k cli' options for pytest
 #   TEST_SEED=7 make O=DIR run_tests         other random cases
-#   DIR/walker_test signal                   the tests with this in their name
+#   DIR/walker/cache_test -t NAME            one test in C
 
+SHELL := /bin/bash -o pipefail
 TOP := $(abspath ../../..)
 O ?= $(TOP)/build/host
 include $(TOP)/scripts/binutils.mk
@@ -15,7 +17,9 @@ OWN_STACK := $(if $(HAVE_NEW_BINUTILS),own_stack)
 ONLY ?= sframe walker $(OWN_STACK) toolchain converter library install manual kbuild fuzz
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
-CPPFLAGS := -D_GNU_SOURCE -Ilib -I$(TOP)/include -I$(TOP)/tools/include -I$(TOP)/arch/x86/include
+KSELFTEST := $(shell $(TOP)/tools/testing/vm/cached linux-source)/tools/testing/selftests
+CPPFLAGS := -D_GNU_SOURCE -Ilib -isystem $(KSELFTEST) \
+	    $(addprefix -I$(TOP)/,include tools/include arch/x86/include)
 
 vpath %.c $(TOP)
 objects = $(patsubst %,$(O)/objects/%.o,$(basename $(1)))
@@ -26,18 +30,20 @@ TABLE := $(portable_table)
 WALKER := $(call portable_walker,x86)
 # What own_stack_test walks through.
 WALKED := $(addprefix toolchain/,own_stack_test programs/frames programs/flexible)
-PROGRAMS := $(addprefix $(O)/,sframe_test walker_test $(OWN_STACK:%=%_test) check_file)
+SFRAME_TESTS := $(patsubst %.c,$(O)/%,$(wildcard sframe/*_test.c))
+WALKER_TESTS := $(patsubst %.c,$(O)/%,$(wildcard walker/*_test.c))
+PROGRAMS := $(SFRAME_TESTS) $(WALKER_TESTS) $(OWN_STACK:%=$(O)/%_test) $(O)/check_file
 
 all: $(PROGRAMS)
 
-$(O)/sframe_test: $(call objects,lib/harness $(wildcard sframe/*.c) $(TABLE))
-$(O)/sframe_test: private LDFLAGS += -Wl,--wrap=calloc
-$(O)/walker_test: $(call objects,lib/harness $(wildcard walker/*.c) $(WALKER))
-$(O)/walker_test: private LDLIBS += -lZydis
-$(O)/own_stack_test: $(call objects,lib/harness $(WALKED) $(TABLE) $(WALKER))
-# UBSan needs it, and this ld does not search the system's directories by itself.
+$(SFRAME_TESTS): $(O)/%: $(call objects,% lib/support sframe/draft $(TABLE))
+$(O)/sframe/limits_test: private LDFLAGS += -Wl,--wrap=calloc
+$(WALKER_TESTS): $(O)/%: $(call objects,% lib/support walker/machine $(WALKER))
+$(O)/walker/look_ahead_test: private LDLIBS += -lZydis
+$(O)/own_stack_test: $(call objects,lib/support $(WALKED) $(TABLE) $(WALKER))
+# UBSan needs libstdc++, and this ld does not search the system's directories by itself.
 $(O)/own_stack_test: private LDLIBS += -lstdc++
-$(O)/check_file: $(call objects,toolchain/check_file $(TABLE))
+$(O)/check_file: $(call objects,toolchain/check_file converter/evaluate converter/isa $(TABLE))
 $(O)/check_file: private LDLIBS += -ldw -lelf
 
 $(call objects,$(WALKED)) $(O)/own_stack_test: private CFLAGS += -B$(O)/binutils/ -Wa,--gsframe
@@ -50,6 +56,7 @@ $(O)/binutils:
 	@directory=$$($(TOP)/scripts/binutils 2.46) && ln -sfn "$$directory" $@
 
 $(PROGRAMS):
+	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 define compile
@@ -64,21 +71,43 @@ $(O)/objects/%.o: %.S Makefile
 
 -include $(if $(wildcard $(O)/objects),$(shell find $(O)/objects -name '*.d'))
 
-command_toolchain = toolchain/linked_test.py $(O)/check_file $(O)/linked
-command_library = $(MAKE) -s --no-print-directory -C library O=$(O)/library && \
-		  $(O)/library/library_test
-command_install = library/install_test.sh
-command_manual = manual/commands_test.py
-command_kbuild = kbuild/options_test.sh $(O)/kbuild
-command_converter = $(MAKE) -s --no-print-directory -C converter O=$(O)/converter run_tests
-command_fuzz = $(MAKE) -s --no-print-directory -C fuzz O=$(O)/fuzz run_tests
+# Prints the output of pytest as comments, and then its results as TAP.
+pytest = $(RM) $(O)/$*.xml; $(launcher) env BUILD=$(O) /usr/bin/python3 -B -m pytest $* $(PYTEST) \
+	--basetemp=$(O)/$*.tmp --junit-xml=$(O)/$*.xml 2>&1 | sed -u 's/^/\# /'; \
+	status=$$?; $(TOP)/scripts/ktap.py $(O)/$*.xml && exit $$status
 
-run_tests: all
-	+@./run_suites $(foreach suite,$(ONLY),\
-		$(suite) '$(or $(command_$(suite)),$(O)/$(suite)_test)')
+run_tests:
+	@mkdir -p $(O)
+	@$(MAKE) -s --no-print-directory --keep-going $(ONLY:%=run-%)
+
+run-sframe: $(SFRAME_TESTS)
+run-walker: $(WALKER_TESTS)
+run-own_stack: $(O)/own_stack_test
+run-sframe run-walker run-own_stack:
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+run-library: build-library
+	@$(O)/library/library_test
+run-install:
+	@library/install_test.sh
+run-kbuild:
+	@kbuild/options_test.sh $(O)/kbuild
+
+run-toolchain: $(O)/check_file
+run-fuzz: build-fuzz
+run-converter: build-converter
+# These tests start the helper as another user. Root in a user namespace may do that too.
+run-converter: launcher = $(if $(filter 0,$(shell id -u)),,unshare --map-auto --map-root-user) \
+	env READELF=$(shell $(TOP)/scripts/binutils $(NEWEST_X86_BINUTILS))/readelf \
+	HAVE_NEW_BINUTILS=$(HAVE_NEW_BINUTILS)
+run-toolchain run-fuzz run-converter run-manual: run-%:
+	@$(pytest)
+
+build-%:
+	@$(MAKE) -C $* O=$(O)/$*
 
 clean:
-	$(RM) -r $(PROGRAMS) $(addprefix $(O)/,objects binutils linked converter library kbuild fuzz)
+	$(RM) -r $(PROGRAMS) $(O)/*.{tmp,xml} $(O)/{objects,binutils,converter,library,kbuild,fuzz}
 
 .PHONY: all run_tests clean
 .DELETE_ON_ERROR:

@@ -3,7 +3,7 @@
 #
 # In a clean guest: a clone, by the manual's commands. sframe-perf cannot be built
 # without the network, so the distribution's perf records. A copy of ours reads that.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 
 # shellcheck source=tools/testing/install/common.sh
 . ./common.sh
@@ -40,5 +40,5 @@ clone_is_uninstalled() {
 	example install-remove-source
 }
 
-run_steps clone_builds_and_installs python_has_whole_stacks library_links_and_runs \
+run_cases clone_builds_and_installs python_has_whole_stacks library_links_and_runs \
 	signed_module_loads clone_is_uninstalled nothing_is_left_behind

@@ -3,8 +3,8 @@
 #
 # For the tests in a clean guest.
 
-# shellcheck source=tools/testing/install/steps.sh
-. ./steps.sh
+# shellcheck source=tools/testing/install/cases.sh
+. ./cases.sh
 
 stage=$PWD
 export DEBIAN_FRONTEND=noninteractive

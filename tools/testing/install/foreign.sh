@@ -3,10 +3,10 @@
 #
 # In a clean arm64 or s390x guest: the cross-built packages. DKMS builds the module there.
 # The guest's own packages are only unpacked, so it has no sudo for the manual's commands.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/install/steps.sh
-. ./steps.sh
+# shellcheck source=tools/testing/install/cases.sh
+. ./cases.sh
 
 sysctl -q kernel.kptr_restrict=2
 
@@ -34,4 +34,4 @@ packages_are_removed() {
 		diff /dev/null -
 }
 
-run_steps packages_install selftest_passes sqlite_has_whole_stacks packages_are_removed
+run_cases packages_install selftest_passes sqlite_has_whole_stacks packages_are_removed

@@ -3,22 +3,27 @@
 #
 # scripts/graft, on Debian's source of the oldest and the newest kernel. Nothing that is
 # built here is run: the kselftests would load the module.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 
 top=$(realpath "$(dirname "$0")/../../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# shellcheck source=tools/testing/install/steps.sh
-. "$top/tools/testing/install/steps.sh"
+# shellcheck source=tools/testing/install/cases.sh
+. "$top/tools/testing/install/cases.sh"
 
 kbuild() {
 	make -s -j "$(nproc)" -C "$work/$1/linux" O="$work/$1/objects" "${@:2}"
 }
 
 other_directory_is_refused() {
-	if "$top/scripts/graft" "$work"; then false; fi
-	rmdir "$work" && mkdir "$work"
+	local message
+
+	if message=$("$top/scripts/graft" "$work" 2>&1); then false; fi
+	[[ $message == *'is not a Linux source tree'* ]]
+	# rmdir fails if anything was written there.
+	rmdir "$work"
+	mkdir "$work"
 }
 
 second_graft_changes_nothing() {
@@ -49,7 +54,7 @@ kconfig_offers_the_module() {
 
 module_compiles() {
 	kbuild "$1" -k kernel/unwind_user/unwind_user.o
-	nm "$work/$1/objects/kernel/unwind_user/unwind_user.o" | grep -w 'uw_prctl_exit\|init_module'
+	nm "$work/$1/objects/kernel/unwind_user/unwind_user.o" | grep -w uw_prctl_exit
 }
 
 kselftest_finds_the_tests() {
@@ -58,6 +63,6 @@ kselftest_finds_the_tests() {
 	[[ -x $work/installed/unwind_user/frames_test ]]
 }
 
-run_steps other_directory_is_refused \
+run_cases other_directory_is_refused \
 	{second_graft_changes_nothing,kconfig_offers_the_module,module_compiles}\ {6.1,latest} \
 	'kselftest_finds_the_tests latest'

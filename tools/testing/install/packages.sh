@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # In a clean guest: the packages, by the manual's commands.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 
 # shellcheck source=tools/testing/install/common.sh
 . ./common.sh
@@ -101,7 +101,7 @@ packages_are_removed() {
 	dpkg --purge "${second_kernel[@]}"
 }
 
-run_steps packages_install python_has_whole_stacks sqlite_has_whole_stacks selftest_passes \
+run_cases packages_install python_has_whole_stacks sqlite_has_whole_stacks selftest_passes \
 	library_links_and_runs pages_and_completion_are_there systems_perf_is_intact \
 	old_kernel_is_passed_over second_kernel_gets_the_module \
 	packages_are_removed nothing_is_left_behind

@@ -1,58 +1,33 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the converter's tests share. Each case runs in an empty directory."""
 
-import functools
 import os
+import re
 import struct
-import subprocess
 from pathlib import Path
 
-BUILD = Path(os.environ["BUILD"])
-UNWINDCTL = BUILD / "sanitized/unwindctl"
+import pytest
+from commands import BUILD, attempt, run
+
+PROGRAMS = BUILD / "converter"
+UNWINDCTL = PROGRAMS / "sanitized/unwindctl"
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 LIBC = LIBRARIES / "libc.so.6"
+LOADER = LIBRARIES / "ld-linux-x86-64.so.2"
 MODES = ("extended", "standard")
-
-CASES = []
-
-
-def case(function):
-    CASES.append((function.__name__, function))
-    return function
+READELF = os.environ["READELF"]
+WITH_SFRAME = (f"-B{Path(READELF).parent}", "-Wa,--gsframe")
 
 
-def cases(variants):
-    """Make a case for each name in variants; its value is the argument."""
-    def register(function):
-        for name, value in variants.items():
-            CASES.append((f"{function.__name__} {name}",
-                          functools.partial(function, value)))
-        return function
-    return register
-
-
-def attempt(*command, **options):
-    options.setdefault("stdout", subprocess.PIPE)
-    return subprocess.run([str(word) for word in command], timeout=300,
-                          stderr=subprocess.PIPE, encoding="latin-1",
-                          **options)
-
-
-def run(*command, **options):
-    result = attempt(*command, **options)
-    assert result.returncode == 0, \
-        f"{command[0]}: status {result.returncode}\n{result.stderr}"
-    return result.stdout
-
-
-def equal(got, expected):
-    assert got == expected, f"got {got!r:.300}, expected {expected!r:.300}"
+def cases(parameters, values_by_id):
+    return pytest.mark.parametrize(parameters, values_by_id.values(),
+                                   ids=list(values_by_id))
 
 
 def counts(line):
-    """Parse and show a line of NAME=NUMBER words."""
-    print("#", line.strip())
+    """Parse and print a line of NAME=NUMBER words."""
+    print(line.strip())
     return {name: int(number)
             for name, number in (word.split("=") for word in line.split())}
 
@@ -108,3 +83,56 @@ def symbols(file, *options):
 
 def entry_point(file):
     return struct.unpack_from("<Q", Path(file).read_bytes(), 24)[0]
+
+
+def unwindctl(*words, **options):
+    """Return the status, the output and the messages."""
+    result = attempt(UNWINDCTL, *words, **options)
+    return result.returncode, result.stdout, result.stderr
+
+
+def holes(*options):
+    run("gcc", "-nostdlib", "-static", FIXTURES / "inspect/holes.S",
+        "-o", "holes", *options)
+    return Path("holes")
+
+
+def objcopy(file, *options):
+    copy = Path(f"{file}.copy")
+    run(Path(READELF).with_name("objcopy"), *options, file, copy)
+    return copy
+
+
+def section(file, name):
+    """Return its address, offset and size."""
+    found = re.search(rf"\] {re.escape(name)} +\S+ +(\w+) (\w+) (\w+)",
+                      run(READELF, "-SW", file))
+    return [int(number, 16) for number in found.groups()]
+
+
+def written(data, name="input"):
+    Path(name).write_bytes(data)
+    return name
+
+
+def fifo():
+    os.mkfifo("fifo")
+    return "fifo"
+
+
+def i386_program():
+    run("gcc", "-m32", "-nostdlib", "-static", "-xassembler", "-", "-oi386",
+        input=".globl _start\n_start: ret\n")
+    return "i386"
+
+
+def expectations(program):
+    """Return a fixture's addresses, each with its expected rule by mode."""
+    run("objcopy", "--dump-section", ".expect=expect", program)
+    records = re.findall(rb"(.{8})(.*?)\0(.*?)\0", Path("expect").read_bytes(),
+                         re.DOTALL)
+    assert records
+    return [(int.from_bytes(address, "little"),
+             {"extended": extended.decode(),
+              "standard": (standard or extended).decode()})
+            for address, extended, standard in records]

@@ -27,7 +27,7 @@ static struct {
 	size_t gaps;
 	size_t unjudged;	/* rows whose CFA libdw refuses to give */
 	size_t root_bytes;	/* that libdw has no CFI for */
-	size_t mended_rows;	/* whose CFI was found wrong; test_inference.py judges those */
+	size_t fixed_rows;	/* whose CFI was found wrong; test_inference.py judges those */
 	size_t wrong;
 } counts;
 
@@ -186,7 +186,7 @@ static bool check_address(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule
 	return nr > 1;
 }
 
-static bool is_mended(Dwarf_Frame *frame, const struct uw_rule *first, const struct uw_rule *last)
+static bool is_fixed_up(Dwarf_Frame *frame, const struct uw_rule *first, const struct uw_rule *last)
 {
 	struct machine machine = {};
 	u64 ra;
@@ -215,8 +215,8 @@ static u64 check_row(Dwarf_Frame *frame, u64 start)
 	}
 
 	last = uw_table_find(table, end - 1);
-	if (extended && is_mended(frame, first, last)) {
-		counts.mended_rows++;
+	if (extended && is_fixed_up(frame, first, last)) {
+		counts.fixed_rows++;
 		return end;
 	}
 
@@ -285,8 +285,8 @@ int main(int argc, char **argv)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			check_code(cfi, segment.p_vaddr, segment.p_vaddr + segment.p_filesz);
 	}
-	printf("rows=%zu gaps=%zu unjudged=%zu root_bytes=%zu mended_rows=%zu wrong=%zu\n",
-	       counts.rows, counts.gaps, counts.unjudged, counts.root_bytes, counts.mended_rows,
+	printf("rows=%zu gaps=%zu unjudged=%zu root_bytes=%zu fixed_rows=%zu wrong=%zu\n",
+	       counts.rows, counts.gaps, counts.unjudged, counts.root_bytes, counts.fixed_rows,
 	       counts.wrong);
 
 	dwfl_end(dwfl);

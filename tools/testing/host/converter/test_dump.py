@@ -9,12 +9,12 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import (LIBC, LIBRARIES, UNWINDCTL, case, cases, equal, link,
-                     patched, run)
-from inspection import (READELF, WITH_SFRAME, holes, objcopy, section, symbols,
-                        unwindctl)
+import pytest
+from commands import run
+from common import (LIBC, LOADER, READELF, UNWINDCTL, WITH_SFRAME, cases,
+                    expectations, holes, link, objcopy, patched, section,
+                    symbols, unwindctl)
 
-LOADER = LIBRARIES / "ld-linux-x86-64.so.2"
 SAVED = ("rbp", "rbx", "r12", "r13", "r14", "r15")
 
 
@@ -42,10 +42,10 @@ def plain_cfi_rows(file):
 
 
 def compare(file, standard):
-    """The file is the loader, or a table that was made of it."""
+    """Compare dump's rows for ld.so, or for a table of it, with readelf's."""
     rows = dumped_rows(file)
     starts = [address for address, _ in rows]
-    equal(starts, sorted(set(starts)))
+    assert starts == sorted(set(starts))
 
     expected = list(plain_cfi_rows(LOADER))
     assert len(expected) > 1000, len(expected)
@@ -55,17 +55,16 @@ def compare(file, standard):
                          if name in ("cfa", "ra", "rbp")} | {"others": "?"}
         rule = rows[bisect.bisect(starts, address) - 1][1]
         got = dict(word.partition("=")[::2] for word in rule.split())
-        equal((hex(address), got), (hex(address), registers))
+        assert (hex(address), got) == (hex(address), registers)
 
 
-@case
-def dump_agrees_with_readelf():
+def test_dump_agrees_with_readelf():
     compare(LOADER, standard=False)
 
 
-@cases({" ".join(options) or "raw": options for options in
-        ([], ["--elf"], ["--extended"], ["--extended", "--elf"])})
-def dump_reads_saved_table(options):
+@cases("options", {" ".join(options) or "raw": options for options in
+                   ([], ["--elf"], ["--extended"], ["--extended", "--elf"])})
+def test_dump_reads_saved_table(options):
     run(UNWINDCTL, "convert", *options, LOADER, "-o", "table")
     compare("table", standard="--extended" not in options)
 
@@ -75,36 +74,34 @@ def sources(file):
                            run(UNWINDCTL, "dump", file), re.M))
 
 
-@case
-def dump_prefers_eh_frame_to_own_sframe():
+def test_dump_prefers_eh_frame_to_own_sframe():
     program = holes(*WITH_SFRAME)
-    equal(sources(program)["face"], "from .eh_frame")
+    assert sources(program)["face"] == "from .eh_frame"
 
     stripped = objcopy(program, "-R", ".eh_frame*")
-    equal(sources(stripped)["face"], "from .sframe")
+    assert sources(stripped)["face"] == "from .sframe"
     assert (symbols(program)["label"],
             "cfa=rsp+16 ra=[cfa-8] others=?") in dumped_rows(stripped)
 
 
-@case
-def dump_merges_the_two_sources():
+def test_dump_merges_the_two_sources():
     Path("other.s").write_text("""
         .section .note.GNU-stack, "", @progbits
         .text
         .cfi_sections .sframe
         other: .cfi_startproc; ret; .cfi_endproc""")
     found = sources(holes(WITH_SFRAME[0], "other.s"))
-    equal((found["face"], found["other"]), ("from .eh_frame", "from .sframe"))
+    assert (found["face"], found["other"]) == (
+        "from .eh_frame", "from .sframe")
 
 
-@cases({name: name for name in ("expressions.S", "registers.S", "roots.S")})
-def dump_writes_every_kind_of_rule(source):
+@pytest.mark.parametrize("source", ["expressions.S", "registers.S", "roots.S"])
+def test_dump_writes_every_kind_of_rule(source):
     """The fixtures state their rules, with numbers for registers."""
     names = "rax rdx rcx rbx rsi rdi rbp rsp".split()
     program = link(source)
     rows = dumped_rows(program)
     starts = [address for address, _ in rows]
-    run("objcopy", "--dump-section", ".expect=expect", program)
 
     def words(rule):
         rule = re.sub(r"\br([0-7])\b", lambda r: names[int(r[1])], rule)
@@ -112,66 +109,57 @@ def dump_writes_every_kind_of_rule(source):
         return set(re.sub(r"\+0\b|cfa=| ra=\[cfa-8]| others=\?", "",
                           rule).split())
 
-    records = re.findall(rb"(.{8})(.*?)\0.*?\0", Path("expect").read_bytes(),
-                         re.DOTALL)
-    assert records
-    for address, rule in records:
-        address = int.from_bytes(address, "little")
-        if rule != b"gap":
-            equal(words(rows[bisect.bisect(starts, address) - 1][1]),
-                  words(rule.decode()))
+    for address, rules in expectations(program):
+        if rules["extended"] != "gap":
+            dumped = rows[bisect.bisect(starts, address) - 1][1]
+            assert words(dumped) == words(rules["extended"])
 
 
-@case
-def dump_keeps_names_as_text():
+def test_dump_keeps_names_as_text():
     program = objcopy(holes(), "--redefine-sym", "face=\033[2J\n")
     program = program.rename("a\033\n")
     output = run(UNWINDCTL, "dump", program)
     assert r"# a\033\012:" in output and r"<\033[2J\012>" in output, output
 
 
-@case
-def dump_refuses_section_without_its_address():
+def test_dump_refuses_section_without_its_address():
     objcopy(holes(*WITH_SFRAME), "--dump-section", ".sframe=section")
     status, _, message = unwindctl("dump", "section")
     assert status == 1 and "lost its address" in message, message
 
 
-@cases({"raw": ([], "shorter than its header"),
-        "ELF": (["--elf"], "truncated")})
-def dump_refuses_truncated_table(example):
-    options, cause = example
+@cases("options, cause", {"raw": ([], "shorter than its header"),
+                          "ELF": (["--elf"], "truncated")})
+def test_dump_refuses_truncated_table(options, cause):
     run(UNWINDCTL, "convert", *options, holes(), "-o", "table")
     os.truncate("table", os.path.getsize("table") - 1)
     status, output, message = unwindctl("dump", "table")
     assert (status, output) == (1, "") and cause in message, message
 
 
-@case
-def dump_reports_write_error():
+def test_dump_reports_write_error():
     with open("/dev/full", "w") as full:
         status, _, message = unwindctl("dump", holes(), stdout=full)
-    equal((status, message),
-          (1, "unwindctl: standard output: No space left on device\n"))
+    assert (status, message) == (
+        1, "unwindctl: standard output: No space left on device\n")
 
 
-@cases({"quietly": True, "with SIGPIPE ignored": False})
-def dump_ends_at_closed_pipe(restore_signals):
+@cases("restore_signals", {"quietly": True, "with SIGPIPE ignored": False})
+def test_dump_ends_at_closed_pipe(restore_signals):
     with subprocess.Popen([UNWINDCTL, "dump", LIBC], stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE,
                           restore_signals=restore_signals) as process:
         process.stdout.close()
         message = process.stderr.read()
     if restore_signals:
-        equal((process.returncode, message), (-signal.SIGPIPE, b""))
+        assert (process.returncode, message) == (-signal.SIGPIPE, b"")
     else:
-        equal(process.returncode, 1)
+        assert process.returncode == 1
         assert message.startswith(b"unwindctl: standard output:"), message
 
 
-@case
-def inspection_survives_damage():
-    """A sanitizer's report is a line that is none of the tool's."""
+def test_inspection_survives_damage():
+    """Any message that is not unwindctl's own is a sanitizer's report."""
     program = holes(*WITH_SFRAME)
     data = program.read_bytes()
     headers = int.from_bytes(data[40:48], "little")
@@ -189,5 +177,5 @@ def inspection_survives_damage():
 
     _, output, messages = unwindctl("check", *files)
     assert re.fullmatch(r"(unwindctl: damaged.*\n)*", messages), messages
-    equal(len(re.findall(r"^(?:unwindctl: )?damaged", output + messages,
-                         re.M)), len(files))
+    assert len(re.findall(r"^(?:unwindctl: )?damaged", output + messages,
+                          re.M)) == len(files)

@@ -5,12 +5,11 @@ import functools
 import re
 from pathlib import Path
 
-from harness import (BUILD, FIXTURES, UNWINDCTL, attempt, cases, convert,
-                     counts, equal, run)
-from test_libdw import MAX_MENDED, compare
-from test_readelf import compare_with_readelf, readelf_cases
+import pytest
+from commands import TOP, attempt, run
+from common import FIXTURES, PROGRAMS, UNWINDCTL, cases, convert, counts
+from test_libdw import MAX_FIXED_ROWS, compare
 
-CACHED = Path(__file__).resolve().parents[2] / "vm/cached"
 TRIPLETS = {"arm64": "aarch64-linux-gnu", "s390x": "s390x-linux-gnu"}
 BUILDS = {
     "arm64": ("-static", "-fomit-frame-pointer",
@@ -21,7 +20,7 @@ BUILDS = {
 
 @functools.cache
 def cached(thing):
-    return Path(run(CACHED, thing).strip())
+    return Path(run(TOP / "tools/testing/vm/cached", thing).strip())
 
 
 def library(arch, name):
@@ -37,43 +36,39 @@ def libraries(*names):
             for arch in TRIPLETS for name in names}
 
 
-@cases(libraries("libc.so.6", "libstdc++.so.6", "libgcc_s.so.1",
-                 "libcrypto.so.3"))
-def foreign_library_agrees_with_libdw(which):
-    compare(library(*which), max_mended=MAX_MENDED)
+@cases("arch, name", libraries("libc.so.6", "libstdc++.so.6", "libgcc_s.so.1",
+                               "libcrypto.so.3"))
+def test_foreign_library_agrees_with_libdw(arch, name):
+    compare(library(arch, name), max_fixed=MAX_FIXED_ROWS)
 
 
-@cases({f"{arch} {option}": (arch, option)
+@cases("arch, option",
+       {f"{arch} {option}": (arch, option)
         for arch, options in BUILDS.items() for option in options})
-def foreign_program_agrees_with_libdw(build):
-    arch, option = build
+def test_foreign_program_agrees_with_libdw(arch, option):
     run(tool(arch, "gcc"), "-O2", option, FIXTURES / "program.c", "-oprogram")
-    compare("program", max_mended=MAX_MENDED)
+    compare("program", max_fixed=MAX_FIXED_ROWS)
 
 
-@readelf_cases(libraries("libc.so.6", "libstdc++.so.6"))
-def foreign_readelf_agrees(which):
-    compare_with_readelf(library(*which), which[0])
-
-
-@cases(libraries("libc.so.6", "libstdc++.so.6", "libsqlite3.so.0"))
-def foreign_inference_agrees_with_hidden_cfi(which):
-    file = library(*which)
-    run(tool(which[0], "objcopy"), "-R", ".eh_frame*", file, "bare")
-    run(BUILD / "print_gaps", "bare", "table")
-    *differences, summary = run(BUILD / "compare_inferred", file,
+@cases("arch, name",
+       libraries("libc.so.6", "libstdc++.so.6", "libsqlite3.so.0"))
+def test_foreign_inference_agrees_with_hidden_cfi(arch, name):
+    file = library(arch, name)
+    run(tool(arch, "objcopy"), "-R", ".eh_frame*", file, "bare")
+    run(PROGRAMS / "print_gaps", "bare", "table")
+    *differences, summary = run(PROGRAMS / "compare_inferred", file,
                                 "table").splitlines()
     result = counts(summary)
     # s390x has constants among its code, and templates for exrl.
-    listing = run(tool(which[0], "objdump"), "-d", file) if differences else ""
+    listing = run(tool(arch, "objdump"), "-d", file) if differences else ""
     data = set(re.findall(r"\t(?:exrl|larl)\t%r\d+,(\w+)", listing))
-    equal([line for line in differences if line.split()[0] not in data], [])
+    assert [line for line in differences if line.split()[0] not in data] == []
     assert result["inferred"] > 0.8 * result["bytes"], result
 
 
-@cases({name: name for name in ("libc.so.6", "libsqlite3.so.0")})
-def s390x_frame_lasts_until_sp_is_restored(name):
-    """By objdump's listing; GCC's CFI is wrong at some of these places."""
+@pytest.mark.parametrize("name", ["libc.so.6", "libsqlite3.so.0"])
+def test_s390x_frame_lasts_until_sp_is_restored(name):
+    """objdump is the reference, since GCC's CFI is wrong at some places."""
     file = library("s390x", name)
     restores, lowered = [], False
     for address, operation in re.findall(
@@ -87,11 +82,11 @@ def s390x_frame_lasts_until_sp_is_restored(name):
     assert "cfa=r15+160 " not in rules and "cfa=f" in rules, rules
 
 
-@cases({"arm64": ("arm64", "bl", "cfa=sp ra=x30"),
+@cases("arch, call, at_entry",
+       {"arm64": ("arm64", "bl", "cfa=sp ra=x30"),
         "s390x": ("s390x", "brasl", "cfa=r15+160 ra=r14")})
-def called_function_has_saved_nothing_yet(which):
-    """Even if a tail call that has saved registers also leads there."""
-    arch, call, at_entry = which
+def test_called_function_has_saved_nothing_yet(arch, call, at_entry):
+    """This holds even if code that has saved registers jumps there too."""
     file, = cached(f"root-{arch}").glob("usr/lib/*-musl/libc.so")
     callees = set(re.findall(rf"\t{call}\t(?:%r14,)?(\w+)",
                              run(tool(arch, "objdump"), "-d", file)))
@@ -99,12 +94,12 @@ def called_function_has_saved_nothing_yet(which):
                     *(f"0x{callee}" for callee in callees)).stdout
     rules = re.findall(r": (cfa=.*) \(", lines)
     assert len(rules) > 500, lines
-    equal(set(rules), {at_entry})
+    assert set(rules) == {at_entry}
 
 
-@cases(libraries("libc.so.6"))
-def foreign_file_is_checked_and_dumped(which):
-    file = library(*which)
+@cases("arch, name", libraries("libc.so.6"))
+def test_foreign_file_is_checked_and_dumped(arch, name):
+    file = library(arch, name)
     report = attempt(UNWINDCTL, "check", file).stdout
     assert float(re.search(r": ([\d.]+)% of", report)[1]) > 99.9, report
 

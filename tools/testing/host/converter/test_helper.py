@@ -8,13 +8,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import (BUILD, LIBC, attempt, case, cases, compile_program,
-                     convert, entry_point, equal, rules_at, run, symbols,
-                     without_section_headers)
+from commands import attempt, run
+from common import (LIBC, PROGRAMS, cases, compile_program, convert,
+                    entry_point, rules_at, symbols, without_section_headers)
 
 UID = 61000
-HELPER = [BUILD / "plain/unwindctl", "helper"]
-# As the module does, with a capability that exec drops.
+HELPER = [PROGRAMS / "plain/unwindctl", "helper"]
+# setpriv keeps root's capabilities until exec, so it can start a program
+# under a directory that the new user cannot search.
 UNPRIVILEGED = ["setpriv", f"--reuid={UID}", f"--regid={UID}",
                 "--clear-groups", "--inh-caps=-all", "--bounding-set=-all"]
 
@@ -27,39 +28,36 @@ def helper(file, *options, prefix=UNPRIVILEGED, env={}):
     return result.returncode, Path("table").read_bytes(), result.stderr
 
 
-@cases({"libc": lambda: LIBC,
+@cases("make",
+       {"libc": lambda: LIBC,
         "python3": lambda: "/usr/bin/python3",
         "no section headers": lambda: without_section_headers(LIBC),
         "musl": lambda: compile_program("-static", compiler="musl-gcc")})
-def helper_writes_what_convert_does(make):
+def test_helper_writes_what_convert_does(make):
     file = make()
-    equal(helper(file), (0, convert(file, "extended").read_bytes(), ""))
+    assert helper(file) == (0, convert(file, "extended").read_bytes(), "")
 
 
-@case
-def helper_infers_rules_without_eh_frame():
+def test_helper_infers_rules_without_eh_frame():
     run("objcopy", "-R", ".eh_frame*", compile_program(), "bare")
     status, table, message = helper("bare")
-    equal((status, message), (0, ""))
-    equal(rules_at("table", [entry_point("bare"), symbols("bare")["_init"]]),
-          ["root", "sp+8 inferred"])
+    assert (status, message) == (0, "")
+    assert (rules_at("table", [entry_point("bare"), symbols("bare")["_init"]])
+            == ["root", "sp+8 inferred"])
 
 
-@case
-def helper_fails_with_one_line_and_no_table():
-    equal(helper(__file__), (1, b"", "not an ELF file\n"))
+def test_helper_fails_with_one_line_and_no_table():
+    assert helper(__file__) == (1, b"", "not an ELF file\n")
 
 
-@case
-def helper_refuses_to_run_as_root():
-    equal(helper(LIBC, prefix=[]),
-          (1, b"", "the helper must not run as root\n"))
+def test_helper_refuses_to_run_as_root():
+    assert helper(LIBC, prefix=[]) == (
+        1, b"", "the helper must not run as root\n")
 
 
-@case
-def helper_tells_an_older_module_what_to_do():
+def test_helper_tells_an_older_module_what_to_do():
     status, table, message = helper(LIBC, "--uid", UID, prefix=[])
-    equal((status, table), (2, b""))
+    assert (status, table) == (2, b"")
     assert "reload" in message, message
 
 
@@ -80,9 +78,8 @@ void *malloc(size_t size)
 """
 
 
-@case
-def helper_outlives_a_libc_that_makes_other_calls():
-    """glibc 2.43 on arm64 advises huge pages, as this tunable has it do."""
+def test_helper_outlives_a_libc_that_makes_other_calls():
+    """glibc 2.43 on arm64 calls madvise(). The tunable has the same effect."""
     with tempfile.TemporaryDirectory() as directory:
         Path(directory).chmod(0o755)
         run("gcc", "-shared", "-fPIC", "-w", "-xc", "-", "-o",
@@ -90,18 +87,18 @@ def helper_outlives_a_libc_that_makes_other_calls():
         status, table, message = helper(LIBC, env={
             "LD_PRELOAD": f"{directory}/newer.so",
             "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"})
-    equal((status, table), (0, convert(LIBC, "extended").read_bytes()))
-    equal(set(message.split()), {"refused"})
+    assert (status, table) == (0, convert(LIBC, "extended").read_bytes())
+    assert set(message.split()) == {"refused"}
 
 
 def check_confined(process):
     status = dict(re.findall(r"(\w+):\s*?(.*)\n",
                              (process / "status").read_text()))
-    equal([status[name].strip() for name in ("NoNewPrivs", "Seccomp")],
-          ["1", "2"])
+    assert status["NoNewPrivs"].strip() == "1"
+    assert status["Seccomp"].strip() == "2"
 
     # The files of a process that is not dumpable belong to root.
-    equal((process / "mem").stat().st_uid, 0)
+    assert (process / "mem").stat().st_uid == 0
 
     limits = (process / "limits").read_text()
     for name, value in {"address space": 1 << 30, "cpu time": 60,
@@ -110,8 +107,7 @@ def check_confined(process):
         assert re.search(f"Max {name} +{value} ", limits), limits
 
 
-@case
-def helper_confines_itself():
+def test_helper_confines_itself():
     command = [*UNPRIVILEGED, *HELPER]
     with open(LIBC, "rb") as source, \
             subprocess.Popen(command, stdin=source, bufsize=0,
@@ -121,14 +117,13 @@ def helper_confines_itself():
         process.stdout.read(1)
         check_confined(Path(f"/proc/{process.pid}"))
         assert len(process.stdout.read()) > capacity
-    equal(process.returncode, 0)
+    assert process.returncode == 0
 
 
-@case
-def helper_touches_its_input_only_in_the_sandbox():
+def test_helper_touches_its_input_only_in_the_sandbox():
     status, _, message = helper(
         LIBC, prefix=["strace", "-o", "calls", *UNPRIVILEGED])
-    equal((status, message), (0, ""))
+    assert (status, message) == (0, "")
     calls = Path("calls").read_text()
     entered = re.search(r"^(seccomp|prctl)\(.*MODE_FILTER.* = 0$", calls, re.M)
     first_use = re.search(r"^\w*(read|stat|seek|fcntl)\w*\(0,", calls, re.M)
@@ -136,13 +131,13 @@ def helper_touches_its_input_only_in_the_sandbox():
     assert "ENOSYS" not in calls[entered.end():], calls
 
 
-@cases({f"allows {action}": (action, 0)
+@cases("action, status",
+       {f"allows {action}": (action, 0)
         for action in ["allocate", "stat-input"]} |
        {f"refuses {action}": (action, errno.ENOSYS) for action in
         ["map-code", "map-input", "map-shared", "map-huge", "write-input",
          "stat-path", "open", "fork", "signal", "set-limit"]})
-def sandbox(example):
-    action, status = example
-    result = attempt(*UNPRIVILEGED, BUILD / "sandbox_probe", action,
+def test_sandbox(action, status):
+    result = attempt(*UNPRIVILEGED, PROGRAMS / "sandbox_probe", action,
                      stdin=subprocess.DEVNULL)
-    equal(result.returncode, status)
+    assert result.returncode == status

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Rules for code without CFI. The fixtures have the single cases."""
+"""Rules inferred for real code without CFI. Small cases are in fixtures/."""
 
 import re
 from pathlib import Path
 
-from harness import (BUILD, LIBC, LIBRARIES, case, cases,
-                     compile_program, convert, counts, equal, link, rules_at,
-                     run, symbols)
+from commands import run
+from common import (LIBC, LIBRARIES, PROGRAMS, cases, compile_program, convert,
+                    counts, link, rules_at, symbols)
 
 CRT_STUBS = ("_init", "_fini", "frame_dummy", "register_tm_clones",
              "deregister_tm_clones", "__do_global_dtors_aux")
@@ -17,7 +17,7 @@ SFRAME_MAGIC = (0xdee2).to_bytes(2, "little")
 def uncovered(file):
     """Write "table"; return the size of the code left out for each reason."""
     sizes = {}
-    for line in run(BUILD / "print_gaps", file, "table").splitlines():
+    for line in run(PROGRAMS / "print_gaps", file, "table").splitlines():
         start, end, reason = line.split(maxsplit=2)
         sizes[reason] = sizes.get(reason, 0) + int(end, 16) - int(start, 16)
     sizes.pop("padding", None)
@@ -32,7 +32,7 @@ def disassemble(file, *options):
 
 
 def cfi_is_wrong_at(file, address, what):
-    """Whether the CFI is seen to miss what an instruction does."""
+    """Whether the disassembly shows that the file's own CFI is wrong here."""
     frames = run("readelf", "--debug-dump=frames,no-follow-links", file)
     start, end = next(
         bounds for bounds
@@ -42,7 +42,7 @@ def cfi_is_wrong_at(file, address, what):
     code = disassemble(file, f"--start-address={start}",
                        f"--stop-address={end}")
     if what == "saved":
-        # Some register is pushed, yet never said to be saved.
+        # The code pushes more registers than the CFI says are saved.
         said = " ".join(rules_at(convert(file, "extended"), [address]))
         pushed = {text for at, text in code
                   if at < address and re.match(r"push +%(rb.|r1[2-5])", text)}
@@ -61,7 +61,7 @@ def compare_without_cfi(file, *options):
     """Return the share of the code that has been given a rule."""
     run("objcopy", "-R", ".eh_frame*", *options, file, "bare")
     uncovered("bare")
-    *differences, summary = run(BUILD / "compare_inferred", file,
+    *differences, summary = run(PROGRAMS / "compare_inferred", file,
                                 "table").splitlines()
     result = counts(summary)
 
@@ -74,21 +74,19 @@ def compare_without_cfi(file, *options):
     return result["inferred"] / result["bytes"]
 
 
-@cases({"libc": LIBC,
-        "libstdc++": LIBRARIES / "libstdc++.so.6",
-        "libcrypto": LIBRARIES / "libcrypto.so.3",
-        "libgmp": LIBRARIES / "libgmp.so.10"})
-def inference_agrees_with_hidden_cfi(file):
+@cases("file", {"libc": LIBC,
+                "libstdc++": LIBRARIES / "libstdc++.so.6",
+                "libcrypto": LIBRARIES / "libcrypto.so.3",
+                "libgmp": LIBRARIES / "libgmp.so.10"})
+def test_inference_agrees_with_hidden_cfi(file):
     assert compare_without_cfi(file) > 0.8
 
 
-@case
-def inference_needs_no_symbols():
+def test_inference_needs_no_symbols():
     assert compare_without_cfi(compile_program("-static"), "--strip-all") > 0.8
 
 
-@case
-def inference_comparison_notices_a_wrong_table():
+def test_inference_comparison_notices_a_wrong_table():
     Path("lie.s").write_text("""
         .globl _start
         _start: hlt
@@ -103,23 +101,22 @@ def inference_comparison_notices_a_wrong_table():
     run("gcc", "-nostdlib", "-static", "lie.s", "-o", "lie")
     run("objcopy", "-R", ".eh_frame*", "lie", "bare")
     uncovered("bare")
-    report = run(BUILD / "compare_inferred", "lie", "table")
-    equal(counts(report.splitlines()[-1])["wrong"], 1)
+    report = run(PROGRAMS / "compare_inferred", "lie", "table")
+    assert counts(report.splitlines()[-1])["wrong"] == 1
 
 
-@cases({"libgmp": LIBRARIES / "libgmp.so.10", "dash": "/bin/dash"})
-def inference_leaves_nothing_out(file):
-    equal(uncovered(file), {})
+@cases("file", {"libgmp": LIBRARIES / "libgmp.so.10", "dash": "/bin/dash"})
+def test_inference_leaves_nothing_out(file):
+    assert uncovered(file) == {}
 
 
-@case
-def inference_covers_musl():
+def test_inference_covers_musl():
     musl = Path("/lib/ld-musl-x86_64.so.1")
     assert sum(uncovered(musl).values()) < musl.stat().st_size / 200
     entries = symbols(musl, "-D")
     names = ("__libc_start_main", "exit", "pthread_exit", "qsort", "memcpy")
     rules = rules_at("table", [entries[name] for name in names])
-    equal({rule.split()[0] for rule in rules}, {"sp+8"})
+    assert {rule.split()[0] for rule in rules} == {"sp+8"}
 
 
 def plt_depths(program):
@@ -135,7 +132,7 @@ def plt_depths(program):
     for address, text in code:
         if re.match(r"(cs |data16 )*nop|xchg|int3", text):
             continue
-        # The head is entered with the symbol's index pushed.
+        # PLT0 is entered with the symbol's index already pushed.
         if re.match(r"push .*%rip", text):
             depth = 16
         depths[address] = depth
@@ -147,15 +144,15 @@ NO_PLT_CFI = "-Wl,--no-ld-generated-unwind-info"
 IBT = "-fcf-protection"
 
 
-@cases({"ld": [NO_PLT_CFI],
-        "ld with IBT": [NO_PLT_CFI, IBT, "-Wl,-z,ibtplt"],
-        "static": [NO_PLT_CFI, "-static"],
-        "gold": [NO_PLT_CFI, "-fuse-ld=gold"],
-        "lld": ["-fuse-ld=lld"],
-        "lld with IBT": ["-fuse-ld=lld", IBT, "-Wl,-z,force-ibt"],
-        "static lld": ["-fuse-ld=lld", "-static"],
-        "mold": ["-fuse-ld=mold"]})
-def inference_covers_plt_and_crt(options):
+@cases("options", {"ld": [NO_PLT_CFI],
+                   "ld with IBT": [NO_PLT_CFI, IBT, "-Wl,-z,ibtplt"],
+                   "static": [NO_PLT_CFI, "-static"],
+                   "gold": [NO_PLT_CFI, "-fuse-ld=gold"],
+                   "lld": ["-fuse-ld=lld"],
+                   "lld with IBT": ["-fuse-ld=lld", IBT, "-Wl,-z,force-ibt"],
+                   "static lld": ["-fuse-ld=lld", "-static"],
+                   "mold": ["-fuse-ld=mold"]})
+def test_inference_covers_plt_and_crt(options):
     program = compile_program(*options)
     expected = plt_depths(program)
     assert expected
@@ -165,47 +162,43 @@ def inference_covers_plt_and_crt(options):
     run("strip", program)
     uncovered(program)
     got = rules_at("table", expected)
-    equal(dict(zip(expected, got)),
-          {address: f"sp+{depth} inferred"
-           for address, depth in expected.items()})
+    assert dict(zip(expected, got)) == {address: f"sp+{depth} inferred"
+                                        for address, depth in expected.items()}
 
 
-@cases({"ld": "bfd", "gold": "gold", "lld": "lld"})
-def inference_leaves_own_sframe_alone(linker):
+@cases("linker", {"ld": "bfd", "gold": "gold", "lld": "lld"})
+def test_inference_leaves_own_sframe_alone(linker):
     for name in "fg":
         Path(f"{name}.c").write_text(f"int {name}(int x) {{ return x; }}")
     run("gcc", "-O2", "-Wa,--gsframe", "-shared", f"-fuse-ld={linker}", "f.c",
         "g.c", "-o", "both")
     entries = [symbols("both")[name] for name in "fg"]
 
-    # Not objcopy, which would correct the size that ld gives the segment.
+    # Patch the bytes, since objcopy would correct the segment's size from ld.
     image = Path("both").read_bytes().replace(PT_GNU_EH_FRAME, bytes(4))
     own = image.replace(b".eh_frame\0", b".no_frame\0")
     malformed = own.replace(SFRAME_MAGIC, b"\xff" * len(SFRAME_MAGIC))
     for data, rule in ((own, "gap"), (malformed, "sp+8 inferred")):
         Path("library").write_bytes(data)
         uncovered("library")
-        equal(rules_at("table", entries), [rule, rule])
+        assert rules_at("table", entries) == [rule, rule]
 
 
-@case
-def inference_mends_cfi_that_own_sframe_repeats():
-    plain = convert(link("mended.S"), "extended").read_bytes()
-    program = link("mended.S", "-static", "-Wa,--gsframe")
+def test_inference_fixes_up_cfi_that_own_sframe_repeats():
+    plain = convert(link("fixups.S"), "extended").read_bytes()
+    program = link("fixups.S", "-static", "-Wa,--gsframe")
     assert ".sframe" in run("readelf", "-SW", program)
-    equal(convert(program, "extended").read_bytes(), plain)
+    assert convert(program, "extended").read_bytes() == plain
 
 
-@case
-def inference_tells_why_it_left_code_out():
+def test_inference_tells_why_it_left_code_out():
     reasons = "\n".join(uncovered(link("not_inferred.S")))
     for words in ("cannot be followed", "neither a call", "different frames"):
         assert words in reasons, reasons
 
 
-@case
-def inference_stops_at_its_limit():
-    # Each of many entries runs through the same long stretch, and fails.
+def test_inference_stops_at_its_limit():
+    # Inference follows the same long stretch from each jump, and always fails.
     Path("slow.s").write_text("""
         .globl _start
         _start: hlt

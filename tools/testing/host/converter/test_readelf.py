@@ -5,16 +5,16 @@ import os
 import re
 from pathlib import Path
 
-from harness import (LIBC, LIBRARIES, UNWINDCTL, attempt, cases, convert,
-                     equal, link, rules_at, run)
+from commands import attempt, run
+from common import (LIBC, LIBRARIES, READELF, UNWINDCTL, cases, convert, link,
+                    rules_at)
+from test_foreign import libraries, library
+
+# Only the new readelf knows SFrame version 3. Without it, nothing here counts.
+__test__ = bool(os.environ["HAVE_NEW_BINUTILS"])
 
 # The DWARF numbers of SP and FP
 REGISTERS = {"x86_64": (7, 6), "arm64": (31, 29), "s390x": (15, 11)}
-
-
-def readelf_cases(variants):
-    """Older releases cannot read version 3 of SFrame."""
-    return cases(variants if os.environ["HAVE_NEW_BINUTILS"] else {})
 
 
 def formula(text, arch):
@@ -60,24 +60,28 @@ def compare_with_readelf(file, arch="x86_64"):
     run(UNWINDCTL, "convert", "--elf", file, "-o", "wrapped")
     assert Path("wrapped").read_bytes().endswith(table.read_bytes())
 
-    result = attempt(os.environ["READELF"], "--sframe", "wrapped")
-    equal((result.returncode, result.stderr), (0, ""))
+    result = attempt(READELF, "--sframe", "wrapped")
+    assert (result.returncode, result.stderr) == (0, "")
     rows, signals = listed_rules(result.stdout, arch)
-    print(f"# rows={len(rows)} signal_frames={len(signals)}")
-    equal(len(rows), int(re.search(r"Num FREs: (\d+)", result.stdout)[1]))
+    assert len(rows) == int(re.search(r"Num FREs: (\d+)", result.stdout)[1])
 
     addresses, theirs = zip(*rows, *signals)
     ours = rules_at(table, addresses)
-    equal([row for row in zip(addresses, theirs, ours, strict=True)
-           if row[1] != row[2]], [])
+    assert [row for row in zip(addresses, theirs, ours, strict=True)
+            if row[1] != row[2]] == []
 
 
-@readelf_cases({"libc": lambda: LIBC,
+@cases("make", {"libc": lambda: LIBC,
                 "libstdc++": lambda: LIBRARIES / "libstdc++.so.6",
                 "python3": lambda: "/usr/bin/python3",
                 "libcrypto": lambda: LIBRARIES / "libcrypto.so.3",
                 "registers.S": lambda: link("registers.S"),
                 "expressions.S": lambda: link("expressions.S"),
                 "wide.S": lambda: link("wide.S")})
-def readelf_agrees(make):
+def test_readelf_agrees(make):
     compare_with_readelf(make())
+
+
+@cases("arch, name", libraries("libc.so.6", "libstdc++.so.6"))
+def test_foreign_readelf_agrees(arch, name):
+    compare_with_readelf(library(arch, name), arch)

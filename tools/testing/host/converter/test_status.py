@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""unwindctl status on made-up /proc files. status.sh has the real ones."""
+"""unwindctl status on made-up /proc files. status.sh reads the real ones."""
 
 import json
 import os
@@ -8,8 +8,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from harness import UNWINDCTL, case, cases, equal, run
-from inspection import unwindctl
+import pytest
+from commands import run
+from common import UNWINDCTL, unwindctl
 
 STATS = """\
 walks 1000001
@@ -52,14 +53,14 @@ def status(*options, stats=STATS, tables=TABLES, cuts=CUTS, locale="C"):
 
 
 def escaped(path):
-    """As the module writes it."""
+    """Escape a path as the module does in /proc."""
     return "".join(chr(byte) if 32 <= byte < 127 and byte != ord("\\")
                    else f"\\{byte:03o}" for byte in path)
 
 
-@case
-def status_shows_counts_causes_and_places():
-    equal([" ".join(line.split()) for line in status().splitlines() if line], [
+def test_status_shows_counts_causes_and_places():
+    lines = [" ".join(line.split()) for line in status().splitlines() if line]
+    assert lines == [
         "Walks: 1000000 since the module was loaded",
         "999999 99.99% root reached",
         "1 0.01% no rule",
@@ -83,53 +84,48 @@ def status_shows_counts_causes_and_places():
         "9 no rule /a+0x10",
         "7 no rule (code in no known file, such as a JIT's)",
         "6 no rule /b+0x10",
-        "1 unreadable stack /a+0x10"])
+        "1 unreadable stack /a+0x10"]
 
 
-@case
-def status_says_the_same_in_json():
+def test_status_says_the_same_in_json():
     got = json.loads(status("--json"))
-    equal(got["counters"],
-          {"walks": 1000001, "tables": 2, "table_bytes": 3145728})
-    equal(got["ends"]["no_rule"],
-          {"count": 1, "share": 1e-6, "text": "no rule"})
-    equal({name: fault["count"] for name, fault in got["faults"].items()},
-          {"converter_timeout": 2, "of_the_future": 3})
-    equal(got["tables"][3], {
+    assert got["counters"] == {
+        "walks": 1000001, "tables": 2, "table_bytes": 3145728}
+    assert got["ends"]["no_rule"] == {
+        "count": 1, "share": 1e-6, "text": "no rule"}
+    assert {name: fault["count"] for name, fault in got["faults"].items()} == {
+        "converter_timeout": 2, "of_the_future": 3}
+    assert got["tables"][3] == {
         "source": "none", "rows": 0, "bytes": 0, "file_fault": None,
         "converter_fault": {"name": "converter_missing",
                             "text": "the converter could not be started"},
-        "converter_message": "-ENOENT: /sbin/x", "path": "/unconverted"})
-    equal(got["cut_files"][0], {"count": 10, "path": "/a"})
-    equal(got["cuts"][:2],
-          [{"count": 9, "reason": "no_rule", "offset": 16, "path": "/a"},
-           {"count": 7, "reason": "no_rule", "offset": None, "path": None}])
+        "converter_message": "-ENOENT: /sbin/x", "path": "/unconverted"}
+    assert got["cut_files"][0] == {"count": 10, "path": "/a"}
+    assert got["cuts"][:2] == [
+        {"count": 9, "reason": "no_rule", "offset": 16, "path": "/a"},
+        {"count": 7, "reason": "no_rule", "offset": None, "path": None}]
 
 
-@case
-def status_reads_a_copy_that_an_editor_has_saved():
-    equal(status(stats="\ufeff" + STATS.replace("\n", " \r\n"),
-                 cuts=CUTS.replace("\n", "\r\n")), status())
+def test_status_reads_a_copy_that_an_editor_has_saved():
+    assert status(stats="\ufeff" + STATS.replace("\n", " \r\n"),
+                  cuts=CUTS.replace("\n", "\r\n")) == status()
 
 
-@case
-def status_of_idle_module_divides_by_nothing():
+def test_status_of_idle_module_divides_by_nothing():
     idle = {"stats": "end.root 0\n", "tables": "", "cuts": ""}
     assert status(**idle).startswith("Walks: none")
     got = json.loads(status("--json", **idle))
-    equal((got["ends"]["root"]["share"], got["cuts"]), (0, []))
+    assert (got["ends"]["root"]["share"], got["cuts"]) == (0, [])
 
 
-@case
-def status_shortens_lists_but_not_at_the_cost_of_faults():
+def test_status_shortens_lists_but_not_at_the_cost_of_faults():
     tables = TABLES + "eh_frame\t1\t9999\tok\tok\t\t/many\n" * 30
     output = status(tables=tables)
     assert "and 22 more" in output and "/unconverted" in output, output
-    equal(status("--all", tables=tables).count("/many"), 30)
+    assert status("--all", tables=tables).count("/many") == 30
 
 
-@case
-def status_restores_beginning_of_long_path():
+def test_status_restores_beginning_of_long_path():
     path = "/long" * 100 + "/end"
     output = status(tables=f"none\t0\t0\tok\tok\t\t{path}\n",
                     cuts=f"1\tno_rule\t0x1\t{path[-231:]}\n")
@@ -155,28 +151,26 @@ def hostile_status(*options, **more):
                                for rank, path in enumerate(paths)))
 
 
-@cases({name: name for name in ("C", "C.UTF-8")})
-def status_paths_are_text_that_a_shell_reads_back(locale):
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_status_paths_are_text_that_a_shell_reads_back(locale):
     output = hostile_status("--all", locale=locale).encode("latin-1").decode()
     assert output.replace("\n", "").isprintable(), output
-    equal("gr\u00f6\u00dfe" in output, locale != "C")
+    assert ("gr\u00f6\u00dfe" in output) == (locale != "C")
 
     words = re.findall(r"^ +\d+  no rule +(.*)", output, re.M)
     pasted = subprocess.check_output(
         ["bash", "-c", r"printf '%s\0' " + " ".join(words)])
-    equal(pasted, b"".join(path + b"+0x1\0" for path in hostile_paths()))
+    assert pasted == b"".join(path + b"+0x1\0" for path in hostile_paths())
 
 
-@case
-def status_json_keeps_every_byte_of_a_path():
+def test_status_json_keeps_every_byte_of_a_path():
     output = hostile_status("--json", stats="a\033\u00e9 1\n")
     assert output.isascii()
-    equal([bytes(cut.get("path_bytes", cut["path"].encode()))
-           for cut in json.loads(output)["cuts"]], hostile_paths())
+    assert [bytes(cut.get("path_bytes", cut["path"].encode()))
+            for cut in json.loads(output)["cuts"]] == hostile_paths()
 
 
-@case
-def status_refuses_what_is_no_copy():
+def test_status_refuses_what_is_no_copy():
     os.mkdir("empty")
     Path("stats").write_text("Dear reader,\n")
     Path("tables").touch()

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# libFuzzer, under ASan and UBSan, on all that reads what a user may have written.
+# libFuzzer, under ASan and UBSan, on all code that reads input from users.
+# ../Makefile does a short, repeatable run.
 #
-#   make O=ABSDIR run_tests                  a short run that repeats, as TAP
-#   make O=ABSDIR run SECONDS_EACH=900       so much CPU time for each target
+#   make O=ABSDIR run SECONDS_EACH=900       fuzz each target for that much CPU time
 #   make O=ABSDIR run TARGETS=walker         some of them
 #   make O=ABSDIR coverage                   the lines that "run" reached; needs llvm-cov
-#   ABSDIR/walker ABSDIR/faults/walker-*     a failure again
+#   ABSDIR/walker ABSDIR/faults/walker-*     replay a failure
 
 top := $(abspath ../../../..)
 O ?= $(top)/build/fuzz
@@ -55,7 +55,7 @@ $(O)/own/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CLANG) $(flags) $(checks) -MMD -MP -c -o $@ $<
 
-# It converts a few small files, so the time to build it is all that counts.
+# seeds.py converts only a few small files with this copy, so it is built without optimization.
 $(O)/unwindctl/unwindctl: FORCE
 	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
 
@@ -65,11 +65,9 @@ $(O)/seeds/made: seeds.py $(O)/unwindctl/unwindctl \
 	@./seeds.py $(O)/unwindctl/unwindctl $(@D)
 	@touch $@
 
-run_tests: all
-	@./run.py $(O) $(TARGETS)
-
 run: all
-	@./run.py $(O) --seconds $(SECONDS_EACH) $(TARGETS)
+	@FUZZERS=$(O) FUZZ_SECONDS=$(SECONDS_EACH) /usr/bin/python3 -B -m pytest --capture=no \
+		$(TARGETS:%='test_fuzz.py::test_fuzzer[%]')
 
 coverage: $(TARGETS:%=coverage-%)
 
@@ -85,5 +83,5 @@ coverage-%: profiled
 
 -include $(if $(wildcard $(O)/product),$(shell find $(O)/own $(O)/product -name '*.d'))
 
-.PHONY: all run_tests run coverage profiled FORCE
+.PHONY: all run coverage profiled FORCE
 .DELETE_ON_ERROR:

@@ -2,7 +2,7 @@
 #include "reference.h"
 #include "table_build.h"
 
-/* The search is quadratic. Only an input longer than run.py allows has more. */
+/* The search is quadratic. Only an input longer than test_fuzz.py allows has more. */
 #define MAX_FUNCTIONS	1024
 #define MAX_ROWS_PROBED	32
 

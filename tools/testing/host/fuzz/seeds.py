@@ -17,8 +17,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "converter/fixtures"
 PROGRAMS = HERE.parent / "toolchain/programs"
-FOREIGN_SOURCE = (HERE.parents[1] /
-                  "selftests/unwind_user/oracle/subjects/frames.c")
+FOREIGN_SOURCE, = HERE.parents[1].glob("selftests/*/oracle/*/frames.c")
 UNWINDCTL, OUTPUT = sys.argv[1], Path(sys.argv[2])
 WORK = OUTPUT / "programs"
 

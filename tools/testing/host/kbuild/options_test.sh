@@ -5,13 +5,15 @@
 #
 # Kconfig decides what is built. The builds need nothing that only Debian has, and say why
 # they refuse a kernel or a source tree.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 
 top=$(realpath "$(dirname "$0")/../../../..")
 output=$(realpath -m "$1")
+# One function from each of CONFIG_UNWIND_USER_PRCTL and CONFIG_UNWIND_USER_TRACE
+OPTIONAL_SYMBOLS='uw_prctl_exit|uw_log_stack'
 
-# shellcheck source=tools/testing/install/steps.sh
-. "$top/tools/testing/install/steps.sh"
+# shellcheck source=tools/testing/install/cases.sh
+. "$top/tools/testing/install/cases.sh"
 
 # Usage: says PATTERN COMMAND...
 # The command has to fail, and one line of its output to match.
@@ -24,8 +26,8 @@ top_make() {
 	env -u MAKEFLAGS make -s -C "$top" BUILD="$output/build" "$@"
 }
 
-# Sets $headers and $common to a copy of those that go with the host's compiler, without what
-# other distributions may lack.
+# Copies the kernel headers that suit the host's compiler, without the files that other
+# distributions may lack. Sets $headers and $common to the copy's two directories.
 copy_headers() {
 	local kernel original copy=$output/kernel
 
@@ -49,7 +51,7 @@ options_decide_what_is_built() {
 		CONFIG_UNWIND_USER_{PRCTL,TRACE}=n CONFIG_UNWIND_USER_CONVERTER=/opt/elsewhere
 	nm "$module" >"$output/symbols"
 	grep -qw uw_perf_user_callchain "$output/symbols"
-	if grep -Ew 'uw_prctl|uw_log_stack' "$output/symbols"; then false; fi
+	if grep -Ew "$OPTIONAL_SYMBOLS" "$output/symbols"; then false; fi
 	grep -q /opt/elsewhere "$module"
 }
 
@@ -59,6 +61,7 @@ bare_headers_give_a_module_with_the_version() {
 		{ cat "$output/log"; false; }
 	grep -F "unwind-user ($(PATH=$PATH:/usr/sbin modinfo -F version \
 		"$output"/build/module/*/unwind_user.ko))" <(head -n 1 "$top/debian/changelog")
+	(($(nm "$output"/build/module/*/unwind_user.ko | grep -Ecw "$OPTIONAL_SYMBOLS") == 2))
 }
 
 unfit_kernel_is_refused() {
@@ -98,5 +101,5 @@ without_apt_the_packages_are_named() {
 }
 
 mkdir -p "$output"
-run_steps options_decide_what_is_built bare_headers_give_a_module_with_the_version \
+run_cases options_decide_what_is_built bare_headers_give_a_module_with_the_version \
 	unfit_kernel_is_refused unfit_perf_source_is_refused without_apt_the_packages_are_named

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make O=ABSDIR builds library_test there, and the libraries that it opens. The kselftests
-# build it too, for each architecture. The sanitizers would replace backtrace().
+# build it too, for each architecture. It has no sanitizers, since they replace backtrace().
 
 top := $(abspath ../../../..)
 include $(top)/scripts/binutils.mk
+# Where kselftest_harness.h is
+KSELFTEST ?= $(shell $(top)/tools/testing/vm/cached linux-source)/tools/testing/selftests
 stamp := $(call binutils_stamp,$(O))
 
 ifdef CROSS_COMPILE
@@ -31,10 +33,11 @@ flags_sframe_v1 = -B$(call binutils,2.40) -Wa,--gsframe
 
 all: $(O)/library_test $(kinds:%=$(O)/libframe_%.so)
 
-$(O)/library_test: $(stamp)
-$(O)/library_test: $(wildcard *_test.c *.h) traces.c ../lib/harness.c $(O)/lib/libunwind_user.a
+$(O)/library_test: $(stamp) $(wildcard *_cases.c *.h ../lib/*.h)
+$(O)/library_test: library_test.c traces.c ../lib/support.c $(O)/lib/libunwind_user.a
 	$(CC) $(flags) -I../lib $(addprefix -I$(top)/,include include/uapi tools/include tools/lib) \
-		-pthread -Wl,--wrap=_Unwind_Backtrace,-z,now -shared-libgcc -o $@ $(filter %.c %.a,$^)
+		-isystem $(KSELFTEST) -pthread -Wl,--wrap=_Unwind_Backtrace,-z,now -shared-libgcc \
+		-o $@ $(filter-out %_cases.c,$(filter %.c %.a,$^))
 
 $(O)/lib/libunwind_user.a: FORCE
 	$(MAKE) -C $(top)/tools/lib O=$(@D) CFLAGS='-O2 -g -Werror' CPPFLAGS= LDFLAGS= LDLIBS= $@

@@ -57,7 +57,7 @@ TEST(compiled_frames_need_no_fallback)
 {
 	for (int i = 0; i < 200; i++)
 		descend(random_below(40));
-	CHECK_EQ(nr_fallbacks, 0);
+	ASSERT_EQ(nr_fallbacks, 0);
 }
 
 static void check_in_hop(void *return_address)
@@ -68,7 +68,7 @@ static void check_in_hop(void *return_address)
 TEST(expression_falls_back_to_libgcc)
 {
 	open_hop("odd").hop(check_in_hop);
-	CHECK_EQ(nr_fallbacks, 2);
+	ASSERT_EQ(nr_fallbacks, 2);
 }
 
 static int compare(const void *a, const void *b)
@@ -87,7 +87,7 @@ TEST(through_the_c_library)
 static own_frame __attribute__((__noreturn__)) void check_and_exit(void)
 {
 	check_against_glibc();
-	_exit(nr_fallbacks);
+	_exit(nr_fallbacks ? KSFT_FAIL : KSFT_PASS);
 }
 
 TEST(call_that_ends_its_function)
@@ -105,8 +105,8 @@ static void check_each_size(void *return_address)
 		memset(&part, 0, sizeof(part));
 		errno = EDOM;
 		part.nr = unwind_user_backtrace(part.frames, size);
-		CHECK_EQ(errno, EDOM);
-		CHECK(!part.frames[max(size, 0)]);
+		assert(errno == EDOM);
+		assert(!part.frames[max(size, 0)]);
 		part.frames[0] = whole.frames[0];
 		check_trace(&part, whole.frames, min(max(size, 0), whole.nr));
 	}
@@ -125,11 +125,11 @@ static void run_fiber(void (*fiber)(void))
 	char *stack = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	ucontext_t ours, its;
 
-	CHECK(!mprotect(stack, size, PROT_READ | PROT_WRITE) && !getcontext(&its));
+	assert(!mprotect(stack, size, PROT_READ | PROT_WRITE) && !getcontext(&its));
 	its.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
 	its.uc_link = &ours;
 	makecontext(&its, fiber, 0);
-	CHECK(!swapcontext(&ours, &its));
+	assert(!swapcontext(&ours, &its));
 }
 
 TEST(fiber)
@@ -155,9 +155,9 @@ TEST(tail_call_from_a_fiber)
 		tail_trace = &traces[i];
 		run_fiber(trace_by_tail_call);
 	}
-	CHECK(traces[1].frames[0]);
+	ASSERT_NE(traces[1].frames[0], NULL);
 	for (int i = 0; traces[1].frames[i] || traces[0].frames[i]; i++)
-		CHECK_EQ((uintptr_t)traces[0].frames[i], (uintptr_t)traces[1].frames[i]);
+		ASSERT_EQ(traces[0].frames[i], traces[1].frames[i]);
 }
 
 #ifndef __s390x__
@@ -166,7 +166,7 @@ TEST(context_from_getcontext)
 	struct trace ours, glibcs;
 	ucontext_t context;
 
-	CHECK(!getcontext(&context));
+	ASSERT_EQ(getcontext(&context), 0);
 	ours.nr = unwind_user_backtrace_context(&context, ours.frames, MAX_FRAMES);
 	glibcs.nr = backtrace(glibcs.frames, MAX_FRAMES);
 	ours.frames[0] = glibcs.frames[0];

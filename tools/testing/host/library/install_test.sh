@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make install-tools, and programs that are built with what it installs.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 # shellcheck disable=SC2046 # pkg-config prints words.
 
 top=$(realpath "$(dirname "$0")/../../../..")
@@ -11,8 +11,8 @@ trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib
 
-# shellcheck source=tools/testing/install/steps.sh
-. "$top/tools/testing/install/steps.sh"
+# shellcheck source=tools/testing/install/cases.sh
+. "$top/tools/testing/install/cases.sh"
 cd "$work" || exit
 
 # A build of its own, since guests use the checkout's at the same time.
@@ -86,7 +86,7 @@ staged_install_is_removed_whole() {
 	find stage ! -type d | diff /dev/null -
 }
 
-run_steps tools_install_without_kernel_headers only_prefixed_names_are_defined \
+run_cases tools_install_without_kernel_headers only_prefixed_names_are_defined \
 	'agrees_with_glibc '{'cc -std=c99','c++ -x c++','cc -O2 -static','cc -O2 -static-pie'} \
 	static_program_without_an_index_falls_back completion_offers_commands_and_options \
 	typed_prefix_is_understood_or_refused staged_install_is_removed_whole

@@ -115,7 +115,7 @@ static void *visit(const char *kind)
 	way.hops[0] = library.hop;
 	way.hops[1] = library.hop;
 	check_way(0);
-	CHECK(!dlclose(library.handle));
+	assert(!dlclose(library.handle));
 	return way.seen.frames[1];
 }
 
@@ -123,7 +123,7 @@ static const char *path_of(struct library library)
 {
 	Dl_info info;
 
-	CHECK(dladdr(library.hop, &info));
+	assert(dladdr(library.hop, &info));
 	return info.dli_fname;
 }
 
@@ -136,11 +136,11 @@ TEST(program_headers_that_were_moved)
 	ssize_t size = read(original, file, sizeof(file));
 	char name[32];
 
-	CHECK(size > 0 && size < sizeof(file));
-	CHECK(pwrite(copy, file + header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr),
-		     FAR_AWAY) > 0);
+	ASSERT_TRUE(size > 0 && size < sizeof(file));
+	ASSERT_GT(pwrite(copy, file + header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr),
+			 FAR_AWAY), 0);
 	header->e_phoff = FAR_AWAY;
-	CHECK_EQ(write(copy, file, size), size);
+	ASSERT_EQ(write(copy, file, size), size);
 
 	sprintf(name, "/proc/self/fd/%d", copy);
 	way.nr_hops = 1;
@@ -156,7 +156,7 @@ TEST(dlclose_leaves_no_stale_rule)
 		void *place = visit(twins[i % ARRAY_SIZE(twins)]);
 
 		/* Otherwise this would prove nothing. */
-		CHECK(visit(twins[(i + 1) % ARRAY_SIZE(twins)]) == place);
+		ASSERT_EQ(visit(twins[(i + 1) % ARRAY_SIZE(twins)]), place);
 	}
 }
 
@@ -174,7 +174,7 @@ TEST(threads_open_and_close_libraries)
 	pthread_t threads[NR_THREADS];
 
 	for (size_t i = 0; i < NR_THREADS; i++)
-		CHECK(!pthread_create(&threads[i], NULL, visit_all, (void *)i));
+		ASSERT_EQ(pthread_create(&threads[i], NULL, visit_all, (void *)i), 0);
 	for (size_t i = 0; i < NR_THREADS; i++)
-		CHECK(!pthread_join(threads[i], NULL));
+		ASSERT_EQ(pthread_join(threads[i], NULL), 0);
 }

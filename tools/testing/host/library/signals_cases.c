@@ -42,7 +42,7 @@ static void use_alternate_stack(void)
 {
 	stack_t stack = { .ss_sp = alternate_stack, .ss_size = sizeof(alternate_stack) };
 
-	CHECK(!sigaltstack(&stack, NULL));
+	assert(!sigaltstack(&stack, NULL));
 }
 
 /* The context's trace is the handler's, after the frames of the handler and the trampoline. */
@@ -57,7 +57,7 @@ static own_frame void check_both(int signal, siginfo_t *info, void *context)
 	while (trampoline < glibcs.nr && glibcs.frames[trampoline] != __builtin_return_address(0))
 		trampoline++;
 	ours.nr = unwind_user_backtrace_context(context, ours.frames, MAX_FRAMES);
-	CHECK(ours.nr);
+	assert(ours.nr);
 	check_trace(&ours, &glibcs.frames[trampoline + 1], glibcs.nr - trampoline - 1);
 
 	if (signal == SIGUSR1)
@@ -77,7 +77,7 @@ TEST(nested_signals_on_two_stacks)
 	handle(SIGUSR2, check_both, SA_ONSTACK);
 	raise_first(NULL);
 	open_hop("odd").hop(raise_first);
-	CHECK_EQ(nr_handled, 4);
+	ASSERT_EQ(nr_handled, 4);
 }
 
 static void *interrupt(void *victim)
@@ -121,7 +121,7 @@ TEST(interrupts_anywhere)
 	unwind_user_warm_up();
 	backtrace(&frame, 1);
 	handle(SIGUSR2, check_without_malloc, SA_RESTART);
-	CHECK(!pthread_create(&other, NULL, interrupt, &self));
+	ASSERT_EQ(pthread_create(&other, NULL, interrupt, &self), 0);
 
 	for (int i = 0; __atomic_load_n(&nr_handled, __ATOMIC_ACQUIRE) < NR_INTERRUPTIONS; i++) {
 		struct library library = open_hop(i % 2 ? "no_id" : "twin");
@@ -129,7 +129,7 @@ TEST(interrupts_anywhere)
 		library.hop(trace_a_while);
 		dlclose(library.handle);
 	}
-	CHECK(!pthread_join(other, NULL));
+	ASSERT_EQ(pthread_join(other, NULL), 0);
 }
 
 static own_frame void measure_stack(int signal, siginfo_t *info, void *context)
@@ -143,8 +143,8 @@ static own_frame void measure_stack(int signal, siginfo_t *info, void *context)
 
 	while (*lowest == (char)PAINT)
 		lowest++;
-	printf("# %td bytes of stack\n", (char *)__builtin_frame_address(0) - lowest);
-	CHECK(trace.nr > 6 && (char *)__builtin_frame_address(0) - lowest <= PROMISED_STACK);
+	ksft_print_msg("%td bytes of stack\n", (char *)__builtin_frame_address(0) - lowest);
+	assert(trace.nr > 6 && (char *)__builtin_frame_address(0) - lowest <= PROMISED_STACK);
 }
 
 /* The worst case: nothing is cached, and libgcc is needed. */
@@ -180,8 +180,8 @@ static void trace_each_size(int signal, siginfo_t *info, void *context)
 
 	in_handler = true;
 	for (int size = 1; size <= 4; size++) {
-		CHECK_EQ(unwind_user_backtrace_context(context, trace.frames, size), size);
-		CHECK(!trace.frames[size]);
+		assert(unwind_user_backtrace_context(context, trace.frames, size) == size);
+		assert(!trace.frames[size]);
 	}
 	_exit(trace.frames[0] != info->si_addr);
 }
@@ -191,11 +191,11 @@ TEST(fault_in_registered_code)
 	void (*function)(void);
 
 	function = register_bad_function();
-	CHECK(_Unwind_FindEnclosingFunction((void *)function + 1) == function);
+	ASSERT_EQ(_Unwind_FindEnclosingFunction((void *)function + 1), function);
 	unwind_user_warm_up();
 	handle(SIGSEGV, trace_each_size, 0);
 	function();
-	CHECK(false);
+	ASSERT_TRUE(false);
 }
 
 static void expect_only_null(int signal, siginfo_t *info, void *context)
@@ -205,7 +205,7 @@ static void expect_only_null(int signal, siginfo_t *info, void *context)
 	trace.nr = unwind_user_backtrace_context(context, trace.frames, MAX_FRAMES);
 	check_trace(&trace, (void *[]){ NULL }, 1);
 	trace.nr = unwind_user_backtrace(trace.frames, MAX_FRAMES);
-	CHECK_EQ(trace.nr, 3);
+	assert(trace.nr == 3);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -217,5 +217,5 @@ TEST(call_of_a_null_pointer)
 	handle(SIGSEGV, expect_only_null, 0);
 	asm volatile("" : "+r"(function));
 	function();
-	CHECK(false);
+	ASSERT_TRUE(false);
 }

@@ -10,7 +10,7 @@ struct library open_hop(const char *kind)
 
 	snprintf(name, sizeof(name), "$ORIGIN/libframe_%s.so", kind);
 	library.handle = dlopen(name, RTLD_NOW);
-	CHECK(library.handle);
+	assert(library.handle);
 	library.hop = dlsym(library.handle, "hop");
 	return library;
 }
@@ -19,7 +19,7 @@ void handle(int signal, void (*handler)(int, siginfo_t *, void *), int flags)
 {
 	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags };
 
-	CHECK(!sigaction(signal, &action, NULL));
+	assert(!sigaction(signal, &action, NULL));
 }
 
 own_frame void take_traces(struct trace *ours, struct trace *glibcs)
@@ -37,8 +37,8 @@ own_frame void take_traces(struct trace *ours, struct trace *glibcs)
 void check_trace(const struct trace *got, void *const *wanted, int nr)
 {
 	for (int i = 0; i < min(got->nr, nr); i++)
-		CHECK_EQ((uintptr_t)got->frames[i], (uintptr_t)wanted[i]);
-	CHECK_EQ(got->nr, nr);
+		assert(got->frames[i] == wanted[i]);
+	assert(got->nr == nr);
 }
 
 /* The second time, the rules are cached. */
@@ -48,7 +48,7 @@ void check_against_glibc(void)
 
 	for (int i = 0; i < 2; i++) {
 		take_traces(&ours, &glibcs);
-		CHECK(glibcs.nr > 2);
+		assert(glibcs.nr > 2);
 		check_trace(&ours, glibcs.frames, glibcs.nr);
 	}
 }

@@ -8,7 +8,7 @@
 
 #include <unwind_user.h>
 
-#include "harness.h"
+#include "support.h"
 #include "hop.h"
 
 #define MAX_FRAMES	512

@@ -1,13 +1,10 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""What the manual names exists, and none of its commands escapes the tests."""
+"""What the manual names exists, and the tests run each of its commands."""
 
 import re
-import subprocess
-import tempfile
-from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[4]
+from commands import TOP, run
+
 PAGES = sorted(TOP.glob("Documentation/*.rst"))
 README = (TOP / "README.md").read_text()
 TEXT = README + "".join(page.read_text() for page in PAGES)
@@ -19,47 +16,32 @@ def found(pattern, text):
     return matches
 
 
-def unknown_make_targets():
-    listing = subprocess.check_output(["make", "-s", "-C", TOP, "help"],
-                                      text=True)
-    return (found(r"(?:`|^   +|sudo )make ([a-z][a-z-]*)", TEXT)
-            - found(r"^\S+", listing))
+def test_make_targets_exist():
+    known = found(r"^\S+", run("make", "-s", "-C", TOP, "help"))
+    assert found(r"(?:`|^   +|sudo )make ([a-z][a-z-]*)", TEXT) <= known
 
 
-def missing_files():
+def test_files_exist():
     paths = found(r"(?<![\w/])((?:tools|scripts|samples|Documentation)/"
                   r"[\w/.-]*\w)", TEXT) - {"samples/jit/jit"}
-    return {path for path in paths if not (TOP / path).exists()}
+    assert not {path for path in paths if not (TOP / path).exists()}
 
 
-def commands_outside_code_blocks():
-    return {line for line in found(r"^(?!\.\. ).*::\n\n +(.*)", TEXT)
-            if "[-" not in line and not line.startswith(("unwind_user: ",
-                                                         "unwindctl lookup"))}
+def test_commands_are_in_code_blocks():
+    assert not {line for line in found(r"^(?!\.\. ).*::\n\n +(.*)", TEXT)
+                if "[-" not in line
+                and not line.startswith(("unwind_user: ", "unwindctl lookup"))}
 
 
-def readme_commands_that_no_test_runs():
-    with tempfile.TemporaryDirectory() as directory:
-        subprocess.run([TOP / "scripts/examples", directory, *PAGES],
-                       check=True)
-        tested = {line for path in Path(directory).iterdir()
-                  for line in path.read_text().splitlines()}
-    return found(r"^    (?!make )(\S.*)", README) - tested
+def test_readme_has_only_commands_that_a_test_runs(tmp_path):
+    run(TOP / "scripts/examples", tmp_path, *PAGES)
+    tested = {line for path in tmp_path.iterdir()
+              for line in path.read_text().splitlines()}
+    assert found(r"^    (?!make )(\S.*)", README) <= tested
 
 
-def undocumented_parameters():
-    source = "".join(path.read_text() for path in TOP.glob("kernel/*/*.c"))
-    return (found(r"^MODULE_PARM_DESC\((\w+)", source)
-            - found(r"^``(\w+)``", (TOP / "Documentation/module.rst")
-                    .read_text()))
-
-
-CHECKS = (unknown_make_targets, missing_files, commands_outside_code_blocks,
-          readme_commands_that_no_test_runs, undocumented_parameters)
-
-print(f"1..{len(CHECKS)}")
-for check in CHECKS:
-    faults = check()
-    for fault in sorted(faults):
-        print("#", fault)
-    print("not ok" if faults else "ok", "no", check.__name__)
+def test_module_parameters_are_documented():
+    source = "".join(path.read_text() for path in TOP.glob("kernel/**/*.c"))
+    page = (TOP / "Documentation/module.rst").read_text()
+    assert (found(r"^MODULE_PARM_DESC\((\w+)", source)
+            <= found(r"^``(\w+)``", page))

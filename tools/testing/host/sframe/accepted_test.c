@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What legal sections mean, on each ABI, however odd they are. */
+#include "host_test.h"
 #include "draft.h"
 
 #define KIND(name)	((struct uw_rule){ .kind = UW_RULE_##name })
@@ -19,18 +20,18 @@ TEST(draft_writes_the_bytes_that_binutils_does)
 	ROW(draft, 1, ON_SP, 16, -16);
 	ROW(draft, 4, ON_FP, 16, -16);
 	ROW(draft, 5, ON_SP, 8);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK_EQ(draft->size, sizeof(real) - 1);
-	CHECK(!memcmp(draft->bytes, real, draft->size));
-	CHECK(has_rule(0x1003, x86_rule(RSP, 16, -16)));
-	CHECK(has_rule(0x1004, x86_rule(RBP, 16, -16)));
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_EQ(draft->size, sizeof(real) - 1);
+	ASSERT_EQ(memcmp(draft->bytes, real, draft->size), 0);
+	ASSERT_TRUE(has_rule(0x1003, x86_rule(RSP, 16, -16)));
+	ASSERT_TRUE(has_rule(0x1004, x86_rule(RBP, 16, -16)));
 }
 
 TEST(section_without_functions_covers_nothing)
 {
 	for (int version = 1; version <= 3; version++) {
-		CHECK_EQ(build(draft_new(version, X86_64)), UW_OK);
-		CHECK(has_rule(0, KIND(NONE)) && has_rule(CODE, KIND(NONE)));
+		ASSERT_EQ(build(draft_new(version, X86_64)), UW_OK);
+		ASSERT_TRUE(has_rule(0, KIND(NONE)) && has_rule(CODE, KIND(NONE)));
 	}
 }
 
@@ -41,8 +42,8 @@ TEST(empty_function_may_share_a_start)
 	draft_simple(draft, CODE, 0, 16);
 	draft_simple(draft, CODE, 4, 24);
 	draft_simple(draft, CODE, 0, 32);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(CODE, SP_PLUS(24)));
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_TRUE(has_rule(CODE, SP_PLUS(24)));
 }
 
 TEST(row_at_the_end_of_its_function_covers_nothing)
@@ -52,8 +53,8 @@ TEST(row_at_the_end_of_its_function_covers_nothing)
 	draft_simple(draft, CODE, 4, 8);
 	ROW(draft, 4, ON_SP, 16);
 	draft_simple(draft, CODE + 8, 4, 8);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(CODE + 3, SP_PLUS(8)) && has_rule(CODE + 4, KIND(NONE)));
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_TRUE(has_rule(CODE + 3, SP_PLUS(8)) && has_rule(CODE + 4, KIND(NONE)));
 }
 
 TEST(frame_pointer_slot_of_zero_is_real_on_x86)
@@ -65,8 +66,8 @@ TEST(frame_pointer_slot_of_zero_is_real_on_x86)
 	draft_function(draft, CODE, 4);
 	ROW(draft, 0, ON_SP, -8, 0);
 	rule.fp = UW_LOAD(UW_BASE_CFA, 0);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(CODE, rule));
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_TRUE(has_rule(CODE, rule));
 }
 
 TEST(header_may_fix_the_frame_pointer_slot)
@@ -75,8 +76,8 @@ TEST(header_may_fix_the_frame_pointer_slot)
 
 	draft->fixed_fp = -16;
 	draft_simple(draft, CODE, 4, 32);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(CODE, x86_rule(RSP, 32, -16)));
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_TRUE(has_rule(CODE, x86_rule(RSP, 32, -16)));
 }
 
 TEST(row_without_words_is_the_root)
@@ -87,8 +88,8 @@ TEST(row_without_words_is_the_root)
 		draft_simple(draft, CODE, 3, 8);
 		draft_row(draft, 1, 0, NULL, 0);
 		ROW(draft, 2, ON_SP, 16);
-		CHECK_EQ(build(draft), UW_OK);
-		CHECK(has_rule(CODE + 1, KIND(ROOT)) && has_rule(CODE + 2, SP_PLUS(16)));
+		ASSERT_EQ(build(draft), UW_OK);
+		ASSERT_TRUE(has_rule(CODE + 1, KIND(ROOT)) && has_rule(CODE + 2, SP_PLUS(16)));
 	}
 }
 
@@ -101,10 +102,10 @@ TEST(rowless_function_and_signal_bit_have_meaning_from_version_3)
 		draft_function(draft, CODE + 1, 1)->info |= SIGNAL;
 		draft_function(draft, CODE + 2, 1)->info |= SIGNAL;
 		ROW(draft, 0, ON_SP, 8);
-		CHECK_EQ(build(draft), UW_OK);
-		CHECK(has_rule(CODE, version == 3 ? KIND(ROOT) : KIND(NONE)));
-		CHECK(has_rule(CODE + 1, version == 3 ? KIND(SIGNAL) : KIND(NONE)));
-		CHECK(has_rule(CODE + 2, version == 3 ? KIND(SIGNAL) : SP_PLUS(8)));
+		ASSERT_EQ(build(draft), UW_OK);
+		ASSERT_TRUE(has_rule(CODE, version == 3 ? KIND(ROOT) : KIND(NONE)));
+		ASSERT_TRUE(has_rule(CODE + 1, version == 3 ? KIND(SIGNAL) : KIND(NONE)));
+		ASSERT_TRUE(has_rule(CODE + 2, version == 3 ? KIND(SIGNAL) : SP_PLUS(8)));
 	}
 }
 
@@ -117,9 +118,9 @@ TEST(function_of_unknown_type_is_a_gap)
 	draft_row(draft, 1, 0, NULL, 0);
 	draft_function(draft, CODE + 2, 1)->type = 30;
 	draft_simple(draft, CODE + 3, 1, 8);
-	CHECK_EQ(build(draft), UW_OK);
+	ASSERT_EQ(build(draft), UW_OK);
 	for (int i = 0; i <= 3; i++)
-		CHECK(has_rule(CODE + i, i < 3 ? KIND(NONE) : SP_PLUS(8)));
+		ASSERT_TRUE(has_rule(CODE + i, i < 3 ? KIND(NONE) : SP_PLUS(8)));
 }
 
 TEST(version_3_reaches_code_beyond_32_bits)
@@ -127,9 +128,9 @@ TEST(version_3_reaches_code_beyond_32_bits)
 	struct draft *draft = draft_new(3, X86_64);
 
 	draft_simple(draft, 1ULL << 46, 4, 8);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(1ULL << 46, SP_PLUS(8)));
-	CHECK(has_rule((1ULL << 46) + (1ULL << 32), KIND(NONE)));
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_TRUE(has_rule(1ULL << 46, SP_PLUS(8)));
+	ASSERT_TRUE(has_rule((1ULL << 46) + (1ULL << 32), KIND(NONE)));
 }
 
 static void check_row(struct draft *draft, u8 type, u8 info, const s32 *words, int nr_words,
@@ -138,8 +139,8 @@ static void check_row(struct draft *draft, u8 type, u8 info, const s32 *words, i
 	draft_function(draft, CODE + draft->nr_functions, 1)->type = type;
 	draft_row(draft, 0, info, words, nr_words);
 	CASE("version %d, ABI %d, row %d", draft->version, draft->abi, draft->nr_functions);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(CODE + draft->nr_functions - 1, rule));
+	assert(!build(draft));
+	assert(has_rule(CODE + draft->nr_functions - 1, rule));
 }
 
 /* That a row of the given words means @rule. */
@@ -246,3 +247,5 @@ TEST(s390x_keeps_registers_in_registers)
 	rule.cfa = UW_LOAD(14, 176);
 	CHECK_ROW(draft_new(3, S390X), FLEXIBLE, 0, rule, AT_REG(14), 2, REG(16), 0, REG(17), 0);
 }
+
+TEST_HARNESS_MAIN

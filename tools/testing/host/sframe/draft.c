@@ -41,14 +41,14 @@ static u8 *put(const struct draft *draft, u8 *out, u64 value, unsigned int width
 /* Appends to the row area. */
 static void draft_put(struct draft *draft, u64 value, unsigned int width)
 {
-	CHECK(draft->rows_size + width <= MAX_ROWS_SIZE);
+	assert(draft->rows_size + width <= MAX_ROWS_SIZE);
 	put(draft, draft->rows + draft->rows_size, value, width);
 	draft->rows_size += width;
 }
 
 struct draft_function *draft_function(struct draft *draft, u64 start, u32 size)
 {
-	CHECK(draft->nr_functions < MAX_FUNCTIONS);
+	assert(draft->nr_functions < MAX_FUNCTIONS);
 	draft->functions[draft->nr_functions] = (struct draft_function){
 		.start = start,
 		.size = size,

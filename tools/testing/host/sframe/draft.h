@@ -9,7 +9,7 @@
 #include <unwind_user/sframe.h>
 #include <unwind_user/table.h>
 
-#include "harness.h"
+#include "support.h"
 
 #define CODE		0x10000ULL
 #define SECTION		0x8000ULL	/* a draft's address, unless it is changed */

@@ -3,6 +3,7 @@
  * Limits hold to the unit, and a small section cannot ask for much work. Work is
  * judged by the memory allocated, which unlike time is the same in every run.
  */
+#include "host_test.h"
 #include "draft.h"
 
 #define LITTLE_MEMORY	4096
@@ -23,8 +24,8 @@ void *counting_calloc(size_t nr, size_t size)
 static void check_refused_early(struct uw_section section, enum uw_fault fault)
 {
 	allocated = 0;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), fault);
-	CHECK(allocated < LITTLE_MEMORY);
+	assert(build_sections(&section, 1, &any_x86_code) == fault);
+	assert(allocated < LITTLE_MEMORY);
 }
 
 TEST(oversized_section_is_not_read)
@@ -66,9 +67,9 @@ TEST(span_limit_is_exact)
 
 	draft_simple(draft, CODE, 1, 8);
 	draft_simple(draft, CODE + UW_TABLE_MAX_SPAN - 1, 1, 16);
-	CHECK_EQ(build(draft), UW_OK);
-	CHECK(has_rule(CODE + UW_TABLE_MAX_SPAN - 1, x86_rule(RSP, 16, 0)));
-	CHECK(built->bytes < LITTLE_MEMORY);
+	ASSERT_EQ(build(draft), UW_OK);
+	ASSERT_TRUE(has_rule(CODE + UW_TABLE_MAX_SPAN - 1, x86_rule(RSP, 16, 0)));
+	ASSERT_LT(built->bytes, LITTLE_MEMORY);
 	draft->functions[1].size++;
 	check_refused_early(draft_encode(draft), UW_FAULT_TOO_BIG);
 }
@@ -90,17 +91,17 @@ TEST(row_limit_is_exact_and_counts_the_end)
 	struct uw_table_spec spec = any_x86_code;
 
 	spec.max_rows = 100;
-	CHECK_EQ(build_sections(&section, 1, &spec), UW_OK);
+	ASSERT_EQ(build_sections(&section, 1, &spec), UW_OK);
 	spec.max_rows--;
-	CHECK_EQ(build_sections(&section, 1, &spec), UW_FAULT_TOO_BIG);
+	ASSERT_EQ(build_sections(&section, 1, &spec), UW_FAULT_TOO_BIG);
 }
 
 TEST(rule_limit_is_exact_and_counts_the_gap)
 {
-	CHECK_EQ(build(distinct_rows(UW_TABLE_MAX_RULES - 1)), UW_OK);
+	ASSERT_EQ(build(distinct_rows(UW_TABLE_MAX_RULES - 1)), UW_OK);
 	for (u32 i = 0; i < UW_TABLE_MAX_RULES - 1; i++)
-		CHECK(has_rule(CODE + i, x86_rule(RSP, i, 0)));
-	CHECK_EQ(build(distinct_rows(UW_TABLE_MAX_RULES)), UW_FAULT_TOO_BIG);
+		ASSERT_TRUE(has_rule(CODE + i, x86_rule(RSP, i, 0)));
+	ASSERT_EQ(build(distinct_rows(UW_TABLE_MAX_RULES)), UW_FAULT_TOO_BIG);
 }
 
 /* LeakSanitizer checks the way out. */
@@ -113,7 +114,9 @@ TEST(any_allocation_may_fail)
 	do {
 		fail_countdown = ++nth;
 		fault = build_sections(&section, 1, &any_x86_code);
-		CHECK_EQ(fault, fail_countdown ? UW_OK : UW_FAULT_NO_MEMORY);
+		ASSERT_EQ(fault, fail_countdown ? UW_OK : UW_FAULT_NO_MEMORY);
 	} while (fault);
-	CHECK(nth > 1);
+	ASSERT_GT(nth, 1);
 }
+
+TEST_HARNESS_MAIN

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Random sections: valid ones against a linear search, and damaged ones against ASan. */
+#include "host_test.h"
 #include "draft.h"
 
 #define MAX_FUNCTIONS	300
@@ -103,7 +104,7 @@ static struct draft *invent_section(const struct shape *shape)
 static void check_around(u64 address)
 {
 	for (int i = -1; i <= 1; i++)
-		CHECK(has_rule(address + i, search(address + i)));
+		assert(has_rule(address + i, search(address + i)));
 }
 
 /* Return: a bit for each size of packed row that came up. */
@@ -113,7 +114,7 @@ static unsigned int check_tables(struct shape shape, int rounds)
 
 	for (int round = 0; round < rounds; round++) {
 		CASE("round %d", round);
-		CHECK_EQ(build(invent_section(&shape)), UW_OK);
+		assert(!build(invent_section(&shape)));
 		row_sizes |= BIT(built->row_size);
 
 		for (const struct function *f = functions; f < functions + nr_functions; f++) {
@@ -139,17 +140,17 @@ TEST(tiny_tables_match_a_linear_search)
 
 TEST(dense_tables_match_a_linear_search)
 {
-	CHECK_EQ(check_tables((struct shape){ MAX_FUNCTIONS, 300, 16, 8 }, 15), BIT(3));
+	ASSERT_EQ(check_tables((struct shape){ MAX_FUNCTIONS, 300, 16, 8 }, 15), BIT(3));
 }
 
 TEST(sparse_tables_match_a_linear_search)
 {
-	CHECK(check_tables((struct shape){ 30, 200, 1 << 25, 8 }, 100) & BIT(4));
+	ASSERT_TRUE(check_tables((struct shape){ 30, 200, 1 << 25, 8 }, 100) & BIT(4));
 }
 
 TEST(tables_of_many_rules_match_a_linear_search)
 {
-	CHECK_EQ(check_tables((struct shape){ 200, 100000, 1000, 1 << 20 }, 30), BIT(3) | BIT(4));
+	ASSERT_EQ(check_tables((struct shape){ 200, 100000, 1000, 1 << 20 }, 30), BIT(3) | BIT(4));
 }
 
 /* The walker relies on this much without checking. */
@@ -157,11 +158,11 @@ static void check_well_formed(const struct uw_rule *rule)
 {
 	const struct uw_formula formulas[] = { rule->cfa, rule->ra, rule->fp, rule->sp };
 
-	CHECK(rule->kind > UW_RULE_NONE && rule->kind < UW_NR_RULE_KINDS);
-	CHECK(rule->cfa.base != UW_BASE_CFA && rule->cfa_index < UW_MAX_REGS);
+	assert(rule->kind > UW_RULE_NONE && rule->kind < UW_NR_RULE_KINDS);
+	assert(rule->cfa.base != UW_BASE_CFA && rule->cfa_index < UW_MAX_REGS);
 	for (unsigned int i = 0; i < ARRAY_SIZE(formulas); i++) {
-		CHECK(formulas[i].op < UW_NR_OPS);
-		CHECK(formulas[i].base < UW_MAX_REGS || formulas[i].base == UW_BASE_CFA);
+		assert(formulas[i].op < UW_NR_OPS);
+		assert(formulas[i].base < UW_MAX_REGS || formulas[i].base == UW_BASE_CFA);
 	}
 }
 
@@ -188,9 +189,9 @@ TEST(damaged_sections_are_refused_or_give_sound_tables)
 		if (fault)
 			continue;
 
-		CHECK(built->nr_rows <= spec.max_rows);
-		CHECK(!built->span || built->start >= spec.code_start);
-		CHECK(built->start + built->span <= spec.code_end);
+		ASSERT_LE(built->nr_rows, spec.max_rows);
+		ASSERT_TRUE(!built->span || built->start >= spec.code_start);
+		ASSERT_LE(built->start + built->span, spec.code_end);
 		for (int i = 0; i < 16; i++) {
 			const struct uw_rule *rule =
 				uw_table_find(built, built->start + random_below(built->span + 1));
@@ -203,6 +204,8 @@ TEST(damaged_sections_are_refused_or_give_sound_tables)
 	/* The damage must have reached every stage. */
 	for (int fault = UW_OK; fault <= UW_FAULT_TOO_BIG; fault++) {
 		CASE("%s", uw_faults[fault].name);
-		CHECK(seen[fault]);
+		ASSERT_TRUE(seen[fault]);
 	}
 }
+
+TEST_HARNESS_MAIN

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each way in which a section can be wrong has its own fault. */
+#include "host_test.h"
 #include "draft.h"
 
 /* One function of 16 bytes with two rows. */
@@ -9,7 +10,7 @@ static struct draft *sound_draft(u8 version)
 
 	draft_simple(draft, CODE, 16, 8);
 	ROW(draft, 4, ON_SP, 16, -16);
-	CHECK_EQ(build(draft), UW_OK);
+	assert(!build(draft));
 	return draft;
 }
 
@@ -65,8 +66,8 @@ TEST(each_damaged_field_has_its_fault)
 
 		CASE("%s", damages[i].name);
 		memcpy(draft->bytes + damages[i].offset, &damages[i].value, damages[i].width);
-		CHECK_EQ(build_sections(&section, 1, &any_x86_code), damages[i].fault);
-		CHECK(!built);
+		ASSERT_EQ(build_sections(&section, 1, &any_x86_code), damages[i].fault);
+		ASSERT_NULL(built);
 	}
 }
 
@@ -79,7 +80,7 @@ TEST(every_prefix_is_truncated)
 			void *prefix = memcpy(malloc(size), draft->bytes, size);
 			struct uw_section section = { prefix, size, SECTION };
 
-			CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_TRUNCATED);
+			ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_TRUNCATED);
 			free(prefix);
 		}
 	}
@@ -116,7 +117,7 @@ TEST(malformed_rows_are_refused)
 		draft_record(draft, &rule);
 		draft_function(draft, CODE, 16)->type = bad_rows[i].type;
 		draft_row(draft, 0, bad_rows[i].info, bad_rows[i].words, bad_rows[i].nr_words);
-		CHECK_EQ(build(draft), UW_FAULT_ROW);
+		ASSERT_EQ(build(draft), UW_FAULT_ROW);
 	}
 }
 
@@ -141,7 +142,7 @@ TEST(malformed_records_are_refused)
 		draft_record(draft, &rules[i]);
 		draft_function(draft, CODE, 16)->type = EXTENDED;
 		ROW(draft, 0, 0, 0);
-		CHECK_EQ(build(draft), i ? UW_FAULT_ROW : UW_OK);
+		ASSERT_EQ(build(draft), i ? UW_FAULT_ROW : UW_OK);
 	}
 }
 
@@ -151,7 +152,7 @@ TEST(functions_may_touch_but_not_overlap)
 		struct draft *draft = sound_draft(3);
 
 		draft_simple(draft, CODE + distance, 16, 8);
-		CHECK_EQ(build(draft), abs(distance) < 16 ? UW_FAULT_OVERLAP : UW_OK);
+		ASSERT_EQ(build(draft), abs(distance) < 16 ? UW_FAULT_OVERLAP : UW_OK);
 	}
 }
 
@@ -160,19 +161,21 @@ TEST(functions_stay_in_the_code_range)
 	struct uw_section section = draft_encode(sound_draft(3));
 	struct uw_table_spec spec = { X86_64, CODE, CODE + 16, 100 };
 
-	CHECK_EQ(build_sections(&section, 1, &spec), UW_OK);
+	ASSERT_EQ(build_sections(&section, 1, &spec), UW_OK);
 	spec.code_end--;
-	CHECK_EQ(build_sections(&section, 1, &spec), UW_FAULT_OUTSIDE);
+	ASSERT_EQ(build_sections(&section, 1, &spec), UW_FAULT_OUTSIDE);
 	spec.code_end++;
 	spec.code_start++;
-	CHECK_EQ(build_sections(&section, 1, &spec), UW_FAULT_OUTSIDE);
+	ASSERT_EQ(build_sections(&section, 1, &spec), UW_FAULT_OUTSIDE);
 }
 
 TEST(faults_have_distinct_names_and_an_errno)
 {
 	for (int i = UW_OK + 1; i < UW_NR_FAULTS; i++) {
-		CHECK(uw_faults[i].error < 0 && *uw_faults[i].text);
+		ASSERT_TRUE(uw_faults[i].error < 0 && *uw_faults[i].text);
 		for (int j = 0; j < i; j++)
-			CHECK(strcmp(uw_faults[i].name, uw_faults[j].name));
+			ASSERT_TRUE(strcmp(uw_faults[i].name, uw_faults[j].name));
 	}
 }
+
+TEST_HARNESS_MAIN

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Several sections in one table, and the allowances made for linkers alone. */
+#include "host_test.h"
 #include "draft.h"
 
 static s32 cfa_at(u64 address)
@@ -28,15 +29,15 @@ TEST(better_section_displaces_whole_functions)
 	sections[1] = draft_encode(next);
 	sections[2] = draft_encode(worst);
 
-	CHECK_EQ(build_sections(sections, 3, &any_x86_code), UW_OK);
+	ASSERT_EQ(build_sections(sections, 3, &any_x86_code), UW_OK);
 	for (unsigned int i = 0; i < ARRAY_SIZE(wanted); i++)
-		CHECK_EQ(cfa_at(CODE + i), wanted[i]);
-	CHECK_EQ(sections[0].nr_used, 2);
-	CHECK_EQ(sections[1].nr_used, 1);
-	CHECK_EQ(sections[2].nr_used, 2);
+		ASSERT_EQ(cfa_at(CODE + i), wanted[i]);
+	ASSERT_EQ(sections[0].nr_used, 2);
+	ASSERT_EQ(sections[1].nr_used, 1);
+	ASSERT_EQ(sections[2].nr_used, 2);
 
 	worst->bytes[0] = 0;
-	CHECK_EQ(build_sections(sections, 3, &any_x86_code), UW_FAULT_MAGIC);
+	ASSERT_EQ(build_sections(sections, 3, &any_x86_code), UW_FAULT_MAGIC);
 }
 
 TEST(only_a_linker_may_describe_a_function_twice)
@@ -47,15 +48,15 @@ TEST(only_a_linker_may_describe_a_function_twice)
 	draft_simple(draft, CODE, 8, 16);
 	draft_simple(draft, CODE, 8, 16);
 	section = draft_encode(draft);
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_OVERLAP);
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_OVERLAP);
 	section.from_linker = true;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
-	CHECK_EQ(cfa_at(CODE + 7), 16);
-	CHECK_EQ(section.nr_used, 1);
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
+	ASSERT_EQ(cfa_at(CODE + 7), 16);
+	ASSERT_EQ(section.nr_used, 1);
 
 	draft->functions[1].size++;
 	section.data = draft_encode(draft).data;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_OVERLAP);
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_OVERLAP);
 }
 
 TEST(only_a_linker_may_put_tables_in_a_row)
@@ -74,22 +75,22 @@ TEST(only_a_linker_may_put_tables_in_a_row)
 		memcpy(bytes + offset, draft->bytes, draft->size);
 		offset = ALIGN(offset + draft->size, 8);
 	}
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
-	CHECK(cfa_at(CODE) && !cfa_at(CODE + 1));
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
+	ASSERT_TRUE(cfa_at(CODE) && !cfa_at(CODE + 1));
 	section.from_linker = true;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
-	CHECK(cfa_at(CODE) && cfa_at(CODE + 1));
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
+	ASSERT_TRUE(cfa_at(CODE) && cfa_at(CODE + 1));
 
 	bytes[offset] = 1;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_MAGIC);
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_MAGIC);
 
 	/* A sorted table is GNU ld's only one, whatever it has left behind it. */
 	bytes[3] |= SORTED;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
-	CHECK(cfa_at(CODE) && !cfa_at(CODE + 1));
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
+	ASSERT_TRUE(cfa_at(CODE) && !cfa_at(CODE + 1));
 }
 
-TEST(only_a_linkers_stubs_are_mended)
+TEST(only_a_linkers_stubs_are_fixed_up)
 {
 	struct draft *draft = draft_new(3, X86_64);
 	struct uw_section section;
@@ -98,9 +99,11 @@ TEST(only_a_linkers_stubs_are_mended)
 	draft->functions[0].info |= PCMASK;
 	draft->functions[0].repeat = 8;
 	section = draft_encode(draft);
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
-	CHECK_EQ(cfa_at(CODE + 8), 16);
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
+	ASSERT_EQ(cfa_at(CODE + 8), 16);
 	section.from_linker = true;
-	CHECK_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
-	CHECK_EQ(cfa_at(CODE + 8), 8);
+	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
+	ASSERT_EQ(cfa_at(CODE + 8), 8);
 }
+
+TEST_HARNESS_MAIN

@@ -2,14 +2,13 @@
 /*
  * check_file rows FILE       print what the decoder makes of FILE's .sframe
  * check_file table FILE      compare its table with libdw's reading of .eh_frame
- * check_file unmended FILE   the same, making no allowance for the linker
+ * check_file no-fixups FILE  the same, without the fix-ups for the linker's mistakes
  *
  * A comparison covers each byte of code. It prints "wrong SECTION ADDRESS" for
  * each difference, then "covered NAME" for each section and function that has a
  * rule throughout.
  */
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <err.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -18,7 +17,7 @@
 #include <unwind_user/sframe.h>
 #include <unwind_user/table.h>
 
-enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_IP = 16 };
+#include "../converter/evaluate.h"
 
 static Elf *elf;
 
@@ -97,101 +96,54 @@ static void print_rows(struct uw_section section)
 	}
 }
 
-/* Both sides are evaluated on a machine whose registers and memory are all distinct. */
-static u64 load(u64 address)
+static u64 evaluate(const struct machine *machine, const Dwarf_Op *ops, size_t nr)
 {
-	return (address ^ address >> 29) * 0x9e3779b97f4a7c15ULL + 1;
-}
+	u64 value;
 
-static u64 register_value(unsigned int number, u64 ip)
-{
-	return number == DWARF_IP ? ip : load(load(number));
-}
-
-static u64 evaluate_formula(struct uw_formula formula, u64 ip, u64 cfa)
-{
-	u64 value = formula.base == UW_BASE_CFA ? cfa : register_value(formula.base, ip);
-
-	return formula.op == UW_OP_LOAD ? load(value + formula.offset) : value + formula.offset;
-}
-
-static u64 combine(u8 atom, u64 left, u64 right)
-{
-	switch (atom) {
-	case DW_OP_plus:
-		return left + right;
-	case DW_OP_and:
-		return left & right;
-	case DW_OP_ge:
-		return (s64)left >= (s64)right;
-	case DW_OP_shl:
-		return left << right;
-	default:
-		errx(1, "DWARF operation %#x is not implemented", atom);
-	}
-}
-
-static u64 evaluate_dwarf(const Dwarf_Op *ops, size_t nr, u64 ip, u64 cfa, bool is_location)
-{
-	u64 stack[16] = {}, *top = stack;
-
-	for (const Dwarf_Op *op = ops; op < ops + nr; op++) {
-		if (op->atom == DW_OP_regx)
-			return register_value(op->number, ip);
-		if (op->atom == DW_OP_stack_value)
-			return *top;
-
-		if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
-			*++top = op->atom - DW_OP_lit0;
-		} else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-			*++top = register_value(op->atom - DW_OP_breg0, ip) + op->number;
-		} else if (op->atom == DW_OP_bregx) {
-			*++top = register_value(op->number, ip) + op->number2;
-		} else if (op->atom == DW_OP_call_frame_cfa) {
-			*++top = cfa;
-		} else if (op->atom == DW_OP_plus_uconst) {
-			*top += op->number;
-		} else if (op->atom == DW_OP_deref) {
-			*top = load(*top);
-		} else {
-			top--;
-			*top = combine(op->atom, top[0], top[1]);
-		}
-	}
-	return is_location ? load(*top) : *top;
+	if (!evaluate_dwarf(machine, ops, nr, &value))
+		errx(1, "a DWARF operation is not implemented");
+	return value;
 }
 
 /* Return: @otherwise if the CFI does not say where the register is. */
-static u64 callers_register(Dwarf_Frame *frame, int number, u64 ip, u64 cfa, u64 otherwise)
+static u64 callers_register(Dwarf_Frame *frame, const struct machine *machine, int number,
+			    u64 otherwise)
 {
 	Dwarf_Op room[3], *ops;
 	size_t nr;
+	u64 value;
 
 	if (dwarf_frame_register(frame, number, room, &ops, &nr))
 		errx(1, "%s", dwarf_errmsg(-1));
-	return nr ? evaluate_dwarf(ops, nr, ip, cfa, true) : otherwise;
+	if (!nr)
+		return otherwise;
+	if (ops->atom == DW_OP_regx)
+		return machine_register(machine, ops->number);
+	value = evaluate(machine, ops, nr);
+	return ops[nr - 1].atom == DW_OP_stack_value ? value : machine_load(value);
 }
 
 static bool agrees(const struct uw_rule *rule, Dwarf_Frame *frame, u64 ip)
 {
-	u64 cfa, ra, fp, sp;
+	struct machine machine = { .pc = ip };
+	u64 ra, fp, sp;
 	Dwarf_Op *ops;
 	bool signal;
 	size_t nr;
 
 	if (dwarf_frame_info(frame, NULL, NULL, &signal) < 0 || dwarf_frame_cfa(frame, &ops, &nr))
 		errx(1, "%s", dwarf_errmsg(-1));
-	cfa = evaluate_dwarf(ops, nr, ip, 0, false);
-	ra = callers_register(frame, DWARF_IP, ip, cfa, 0);
-	fp = callers_register(frame, DWARF_FP, ip, cfa, register_value(DWARF_FP, ip));
-	sp = callers_register(frame, DWARF_SP, ip, cfa, cfa);
+	machine.cfa = evaluate(&machine, ops, nr);
+	ra = callers_register(frame, &machine, isa->ra, 0);
+	fp = callers_register(frame, &machine, isa->fp, machine_register(&machine, isa->fp));
+	sp = callers_register(frame, &machine, isa->sp, machine.cfa);
 
 	if (signal || !ra)
 		return rule->kind == (signal ? UW_RULE_SIGNAL : UW_RULE_ROOT);
-	return rule->kind == UW_RULE_STEP && evaluate_formula(rule->cfa, ip, 0) == cfa &&
-	       evaluate_formula(rule->ra, ip, cfa) == ra &&
-	       evaluate_formula(rule->fp, ip, cfa) == fp &&
-	       evaluate_formula(rule->sp, ip, cfa) == sp;
+	return rule->kind == UW_RULE_STEP && evaluate_cfa(&machine, rule) == machine.cfa &&
+	       evaluate_formula(&machine, rule->ra) == ra &&
+	       evaluate_formula(&machine, rule->fp) == fp &&
+	       evaluate_formula(&machine, rule->sp) == sp;
 }
 
 static void compare_code(const struct uw_table *table, Dwarf_CFI *cfi, const char *name, u64 start,
@@ -259,8 +211,9 @@ int main(int argc, char **argv)
 	struct uw_section sframe;
 
 	if (argc != 3)
-		errx(2, "usage: check_file rows|table|unmended FILE");
+		errx(2, "usage: check_file rows|table|no-fixups FILE");
 
+	choose_isa(SFRAME_ABI_X86_64);
 	elf_version(EV_CURRENT);
 	elf = elf_begin(open(argv[2], O_RDONLY), ELF_C_READ_MMAP, NULL);
 	if (!elf)

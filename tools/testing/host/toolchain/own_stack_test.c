@@ -15,7 +15,7 @@
 #include <unwind_user/sframe_format.h>
 #include <unwind_user/table.h>
 
-#include "harness.h"
+#include "host_test.h"
 #include "programs/programs.h"
 
 #define MAX_FRAMES	64
@@ -23,16 +23,16 @@
 #define SALT		0x5eed5eed5eed5eedULL
 
 static struct uw_table *table;
-static void *harness;	/* the test's return address */
+static void *mains_caller;
 static unsigned int nr_steps;
 static bool stepping;
 
-/* The harness has no table. Giving it this rule ends each walk in the test's caller. */
-static const struct uw_rule harness_rule = { .kind = UW_RULE_ROOT };
+/* The C library has no table here. Giving it this rule ends each walk in main()'s caller. */
+static const struct uw_rule root_rule = { .kind = UW_RULE_ROOT };
 
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
 {
-	*rule = uw_table_find(table, address) ?: &harness_rule;
+	*rule = uw_table_find(table, address) ?: &root_rule;
 	return UW_CODE_FOUND;
 }
 
@@ -68,7 +68,7 @@ static int load_table(struct dl_phdr_info *program, size_t size, void *unused)
 		struct uw_section section = { (void *)address, segment->p_memsz, address, true };
 
 		if (segment->p_type == SFRAME_PROGRAM_HEADER)
-			CHECK_EQ(uw_table_build(&section, 1, &spec, &table), UW_OK);
+			assert(!uw_table_build(&section, 1, &spec, &table));
 	}
 	/* The program comes first; skip the libraries. */
 	return 1;
@@ -89,12 +89,12 @@ static noinline void compare_with_backtrace(struct uw_cache *cache)
 
 	while (first < nr && expected[first] != handler)
 		first++;
-	CHECK_EQ(walk.end, UNWIND_USER_ROOT);
-	CHECK_EQ(walk.nr_signals, 1);
-	CHECK_EQ(frames[walk.nr_frames - 1], (u64)harness);
-	CHECK(first + walk.nr_frames - 1 <= nr);
+	assert(walk.end == UNWIND_USER_ROOT);
+	assert(walk.nr_signals == 1);
+	assert(frames[walk.nr_frames - 1] == (u64)mains_caller);
+	assert(first + walk.nr_frames - 1 <= nr);
 	for (unsigned int i = 1; i < walk.nr_frames; i++)
-		CHECK_EQ(frames[i], (u64)expected[first + i - 1]);
+		assert(frames[i] == (u64)expected[first + i - 1]);
 }
 
 static void on_trap(int number, siginfo_t *info, void *context)
@@ -108,35 +108,40 @@ static void on_trap(int number, siginfo_t *info, void *context)
 	regs[REG_EFL] = (regs[REG_EFL] & ~TRAP_FLAG) | (READ_ONCE(stepping) ? TRAP_FLAG : 0);
 }
 
-static void step_through_programs(int flags, void *caller)
+static void step_through_programs(int flags)
 {
 	struct sigaction action = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | flags };
 	void *unused;
 
-	harness = caller;
 	dl_iterate_phdr(load_table, NULL);
-	CHECK(table);
+	assert(table);
 	/* The first call loads libgcc, which a handler must not do. */
 	backtrace(&unused, 1);
-	CHECK(!sigaction(SIGTRAP, &action, NULL));
+	assert(!sigaction(SIGTRAP, &action, NULL));
 
 	WRITE_ONCE(stepping, true);
 	asm volatile("int3" ::: "memory");
 	run_frames();
 	run_flexible();
 	WRITE_ONCE(stepping, false);
-	CHECK(READ_ONCE(nr_steps) > 100);
+	assert(READ_ONCE(nr_steps) > 100);
 }
 
 TEST(own_stack_matches_backtrace_at_every_instruction)
 {
-	step_through_programs(0, __builtin_return_address(0));
+	step_through_programs(0);
 }
 
 TEST(own_stack_matches_backtrace_from_an_alternate_stack)
 {
 	static char stack[1 << 18];
 
-	CHECK(!sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL));
-	step_through_programs(SA_ONSTACK, __builtin_return_address(0));
+	ASSERT_EQ(sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL), 0);
+	step_through_programs(SA_ONSTACK);
+}
+
+int main(int argc, char **argv)
+{
+	mains_caller = __builtin_return_address(0);
+	return test_harness_run(argc, argv);
 }

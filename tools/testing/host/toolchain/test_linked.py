@@ -1,27 +1,28 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""usage: linked_test.py CHECK_FILE WORK_DIRECTORY
+"""Build programs with real assemblers and linkers.
 
-Build programs with real assemblers and linkers. The decoder must read their
-.sframe as readelf does, and the table must say what their .eh_frame says.
+The decoder must read their .sframe as readelf does, and the table must say
+what their .eh_frame says.
 """
 
 import functools
-import itertools
 import re
-import subprocess
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 import readelf
+from commands import BUILD, TOP, run
 
 HERE = Path(__file__).resolve().parent
-CHECK_FILE, WORK = sys.argv[1], Path(sys.argv[2])
+CHECK_FILE, WORK = BUILD / "check_file", BUILD / "toolchain.tmp"
 
 # The SFrame version and the flags that each release writes
 FORMATS = {"2.40": (1, 0x1), "2.44": (2, 0x1),
            "2.45": (2, 0x5), "2.46": (3, 0x5)}
+# Without micromamba, the cases for 2.45 and 2.46 are left out.
+RELEASES = [name for name in run(TOP / "scripts/binutils", "--list").split()
+            if name in FORMATS]
 
 # A source file, and the options to compile it with
 IMPORTS = "imports.c"
@@ -40,6 +41,7 @@ class Program(NamedTuple):
 
 
 WITH_IBT = Program("IBT", (IMPORTS,), IBT, IBT_STUBS)
+FLEXIBLE = Program("flexible", (IMPORTS, "flexible.S"))
 PROGRAMS = (
     Program("PIE", ALL_FRAMES),
     Program("fixed address", (f"{IMPORTS} -fno-pic", "frames.c -O0"),
@@ -60,8 +62,8 @@ PROGRAMS = (
             (ONE_IMPORT, "like_plt.S -DCHANGE_AT=6 -DCHANGE_TO=8")),
     Program("cold part that pushes before PLT0 does",
             (ONE_IMPORT, "like_plt.S -DCHANGE_AT=1 -DCHANGE_TO=24")),
+    FLEXIBLE,
 )
-FLEXIBLE = Program("flexible", (IMPORTS, "flexible.S"))
 
 # These linkers put one table after another, and describe no stubs.
 CONCATENATED = (
@@ -72,34 +74,18 @@ CONCATENATED = (
 )
 
 
-class Failure(Exception):
-    pass
-
-
-def run(*command):
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode:
-        raise Failure(f"{' '.join(map(str, command))}\n{result.stderr}")
-    return result.stdout
-
-
-def expect(got, wanted):
-    if got != wanted:
-        raise Failure(f"got    {got}\nwanted {wanted}")
-
-
 def output_path(*words):
     return WORK / re.sub(r"[^\w.+]+", "_", " ".join(words))
 
 
 @functools.cache
 def binutils(release):
-    return run(HERE.parents[3] / "scripts/binutils", release).strip() + "/"
+    return run(TOP / "scripts/binutils", release).strip() + "/"
 
 
 @functools.cache
 def compiled(source):
-    """Compile once what each release then assembles."""
+    """Compile to assembly, which the assembler of each release then reads."""
     name, *options = source.split()
     path = output_path(source, ".s")
     run("gcc", "-E" if name.endswith(".S") else "-S", "-O2", "-fPIC", *options,
@@ -144,53 +130,31 @@ def described(release, program):
     return names
 
 
-def rows_match_readelf(release, program):
+def with_each_release(programs):
+    return pytest.mark.parametrize("release, program", [
+        pytest.param(release, program, id=f"{release}, {program.name}")
+        for release in RELEASES for program in programs
+        if program != FLEXIBLE or release == "2.46"])
+
+
+@with_each_release(PROGRAMS)
+def test_rows_match_readelf(release, program):
     path = linked(release, program)
     header, *rows = run(CHECK_FILE, "rows", path).splitlines()
-    expect(header, "version %d flags %d" % FORMATS[release])
-    wanted = readelf.rows(run(binutils(release) + "readelf", "--sframe", path))
-    for pair in itertools.zip_longest(rows, wanted):
-        expect(*pair)
+    assert header == "version %d flags %d" % FORMATS[release]
+    listing = run(binutils(release) + "readelf", "--sframe", path)
+    assert rows and rows == list(readelf.rows(listing))
 
 
-def table_matches_eh_frame(release, program):
+@with_each_release(PROGRAMS + CONCATENATED)
+def test_table_matches_eh_frame(release, program):
     wrong, covered = compare("table", linked(release, program))
-    expect(wrong, set())
-    expect(described(release, program) - covered, set())
+    assert not wrong
+    assert described(release, program) <= covered
 
 
-def stubs_are_wrong_unless_mended(release, program):
-    wrong, _ = compare("unmended", linked(release, program))
-    expect(wrong, {".plt", ".plt.sec"} if release == "2.40" else {".plt.got"})
-
-
-def tests():
-    available = run(HERE.parents[3] / "scripts/binutils", "--list").split()
-    for release in filter(available.__contains__, FORMATS):
-        for program in PROGRAMS + (FLEXIBLE,) * (release == "2.46"):
-            yield rows_match_readelf, release, program
-            yield table_matches_eh_frame, release, program
-        yield stubs_are_wrong_unless_mended, release, WITH_IBT
-        for program in CONCATENATED:
-            yield table_matches_eh_frame, release, program
-
-
-def main():
-    WORK.mkdir(parents=True, exist_ok=True)
-    failed = False
-    print("TAP version 13")
-    for number, (test, release, program) in enumerate(tests(), 1):
-        verdict = "ok"
-        try:
-            test(release, program)
-        except Failure as failure:
-            print(re.sub("(?m)^", "# ", str(failure).rstrip()))
-            verdict, failed = "not ok", True
-        print(verdict, number, f"{test.__name__}: {release}, {program.name}",
-              flush=True)
-    print(f"1..{number}")
-    return failed
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+@with_each_release([WITH_IBT])
+def test_stubs_are_wrong_without_fixups(release, program):
+    wrong, _ = compare("no-fixups", linked(release, program))
+    assert wrong == ({".plt", ".plt.sec"} if release == "2.40"
+                     else {".plt.got"})

@@ -3,6 +3,7 @@
  * The rule cache saves look-ups and changes nothing else. walk_each_way() makes
  * the comparison, and its one cache lives through all address spaces of a test.
  */
+#include "host_test.h"
 #include "machine.h"
 
 TEST(warm_cache_saves_the_look_ups)
@@ -16,7 +17,7 @@ TEST(warm_cache_saves_the_look_ups)
 	}
 	CHECK_WHOLE();
 	/* With some salts the first frame has to share its place. */
-	CHECK(machine.nr_look_ups <= 2);
+	ASSERT_LE(machine.nr_look_ups, 2);
 }
 
 TEST(new_salt_orphans_old_rules)
@@ -53,7 +54,7 @@ TEST(more_callers_than_the_cache_holds_are_walked)
 	for (int i = 0; i < 8000; i++)
 		call(define(random_below(FRAMED + 1), 8 * random_below(32)));
 	CHECK_WHOLE();
-	CHECK(machine.nr_look_ups);
+	ASSERT_TRUE(machine.nr_look_ups);
 }
 
 TEST(stray_trampoline_address_does_not_hide_later_signals)
@@ -233,8 +234,10 @@ TEST(junk_is_walked_alike_with_and_without_the_cache)
 		walk = walk_each_way(1 + random_below(40));
 		seen[walk.end]++;
 		for (unsigned int i = 0; i < walk.nr_frames; i++)
-			CHECK(walk.frames[i] < USER_END);
+			ASSERT_LT(walk.frames[i], USER_END);
 	}
 	for (int end = 0; end <= UNWIND_USER_BAD_TABLE; end++)
-		CHECK(seen[end]);
+		ASSERT_TRUE(seen[end]);
 }
+
+TEST_HARNESS_MAIN

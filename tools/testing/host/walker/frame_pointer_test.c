@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks through code that has no table. */
+#include "host_test.h"
 #include "machine.h"
-
-#define BYTES(string)	string, sizeof(string) - 1
 
 struct code {
 	const char *bytes;
@@ -233,3 +232,5 @@ TEST(pointer_to_zeroed_memory_is_no_root)
 	FP = LOW_STACK - STACK_SIZE;
 	CHECK_WALK(2, NO_RULE);
 }
+
+TEST_HARNESS_MAIN

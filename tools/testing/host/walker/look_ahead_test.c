@@ -2,9 +2,9 @@
 /* Code without a table, stopped where its frame pointer is still or again the caller's. */
 #include <Zydis/Zydis.h>
 
+#include "host_test.h"
 #include "machine.h"
 
-#define BYTES(string)	string, sizeof(string) - 1
 #define RET		0xc3
 #define LEAVE		0xc9
 
@@ -147,16 +147,16 @@ static void check_random_instructions(ZydisMachineMode mode)
 		memset(code, RET, FUNCTION_SIZE);
 		memcpy(code, bytes, size);
 		code[size] = LEAVE;
-		CHECK(!is_taken_for_frameless());
+		assert(!is_taken_for_frameless());
 
 		memset(code + size, LEAVE, FUNCTION_SIZE - size);
 		code[size] = RET;
 		if (is_taken_for_frameless()) {
-			CHECK(!writes_sp_or_fp(&instruction));
+			assert(!writes_sp_or_fp(&instruction));
 			nr_passed_over++;
 		}
 	}
-	CHECK(nr_passed_over > 10000);
+	assert(nr_passed_over > 10000);
 }
 
 TEST(only_harmless_instructions_are_passed_over)
@@ -165,3 +165,5 @@ TEST(only_harmless_instructions_are_passed_over)
 	machine.compat = true;
 	check_random_instructions(ZYDIS_MACHINE_MODE_LONG_COMPAT_32);
 }
+
+TEST_HARNESS_MAIN

@@ -133,7 +133,7 @@ struct function *define(enum style style, unsigned int locals)
 	struct function *function = &machine.functions[machine.nr_functions++];
 	u8 *code = memory_at(start, FUNCTION_SIZE);
 
-	CHECK(machine.nr_functions <= MAX_FUNCTIONS);
+	assert(machine.nr_functions <= MAX_FUNCTIONS);
 	memset(code, NOP, FUNCTION_SIZE);
 	memcpy(code + AFTER_CALL - 5, "\xe8\0\0\0\0", 5);
 	*function = (struct function){
@@ -172,7 +172,7 @@ void boot(void)
 
 static unsigned long enter_from(struct function *function, unsigned long return_address)
 {
-	CHECK(machine.depth < MAX_DEPTH - 2);
+	assert(machine.depth < MAX_DEPTH - 2);
 	machine.shadow[machine.depth++] = return_address;
 	push(return_address);
 	machine.running = function;
@@ -248,7 +248,7 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 {
 	const u8 *bytes = memory_at(address, sizeof(*value));
 
-	CHECK(address <= USER_END - sizeof(*value));
+	assert(address <= USER_END - sizeof(*value));
 	if (!bytes || (machine.code_unreadable && address - CODE_START < CODE_SIZE))
 		return false;
 	memcpy(value, bytes, sizeof(*value));
@@ -287,7 +287,7 @@ static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_
 
 	machine.nr_look_ups = 0;
 	uw_walk(&walk);
-	CHECK(walk.nr_frames <= max_frames);
+	assert(walk.nr_frames <= max_frames);
 	return walk;
 }
 
@@ -307,19 +307,21 @@ struct uw_walk walk_each_way(unsigned int max_frames)
 	for (int pass = 0; pass < 2; pass++) {
 		struct uw_walk cached = walk_once(max_frames, &cache);
 
-		CHECK_EQ(cached.nr_frames, plain.nr_frames);
-		CHECK_EQ(cached.end, plain.end);
-		CHECK_EQ(cached.nr_signals, plain.nr_signals);
-		CHECK(!memcmp(cached.frames, plain.frames, plain.nr_frames * sizeof(u64)));
-		CHECK(!memcmp(cached.signals, plain.signals, plain.nr_signals * sizeof(u16)));
+		assert(cached.nr_frames == plain.nr_frames);
+		assert(cached.end == plain.end);
+		assert(cached.nr_signals == plain.nr_signals);
+		assert(!memcmp(cached.frames, plain.frames, plain.nr_frames * sizeof(u64)));
+		assert(!memcmp(cached.signals, plain.signals, plain.nr_signals * sizeof(u16)));
 	}
 	return plain;
 }
 
 void check_frames(const struct uw_walk *walk, unsigned int nr)
 {
-	CHECK_EQ(walk->nr_frames, nr);
-	CHECK(nr <= machine.depth + 1);
+	unsigned long ip = machine.regs.ip;
+
+	assert(walk->nr_frames == nr);
+	assert(nr <= machine.depth + 1);
 	for (unsigned int i = 0; i < nr; i++)
-		CHECK_EQ(walk->frames[i], i ? machine.shadow[machine.depth - i] : machine.regs.ip);
+		assert(walk->frames[i] == (i ? machine.shadow[machine.depth - i] : ip));
 }

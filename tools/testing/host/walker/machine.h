@@ -8,7 +8,7 @@
 
 #include <unwind_user/cache.h>
 
-#include "harness.h"
+#include "support.h"
 
 #define USER_END	0x7ffffffff000UL
 #define KERNEL_CODE	0xffffffff81000000UL
@@ -21,6 +21,8 @@
 #define MAIN_STACK	0x20000000UL
 #define MAIN_STACK_SIZE	(64UL << 20)
 #define HIGH_STACK	USER_END
+
+#define BYTES(string)	string, sizeof(string) - 1
 
 #define FUNCTION_SIZE	64
 #define MAX_FUNCTIONS	8192
@@ -111,7 +113,7 @@ void check_frames(const struct uw_walk *walk, unsigned int nr);
 #define CHECK_WALK(nr, reason) do {						\
 	struct uw_walk checked = walk_each_way(MAX_DEPTH);			\
 										\
-	CHECK_EQ(checked.end, UNWIND_USER_##reason);				\
+	assert(checked.end == UNWIND_USER_##reason);				\
 	check_frames(&checked, nr);						\
 } while (0)
 

@@ -2,6 +2,7 @@
 /* Signal frames, other changes of stack, and loops. */
 #include <ucontext.h>
 
+#include "host_test.h"
 #include "machine.h"
 
 #define SAVED(context, reg)	((context) + offsetof(ucontext_t, uc_mcontext.gregs[reg]))
@@ -26,8 +27,8 @@ TEST(signal_frame_is_crossed_on_any_stack)
 		CHECK_WHOLE();
 
 		walk = walk_each_way(MAX_DEPTH);
-		CHECK_EQ(walk.nr_signals, 1);
-		CHECK_EQ(walk.signals[0], 2);
+		ASSERT_EQ(walk.nr_signals, 1);
+		ASSERT_EQ(walk.signals[0], 2);
 	}
 }
 
@@ -102,9 +103,9 @@ TEST(signals_beyond_the_list_are_still_walked)
 	CHECK_WHOLE();
 
 	walk = walk_each_way(MAX_DEPTH);
-	CHECK_EQ(walk.nr_signals, UW_MAX_SIGNAL_FRAMES);
+	ASSERT_EQ(walk.nr_signals, UW_MAX_SIGNAL_FRAMES);
 	for (int i = 0; i < UW_MAX_SIGNAL_FRAMES; i++)
-		CHECK_EQ(walk.signals[i], 2 * i + 1);
+		ASSERT_EQ(walk.signals[i], 2 * i + 1);
 }
 
 TEST(forged_signal_frame_ends_the_walk)
@@ -126,7 +127,7 @@ TEST(forged_signal_frame_ends_the_walk)
 		poke(SAVED(interrupt(0), forgeries[i].reg), forgeries[i].value);
 		walk = walk_each_way(MAX_DEPTH);
 		check_frames(&walk, 2);
-		CHECK_EQ(walk.end, forgeries[i].end);
+		ASSERT_EQ(walk.end, forgeries[i].end);
 	}
 }
 
@@ -223,9 +224,9 @@ TEST(trampoline_at_the_depth_limit_is_listed)
 	boot();
 	interrupt(0);
 	walk = walk_each_way(2);
-	CHECK_EQ(walk.end, UNWIND_USER_DEPTH_LIMIT);
-	CHECK_EQ(walk.nr_signals, 1);
-	CHECK_EQ(walk.signals[0], 1);
+	ASSERT_EQ(walk.end, UNWIND_USER_DEPTH_LIMIT);
+	ASSERT_EQ(walk.nr_signals, 1);
+	ASSERT_EQ(walk.signals[0], 1);
 }
 
 /* The layouts are held against the real kernel's by the oracle. */
@@ -267,3 +268,5 @@ TEST(task_of_32_bits_has_two_kinds_of_signal_frame)
 		CHECK_WHOLE();
 	}
 }
+
+TEST_HARNESS_MAIN

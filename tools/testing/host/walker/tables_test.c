@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks by tables, and each reason for one to end. */
+#include "host_test.h"
 #include "machine.h"
 
 TEST(every_style_of_function_may_call_every_other)
@@ -60,8 +61,8 @@ TEST(depth_limit_keeps_the_innermost_frames)
 		struct uw_walk walk = walk_each_way(room);
 
 		check_frames(&walk, room);
-		CHECK_EQ(walk.end,
-			 room > machine.depth ? UNWIND_USER_ROOT : UNWIND_USER_DEPTH_LIMIT);
+		ASSERT_EQ(walk.end,
+			  room > machine.depth ? UNWIND_USER_ROOT : UNWIND_USER_DEPTH_LIMIT);
 	}
 }
 
@@ -298,3 +299,5 @@ TEST(realigning_epilogue_keeps_the_restored_frame_pointer)
 	machine.running->rule.cfa = UW_VALUE(UW_X86_SP, 8);
 	CHECK_WHOLE();
 }
+
+TEST_HARNESS_MAIN

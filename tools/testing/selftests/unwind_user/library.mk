@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The backtrace library's host test, which only a guest can run on the other architectures.
+# Builds the backtrace library's host test as a kselftest, so that it runs on arm64 and s390x too.
 
 BACKTRACE := $(OUTPUT)/backtrace
 TEST_CUSTOM_PROGS += $(BACKTRACE)/library_test
@@ -7,7 +7,8 @@ TEST_FILES += $(BACKTRACE)/libframe_*.so
 EXTRA_CLEAN += $(BACKTRACE)
 
 $(BACKTRACE)/library_test: backtrace_library
-	$(Q)$(MAKE) -s -C $(UNWIND_USER_TOP)/tools/testing/host/library O=$(@D) CC="$(CC)"
+	$(Q)$(MAKE) -s -C $(UNWIND_USER_TOP)/tools/testing/host/library O=$(@D) CC="$(CC)" \
+		KSELFTEST=$(abspath ..)
 
 # The recipe above makes the archive too.
 $(OUTPUT)/prctl_test: | $(BACKTRACE)/library_test

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # In a clean guest: a clone, by the manual's commands. sframe-perf cannot be built
-# without the network, so the distribution's perf records. A copy of ours reads that.
+# without the network, so the distribution's perf records, and a copy of ours reads the data.
 # shellcheck disable=SC2317 # The cases are called by name.
 
 # shellcheck source=tools/testing/install/common.sh
@@ -16,7 +16,7 @@ clone_builds_and_installs() {
 	cd $CLONE
 	example install-source
 	[[ $(</sys/module/unwind_user/parameters/converter) == /usr/local/sbin/unwindctl ]]
-	# Or the user could not build again.
+	# A file that root owns would keep the user from building again.
 	find . -user root ! -type l | diff /dev/null -
 }
 

@@ -71,7 +71,7 @@ second_kernel_gets_the_module() {
 	[[ $(modinfo -k "$release" -F vermagic unwind_user) == "$release "* ]]
 }
 
-# All that is looked at of the headers of a kernel without linux/cleanup.h.
+# Fakes the headers of a kernel without linux/cleanup.h, with only the files that DKMS reads.
 old_kernel_is_passed_over() {
 	local release=6.1.0-18-amd64 status=0
 	local build=/lib/modules/$release/build

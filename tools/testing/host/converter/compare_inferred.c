@@ -16,7 +16,7 @@
 static const struct uw_table *table;
 
 static struct {
-	size_t bytes;		/* that have CFI */
+	size_t bytes;		/* bytes of code that have CFI */
 	size_t inferred;
 	size_t unjudged;	/* the CFA is based on different registers */
 	size_t lost_fp;
@@ -41,9 +41,9 @@ static s64 true_depth(Dwarf_Frame *frame, int reg)
 }
 
 /*
- * For a while, a register is both in its slot and unchanged. Compilers announce a
- * slot late and withdraw it late or never, so only two slots can be compared, or
- * "unchanged" with a slot that is still in the frame.
+ * Just after a save or a restore, a register's value is both in the register and in its
+ * slot, and compilers update the CFI late or never. So only two disagreements count: different
+ * slots, and a rule that says "unchanged" while the CFI's slot is still inside the frame.
  */
 static bool place_agrees(Dwarf_Frame *frame, int reg, s64 depth, const struct uw_rule *rule)
 {
@@ -80,7 +80,7 @@ static enum verdict judge_registers(Dwarf_Frame *frame, const struct uw_rule *ru
 	for (size_t i = 0; i < isa->nr_saved; i++) {
 		u32 place = rule->saved >> i * UW_SAVED_BITS & UW_SAVED_MAX;
 
-		/* It may have been saved without need, or too deep for a rule to say where. */
+		/* Compare only slots: "unchanged" and "unknown" may both stand for a saved one. */
 		if (place > UW_SAVED_UNCHANGED &&
 		    !place_agrees(frame, isa->saved[i], 8 * place, rule))
 			return WRONG_SAVED;
@@ -117,7 +117,7 @@ static enum verdict judge(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule
 	if (may_be_released_early(frame, &machine))
 		return UNJUDGED;
 
-	/* A proper frame pointer points at its own slot. */
+	/* The CFI uses SP and the rule FP. They agree if FP points at the saved FP. */
 	if (nr == 1 && ops[0].number == isa->sp && rule->cfa.base == isa->fp)
 		return true_depth(frame, isa->fp) == rule->cfa.offset ? RIGHT : WRONG_CFA;
 	return nr == 1 && ops[0].number == rule->cfa.base ? WRONG_CFA : UNJUDGED;

@@ -26,8 +26,8 @@ static struct {
 	size_t rows;
 	size_t gaps;
 	size_t unjudged;	/* rows whose CFA libdw refuses to give */
-	size_t root_bytes;	/* that libdw has no CFI for */
-	size_t fixed_rows;	/* whose CFI was found wrong; test_inference.py judges those */
+	size_t root_bytes;	/* bytes with a root rule but without CFI */
+	size_t fixed_rows;	/* rows with a fix-up; test_inference.py checks those */
 	size_t wrong;
 } counts;
 
@@ -44,7 +44,7 @@ static int ra_column(Dwarf_Frame *frame)
 	return dwarf_frame_info(frame, NULL, NULL, NULL);
 }
 
-/* Gives libdw's idea of the caller's @reg. */
+/* Computes the caller's @reg by libdw's rule. */
 static enum place caller_register(Dwarf_Frame *frame, const struct machine *machine, int reg,
 				  u64 *value)
 {
@@ -86,7 +86,7 @@ static bool formula_agrees(Dwarf_Frame *frame, const struct machine *machine, in
 	return formula.op != UW_OP_UNKNOWN && evaluate_formula(machine, formula) == truth;
 }
 
-/* A register may be called unknown only if no code could say where it is. */
+/* A rule may call a register unknown only if it has no encoding for the register's place. */
 static bool saved_agrees(Dwarf_Frame *frame, const struct machine *machine, int reg, u32 code)
 {
 	u32 expected = UW_SAVED_UNKNOWN;
@@ -105,7 +105,7 @@ static bool saved_agrees(Dwarf_Frame *frame, const struct machine *machine, int 
 	return code == expected;
 }
 
-/* Standard SFrame has no rule for SP, and its CFA ends with the load. */
+/* Standard SFrame cannot give a rule for SP, nor add to a CFA that was loaded from memory. */
 static bool beyond_standard(Dwarf_Frame *frame, const struct machine *machine,
 			    const Dwarf_Op *cfa_ops, size_t nr)
 {
@@ -138,7 +138,7 @@ static void check_step(Dwarf_Frame *frame, const struct machine *machine,
 	}
 }
 
-/* These overwrite their own return address before they jump to a handler. */
+/* libgcc's unwinder functions overwrite their own return address to jump to a handler. */
 static bool in_unwinder(u64 pc)
 {
 	const char *name = dwfl_module_addrname(symbols, pc);

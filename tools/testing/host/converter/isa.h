@@ -16,7 +16,7 @@ struct isa {
 	u8 saved[5];		/* those that extended rules follow */
 };
 
-/* That of the table that was built last. */
+/* The architecture that choose_isa() chose last. */
 extern const struct isa *isa;
 
 void choose_isa(u8 abi);

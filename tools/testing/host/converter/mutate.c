@@ -18,7 +18,7 @@ struct span {
 	size_t size;
 };
 
-/* Most of a file is never read, so aim at the parts that are. */
+/* The converter reads little of a file, so damage only the parts that it reads. */
 static size_t find_targets(int fd, struct span *targets)
 {
 	struct elf_file file;

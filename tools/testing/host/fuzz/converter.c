@@ -8,7 +8,7 @@
 #include "large_blocks.h"
 #include "tables.h"
 
-/* The converter salts a hash with this. A run repeats only if it is always the same. */
+/* The converter salts a hash with this. It is constant here, so that runs are repeatable. */
 ssize_t getrandom(void *buffer, size_t size, unsigned int flags)
 {
 	memset(buffer, 0x5a, size);
@@ -107,7 +107,7 @@ bool fuzz_one(struct input input)
 {
 	int fd = file_of(input);
 
-	/* Standard output shares most of its code, so a part of the inputs will do. */
+	/* The standard format shares most code with the extended one, so try it half the time. */
 	if (input.size % 2)
 		try_conversion(fd, false);
 	return try_conversion(fd, true) > 2;

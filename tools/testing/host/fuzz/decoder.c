@@ -6,7 +6,7 @@
 /* Accept the section's own architecture, as unwindctl does. */
 #define ANY_ABI		0x2
 
-/* The first section follows, and then the file's own. seeds.py writes this too. */
+/* The input's header, as in seeds.py. The first section follows, and then the file's own. */
 struct header {
 	u64 address;		/* of the registered section, or of the file's own */
 	u64 code_start;
@@ -58,7 +58,7 @@ static void try_file(const struct header *header, struct uw_section *sections)
 	if (own)
 		return;
 
-	/* The loader blames the converter for any other fault of the two together. */
+	/* Combining may add only TOO_BIG, as the module blames other faults on the converter. */
 	both = try_sections(sections, 2, spec);
 	REQUIRE(both == converted || both == UW_FAULT_TOO_BIG || converted == UW_FAULT_TOO_BIG);
 	REQUIRE(both || converted || sections[CONVERTED].nr_used == nr_converted);

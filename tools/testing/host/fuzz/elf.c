@@ -9,7 +9,7 @@
 /* The header, 1,024 segments, the section of names, and 1,024 sections with their names. */
 #define MAX_READS	(1 + 1024 + 1 + 2 * 1024)
 
-/* The file's first bytes follow. seeds.py writes this too. */
+/* The input's header, as in seeds.py. The file's first bytes follow. */
 struct header {
 	u64 hole;		/* this many zeroes end the file, so that it can have any size */
 	u16 failing_read;	/* counted from 1 */
@@ -83,9 +83,9 @@ bool fuzz_one(struct input input)
 	memset(&elf, 0xa5, sizeof(elf));
 	fault = uw_elf_read(&source, source.size, &elf);
 
-	/* A failed read is neither passed over nor taken for a fault of the file's. */
+	/* A failed read must be reported as such, not ignored or blamed on the file's contents. */
 	REQUIRE((fault == UW_FAULT_READ) == (source.failing_read - 1 < nr_reads));
-	/* A file's layout is kept whatever the fault. */
+	/* The module keeps a file's layout even after a fault, so it must always be valid. */
 	REQUIRE(elf.nr_code <= UW_MAX_CODE_SEGMENTS);
 	REQUIRE(elf.sframe.offset <= source.size &&
 		elf.sframe.size <= source.size - elf.sframe.offset);

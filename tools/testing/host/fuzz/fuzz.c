@@ -40,7 +40,7 @@ static void __attribute__((__destructor__)) print_count(void)
 	fprintf(stderr, "stat::deep_inputs: %lu\n", nr_deep);
 }
 
-/* These formats are full of offsets, so most changes should leave all else where it is. */
+/* These formats are full of offsets, so most mutations are made in place and move no bytes. */
 size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned int seed)
 {
 	size_t start, window;
@@ -48,7 +48,7 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 	if (!size || !(rand_r(&seed) % 8))
 		return LLVMFuzzerMutate(data, size, max_size);
 
-	/* A hint from a comparison has to find its operand, which takes a wide window. */
+	/* libFuzzer searches the window for operands of comparisons, so make half of them wide. */
 	start = rand_r(&seed) % size;
 	window = rand_r(&seed) % 2 ? size - start : min(size - start, MAX_WINDOW);
 	LLVMFuzzerMutate(data + start, window, window);

@@ -12,14 +12,14 @@ struct input {
 
 /*
  * Each target supplies this. It returns whether the input got past the first
- * checks, so that a run in which none does can be told from a clean one.
+ * checks. A run in which too few inputs do has tested nothing, and fails.
  */
 bool fuzz_one(struct input input);
 
 /* Copies the next @size bytes, or returns %false if there are fewer. */
 bool take(struct input *input, void *to, size_t size);
 
-/* The next @size bytes, or all that are left, in an allocation that ASan guards to the byte. */
+/* The next @size bytes, or all that are left, in an allocation of exactly that size, for ASan. */
 struct input take_copy(struct input *input, size_t size);
 
 /* libFuzzer's own, for which it installs no header. */

@@ -2,7 +2,7 @@
 #ifndef _FUZZ_LARGE_BLOCKS_H
 #define _FUZZ_LARGE_BLOCKS_H
 
-/* Those not yet freed. LeakSanitizer does not know of them. */
+/* The number of large blocks not yet freed. LeakSanitizer does not track them. */
 extern unsigned int nr_large_blocks;
 
 #endif /* _FUZZ_LARGE_BLOCKS_H */

@@ -82,13 +82,13 @@ static struct uw_rule rule_in(const struct function *function, u32 offset)
 	if (fde.repeat)
 		offset %= fde.repeat;
 	for (u32 i = 0; i < fde.nr_rows; i++) {
-		/* Of functions that were folded into one, only one has had its rows checked. */
+		/* A row may be bad: the builder checks only one copy of a folded function. */
 		if (uw_sframe_next_row(&function->sframe, &fde, &row) || row.start > offset)
 			break;
 		rule = row.rule;
 	}
 
-	/* ld's .plt.got */
+	/* The builder fixes up the wrong CFA offset that ld gives .plt.got. */
 	if (function->section->from_linker && function->sframe.abi->id == SFRAME_ABI_X86_64 &&
 	    fde.repeat && fde.nr_rows == 1 && rule.cfa.offset == 16)
 		rule.cfa.offset = 8;

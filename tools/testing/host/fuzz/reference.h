@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Looks rules up in the sections themselves, the slow way, to hold a table against. */
+/* Checks a table against a linear search of the sections that it was built from. */
 #ifndef _FUZZ_REFERENCE_H
 #define _FUZZ_REFERENCE_H
 

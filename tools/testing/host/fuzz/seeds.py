@@ -45,7 +45,7 @@ def write(target, name, *parts):
 
 
 def section(program, name):
-    """Return its address and its bytes."""
+    """Return the section's address and its bytes."""
     listing = run("readelf", "-SW", program).decode()
     fields = re.search(rf" {re.escape(name)} .* (\w{{16}}) (\w+) (\w+)",
                        listing)
@@ -68,7 +68,7 @@ def without_section_headers(program):
 
 def link_fixture(source, *options):
     program = WORK / source.stem
-    # In one step, a temporary file's name would end up among the symbols.
+    # Compile separately, or a random temporary name would be in the symbols.
     run("gcc", "-c", "-I", FIXTURES, source, "-o", f"{program}.o")
     run("gcc", *SMALL_GNU, "-static", f"-Wl,-n,-Ttext={CODE:#x}", *options,
         f"{program}.o", "-o", program)
@@ -92,7 +92,7 @@ def binutils(release):
 
 
 def releases():
-    """Those for x86-64 that this machine has, from the oldest."""
+    """Return the available releases of binutils for x86-64, oldest first."""
     return [name for name in binutils("--list").split() if "-" not in name]
 
 
@@ -149,7 +149,7 @@ def stack_token(offset):
 
 
 def walker_seed(name, table, code, ips, stack, flags=0):
-    """Start at each of two IPs, with pointers to the stack all round."""
+    """Start a walk at each of two IPs, with stack addresses in registers."""
     regs = []
     for ip in ips:
         gprs = [0] * 16
@@ -169,7 +169,7 @@ def chain(ips, word_size=8, start=0):
 
 
 def signal_frame(restorer, word_size, start, places, callers):
-    """A handler's frame, a context with SP and FP at the callers, and they."""
+    """Return a handler's frame, a signal context and the callers' frames."""
     flags, fp, sp, ip, cs = places
     context = [0] * (cs + 1)
     start += 2 + len(context)

@@ -7,7 +7,7 @@
 #define REGISTERED_MAX_ROWS	(4U << 20)
 /* Stubs let a few bytes ask for millions of rows, which would take up all of a run's time. */
 #define AFFORDABLE_ROWS		8192
-/* Four bytes, and at most one more for its share of the buckets. */
+/* A row takes four bytes, and at most one more for its share of the buckets. */
 #define BYTES_PER_ROW		5
 
 struct uw_table_spec file_spec(void)
@@ -45,7 +45,7 @@ static void check_formula(struct uw_formula formula)
 	REQUIRE(formula.base < UW_MAX_REGS || formula.base == UW_BASE_CFA);
 }
 
-/* What the walker takes for granted. */
+/* The walker relies on these properties of a rule without checking them. */
 static void check_rule(const struct uw_rule *rule)
 {
 	REQUIRE(rule->kind != UW_RULE_NONE && rule->kind < UW_NR_RULE_KINDS);
@@ -61,7 +61,7 @@ static void check_rule(const struct uw_rule *rule)
 	REQUIRE(!(rule->flags & ~UW_RULE_FLAGS));
 }
 
-/* Only stubs give more rows than the input has bytes, and nothing gives more rules. */
+/* A table's size is bounded by the input's, except for the rows of repeating PLT stubs. */
 static void check_size(const struct uw_table *table, size_t input_size, bool has_stubs)
 {
 	/* A row's offset shares 32 bits with its rule, so sparse code needs more buckets. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Random words are hardly ever addresses. So registers and the stack are given
- * as tokens of 16 bits: four choose a landmark, and twelve a distance from it.
+ * as tokens of 16 bits: four choose a base address, and twelve a distance from it.
  */
 #include "task.h"
 
@@ -21,17 +21,17 @@
 #define COMPAT		0x1
 #define IMPATIENT	0x2
 
-/* A section follows, then code, then the stack's tokens. seeds.py writes this too. */
+/* The input's header, as in seeds.py. A section follows, then code, then the stack's tokens. */
 struct header {
-	u64 literals[NR_LITERALS];	/* landmarks of the fuzzer's choice */
+	u64 literals[NR_LITERALS];	/* base addresses that the fuzzer chooses */
 	u16 regs[NR_STARTS][1 + UW_NR_REGS];
 	u16 section_size;
 	u16 code_size;			/* the rest of the code is unreadable */
-	u16 not_ready_size;		/* so much at the end of the code waits for its table */
+	u16 not_ready_size;		/* the last bytes of code have no table yet */
 	u16 restorer;
 	u16 probed_ip;
 	u8 stack_shift;			/* the stack repeats, to fill 1 << this many bytes */
-	u8 max_frames;			/* less one */
+	u8 max_frames;			/* minus one */
 	u8 flags;
 } __packed;
 
@@ -53,7 +53,7 @@ static unsigned long value_of(u16 token)
 	} landmarks[BIT(16 - DISTANCE_BITS) - NR_LITERALS] = {
 		{ 0, 1 }, { CODE, 1 }, { STACK, 4 }, { CODE, 1 }, { STACK, 1 }, { STACK, 512 },
 		{ LOW_STACK, 4 }, { FAR_UP, 4 }, { USER_END, -4 }, { KERNEL_CODE, 1 },
-		{ TRAMPOLINE, 0 }, { -1UL, -1 },	/* among the last are perf's markers */
+		{ TRAMPOLINE, 0 }, { -1UL, -1 },	/* near -1 are perf's context markers */
 	};
 
 	if (landmark < ARRAY_SIZE(landmarks))
@@ -75,7 +75,7 @@ static void fill_stack(struct input *input)
 		memcpy(stack + stack_period, &value, word_size);
 		stack_period += word_size;
 	}
-	/* For a read that goes round the end. */
+	/* Repeat the start, for a read that wraps around the end of the stack. */
 	for (size_t i = 0; stack_period && i < sizeof(long); i++)
 		stack[stack_period + i] = stack[i];
 
@@ -100,7 +100,7 @@ bool task_begin(struct input input)
 			task.regs[i].gpr[reg] = value_of(header.regs[i][1 + reg]);
 	}
 
-	/* If the section is refused, frame pointers remain. */
+	/* If the section is refused, the walk still runs, by frame pointers. */
 	bytes = take_copy(&input, header.section_size);
 	build_checked(&(struct uw_section){ bytes.data, bytes.size }, 1,
 		      registered_spec(CODE, CODE_SIZE), &table);
@@ -127,7 +127,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	REQUIRE(task.look_ups_left--);
 	*rule = NULL;
 
-	/* The walker must not depend on being told that the kernel is off limits. */
+	/* Claim that kernel addresses are code, since the walker must reject them itself. */
 	if (address >= USER_END && address != -1UL)
 		return UW_CODE_FOUND;
 	if (!is_code(address))

@@ -15,7 +15,7 @@ struct task {
 	unsigned int max_frames;
 	bool compat;
 	bool impatient;
-	/* Each read and each look-up takes one, and there must be one to take. */
+	/* The walk's budget. A read or a look-up beyond it fails the input. */
 	unsigned int reads_left;
 	unsigned int look_ups_left;
 };

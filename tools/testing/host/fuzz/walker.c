@@ -5,9 +5,9 @@
 #include "task.h"
 
 #define MAX_FRAMES		256
-/* Two passes, of two steps a frame. */
+/* A walk may make two passes, and each may try two steps for a frame. */
 #define STEPS_PER_FRAME		4
-/* The dearest step looks twelve instructions ahead in 32-bit code, at three reads each. */
+/* The costliest step looks twelve instructions ahead in 32-bit code, at three reads each. */
 #define READS_PER_STEP		48
 #define LOOK_UPS_PER_STEP	3
 
@@ -33,10 +33,10 @@ static void check_frame(const struct uw_walk *walk, unsigned int i)
 {
 	u64 ip = walk->frames[i];
 
-	/* perf's markers lie above it. */
+	/* perf would take a higher address for a kernel frame or a context marker. */
 	REQUIRE(ip < USER_END);
 
-	/* A task may be interrupted at a wild address, but nothing can follow from one. */
+	/* An interrupted frame may lie outside any code, but then it must be the last. */
 	if (!i || may_be_signal(walk, i - 1))
 		REQUIRE(is_code(ip) || is_code(ip - 1) || i == walk->nr_frames - 1);
 	else
@@ -59,14 +59,14 @@ static void check_walk(const struct uw_walk *walk)
 		check_frame(walk, i);
 }
 
-/* The frames end where @result does, so that ASan sees one too many. */
+/* The frames are placed at the end of @result, so that ASan catches a write past the last. */
 static void walk_into(struct result *result, const struct uw_regs *regs, struct uw_cache *cache,
 		      u64 salt)
 {
 	unsigned int max_steps = STEPS_PER_FRAME * task.max_frames, unused_frames;
 	struct uw_walk *walk = &result->walk;
 
-	/* The caller need not clear the rest. */
+	/* Fill with junk, since the walker must initialize the fields that are not set here. */
 	memset(walk, 0xa5, sizeof(*walk));
 	walk->regs = regs;
 	walk->frames = result->frames + MAX_FRAMES - task.max_frames;
@@ -82,7 +82,7 @@ static void walk_into(struct result *result, const struct uw_regs *regs, struct 
 	uw_walk(walk);
 	check_walk(walk);
 
-	/* Nor may a short walk spend what is allowed for the frames that it did not reach. */
+	/* A short walk must leave the budget of the frames that it did not reach. */
 	unused_frames = task.max_frames - min(walk->nr_frames + 1, task.max_frames);
 	REQUIRE(task.reads_left >= unused_frames * STEPS_PER_FRAME * READS_PER_STEP);
 	REQUIRE(task.look_ups_left >= unused_frames * STEPS_PER_FRAME * LOOK_UPS_PER_STEP);
@@ -101,7 +101,7 @@ static void check_cached_walk(const struct uw_walk *plain, u64 salt)
 	REQUIRE(!memcmp(cached->signals, plain->signals, plain->nr_signals * sizeof(u16)));
 }
 
-/* It is a secret, and the fuzzer sees comparisons. So any change of the input changes it. */
+/* The real salt is secret, but the fuzzer sees comparisons. Hashing the input keeps it unknown. */
 static u64 salt_for(struct input input)
 {
 	u64 salt = 1;
@@ -127,7 +127,7 @@ bool fuzz_one(struct input input)
 	walk_into(&first, &task.regs[0], NULL, 0);
 	walk_into(&second, &task.regs[1], NULL, 0);
 
-	/* Cold, warm, filled from another stack, and filled from both. */
+	/* Walk with a cache that is cold, warm, filled from another stack, and from both. */
 	memset(&cache, 0, sizeof(cache));
 	check_cached_walk(&first.walk, salt);
 	check_cached_walk(&first.walk, salt);

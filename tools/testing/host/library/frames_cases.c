@@ -42,7 +42,7 @@ static own_frame void descend(int depth)
 		check_against_glibc();
 }
 
-/* The linker sends the library's calls here. Otherwise any fault of ours would be made good. */
+/* Counts the library's fallbacks to libgcc, which would otherwise hide the walker's mistakes. */
 static int nr_fallbacks;
 
 typeof(_Unwind_Backtrace) __real__Unwind_Backtrace;
@@ -112,7 +112,7 @@ static void check_each_size(void *return_address)
 	}
 }
 
-TEST(size_is_kept_to)
+TEST(size_is_not_exceeded)
 {
 	check_each_size(NULL);
 	open_hop("odd").hop(check_each_size);
@@ -145,7 +145,7 @@ static __attribute__((__optimize__("optimize-sibling-calls"))) void trace_by_tai
 	tail_method(tail_trace->frames, MAX_FRAMES);
 }
 
-/* What it returns to then begins a function, whose rule is not that of a caller. */
+/* The return address is then a function's first byte, so the rule before it does not apply. */
 TEST(tail_call_from_a_fiber)
 {
 	struct trace traces[2] = {};

@@ -43,7 +43,7 @@ agrees_with_glibc() {
 	./a.out
 }
 
-# Its tables are then known only to libgcc, which start-up code has registered them with.
+# Without .eh_frame_hdr, only libgcc knows the CFI, which the start-up code registers with it.
 static_program_without_an_index_falls_back() {
 	cc -static "$top/tools/testing/host/library/user.c" $(pkg-config --cflags --libs unwind_user)
 	[[ $(readelf -l a.out) != *GNU_EH_FRAME* ]]
@@ -75,7 +75,7 @@ typed_prefix_is_understood_or_refused() {
 staged_install_is_removed_whole() {
 	local headers settings=(DESTDIR="$work/stage" prefix=/usr)
 
-	# Those that go with the host's compiler.
+	# Use the kernel headers that suit the host's compiler.
 	if grep -q bookworm /etc/os-release; then headers=6.1; else headers=latest; fi
 	headers=$("$top/tools/testing/vm/cached" "headers-$headers")
 	top_make -j "$(nproc)" install install-man "${settings[@]}" KDIR="$headers" >/dev/null 2>log ||

@@ -24,47 +24,48 @@ static const char *const kinds[] = {
 #endif
 };
 
-/* A way through some libraries. The return addresses are kept from the end of @truth down. */
+/* A chain of calls through libraries. Its return addresses fill @truth from the end down. */
 static __thread struct {
 	unsigned int nr_hops, nr_done;
 	typeof(hop) *hops[MAX_HOPS];
 	void *truth[MAX_FRAMES];
 	int first;
 	struct trace seen;
-} way;
+} chain;
 
 static own_frame void go_on(void *hops_caller)
 {
 	if (hops_caller) {
-		way.truth[--way.first] = hops_caller;
-		way.truth[--way.first] = __builtin_return_address(0);
+		chain.truth[--chain.first] = hops_caller;
+		chain.truth[--chain.first] = __builtin_return_address(0);
 	} else {
 		struct trace above;
 
 		above.nr = backtrace(above.frames, MAX_FRAMES) - 1;
-		way.first = MAX_FRAMES - above.nr;
-		memcpy(&way.truth[way.first], &above.frames[1], above.nr * sizeof(void *));
-		way.nr_done = 0;
+		chain.first = MAX_FRAMES - above.nr;
+		memcpy(&chain.truth[chain.first], &above.frames[1], above.nr * sizeof(void *));
+		chain.nr_done = 0;
 	}
 
-	if (way.nr_done < way.nr_hops) {
-		way.hops[way.nr_done++](go_on);
+	if (chain.nr_done < chain.nr_hops) {
+		chain.hops[chain.nr_done++](go_on);
 	} else {
-		way.seen.nr = unwind_user_backtrace(way.seen.frames, MAX_FRAMES);
-		way.truth[--way.first] = way.seen.frames[0];
+		chain.seen.nr = unwind_user_backtrace(chain.seen.frames, MAX_FRAMES);
+		chain.truth[--chain.first] = chain.seen.frames[0];
 	}
 }
 
 /* The trace has to be whole, or with @nr_frames other than 0 to end after that many. */
-static void check_way(int nr_frames)
+static void check_chain(int nr_frames)
 {
 	for (int i = 0; i < 2; i++) {
 		go_on(NULL);
-		check_trace(&way.seen, &way.truth[way.first], nr_frames ?: MAX_FRAMES - way.first);
+		check_trace(&chain.seen, &chain.truth[chain.first],
+			    nr_frames ?: MAX_FRAMES - chain.first);
 	}
 }
 
-/* libgcc cannot get past an object without CFI, to an expression that only it can follow. */
+/* Only libgcc can unwind "odd", and it cannot reach it through a library that has only SFrame. */
 static int frames_to_limit(const unsigned int *order)
 {
 	bool past_libgcc = false;
@@ -84,26 +85,26 @@ TEST(sframe_and_dwarf_in_each_order)
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		hops[i] = open_hop(kinds[i]).hop;
-	for (way.nr_hops = 0; way.nr_hops < MAX_HOPS; way.nr_hops++)
+	for (chain.nr_hops = 0; chain.nr_hops < MAX_HOPS; chain.nr_hops++)
 		nr_orders *= ARRAY_SIZE(kinds);
 
 	while (nr_orders--) {
 		for (unsigned int i = 0, rest = nr_orders; i < MAX_HOPS; i++) {
 			order[i] = rest % ARRAY_SIZE(kinds);
 			rest /= ARRAY_SIZE(kinds);
-			way.hops[i] = hops[order[i]];
+			chain.hops[i] = hops[order[i]];
 		}
 		CASE("%s, %s, %s, %s", kinds[order[0]], kinds[order[1]], kinds[order[2]],
 		     kinds[order[3]]);
-		check_way(frames_to_limit(order));
+		check_chain(frames_to_limit(order));
 	}
 }
 
 TEST(code_without_any_table_ends_the_trace)
 {
-	way.nr_hops = 1;
-	way.hops[0] = open_hop("bare").hop;
-	check_way(2);
+	chain.nr_hops = 1;
+	chain.hops[0] = open_hop("bare").hop;
+	check_chain(2);
 }
 
 /* Return: where the library's function made its call. */
@@ -111,12 +112,12 @@ static void *visit(const char *kind)
 {
 	struct library library = open_hop(kind);
 
-	way.nr_hops = 2;
-	way.hops[0] = library.hop;
-	way.hops[1] = library.hop;
-	check_way(0);
+	chain.nr_hops = 2;
+	chain.hops[0] = library.hop;
+	chain.hops[1] = library.hop;
+	check_chain(0);
 	assert(!dlclose(library.handle));
-	return way.seen.frames[1];
+	return chain.seen.frames[1];
 }
 
 static const char *path_of(struct library library)
@@ -143,9 +144,9 @@ TEST(program_headers_that_were_moved)
 	ASSERT_EQ(write(copy, file, size), size);
 
 	sprintf(name, "/proc/self/fd/%d", copy);
-	way.nr_hops = 1;
-	way.hops[0] = dlsym(dlopen(name, RTLD_NOW), "hop");
-	check_way(0);
+	chain.nr_hops = 1;
+	chain.hops[0] = dlsym(dlopen(name, RTLD_NOW), "hop");
+	check_chain(0);
 }
 
 static const char *const twins[] = { "dwarf", "twin", "no_id", "twin_no_id" };
@@ -155,7 +156,7 @@ TEST(dlclose_leaves_no_stale_rule)
 	for (size_t i = 0; i < 4 * ARRAY_SIZE(twins); i += 2) {
 		void *place = visit(twins[i % ARRAY_SIZE(twins)]);
 
-		/* Otherwise this would prove nothing. */
+		/* A stale rule could only show if the second library has the same address. */
 		ASSERT_EQ(visit(twins[(i + 1) % ARRAY_SIZE(twins)]), place);
 	}
 }

@@ -30,7 +30,7 @@ static int nr_handled;
 static __thread bool in_handler;
 static char alternate_stack[256 << 10] __aligned(16);
 
-/* It stands in for the C library's, in libgcc and the loader too. */
+/* Replaces the C library's malloc(), for libgcc and the loader too. */
 void *malloc(size_t size)
 {
 	if (in_handler)
@@ -112,7 +112,7 @@ static void trace_a_while(void *return_address)
 	}
 }
 
-/* What is interrupted holds the locks of malloc() and the loader, or is in the library itself. */
+/* The signals arrive while malloc() or the loader holds a lock, or inside the library itself. */
 TEST(interrupts_anywhere)
 {
 	pthread_t self = pthread_self(), other;
@@ -157,7 +157,7 @@ TEST(first_trace_after_warming_up_is_small_and_allocates_nothing)
 	open_hop("odd").hop(raise_first);
 }
 
-/* Has libgcc take a page that cannot be run for a function that has just been entered. */
+/* Registers CFI with libgcc that describes an inaccessible page as a function's entry. */
 static void *register_bad_function(void)
 {
 	void *page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -209,7 +209,7 @@ static void expect_only_null(int signal, siginfo_t *info, void *context)
 	_exit(EXIT_SUCCESS);
 }
 
-/* libgcc would fault again, as it looked for a trampoline there. */
+/* libgcc would fault again here, by reading address 0 to look for a signal trampoline. */
 TEST(call_of_a_null_pointer)
 {
 	void (*function)(void) = NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The library's traces, and their truth: glibc's, or what each function knows of its caller. */
+/* Compares the library's traces with glibc's, or with return addresses that a test recorded. */
 #ifndef _LIBRARY_TRACES_H
 #define _LIBRARY_TRACES_H
 

@@ -143,7 +143,7 @@ static void check_row(struct draft *draft, u8 type, u8 info, const s32 *words, i
 	assert(has_rule(CODE + draft->nr_functions - 1, rule));
 }
 
-/* That a row of the given words means @rule. */
+/* Checks that a row of the given words decodes to @rule. */
 #define CHECK_ROW(draft, type, info, rule, ...) \
 	check_row(draft, type, info, WORDS(__VA_ARGS__), rule)
 

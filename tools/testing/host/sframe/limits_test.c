@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Limits hold to the unit, and a small section cannot ask for much work. Work is
+ * Each limit is exact, and a small section cannot ask for much work. Work is
  * judged by the memory allocated, which unlike time is the same in every run.
  */
 #include "host_test.h"
@@ -104,7 +104,7 @@ TEST(rule_limit_is_exact_and_counts_the_gap)
 	ASSERT_EQ(build(distinct_rows(UW_TABLE_MAX_RULES)), UW_FAULT_TOO_BIG);
 }
 
-/* LeakSanitizer checks the way out. */
+/* LeakSanitizer checks that the error paths free everything. */
 TEST(any_allocation_may_fail)
 {
 	struct uw_section section = draft_encode(distinct_rows(10));

@@ -153,7 +153,7 @@ TEST(tables_of_many_rules_match_a_linear_search)
 	ASSERT_EQ(check_tables((struct shape){ 200, 100000, 1000, 1 << 20 }, 30), BIT(3) | BIT(4));
 }
 
-/* The walker relies on this much without checking. */
+/* The walker relies on these properties of a rule without checking them. */
 static void check_well_formed(const struct uw_rule *rule)
 {
 	const struct uw_formula formulas[] = { rule->cfa, rule->ra, rule->fp, rule->sp };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Several sections in one table, and the allowances made for linkers alone. */
+/* Several sections in one table, and the fix-ups that only a linker's section gets. */
 #include "host_test.h"
 #include "draft.h"
 
@@ -84,7 +84,7 @@ TEST(only_a_linker_may_put_tables_in_a_row)
 	bytes[offset] = 1;
 	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_FAULT_MAGIC);
 
-	/* A sorted table is GNU ld's only one, whatever it has left behind it. */
+	/* GNU ld writes a single sorted table, so any bytes after a sorted one are ignored. */
 	bytes[3] |= SORTED;
 	ASSERT_EQ(build_sections(&section, 1, &any_x86_code), UW_OK);
 	ASSERT_TRUE(cfa_at(CODE) && !cfa_at(CODE + 1));

@@ -16,11 +16,11 @@ TEST(warm_cache_saves_the_look_ups)
 		call_new(FRAMED);
 	}
 	CHECK_WHOLE();
-	/* With some salts the first frame has to share its place. */
+	/* With some salts, the first frame collides with another in the cache. */
 	ASSERT_LE(machine.nr_look_ups, 2);
 }
 
-TEST(new_salt_orphans_old_rules)
+TEST(new_salt_invalidates_old_rules)
 {
 	for (unsigned int locals = 0; locals < 800; locals += 8) {
 		boot();
@@ -73,7 +73,7 @@ TEST(stray_trampoline_address_does_not_hide_later_signals)
 	CHECK_WHOLE();
 }
 
-TEST(cached_address_does_not_vouch_for_a_guess)
+TEST(frame_pointer_step_checks_even_a_cached_address)
 {
 	struct function *caller;
 
@@ -141,7 +141,7 @@ TEST(random_stacks_are_walked_whole)
 	}
 }
 
-/* Junk that is close to the truth gets furthest. */
+/* Nearly valid values take a walk further than random ones. */
 static unsigned long junk(void)
 {
 	static const unsigned long edges[] = {
@@ -198,7 +198,7 @@ static void spoil_function(struct function *function)
 	}
 }
 
-/* Memory comes first: a wild SP must not get the code rewritten under the cache. */
+/* Writes the stack before it changes SP, or it could overwrite code whose rules are cached. */
 static void spoil_stack(void)
 {
 	for (int left = one_in(4) ? 200 : random_below(16); left; left--) {

@@ -132,7 +132,7 @@ TEST(null_return_address_ends_a_chain_only_with_a_null_frame_pointer)
 	CHECK_WALK(2, NO_RULE);
 }
 
-/* A guessed step lands just after @code, in a function that has a table. */
+/* A frame-pointer step lands just after @code, in a function that has a table. */
 static void return_after(struct code code)
 {
 	struct function *caller;
@@ -145,7 +145,7 @@ static void return_after(struct code code)
 	call_new(BARE_FRAMED);
 }
 
-TEST(guess_may_land_after_any_form_of_call)
+TEST(frame_pointer_step_may_land_after_any_form_of_call)
 {
 	static const struct code calls[] = {
 		{ BYTES("\xe8\x11\x22\x33\x44") },		/* call rel32 */
@@ -168,7 +168,7 @@ TEST(guess_may_land_after_any_form_of_call)
 	}
 }
 
-TEST(guess_that_follows_no_call_is_dropped)
+TEST(return_address_that_follows_no_call_is_dropped)
 {
 	static const struct code others[] = {
 		{ BYTES("\xc3") },				/* ret */
@@ -191,7 +191,7 @@ TEST(made_up_return_address_is_followed_in_code_without_tables)
 	CHECK_WALK(2, ROOT);
 }
 
-/* The byte before it is padding, which has no rule. */
+/* The byte before the function is padding, which has no rule. */
 TEST(pointer_to_a_function_is_no_return_address)
 {
 	struct function *function;

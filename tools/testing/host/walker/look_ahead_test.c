@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Code without a table, stopped where its frame pointer is still or again the caller's. */
+/* Code without a table, stopped in a prologue or epilogue, where FP is the caller's. */
 #include <Zydis/Zydis.h>
 
 #include "host_test.h"
@@ -10,7 +10,7 @@
 
 enum state { NO_FRAME, FP_PUSHED, FRAME_SET_UP };
 
-struct moment {
+struct stop {
 	const char *code;	/* what is yet to run */
 	size_t size;
 	enum state state;
@@ -34,18 +34,18 @@ static u8 *stop_in(enum state state)
 	return memset(memory_at(function->start, FUNCTION_SIZE), LEAVE, FUNCTION_SIZE);
 }
 
-static void check_moments(const struct moment *moments, unsigned int nr)
+static void check_stops(const struct stop *stops, unsigned int nr)
 {
 	for (unsigned int i = 0; i < nr; i++) {
-		CASE("moment %u", i);
-		memcpy(stop_in(moments[i].state), moments[i].code, moments[i].size);
+		CASE("stop %u", i);
+		memcpy(stop_in(stops[i].state), stops[i].code, stops[i].size);
 		CHECK_WHOLE();
 	}
 }
 
 TEST(instructions_mixed_into_a_prologue_or_epilogue_do_not_hide_it)
 {
-	static const struct moment moments[] = {
+	static const struct stop stops[] = {
 		/* lea 1(%rdi,%rdi,2),%rax; ret */
 		{ BYTES("\x48\x8d\x44\x7f\x01\xc3"), NO_FRAME },
 		/* cmp 16(%r14),%rsp; jbe; push %rbp; mov %rsp,%rbp */
@@ -66,18 +66,18 @@ TEST(instructions_mixed_into_a_prologue_or_epilogue_do_not_hide_it)
 		{ BYTES("\xeb\xfe"), FRAME_SET_UP },
 	};
 
-	check_moments(moments, ARRAY_SIZE(moments));
+	check_stops(stops, ARRAY_SIZE(stops));
 }
 
 TEST(pc_thunk_may_be_called_before_the_prologue)
 {
 	/* call thunk; push %ebp; mov %esp,%ebp; thunk: mov (%esp),%ebx; ret */
-	static const struct moment moment = {
+	static const struct stop stop = {
 		BYTES("\xe8\x03\0\0\0\x55\x89\xe5\x8b\x1c\x24\xc3"), NO_FRAME
 	};
 
 	machine.compat = true;
-	check_moments(&moment, 1);
+	check_stops(&stop, 1);
 
 	machine.shadow[machine.depth++] = machine.regs.ip + 5;
 	push(machine.regs.ip + 5);
@@ -125,7 +125,7 @@ static bool is_taken_for_frameless(void)
 	return walk_once(2, NULL).frames[1] == machine.shadow[machine.depth - 1];
 }
 
-/* Zydis is the truth about each instruction's size, and about what it writes. */
+/* Zydis is the reference for each instruction's size, and for the registers that it writes. */
 static void check_random_instructions(ZydisMachineMode mode)
 {
 	unsigned int nr_passed_over = 0;

@@ -198,7 +198,7 @@ unsigned long call_new(enum style style)
 	return call(define(style, 24));
 }
 
-/* The layout is the C library's ucontext_t, not the walker's idea of it. */
+/* Uses the C library's ucontext_t, so that a mistake in the walker's layout shows. */
 unsigned long deliver_signal(struct function *handler, struct function *restorer,
 			     unsigned long stack)
 {
@@ -232,7 +232,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 
 	machine.nr_look_ups++;
 	*rule = NULL;
-	/* The walker must not depend on being told that the kernel is off limits. */
+	/* Claim that kernel addresses are code, since the walker must reject them itself. */
 	if (address >= USER_END)
 		return UW_CODE_FOUND;
 	if (index >= machine.nr_functions)
@@ -269,12 +269,12 @@ bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 	return machine.restorer && ip == machine.restorer;
 }
 
-/* The frames end where @buffer does, so that ASan sees one too many. */
+/* The frames are placed at the end of @buffer, so that ASan catches a write past the last. */
 static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_cache *cache)
 {
 	struct uw_walk walk;
 
-	/* The caller need not clear the rest. */
+	/* Fill with junk, since the walker must initialize the fields that are not set here. */
 	memset(&walk, 0xa5, sizeof(walk));
 	walk.regs = &machine.regs;
 	walk.frames = buffer + MAX_DEPTH - max_frames;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A simulated x86 task. Calls and signals do to its stack and registers what
- * real ones do, and keep a shadow stack: the truth that walks are held against.
+ * real ones do, and keep a shadow stack, with which the walks are compared.
  */
 #ifndef _HOST_MACHINE_H
 #define _HOST_MACHINE_H
@@ -82,7 +82,7 @@ extern struct machine machine;
 
 /* A new address space, running its START function. The rule cache stays as it is. */
 void boot(void);
-/* Back to that function, in the same address space. */
+/* Returns to the START function, in the same address space. */
 void unwind_all(void);
 
 u8 *memory_at(unsigned long address, size_t size);
@@ -107,7 +107,7 @@ struct uw_walk walk_once(unsigned int max_frames, struct uw_cache *cache);
 /* Walks without the cache and twice with it, and checks that all three agree. */
 struct uw_walk walk_each_way(unsigned int max_frames);
 
-/* That a walk gave the innermost @nr true frames. */
+/* Checks that a walk gave the innermost @nr frames of the shadow stack. */
 void check_frames(const struct uw_walk *walk, unsigned int nr);
 
 #define CHECK_WALK(nr, reason) do {						\

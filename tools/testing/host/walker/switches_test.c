@@ -87,7 +87,7 @@ TEST(table_may_name_a_trampoline_of_any_code)
 	handler = define(PLAIN, 8);
 	restorer = define(PLAIN, 0);
 	restorer->rule = (struct uw_rule){ .kind = UW_RULE_SIGNAL };
-	/* As in glibc, its description begins a byte early. */
+	/* As in glibc, the trampoline's rule begins one byte before its code. */
 	restorer->start++;
 	deliver_signal(handler, restorer, 0);
 	CHECK_WHOLE();
@@ -229,7 +229,7 @@ TEST(trampoline_at_the_depth_limit_is_listed)
 	ASSERT_EQ(walk.signals[0], 1);
 }
 
-/* The layouts are held against the real kernel's by the oracle. */
+/* The kselftests' oracle checks these layouts against a real kernel's. */
 TEST(task_of_32_bits_has_two_kinds_of_signal_frame)
 {
 	static const struct {

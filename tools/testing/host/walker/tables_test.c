@@ -193,7 +193,7 @@ TEST(return_probe_is_seen_through)
 	CHECK_WHOLE();
 }
 
-/* As vfork() does, which pops it so that the child cannot overwrite it. */
+/* vfork() pops its return address into a register, so that the child cannot overwrite it. */
 TEST(return_address_in_a_register_serves_interrupted_frames_only)
 {
 	struct function *function;

@@ -21,8 +21,8 @@ static int file_of(struct input input)
 
 	if (fd < 0)
 		fd = memfd_create("input", 0);
-	REQUIRE(pwrite(fd, input.data, input.size, 0) == (ssize_t)input.size);
-	REQUIRE(!ftruncate(fd, input.size));
+	assert(pwrite(fd, input.data, input.size, 0) == (ssize_t)input.size);
+	assert(!ftruncate(fd, input.size));
 	return fd;
 }
 
@@ -33,16 +33,16 @@ static void check_functions(const struct uw_section *section, const struct elf_f
 	struct uw_sframe sframe;
 	u64 end = 0;
 
-	REQUIRE(!uw_sframe_open(&sframe, section->data, section->size, 0));
-	REQUIRE(sframe.size == section->size);
-	REQUIRE(sframe.nr_functions == counts->functions && sframe.nr_rows == counts->rows);
+	assert(!uw_sframe_open(&sframe, section->data, section->size, 0));
+	assert(sframe.size == section->size);
+	assert(sframe.nr_functions == counts->functions && sframe.nr_rows == counts->rows);
 	for (u32 i = 0; i < sframe.nr_functions; i++) {
-		REQUIRE(!uw_sframe_function(&sframe, i, &function));
-		REQUIRE(function.size && function.start >= end);
+		assert(!uw_sframe_function(&sframe, i, &function));
+		assert(function.size && function.start >= end);
 		end = function.start + function.size;
-		REQUIRE(code_map_find(&file->code, function.start));
-		REQUIRE(code_map_find(&file->code, end - 1));
-		REQUIRE(extended || function.type != SFRAME_FDE_EXTENDED);
+		assert(code_map_find(&file->code, function.start));
+		assert(code_map_find(&file->code, end - 1));
+		assert(extended || function.type != SFRAME_FDE_EXTENDED);
 	}
 }
 
@@ -52,10 +52,10 @@ static void check_segments(const struct elf_file *file)
 	const struct code_segment *segments = file->code.segments;
 
 	for (size_t i = 0; i < file->code.nr; i++) {
-		REQUIRE(segments[i].start < segments[i].end);
-		REQUIRE(!i || segments[i].start >= segments[i - 1].end);
-		REQUIRE(segments[i].offset <= file->size &&
-			segments[i].end - segments[i].start <= file->size - segments[i].offset);
+		assert(segments[i].start < segments[i].end);
+		assert(!i || segments[i].start >= segments[i - 1].end);
+		assert(segments[i].offset <= file->size &&
+		       segments[i].end - segments[i].start <= file->size - segments[i].offset);
 	}
 }
 
@@ -76,7 +76,7 @@ static void check_output(const struct conversion *result, const struct elf_file 
 	check_functions(&section, file, &result->counts, extended);
 	spec.abi = file->arch->abi;
 	fault = build_checked(&section, 1, spec, &table);
-	REQUIRE(!fault || (fault == UW_FAULT_TOO_BIG && spans_too_much(&file->code)));
+	assert(!fault || (fault == UW_FAULT_TOO_BIG && spans_too_much(&file->code)));
 	uw_table_free(table);
 }
 
@@ -97,9 +97,9 @@ static size_t try_conversion(int fd, bool extended)
 		buffer_free(&result.section);
 		elf_file_close(&file);
 	}
-	REQUIRE(!nr_large_blocks);
+	assert(!nr_large_blocks);
 	/* The module shows the cause as one line. */
-	REQUIRE(ok || (error.text[0] && !strchr(error.text, '\n')));
+	assert(ok || (error.text[0] && !strchr(error.text, '\n')));
 	return result.counts.rows;
 }
 

@@ -60,8 +60,8 @@ static void try_file(const struct header *header, struct uw_section *sections)
 
 	/* Combining may add only TOO_BIG, as the module blames other faults on the converter. */
 	both = try_sections(sections, 2, spec);
-	REQUIRE(both == converted || both == UW_FAULT_TOO_BIG || converted == UW_FAULT_TOO_BIG);
-	REQUIRE(both || converted || sections[CONVERTED].nr_used == nr_converted);
+	assert(both == converted || both == UW_FAULT_TOO_BIG || converted == UW_FAULT_TOO_BIG);
+	assert(both || converted || sections[CONVERTED].nr_used == nr_converted);
 }
 
 bool fuzz_one(struct input input)

@@ -25,9 +25,9 @@ static unsigned int nr_reads;
 
 bool uw_source_read(const struct uw_source *source, u64 offset, void *buffer, size_t size)
 {
-	REQUIRE(offset <= source->size && size <= source->size - offset);
-	REQUIRE(size <= sizeof(Elf64_Ehdr));
-	REQUIRE(++nr_reads <= MAX_READS);
+	assert(offset <= source->size && size <= source->size - offset);
+	assert(size <= sizeof(Elf64_Ehdr));
+	assert(++nr_reads <= MAX_READS);
 	if (nr_reads == source->failing_read)
 		return false;
 
@@ -50,18 +50,18 @@ static void check_code(const struct uw_source *source, const struct uw_elf *elf)
 
 	nr_reads = 0;
 	uw_source_read(&reliable, 0, &header, sizeof(header));
-	REQUIRE(!memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_machine == EM_X86_64);
+	assert(!memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_machine == EM_X86_64);
 	for (unsigned int i = 0; i < header.e_phnum; i++) {
 		uw_source_read(&reliable, header.e_phoff + i * sizeof(segment), &segment,
 			       sizeof(segment));
 		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
 			continue;
-		REQUIRE(code < elf->code + elf->nr_code);
-		REQUIRE(code->offset == segment.p_offset && code->size == segment.p_filesz &&
-			code->address == segment.p_vaddr);
+		assert(code < elf->code + elf->nr_code);
+		assert(code->offset == segment.p_offset && code->size == segment.p_filesz &&
+		       code->address == segment.p_vaddr);
 		code++;
 	}
-	REQUIRE(code == elf->code + elf->nr_code);
+	assert(code == elf->code + elf->nr_code);
 }
 
 bool fuzz_one(struct input input)
@@ -84,11 +84,11 @@ bool fuzz_one(struct input input)
 	fault = uw_elf_read(&source, source.size, &elf);
 
 	/* A failed read must be reported as such, not ignored or blamed on the file's contents. */
-	REQUIRE((fault == UW_FAULT_READ) == (source.failing_read - 1 < nr_reads));
+	assert((fault == UW_FAULT_READ) == (source.failing_read - 1 < nr_reads));
 	/* The module keeps a file's layout even after a fault, so it must always be valid. */
-	REQUIRE(elf.nr_code <= UW_MAX_CODE_SEGMENTS);
-	REQUIRE(elf.sframe.offset <= source.size &&
-		elf.sframe.size <= source.size - elf.sframe.offset);
+	assert(elf.nr_code <= UW_MAX_CODE_SEGMENTS);
+	assert(elf.sframe.offset <= source.size &&
+	       elf.sframe.size <= source.size - elf.sframe.offset);
 	if (fault)
 		return false;
 

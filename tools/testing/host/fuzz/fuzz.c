@@ -24,14 +24,8 @@ struct input take_copy(struct input *input, size_t size)
 
 	size = min(size, input->size);
 	copy = malloc(size);
-	REQUIRE(copy && take(input, copy, size));
+	assert(copy && take(input, copy, size));
 	return (struct input){ copy, size };
-}
-
-void broken(const char *what, const char *file, int line)
-{
-	fprintf(stderr, "%s:%d: does not hold: %s\n", file, line, what);
-	abort();
 }
 
 /* In the form of libFuzzer's own statistics. */

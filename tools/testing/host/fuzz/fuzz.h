@@ -3,6 +3,9 @@
 #ifndef _FUZZ_FUZZ_H
 #define _FUZZ_FUZZ_H
 
+#undef NDEBUG
+#include <assert.h>
+
 #include <unwind_user/port.h>
 
 struct input {
@@ -24,9 +27,5 @@ struct input take_copy(struct input *input, size_t size);
 
 /* libFuzzer's own, for which it installs no header. */
 size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
-
-void broken(const char *what, const char *file, int line) __attribute__((__noreturn__));
-
-#define REQUIRE(condition)	((condition) ? (void)0 : broken(#condition, __FILE__, __LINE__))
 
 #endif /* _FUZZ_FUZZ_H */

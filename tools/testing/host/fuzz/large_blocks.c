@@ -36,8 +36,8 @@ void *mapping_calloc(size_t nr, size_t size)
 	block = &blocks[nr_large_blocks++];
 	block->mapped = ALIGN(size, PAGE) + 2 * PAGE;
 	block->mapping = mmap(NULL, block->mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	REQUIRE(block->mapping != MAP_FAILED);
-	REQUIRE(!mprotect(block->mapping + PAGE, ALIGN(size, PAGE), PROT_READ | PROT_WRITE));
+	assert(block->mapping != MAP_FAILED);
+	assert(!mprotect(block->mapping + PAGE, ALIGN(size, PAGE), PROT_READ | PROT_WRITE));
 
 	/* A type's size is a multiple of its alignment, so the end can meet the guard. */
 	block->memory = block->mapping + block->mapped - PAGE - size;

@@ -39,7 +39,7 @@ static bool add_functions(const struct uw_section *section, const struct uw_sfra
 	for (u32 i = 0; i < sframe->nr_functions; i++) {
 		struct function new = { .sframe = *sframe, .section = section };
 
-		REQUIRE(!uw_sframe_function(sframe, i, &new.fde));
+		assert(!uw_sframe_function(sframe, i, &new.fde));
 		if (new.fde.size && (new.fde.start || !section->from_linker) &&
 		    !yields_to_better_section(&new))
 			functions[nr_functions++] = new;
@@ -54,9 +54,9 @@ static bool add_section(const struct uw_section *section)
 	size_t at = 0;
 
 	do {
-		REQUIRE(!uw_sframe_open(&sframe, data + at, section->size - at,
-					section->address + at));
-		REQUIRE(sframe.size <= section->size - at);
+		assert(!uw_sframe_open(&sframe, data + at, section->size - at,
+				       section->address + at));
+		assert(sframe.size <= section->size - at);
 		if (section->from_linker && !(sframe.flags & SFRAME_F_SORTED))
 			sframe.flags |= SFRAME_F_PCREL;
 		if (!add_functions(section, &sframe))
@@ -106,12 +106,12 @@ static void probe(const struct uw_table *table, u64 address)
 		if (address - at->fde.start >= at->fde.size)
 			continue;
 		/* Only a linker may describe code twice. */
-		REQUIRE(!covered || at->section->from_linker);
+		assert(!covered || at->section->from_linker);
 		covered = true;
 		rule = rule_in(at, address - at->fde.start);
 		agrees |= found ? !memcmp(found, &rule, sizeof(rule)) : rule.kind == UW_RULE_NONE;
 	}
-	REQUIRE(covered ? agrees : !found);
+	assert(covered ? agrees : !found);
 }
 
 static void probe_edge(const struct uw_table *table, u64 address)
@@ -141,8 +141,8 @@ static void probe_function(const struct uw_table *table, const struct function *
 void compare_with_sections(const struct uw_table *table, struct uw_section *sections,
 			   unsigned int nr)
 {
-	REQUIRE(!uw_table_find(table, table->start - 1));
-	REQUIRE(!uw_table_find(table, table->start + table->span));
+	assert(!uw_table_find(table, table->start - 1));
+	assert(!uw_table_find(table, table->start + table->span));
 
 	nr_functions = 0;
 	for (unsigned int i = 0; i < nr; i++) {

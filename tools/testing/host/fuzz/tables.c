@@ -32,7 +32,7 @@ static u64 rows_wanted(struct uw_section *sections, unsigned int nr,
 	if (uw_list_functions(sections, nr, spec, &list))
 		list.nr = 0;
 	for (struct uw_function_ref *ref = list.refs; list.nr; list.nr--, ref++) {
-		REQUIRE(!uw_sframe_function(&ref->part->sframe, ref->index, &function));
+		assert(!uw_sframe_function(&ref->part->sframe, ref->index, &function));
 		*has_stubs |= function.repeat;
 	}
 	uw_function_list_free(&list);
@@ -41,24 +41,24 @@ static u64 rows_wanted(struct uw_section *sections, unsigned int nr,
 
 static void check_formula(struct uw_formula formula)
 {
-	REQUIRE(formula.op < UW_NR_OPS);
-	REQUIRE(formula.base < UW_MAX_REGS || formula.base == UW_BASE_CFA);
+	assert(formula.op < UW_NR_OPS);
+	assert(formula.base < UW_MAX_REGS || formula.base == UW_BASE_CFA);
 }
 
 /* The walker relies on these properties of a rule without checking them. */
 static void check_rule(const struct uw_rule *rule)
 {
-	REQUIRE(rule->kind != UW_RULE_NONE && rule->kind < UW_NR_RULE_KINDS);
+	assert(rule->kind != UW_RULE_NONE && rule->kind < UW_NR_RULE_KINDS);
 	if (rule->kind != UW_RULE_STEP) {
-		REQUIRE(!memcmp(rule, &(struct uw_rule){ .kind = rule->kind }, sizeof(*rule)));
+		assert(!memcmp(rule, &(struct uw_rule){ .kind = rule->kind }, sizeof(*rule)));
 		return;
 	}
 	check_formula(rule->cfa);
 	check_formula(rule->ra);
 	check_formula(rule->fp);
 	check_formula(rule->sp);
-	REQUIRE(rule->cfa.base != UW_BASE_CFA && rule->cfa_index < UW_MAX_REGS);
-	REQUIRE(!(rule->flags & ~UW_RULE_FLAGS));
+	assert(rule->cfa.base != UW_BASE_CFA && rule->cfa_index < UW_MAX_REGS);
+	assert(!(rule->flags & ~UW_RULE_FLAGS));
 }
 
 /* A table's size is bounded by the input's, except for the rows of repeating PLT stubs. */
@@ -67,10 +67,10 @@ static void check_size(const struct uw_table *table, size_t input_size, bool has
 	/* A row's offset shares 32 bits with its rule, so sparse code needs more buckets. */
 	size_t spare_buckets = 6 + ((u64)table->span >> (32 - table->rule_bits));
 
-	REQUIRE(table->nr_rules <= input_size / 2);
-	REQUIRE(has_stubs || table->nr_rows <= input_size / 2);
-	REQUIRE(table->bytes <= sizeof(*table) + table->nr_rules * sizeof(struct uw_rule) +
-				table->nr_rows * BYTES_PER_ROW + spare_buckets * sizeof(u32));
+	assert(table->nr_rules <= input_size / 2);
+	assert(has_stubs || table->nr_rows <= input_size / 2);
+	assert(table->bytes <= sizeof(*table) + table->nr_rules * sizeof(struct uw_rule) +
+			       table->nr_rows * BYTES_PER_ROW + spare_buckets * sizeof(u32));
 }
 
 enum uw_fault build_checked(struct uw_section *sections, unsigned int nr,
@@ -87,14 +87,14 @@ enum uw_fault build_checked(struct uw_section *sections, unsigned int nr,
 
 	*table = NULL;
 	fault = uw_table_build(sections, nr, &spec, table);
-	REQUIRE(fault <= UW_FAULT_TOO_BIG && !fault == !!*table);
+	assert(fault <= UW_FAULT_TOO_BIG && !fault == !!*table);
 	if (fault)
 		return fault;
 
-	REQUIRE((*table)->nr_rows <= spec.max_rows);
-	REQUIRE(!(*table)->span || ((*table)->start >= spec.code_start &&
-				    (*table)->start < spec.code_end &&
-				    (*table)->span <= spec.code_end - (*table)->start));
+	assert((*table)->nr_rows <= spec.max_rows);
+	assert(!(*table)->span || ((*table)->start >= spec.code_start &&
+				   (*table)->start < spec.code_end &&
+				   (*table)->span <= spec.code_end - (*table)->start));
 	check_size(*table, input_size, has_stubs);
 	for (u32 i = 1; i < (*table)->nr_rules; i++)
 		check_rule(&(*table)->rules[i]);

@@ -124,7 +124,7 @@ bool is_code(unsigned long address)
 
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
 {
-	REQUIRE(task.look_ups_left--);
+	assert(task.look_ups_left--);
 	*rule = NULL;
 
 	/* Claim that kernel addresses are code, since the walker must reject them itself. */
@@ -150,8 +150,8 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	/* The one stack is seen in several places, and at both ends of user space. */
 	const unsigned long stacks[] = { STACK, LOW_STACK, FAR_UP, USER_END - stack_size, 0 };
 
-	REQUIRE(task.reads_left--);
-	REQUIRE(address <= USER_END - sizeof(*value));
+	assert(task.reads_left--);
+	assert(address <= USER_END - sizeof(*value));
 
 	if (holds_word(CODE, code.size, address)) {
 		memcpy(value, code.data + (address - CODE), sizeof(*value));

@@ -34,26 +34,26 @@ static void check_frame(const struct uw_walk *walk, unsigned int i)
 	u64 ip = walk->frames[i];
 
 	/* perf would take a higher address for a kernel frame or a context marker. */
-	REQUIRE(ip < USER_END);
+	assert(ip < USER_END);
 
 	/* An interrupted frame may lie outside any code, but then it must be the last. */
 	if (!i || may_be_signal(walk, i - 1))
-		REQUIRE(is_code(ip) || is_code(ip - 1) || i == walk->nr_frames - 1);
+		assert(is_code(ip) || is_code(ip - 1) || i == walk->nr_frames - 1);
 	else
-		REQUIRE(is_code(ip - 1) || (is_code(ip) && may_be_signal(walk, i)));
+		assert(is_code(ip - 1) || (is_code(ip) && may_be_signal(walk, i)));
 }
 
 static void check_walk(const struct uw_walk *walk)
 {
-	REQUIRE(walk->nr_frames <= walk->max_frames);
-	REQUIRE(walk->end < UNWIND_USER_NR_ENDS);
-	REQUIRE(walk->end != UNWIND_USER_DEPTH_LIMIT || walk->nr_frames == walk->max_frames);
-	REQUIRE(walk->nr_frames ? walk->frames[0] == walk->regs->ip : walk->regs->ip >= USER_END);
+	assert(walk->nr_frames <= walk->max_frames);
+	assert(walk->end < UNWIND_USER_NR_ENDS);
+	assert(walk->end != UNWIND_USER_DEPTH_LIMIT || walk->nr_frames == walk->max_frames);
+	assert(walk->nr_frames ? walk->frames[0] == walk->regs->ip : walk->regs->ip >= USER_END);
 
-	REQUIRE(walk->nr_signals <= UW_MAX_SIGNAL_FRAMES);
+	assert(walk->nr_signals <= UW_MAX_SIGNAL_FRAMES);
 	for (unsigned int i = 0; i < walk->nr_signals; i++) {
-		REQUIRE(walk->signals[i] < walk->nr_frames);
-		REQUIRE(!i || walk->signals[i] > walk->signals[i - 1]);
+		assert(walk->signals[i] < walk->nr_frames);
+		assert(!i || walk->signals[i] > walk->signals[i - 1]);
 	}
 	for (unsigned int i = 0; i < walk->nr_frames; i++)
 		check_frame(walk, i);
@@ -84,8 +84,8 @@ static void walk_into(struct result *result, const struct uw_regs *regs, struct 
 
 	/* A short walk must leave the budget of the frames that it did not reach. */
 	unused_frames = task.max_frames - min(walk->nr_frames + 1, task.max_frames);
-	REQUIRE(task.reads_left >= unused_frames * STEPS_PER_FRAME * READS_PER_STEP);
-	REQUIRE(task.look_ups_left >= unused_frames * STEPS_PER_FRAME * LOOK_UPS_PER_STEP);
+	assert(task.reads_left >= unused_frames * STEPS_PER_FRAME * READS_PER_STEP);
+	assert(task.look_ups_left >= unused_frames * STEPS_PER_FRAME * LOOK_UPS_PER_STEP);
 }
 
 static void check_cached_walk(const struct uw_walk *plain, u64 salt)
@@ -94,11 +94,11 @@ static void check_cached_walk(const struct uw_walk *plain, u64 salt)
 	const struct uw_walk *cached = &result.walk;
 
 	walk_into(&result, plain->regs, &cache, salt);
-	REQUIRE(cached->nr_frames == plain->nr_frames);
-	REQUIRE(!memcmp(cached->frames, plain->frames, plain->nr_frames * sizeof(u64)));
-	REQUIRE(cached->end == plain->end);
-	REQUIRE(cached->nr_signals == plain->nr_signals);
-	REQUIRE(!memcmp(cached->signals, plain->signals, plain->nr_signals * sizeof(u16)));
+	assert(cached->nr_frames == plain->nr_frames);
+	assert(!memcmp(cached->frames, plain->frames, plain->nr_frames * sizeof(u64)));
+	assert(cached->end == plain->end);
+	assert(cached->nr_signals == plain->nr_signals);
+	assert(!memcmp(cached->signals, plain->signals, plain->nr_signals * sizeof(u16)));
 }
 
 /* The real salt is secret, but the fuzzer sees comparisons. Hashing the input keeps it unknown. */

@@ -74,7 +74,8 @@ def print_junit(path: str) -> None:
     print(f"1..{len(cases)}")
     for number, case in enumerate(cases, 1):
         failed = {"failure", "error", "skipped"} & {part.tag for part in case}
-        print("not ok" if failed else "ok", number,
+        # A case that was interrupted has no name.
+        print("not ok" if failed or not case.get("name") else "ok", number,
               f"{case.get('classname')}.{case.get('name')}")
 
 

@@ -42,7 +42,7 @@ def convert(file, mode):
 
 def rules_at(table, addresses):
     lines = "".join(f"{address:x}\n" for address in addresses)
-    return run(BUILD / "print_rules", table, input=lines).splitlines()
+    return run(PROGRAMS / "print_rules", table, input=lines).splitlines()
 
 
 def link(source, *options):

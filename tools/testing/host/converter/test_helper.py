@@ -16,7 +16,7 @@ UID = 61000
 HELPER = [PROGRAMS / "plain/unwindctl", "helper"]
 # setpriv keeps root's capabilities until exec, so it can start a program
 # under a directory that the new user cannot search.
-UNPRIVILEGED = ["setpriv", f"--reuid={UID}", f"--regid={UID}",
+UNPRIVILEGED = ["/usr/bin/setpriv", f"--reuid={UID}", f"--regid={UID}",
                 "--clear-groups", "--inh-caps=-all", "--bounding-set=-all"]
 
 

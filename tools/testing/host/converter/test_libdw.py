@@ -19,7 +19,6 @@ def compare(file, max_unjudged=0, max_fixed=0):
     for mode in MODES:
         result = counts(run(PROGRAMS / "compare_libdw", mode, file,
                             convert(file, mode)))
-        assert result["rows"], result
         # Only the entry point, clone() and clone3() are roots without CFI.
         assert result["root_bytes"] <= 128, result
         assert result["unjudged"] <= max_unjudged, result

@@ -50,7 +50,7 @@ options_decide_what_is_built() {
 	"$top/tools/testing/vm/kbuild" --kernel 6.1 --output "$output/module" -s \
 		CONFIG_UNWIND_USER_{PRCTL,TRACE}=n CONFIG_UNWIND_USER_CONVERTER=/opt/elsewhere
 	nm "$module" >"$output/symbols"
-	grep -qw uw_perf_user_callchain "$output/symbols"
+	grep -qw uw_perf_init "$output/symbols"
 	if grep -Ew "$OPTIONAL_SYMBOLS" "$output/symbols"; then false; fi
 	grep -q /opt/elsewhere "$module"
 }

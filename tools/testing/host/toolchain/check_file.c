@@ -19,7 +19,7 @@
 
 #include "../converter/evaluate.h"
 
-static Elf *elf;
+static struct Elf *elf;
 
 static void must(enum uw_fault fault)
 {

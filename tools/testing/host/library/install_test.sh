@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # make install-tools, and programs that are built with what it installs.
-# shellcheck disable=SC2317 # The steps are called by name.
+# shellcheck disable=SC2317 # The cases are called by name.
 # shellcheck disable=SC2046 # pkg-config prints words.
 
 top=$(realpath "$(dirname "$0")/../../../..")
@@ -11,8 +11,8 @@ trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib
 
-# shellcheck source=tools/testing/install/steps.sh
-. "$top/tools/testing/install/steps.sh"
+# shellcheck source=tools/testing/install/cases.sh
+. "$top/tools/testing/install/cases.sh"
 cd "$work" || exit
 
 # A build of its own, since guests use the checkout's at the same time.
@@ -43,7 +43,7 @@ agrees_with_glibc() {
 	./a.out
 }
 
-# Its tables are then known only to libgcc, which start-up code has registered them with.
+# Without .eh_frame_hdr, only libgcc knows the CFI, which the start-up code registers with it.
 static_program_without_an_index_falls_back() {
 	cc -static "$top/tools/testing/host/library/user.c" $(pkg-config --cflags --libs unwind_user)
 	[[ $(readelf -l a.out) != *GNU_EH_FRAME* ]]
@@ -75,7 +75,7 @@ typed_prefix_is_understood_or_refused() {
 staged_install_is_removed_whole() {
 	local headers settings=(DESTDIR="$work/stage" prefix=/usr)
 
-	# Those that go with the host's compiler.
+	# Use the kernel headers that suit the host's compiler.
 	if grep -q bookworm /etc/os-release; then headers=6.1; else headers=latest; fi
 	headers=$("$top/tools/testing/vm/cached" "headers-$headers")
 	top_make -j "$(nproc)" install install-man "${settings[@]}" KDIR="$headers" >/dev/null 2>log ||
@@ -86,7 +86,7 @@ staged_install_is_removed_whole() {
 	find stage ! -type d | diff /dev/null -
 }
 
-run_steps tools_install_without_kernel_headers only_prefixed_names_are_defined \
+run_cases tools_install_without_kernel_headers only_prefixed_names_are_defined \
 	'agrees_with_glibc '{'cc -std=c99','c++ -x c++','cc -O2 -static','cc -O2 -static-pie'} \
 	static_program_without_an_index_falls_back completion_offers_commands_and_options \
 	typed_prefix_is_understood_or_refused staged_install_is_removed_whole

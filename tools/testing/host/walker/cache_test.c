@@ -3,6 +3,7 @@
  * The rule cache saves look-ups and changes nothing else. walk_each_way() makes
  * the comparison, and its one cache lives through all address spaces of a test.
  */
+#include "host_test.h"
 #include "machine.h"
 
 TEST(warm_cache_saves_the_look_ups)
@@ -15,11 +16,11 @@ TEST(warm_cache_saves_the_look_ups)
 		call_new(FRAMED);
 	}
 	CHECK_WHOLE();
-	/* With some salts the first frame has to share its place. */
-	CHECK(machine.nr_look_ups <= 2);
+	/* With some salts, the first frame collides with another in the cache. */
+	ASSERT_LE(machine.nr_look_ups, 2);
 }
 
-TEST(new_salt_orphans_old_rules)
+TEST(new_salt_invalidates_old_rules)
 {
 	for (unsigned int locals = 0; locals < 800; locals += 8) {
 		boot();
@@ -53,7 +54,7 @@ TEST(more_callers_than_the_cache_holds_are_walked)
 	for (int i = 0; i < 8000; i++)
 		call(define(random_below(FRAMED + 1), 8 * random_below(32)));
 	CHECK_WHOLE();
-	CHECK(machine.nr_look_ups);
+	ASSERT_TRUE(machine.nr_look_ups);
 }
 
 TEST(stray_trampoline_address_does_not_hide_later_signals)
@@ -72,7 +73,7 @@ TEST(stray_trampoline_address_does_not_hide_later_signals)
 	CHECK_WHOLE();
 }
 
-TEST(cached_address_does_not_vouch_for_a_guess)
+TEST(frame_pointer_step_checks_even_a_cached_address)
 {
 	struct function *caller;
 
@@ -140,7 +141,7 @@ TEST(random_stacks_are_walked_whole)
 	}
 }
 
-/* Junk that is close to the truth gets furthest. */
+/* Nearly valid values take a walk further than random ones. */
 static unsigned long junk(void)
 {
 	static const unsigned long edges[] = {
@@ -197,7 +198,7 @@ static void spoil_function(struct function *function)
 	}
 }
 
-/* Memory comes first: a wild SP must not get the code rewritten under the cache. */
+/* Writes the stack before it changes SP, or it could overwrite code whose rules are cached. */
 static void spoil_stack(void)
 {
 	for (int left = one_in(4) ? 200 : random_below(16); left; left--) {
@@ -233,8 +234,10 @@ TEST(junk_is_walked_alike_with_and_without_the_cache)
 		walk = walk_each_way(1 + random_below(40));
 		seen[walk.end]++;
 		for (unsigned int i = 0; i < walk.nr_frames; i++)
-			CHECK(walk.frames[i] < USER_END);
+			ASSERT_LT(walk.frames[i], USER_END);
 	}
 	for (int end = 0; end <= UNWIND_USER_BAD_TABLE; end++)
-		CHECK(seen[end]);
+		ASSERT_TRUE(seen[end]);
 }
+
+TEST_HARNESS_MAIN

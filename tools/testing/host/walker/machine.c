@@ -133,7 +133,7 @@ struct function *define(enum style style, unsigned int locals)
 	struct function *function = &machine.functions[machine.nr_functions++];
 	u8 *code = memory_at(start, FUNCTION_SIZE);
 
-	CHECK(machine.nr_functions <= MAX_FUNCTIONS);
+	assert(machine.nr_functions <= MAX_FUNCTIONS);
 	memset(code, NOP, FUNCTION_SIZE);
 	memcpy(code + AFTER_CALL - 5, "\xe8\0\0\0\0", 5);
 	*function = (struct function){
@@ -172,7 +172,7 @@ void boot(void)
 
 static unsigned long enter_from(struct function *function, unsigned long return_address)
 {
-	CHECK(machine.depth < MAX_DEPTH - 2);
+	assert(machine.depth < MAX_DEPTH - 2);
 	machine.shadow[machine.depth++] = return_address;
 	push(return_address);
 	machine.running = function;
@@ -198,7 +198,7 @@ unsigned long call_new(enum style style)
 	return call(define(style, 24));
 }
 
-/* The layout is the C library's ucontext_t, not the walker's idea of it. */
+/* Uses the C library's ucontext_t, so that a mistake in the walker's layout shows. */
 unsigned long deliver_signal(struct function *handler, struct function *restorer,
 			     unsigned long stack)
 {
@@ -232,7 +232,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 
 	machine.nr_look_ups++;
 	*rule = NULL;
-	/* The walker must not depend on being told that the kernel is off limits. */
+	/* Claim that kernel addresses are code, since the walker must reject them itself. */
 	if (address >= USER_END)
 		return UW_CODE_FOUND;
 	if (index >= machine.nr_functions)
@@ -248,7 +248,7 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 {
 	const u8 *bytes = memory_at(address, sizeof(*value));
 
-	CHECK(address <= USER_END - sizeof(*value));
+	assert(address <= USER_END - sizeof(*value));
 	if (!bytes || (machine.code_unreadable && address - CODE_START < CODE_SIZE))
 		return false;
 	memcpy(value, bytes, sizeof(*value));
@@ -269,12 +269,12 @@ bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 	return machine.restorer && ip == machine.restorer;
 }
 
-/* The frames end where @buffer does, so that ASan sees one too many. */
+/* The frames are placed at the end of @buffer, so that ASan catches a write past the last. */
 static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_cache *cache)
 {
 	struct uw_walk walk;
 
-	/* The caller need not clear the rest. */
+	/* Fill with junk, since the walker must initialize the fields that are not set here. */
 	memset(&walk, 0xa5, sizeof(walk));
 	walk.regs = &machine.regs;
 	walk.frames = buffer + MAX_DEPTH - max_frames;
@@ -287,7 +287,7 @@ static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_
 
 	machine.nr_look_ups = 0;
 	uw_walk(&walk);
-	CHECK(walk.nr_frames <= max_frames);
+	assert(walk.nr_frames <= max_frames);
 	return walk;
 }
 
@@ -307,19 +307,21 @@ struct uw_walk walk_each_way(unsigned int max_frames)
 	for (int pass = 0; pass < 2; pass++) {
 		struct uw_walk cached = walk_once(max_frames, &cache);
 
-		CHECK_EQ(cached.nr_frames, plain.nr_frames);
-		CHECK_EQ(cached.end, plain.end);
-		CHECK_EQ(cached.nr_signals, plain.nr_signals);
-		CHECK(!memcmp(cached.frames, plain.frames, plain.nr_frames * sizeof(u64)));
-		CHECK(!memcmp(cached.signals, plain.signals, plain.nr_signals * sizeof(u16)));
+		assert(cached.nr_frames == plain.nr_frames);
+		assert(cached.end == plain.end);
+		assert(cached.nr_signals == plain.nr_signals);
+		assert(!memcmp(cached.frames, plain.frames, plain.nr_frames * sizeof(u64)));
+		assert(!memcmp(cached.signals, plain.signals, plain.nr_signals * sizeof(u16)));
 	}
 	return plain;
 }
 
 void check_frames(const struct uw_walk *walk, unsigned int nr)
 {
-	CHECK_EQ(walk->nr_frames, nr);
-	CHECK(nr <= machine.depth + 1);
+	unsigned long ip = machine.regs.ip;
+
+	assert(walk->nr_frames == nr);
+	assert(nr <= machine.depth + 1);
 	for (unsigned int i = 0; i < nr; i++)
-		CHECK_EQ(walk->frames[i], i ? machine.shadow[machine.depth - i] : machine.regs.ip);
+		assert(walk->frames[i] == (i ? machine.shadow[machine.depth - i] : ip));
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A simulated x86 task. Calls and signals do to its stack and registers what
- * real ones do, and keep a shadow stack: the truth that walks are held against.
+ * real ones do, and keep a shadow stack, with which the walks are compared.
  */
 #ifndef _HOST_MACHINE_H
 #define _HOST_MACHINE_H
 
 #include <unwind_user/cache.h>
 
-#include "harness.h"
+#include "support.h"
 
 #define USER_END	0x7ffffffff000UL
 #define KERNEL_CODE	0xffffffff81000000UL
@@ -21,6 +21,8 @@
 #define MAIN_STACK	0x20000000UL
 #define MAIN_STACK_SIZE	(64UL << 20)
 #define HIGH_STACK	USER_END
+
+#define BYTES(string)	string, sizeof(string) - 1
 
 #define FUNCTION_SIZE	64
 #define MAX_FUNCTIONS	8192
@@ -80,7 +82,7 @@ extern struct machine machine;
 
 /* A new address space, running its START function. The rule cache stays as it is. */
 void boot(void);
-/* Back to that function, in the same address space. */
+/* Returns to the START function, in the same address space. */
 void unwind_all(void);
 
 u8 *memory_at(unsigned long address, size_t size);
@@ -105,13 +107,13 @@ struct uw_walk walk_once(unsigned int max_frames, struct uw_cache *cache);
 /* Walks without the cache and twice with it, and checks that all three agree. */
 struct uw_walk walk_each_way(unsigned int max_frames);
 
-/* That a walk gave the innermost @nr true frames. */
+/* Checks that a walk gave the innermost @nr frames of the shadow stack. */
 void check_frames(const struct uw_walk *walk, unsigned int nr);
 
 #define CHECK_WALK(nr, reason) do {						\
 	struct uw_walk checked = walk_each_way(MAX_DEPTH);			\
 										\
-	CHECK_EQ(checked.end, UNWIND_USER_##reason);				\
+	assert(checked.end == UNWIND_USER_##reason);				\
 	check_frames(&checked, nr);						\
 } while (0)
 

@@ -56,4 +56,6 @@ library_links_and_runs() {
 	grep __libc_start_main /tmp/frames
 }
 
+# The guest has only some of the modules that the image's index was made from.
+depmod
 list_system >/tmp/before

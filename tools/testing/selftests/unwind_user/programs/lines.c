@@ -58,7 +58,7 @@ static void nap(void)
 	usleep(300000);
 }
 
-static void (*volatile at_bottom)(void) = sample;
+static void (*at_bottom)(void) = sample;
 
 static own_frame void recurse(int depth)
 {

@@ -10,6 +10,7 @@ static struct excuse fibers[] = {
 	/* These have no CFI for where they keep x30, or for SP. */
 	{ "libc.so", "setcontext", CUT, 260 },
 	{ "libc.so", "swapcontext", CUT, 300 },
+	{ "libc.so", "setcontext", CUT, 40, "2.41" },
 #else
 	/* On the way into a new fiber, the "caller" is a function that has not begun. */
 	{ "libc.so", "swapcontext", CUT, 40 },
@@ -25,6 +26,9 @@ static struct excuse glibc[] = {
 #ifdef __aarch64__
 	/* Its CFI does not say where SP is. */
 	{ "libc.so", "__longjmp", CUT, 120 },
+	/* These call a helper for SME, with their own return address in a scratch register. */
+	{ "libc.so", "__longjmp", CUT, 60, "2.41" },
+	{ "libc.so", "__sigsetjmp", CUT, 30, "2.41" },
 #endif
 	{}
 };
@@ -33,7 +37,9 @@ static struct excuse glibc[] = {
 static struct excuse musl[] = {
 	{ "libc.so", "longjmp", CUT, 14 },
 	{ "libc.so", "__sigsetjmp", CUT, 60 },
+#ifndef __aarch64__
 	{ "libc.so", "vfork", CUT, 12 },
+#endif
 #ifdef __s390x__
 	/* Nothing marks the child's part of it as a root. */
 	{ "oracle_musl_static", "__clone", CUT, 600 },

@@ -40,11 +40,11 @@ def _make_links_relative(root: Path) -> None:
 def root(arch: Architecture, release: str | None = None,
          more_packages: Sequence[str] = ()) -> Path:
     """A guest's files, and those to link with; by default the host's."""
-    release = release or host.release()
+    suite = release or host.release()
     wanted = debian.read_package_list(_PACKAGE_LIST) + list(more_packages)
 
     def fill(directory: Path) -> None:
-        archive = debian.Archive(release, arch.debian)
+        archive = debian.Archive(suite, arch.debian)
         # Debian 12 has no Zydis for s390x.
         optional = archive.search("^libzydis-dev$")
         archive.unpack(archive.with_dependencies(wanted + optional),
@@ -52,8 +52,8 @@ def root(arch: Architecture, release: str | None = None,
         _merge_usr(directory / "root")
         _make_links_relative(directory / "root")
 
-    return cache.entry(f"root-{arch.name}", (release, wanted),
-                       f"fetching {release} for {arch.name}", fill) / "root"
+    return cache.entry(f"root-{arch.name}", (suite, wanted),
+                       f"fetching {suite} for {arch.name}", fill) / "root"
 
 
 def _write_tools(arch: Architecture, sysroot: Path, directory: Path) -> None:

@@ -3,7 +3,9 @@
 #ifndef ORACLE_FINDING_H
 #define ORACLE_FINDING_H
 
+#include <gnu/libc-version.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* From best to worst. */
 enum verdict {
@@ -20,8 +22,14 @@ struct excuse {
 	const char *function;		/* or "?", for being in code without a name */
 	enum verdict worst;
 	unsigned long at_most;		/* stacks in one run */
+	const char *since_glibc;	/* the first release that needs it, or NULL */
 	bool used;			/* by any run so far */
 };
+
+static inline bool excuse_applies(const struct excuse *excuse)
+{
+	return !excuse->since_glibc || strverscmp(gnu_get_libc_version(), excuse->since_glibc) >= 0;
+}
 
 struct finding {
 	enum verdict verdict;

@@ -194,8 +194,10 @@ struct tally judge_sum_up(pid_t pid, struct excuse *excuses)
 
 	if (nr) {
 		names_open(pid);
-		for (; excuses && excuses->file; excuses++)
-			apply_excuse(excuses);
+		for (; excuses && excuses->file; excuses++) {
+			if (excuse_applies(excuses))
+				apply_excuse(excuses);
+		}
 		report_mismatches(nr);
 		names_close();
 	}

@@ -47,10 +47,10 @@ static bool all_excuses_were_used(const struct run *runs)
 
 	for (; runs->program; runs++) {
 		for (excuse = runs->excuses; excuse && excuse->file; excuse++) {
-			if (!excuse->used)
-				ksft_print_msg("unused: %s in %s\n", excuse->function,
-					       excuse->file);
-			all &= excuse->used;
+			if (excuse->used || !excuse_applies(excuse))
+				continue;
+			ksft_print_msg("unused: %s in %s\n", excuse->function, excuse->file);
+			all = false;
 		}
 	}
 	return all;

@@ -93,8 +93,11 @@ static bool has_frame_at(const struct link *stack, unsigned long sp)
 /* No call was made from @landing, so it is the first function of a fiber. */
 static struct link *begin_fiber(struct link *stack, pid_t tid, struct position landing)
 {
+	struct position caller = arch_return_position(tid);
+
+	/* On arm64, glibc 2.41 starts a fiber in a function of its own, with a link of 0. */
 	return divert(stack, landing,
-		      FIBERS_HAVE_CALLER ? push(NULL, arch_return_position(tid), false) : NULL);
+		      FIBERS_HAVE_CALLER && caller.ip ? push(NULL, caller, false) : NULL);
 }
 
 static struct link *after_return(struct link *stack, pid_t tid, struct position landing)

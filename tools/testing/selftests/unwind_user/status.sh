@@ -113,7 +113,7 @@ names_the_cause_of_a_missing_table() {
 		has_lines 'the converter could not be started: .*/absent'
 	head -n 2 "$scratch/status" | has_lines 'The converter fails on every file.*' /absent
 	has_lines '"name": "converter_missing",' '"path": "/absent"' <"$scratch/json"
-	unwindctl status | head -n 1 | has_lines 'Walks: .*'
+	unwindctl status | sed -n 1p | has_lines 'Walks: .*'
 }
 
 names_the_memory_limit() {

@@ -57,7 +57,7 @@ static unsigned long fork_and_exit(void)
 
 static _Noreturn void *execute(void *unused)
 {
-	execl("./target", "target", "./target_sframe_2.44", NULL);
+	execl("./target", "target", "./target_large", NULL);
 	_exit(1);
 }
 

@@ -28,8 +28,8 @@ loads_without_a_warning() {
 
 # The last CPU is the one without a tick.
 record() {
-	perf_record --call-graph sframe -F $((250 / SLOWDOWN)) -- \
-		taskset --cpu-list $(($(nproc --all) - 1)) workloads/run "$1"
+	taskset --cpu-list --pid $(($(nproc --all) - 1)) $BASHPID >/dev/null
+	perf_record --call-graph sframe -F $((250 / SLOWDOWN)) -- workloads/run "$1"
 }
 
 # Emulation is too slow for the first recording's conversions, which go on after it.

@@ -9,6 +9,7 @@
 #define CBNZ_X0		0xb5000000
 #define ADR_X30		0x1000001e
 #define MOV_X8_CLONE	0xd2801b88
+#define MOV_X8_CLONE3	0xd2803668
 #define CMP_X0_ZERO	0xf100001f
 
 /* mov x0, x19; cbnz x0, setcontext; b exit: x19 is uc_link. A landing pad may lead. */
@@ -35,7 +36,8 @@ static bool find_override(const u8 *code, size_t size, struct rule_override *fou
 			found->rule.flags = UW_RULE_INFERRED;
 			return true;
 		}
-		if (word == MOV_X8_CLONE && word_at(code, size, at + 1) == SVC &&
+		if ((word == MOV_X8_CLONE || word == MOV_X8_CLONE3) &&
+		    word_at(code, size, at + 1) == SVC &&
 		    word_at(code, size, at + 2) == CMP_X0_ZERO && word_at(code, size, at + 3)) {
 			arch_stop_in_child(&arch_arm64, after + INSTRUCTION_SIZE,
 					   after + 3 * INSTRUCTION_SIZE, found);

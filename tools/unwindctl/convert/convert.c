@@ -69,6 +69,7 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 			if (more) {
 				fix_entry_point(file, row, next);
 				fix_early_release(file->arch, row, next);
+				fix_copied_link(file->arch, row, next);
 			}
 			find_clobbered(file, fde, &row->rule, &clobbered);
 		}

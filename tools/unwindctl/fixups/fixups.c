@@ -44,6 +44,21 @@ void fix_early_release(const struct arch *arch, const struct cfi_row *row, struc
 	next->rule.flags |= UW_RULE_INFERRED;
 }
 
+/*
+ * On arm64, glibc's inline assembly for SME says that the return address has moved from x30 to
+ * a scratch register. In a function that has saved x30 and made a call since, that copy is stale.
+ */
+void fix_copied_link(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next)
+{
+	if (arch->has_no_frame_record || !uw_formula_is(row->rule.ra, UW_OP_LOAD, UW_BASE_CFA) ||
+	    next->rule.ra.op != UW_OP_VALUE || next->rule.ra.base == arch->ra ||
+	    memcmp(&row->rule.cfa, &next->rule.cfa, sizeof(row->rule.cfa)))
+		return;
+
+	next->rule.ra = row->rule.ra;
+	next->rule.flags |= UW_RULE_INFERRED;
+}
+
 static bool has_ra_above_cfa(const struct uw_rule *rule)
 {
 	return uw_formula_is(rule->ra, UW_OP_LOAD, UW_BASE_CFA) &&

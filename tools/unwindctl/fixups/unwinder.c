@@ -5,6 +5,8 @@
  * To enter a handler, _Unwind_Resume() and similar functions make two calls, store the handler's
  * address over their own return address, and return. The first call overwrites their saved
  * registers with those of the handler's frame. The CFI would then skip the frames in between.
+ *
+ * From GCC 14 on, those for arm64 store no address. They release their frame, add to SP, and jump.
  */
 #include "fixups.h"
 
@@ -69,6 +71,52 @@ static bool scan(const struct arch *arch, const struct eh_frame_fde *fde, const 
 	return is_unwinder;
 }
 
+static bool sets_sp(const struct arch *arch, const struct instruction *instruction)
+{
+	for (unsigned int i = 0; i < instruction->nr_effects; i++) {
+		if (instruction->effects[i].kind == EFFECT_SET &&
+		    instruction->effects[i].reg == arch->sp)
+			return true;
+	}
+	return instruction->clobbered & BIT_ULL(arch->sp);
+}
+
+/*
+ * As scan(), for the form that jumps. A block is clobbered from its first call on if it releases
+ * the frame, or if it makes two calls and then jumps to the epilogue.
+ */
+static bool scan_for_jump(const struct arch *arch, const struct eh_frame_fde *fde, const u8 *code,
+			  struct clobbered *clobbered)
+{
+	bool is_unwinder = false, moves_sp = false, sp_is_unknown = false;
+	u64 block = fde->start, harm = block;
+	struct instruction instruction;
+	unsigned int nr_calls = 0;
+
+	clobbered->nr = 0;
+	for (u32 at = 0; at < fde->size; at += instruction.size) {
+		u64 address = fde->start + at;
+
+		if (!arch->decode(code + at, fde->size - at, address, &instruction))
+			break;
+		is_unwinder |= sp_is_unknown && instruction.control == CONTROL_COMPUTED_JUMP;
+		sp_is_unknown = instruction.clobbered & BIT_ULL(arch->sp);
+		moves_sp |= block != fde->start && sets_sp(arch, &instruction);
+		if (instruction.control == CONTROL_CALL && !nr_calls++)
+			harm = address + 1;
+		if (instruction.control == CONTROL_NEXT || instruction.control == CONTROL_CALL)
+			continue;
+
+		if (moves_sp || (nr_calls >= 2 && instruction.control == CONTROL_JUMP))
+			add_range(clobbered, harm, address + instruction.size);
+		block = address + instruction.size;
+		harm = block;
+		nr_calls = 0;
+		moves_sp = false;
+	}
+	return is_unwinder;
+}
+
 /* Call this with the rule of each row in turn. The code is read only if the frame is large. */
 void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
 		    const struct uw_rule *rule, struct clobbered *clobbered)
@@ -81,6 +129,7 @@ void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
 
 	clobbered->examined = true;
 	if (!elf_file_read_code(file, fde->start, fde->size, code) ||
-	    !scan(file->arch, fde, code, rule, clobbered))
+	    !(scan(file->arch, fde, code, rule, clobbered) ||
+	      scan_for_jump(file->arch, fde, code, clobbered)))
 		clobbered->nr = 0;
 }

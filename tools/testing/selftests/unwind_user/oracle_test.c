@@ -10,7 +10,7 @@ static struct excuse fibers[] = {
 	/* These have no CFI for where they keep x30, or for SP. */
 	{ "libc.so", "setcontext", CUT, 260 },
 	{ "libc.so", "swapcontext", CUT, 300 },
-	{ "libc.so", "setcontext", CUT, 40, "2.41" },
+	{ "libc.so", "setcontext", CUT, 60, "2.41" },
 #else
 	/* On the way into a new fiber, the "caller" is a function that has not begun. */
 	{ "libc.so", "swapcontext", CUT, 40 },

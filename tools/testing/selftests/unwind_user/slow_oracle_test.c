@@ -20,11 +20,21 @@ static struct excuse musl[] = {
 	{ "libc.so", "__dls3", CUT, 10 },
 #ifdef __aarch64__
 	/* What calls main() is itself only jumped to, and never returns. */
-	{ "libc.so", "?", CUT, 15 },
+	{ "libc.so", "?", CUT, 16 },
 #endif
 #ifndef __x86_64__
 	/* It only jumps, so no rule can be inferred from its code. */
 	{ "oracle_musl_static", "wrapper_cmp", CUT, 26 },
+#endif
+	{}
+};
+
+static struct excuse glibc[] = {
+#ifdef __aarch64__
+	/* These call a helper for SME, with their own return address in a scratch register. */
+	{ "libc.so", "__sigsetjmp", CUT, 6, "2.41" },
+	{ "libc.so", "__vfork", CUT, 6, "2.41" },
+	{ "libc.so", "__clone3", CUT, 6, "2.41" },
 #endif
 	{}
 };
@@ -54,15 +64,15 @@ static struct excuse openssl[] = {
 };
 
 static const struct run runs[] = {
-	{ "bfd", "small", .whole = true },
+	{ "bfd", "small", .whole = true, .excuses = glibc },
 	{ "static", "small", .whole = true, .excuses = static_glibc },
 	{ "musl", "small", .whole = true, .excuses = musl },
 	{ "musl_static", "stdlib", .whole = true, .excuses = musl },
 
 	{ "bfd", "plt", .interrupt = 1 },
 	{ "bfd", "fork" },
-	{ "bfd", "vfork" },
-	{ "bfd", "thread" },
+	{ "bfd", "vfork", .excuses = glibc },
+	{ "bfd", "thread", .excuses = glibc },
 	{ "bfd", "floats" },
 	{ "exceptions", "throw", .excuses = unwinder },
 

@@ -142,6 +142,10 @@ static struct link *after_jump_with_link(struct link *stack, pid_t tid, struct p
 	if (call && !(stack && call->outer == stack))
 		return divert(stack, landing, call->outer);
 
+	/* From GCC 14 on, arm64's unwinder enters a handler by a jump. */
+	if (stack && landing.sp > stack->resume.sp && has_frame_at(stack, landing.sp))
+		return divert(stack, landing, catching_frame(stack, landing));
+
 	/* A switch, or the way from a PLT to the dynamic loader. */
 	if (!stack || stack->resume.sp - landing.sp <= LARGEST_SWITCH_FRAME)
 		return stack;

@@ -56,11 +56,12 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 	struct clobbered clobbered = {};
 	struct cfi_row rows[2], rest;
 	bool more = cfi_next_row(run, &rows[0]);
+	bool had_copied_link = false;
 
 	sframe_choose_key(writer, run->cie->key_b);
 	for (unsigned int i = 0; more; i++) {
 		struct cfi_row *row = &rows[i % 2], *next = &rows[!(i % 2)];
-		bool split;
+		bool split = false;
 
 		more = cfi_next_row(run, next);
 		fix_context_switch(file->arch, row);
@@ -72,10 +73,14 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 				fix_copied_link(file->arch, row, next);
 			}
 			find_clobbered(file, fde, &row->rule, &clobbered);
+			/* Few functions keep their return address in a scratch register. */
+			split = !more && had_copied_link && fix_clone(file, row, &rest);
+			had_copied_link = row->rule.ra.op == UW_OP_VALUE &&
+					  row->rule.ra.base != file->arch->ra;
 		}
-		split = fix_up && (fix_realigned_epilogue(file, row, &rest) ||
-				 (more && fix_unwinder(file, row, next, &rest)) ||
-				 (!more && i <= PROLOGUE_ROWS && fix_longjmp(file, row, &rest)));
+		split = fix_up && (split || fix_realigned_epilogue(file, row, &rest) ||
+				   (more && fix_unwinder(file, row, next, &rest)) ||
+				   (!more && i <= PROLOGUE_ROWS && fix_longjmp(file, row, &rest)));
 		add_row_with_stops(writer, row, &clobbered);
 		if (split)
 			add_row(writer, &rest);

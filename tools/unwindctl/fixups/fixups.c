@@ -2,6 +2,8 @@
 /* Corrects the rows of CFI that particular compilers and C libraries are known to get wrong. */
 #include "fixups.h"
 
+#define MAX_CLONE_ROW	64
+
 #define MAX_EPILOGUE_SIZE	128
 #define MAX_JUMP_SIZE		8
 #define MAX_UNWINDER_SIZE	2048
@@ -57,6 +59,30 @@ void fix_copied_link(const struct arch *arch, const struct cfi_row *row, struct 
 
 	next->rule.ra = row->rule.ra;
 	next->rule.flags |= UW_RULE_INFERRED;
+}
+
+/*
+ * The child of clone() starts with its parent's link register. remove_false_leaves() sees to
+ * that where the CFI is empty. This is for the last row of an FDE that is not, as in glibc 2.41
+ * on arm64. Return: whether @row has been split, with its end in @rest.
+ */
+bool fix_clone(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest)
+{
+	u8 code[MAX_CLONE_ROW];
+	struct rule_override found;
+	u64 size = row->end - row->start;
+
+	if (size > sizeof(code) || !uw_formula_is(row->rule.ra, UW_OP_VALUE, file->arch->ra) ||
+	    !elf_file_read_code(file, row->start, size, code) ||
+	    !file->arch->find_override(code, size, &found) ||
+	    !(found.rule.flags & UW_RULE_ROOT_IN_CHILD))
+		return false;
+
+	*rest = *row;
+	row->end = row->start + found.start;
+	rest->start = row->end;
+	rest->rule.flags |= UW_RULE_ROOT_IN_CHILD | UW_RULE_INFERRED;
+	return true;
 }
 
 static bool has_ra_above_cfa(const struct uw_rule *rule)

@@ -2,8 +2,7 @@
 /* Corrects the rows of CFI that particular compilers and C libraries are known to get wrong. */
 #include "fixups.h"
 
-#define MAX_CLONE_ROW	64
-
+#define MAX_CLONE_ROW		64
 #define MAX_EPILOGUE_SIZE	128
 #define MAX_JUMP_SIZE		8
 #define MAX_UNWINDER_SIZE	2048

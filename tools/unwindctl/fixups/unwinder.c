@@ -82,8 +82,8 @@ static bool sets_sp(const struct arch *arch, const struct instruction *instructi
 }
 
 /*
- * As scan(), for the form that jumps. A block is clobbered from its first call on if it releases
- * the frame, or if it makes two calls and then jumps to the epilogue.
+ * As scan(), for the form that jumps. A block after the first is clobbered, from its first call
+ * on, if it releases the frame, or if it makes two calls and then jumps to the epilogue.
  */
 static bool scan_for_jump(const struct arch *arch, const struct eh_frame_fde *fde, const u8 *code,
 			  struct clobbered *clobbered)
@@ -101,13 +101,14 @@ static bool scan_for_jump(const struct arch *arch, const struct eh_frame_fde *fd
 			break;
 		is_unwinder |= sp_is_unknown && instruction.control == CONTROL_COMPUTED_JUMP;
 		sp_is_unknown = instruction.clobbered & BIT_ULL(arch->sp);
-		moves_sp |= block != fde->start && sets_sp(arch, &instruction);
+		moves_sp |= sets_sp(arch, &instruction);
 		if (instruction.control == CONTROL_CALL && !nr_calls++)
 			harm = address + 1;
 		if (instruction.control == CONTROL_NEXT || instruction.control == CONTROL_CALL)
 			continue;
 
-		if (moves_sp || (nr_calls >= 2 && instruction.control == CONTROL_JUMP))
+		if (block != fde->start &&
+		    (moves_sp || (nr_calls >= 2 && instruction.control == CONTROL_JUMP)))
 			add_range(clobbered, harm, address + instruction.size);
 		block = address + instruction.size;
 		harm = block;

@@ -14,4 +14,5 @@ first_recording_is_whole() {
 	python3 -B whole_stacks.py --explain --at-least "$2" "$scratch/data"
 }
 
-run_cases 'first_recording_is_whole sqlite3 99' 'first_recording_is_whole python3 80'
+# Documentation/figures.rst has today's shares. These bounds leave room for Debian's updates.
+run_cases 'first_recording_is_whole sqlite3 90' 'first_recording_is_whole python3 70'

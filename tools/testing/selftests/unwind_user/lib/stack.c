@@ -16,11 +16,15 @@ static void __attribute__((constructor)) load_unwinder(void)
 	backtrace(&ip, 1);
 }
 
+/* The stack that sample_through() wants only up to its hop, whose CFI may lead into garbage. */
+static __thread const struct stack *up_to_hop;
+
 own_frame void stack_of_callers(struct stack *callers)
 {
 	const int own_frames = 2;
 	void *ips[STACK_CAPACITY];
-	int i, nr = backtrace(ips, STACK_CAPACITY);
+	int room = callers == up_to_hop ? own_frames + FRAMES_TO_HOP - 1 : STACK_CAPACITY;
+	int i, nr = backtrace(ips, room);
 
 	REQUIRE(nr > own_frames && nr < STACK_CAPACITY);
 	callers->nr = 0;
@@ -65,10 +69,12 @@ own_frame void sample_through(hop_fn *hop, struct stack *truth)
 	void *arguments[] = { &callers, truth };
 	unsigned int i;
 
+	up_to_hop = truth;
 	for (i = 0; i < 2; i++) {
 		asm("" : "+r" (i));	/* or the loop is unrolled */
 		hops[i]((void (*)(void *))sample_here, arguments[i]);
 	}
+	up_to_hop = NULL;
 
 	REQUIRE(truth->nr >= FRAMES_TO_HOP);
 	memcpy(truth->ips + FRAMES_TO_HOP, callers.ips, callers.nr * sizeof(callers.ips[0]));

@@ -17,7 +17,6 @@ UW_DEFINE_FUNCTION(task_work_add);
 UW_DEFINE_FUNCTION(task_work_cancel_match);
 
 /* A kprobe's address may be past the function's start. See UW_DEFINE_ORIGINAL() for the stub. */
-extern typeof(kallsyms_lookup_name) uw_lookup_name;
 UW_ARCH_JUMP(uw_lookup_name, uw_kernel_kallsyms_lookup_name);
 
 unsigned long uw_find_symbol(const char *name)

@@ -16,6 +16,8 @@
 #include <linux/static_call.h>
 #include <linux/task_work.h>
 
+/* The first is kallsyms_lookup_name(). The second also logs a name that is missing. */
+unsigned long uw_lookup_name(const char *name);
 unsigned long uw_find_symbol(const char *name);
 
 /* A static call of the type of the kernel's function @name. */

@@ -85,7 +85,7 @@ class Archive:
             (directory / "var/lib/dpkg/status").write_text("\n".join(records))
 
     def bootstrap(self, packages: Iterable[str], tarball: Path,
-                  *options: str) -> None:
+                  *options: str, security: bool = True) -> None:
         """Install a minimal system with these packages into a tarball."""
         # mmdebstrap does not read the host's apt.conf.
         proxies = host.run("apt-config", "dump", "--no-empty",
@@ -99,11 +99,11 @@ class Archive:
                  "--dpkgopt=path-exclude=/usr/share/doc/*",
                  "--dpkgopt=path-exclude=/usr/share/locale/*",
                  *(f"--aptopt={s}" for s in settings + proxies.splitlines()),
-                 *options, self.release, tarball, *self._sources())
+                 *options, self.release, tarball, *self._sources(security))
 
-    def _sources(self) -> list[str]:
+    def _sources(self, security: bool = True) -> list[str]:
         suites = {self.suite: "Debian"}
-        if self.suite == self.release:
+        if security and self.suite == self.release:
             suites[f"{self.suite}-security"] = "Debian-Security"
         return [f"deb [signed-by={_KEYRING}] {_mirror(label)} {suite} main"
                 for suite, label in suites.items()]

@@ -37,7 +37,7 @@ static struct excuse glibc[] = {
 static struct excuse musl[] = {
 	{ "libc.so", "longjmp", CUT, 14 },
 	{ "libc.so", "__sigsetjmp", CUT, 60 },
-#ifndef __aarch64__
+#ifdef __x86_64__
 	{ "libc.so", "vfork", CUT, 12 },
 #endif
 #ifdef __s390x__

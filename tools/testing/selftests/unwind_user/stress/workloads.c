@@ -10,12 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../lib/arch.h"
 #include "../lib/images.h"
 #include "../lib/jit.h"
 #include "../lib/system.h"
 #include "stress.h"
 
 #define PAGE	4096
+/* No assembler at hand writes SFrame for s390x. */
+#define HOP_WITH_SECTION	(GAS_WRITES_SFRAME ? "./libhop_sframe.so" : "./libhop_large.so")
 
 static own_frame void descend(void *depth)
 {
@@ -121,7 +124,7 @@ static unsigned long take_signals(void)
 
 static unsigned long open_libraries(void)
 {
-	void *library = dlopen(random() % 2 ? "./libhop.so" : "./libhop_sframe.so", RTLD_NOW);
+	void *library = dlopen(random() % 2 ? "./libhop.so" : HOP_WITH_SECTION, RTLD_NOW);
 	hop_fn *hop = library ? dlsym(library, "hop") : NULL;
 
 	if (!hop)
@@ -138,7 +141,7 @@ static unsigned long unmap_new_files(void)
 	void *code = MAP_FAILED;
 
 	if (!image.bytes)
-		image = image_read("./libhop_sframe.so");
+		image = image_read(HOP_WITH_SECTION);
 	if (write(fd, image.bytes, image.size) == image.size)
 		code = mmap(NULL, image.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
 	if (code != MAP_FAILED) {

@@ -9,6 +9,9 @@
 . ./cases.sh
 
 sysctl -q kernel.kptr_restrict=2
+# Other packages' scripts would have done these. DKMS updates no index that is not there.
+mkdir -p /usr/local/bin
+depmod 2>/dev/null
 
 packages_install() {
 	dpkg --install build/deb/*.deb 2>&1 | sed '/files list file for package/d'

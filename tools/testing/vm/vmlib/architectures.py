@@ -14,6 +14,7 @@ class Architecture:
     cpu: str
     console: str
     virtio_bus: str
+    tcg_threads: str = "multi"
 
     @property
     def triplet(self) -> str:
@@ -29,11 +30,13 @@ HOST = Architecture("x86_64", "amd64", "x86_64", "x86",
                     "q35,sata=off,smbus=off,smm=off", "max,la57=off", "ttyS0",
                     "pci")
 # The standard cipher for pointer authentication is slow too. SVE's shortest
-# vectors are enough to change the signal frame.
+# vectors are enough to change the signal frame. With a thread for each CPU,
+# QEMU can translate an instruction just as the kernel patches it, and keep the
+# old one: a tracepoint that has been enabled then never fires.
 _ARM64 = Architecture("arm64", "arm64", "aarch64", "arm64",
                       "virt,gic-version=3",
                       "max,pauth-impdef=on,sve128=on,sme=off", "ttyAMA0",
-                      "pci")
+                      "pci", tcg_threads="single")
 _S390X = Architecture("s390x", "s390x", "s390x", "s390", "s390-ccw-virtio",
                       "qemu", "ttysclp0", "ccw")
 

@@ -69,6 +69,7 @@ def _escaped(path: Path) -> str:
 def _command(machine: Machine, kernel: Path, initramfs: Path,
              disks: Disks) -> list[host.Argument]:
     arch, scratch = machine.architecture, disks["results"].parent
+    threads = "single" if machine.icount else arch.tcg_threads
     command: list[host.Argument] = [
         # No guest outlives us, however we end.
         "setpriv", "--pdeathsig", "KILL",
@@ -79,7 +80,7 @@ def _command(machine: Machine, kernel: Path, initramfs: Path,
         "-no-reboot", "-display", "none", "-nic", "none",
         "-machine", arch.machine,
         "-cpu", ",".join((arch.cpu, *machine.cpu_properties)),
-        "-accel", "kvm" if machine.kvm else "tcg",
+        "-accel", "kvm" if machine.kvm else f"tcg,thread={threads}",
         "-smp", str(machine.cpus), "-m", str(machine.memory_mb),
         "-kernel", kernel, "-initrd", initramfs,
         "-append", " ".join((f"console={arch.console}", _KERNEL_ARGUMENTS,

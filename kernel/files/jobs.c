@@ -97,10 +97,15 @@ static unsigned long time_limit(void)
 	return msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
 }
 
-/* What a job's thread is to do: load @source, or without one, test the converter. */
+enum job_step {
+	LOAD_FILE,
+	TEST_CONVERTER,
+};
+
+/* One step of a job, which has a thread to itself. */
 struct thread_work {
 	struct job *job;
-	const struct uw_source *source;
+	enum job_step step;
 	struct uw_file_data *data;
 	struct completion killable;
 	bool done;
@@ -112,8 +117,8 @@ static int run_thread(void *argument)
 
 	allow_kernel_signal(SIGKILL);
 	complete(&work->killable);
-	if (work->source)
-		uw_load(work->source, work->data);
+	if (work->step == LOAD_FILE)
+		uw_load(&work->job->source, work->data);
 	else
 		uw_test_converter(work->data);
 
@@ -122,15 +127,16 @@ static int run_thread(void *argument)
 	return 0;
 }
 
-/* Return: %false if the job has been cancelled, which spoils the result. */
-static bool run_killably(struct job *job, const struct uw_source *source, struct uw_file_data *data)
+/* Return: whether @data has a result. It has none if the job was cancelled. */
+static bool run_killably(struct job *job, enum job_step step, struct uw_file_data *data)
 {
-	struct thread_work work = { job, source, data };
+	struct thread_work work = { job, step, data };
 	struct task_struct *thread = kthread_create(run_thread, &work, KBUILD_MODNAME);
 
 	if (IS_ERR(thread)) {
+		/* That is a result for a file, but says nothing of the converter. */
 		data->file_fault = UW_FAULT_NO_MEMORY;
-		return source;
+		return step == LOAD_FILE;
 	}
 
 	init_completion(&work.killable);
@@ -156,7 +162,7 @@ static noinline void check_converter(struct job *job)
 	if (job->data->from_converter)
 		uw_health_note(job->data);
 	else if (uw_is_converter_fault(job->data->converter_fault) &&
-		 run_killably(job, NULL, &test))
+		 run_killably(job, TEST_CONVERTER, &test))
 		uw_health_note(&test);
 }
 
@@ -171,7 +177,7 @@ static void run_job(struct work_struct *work)
 {
 	struct job *job = container_of(work, struct job, work);
 
-	if (is_still_wanted(job) && run_killably(job, &job->source, job->data)) {
+	if (is_still_wanted(job) && run_killably(job, LOAD_FILE, job->data)) {
 		check_converter(job);
 		uw_file_publish(job->file, &job->source, job->data);
 	} else {

@@ -3,8 +3,10 @@
 #
 # For the tests in a clean guest.
 
-# shellcheck source=tools/testing/install/cases.sh
-. ./cases.sh
+# shellcheck source=/dev/null
+. ./ktap_helpers.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/run_cases.sh
+. ./run_cases.sh
 
 stage=$PWD
 export DEBIAN_FRONTEND=noninteractive

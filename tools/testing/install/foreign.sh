@@ -5,8 +5,10 @@
 # The guest's own packages are only unpacked, so it has no sudo for the manual's commands.
 # shellcheck disable=SC2317 # The cases are called by name.
 
-# shellcheck source=tools/testing/install/cases.sh
-. ./cases.sh
+# shellcheck source=/dev/null
+. ./ktap_helpers.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/run_cases.sh
+. ./run_cases.sh
 
 sysctl -q kernel.kptr_restrict=2
 # Other packages' scripts would have done these. DKMS updates no index that is not there.

@@ -1,15 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: lintian.sh PACKAGE...
-set -euo pipefail
+# Usage: lintian.sh DIRECTORY
+# shellcheck disable=SC2317 # The case is called by name.
 
-# shellcheck source=/dev/null
-release=$(. /etc/os-release && echo "$VERSION_ID")
+# shellcheck source=tools/testing/install/cases.sh
+. "$(dirname "$0")/cases.sh"
 
-echo "1..$#"
-for package; do
-	lintian --allow-root --fail-on error,warning --no-override "$package" 2>&1 |
-		sed 's/^/# /' || printf 'not '
-	echo "ok lintian of Debian $release: ${package##*/}"
-done
+passes_lintian() {
+	lintian --allow-root --fail-on error,warning --no-override "$1"
+}
+
+cd "$1" || exit
+packages=(*.deb)
+run_cases "${packages[@]/#/passes_lintian }"

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# What the shell tests share. A case is a function that fails as soon as a
-# command in it does.
+# What the shell tests share.
 
 # shellcheck source=/dev/null
 . ../kselftest/ktap_helpers.sh
+# shellcheck source=/dev/null
+. ./run_cases.sh
 
 scratch=$(mktemp -d)
 kptr_restrict=$(sysctl -n kernel.kptr_restrict)
@@ -87,25 +88,4 @@ fails_with() {
 	fi
 	# shellcheck disable=SC2053 # It is meant to be a pattern.
 	[[ $output == $pattern ]] || ! echo "$output"
-}
-
-# Each argument is a function's name and its arguments.
-run_cases() {
-	local case
-
-	ktap_print_header
-	ktap_set_plan $#
-	for case; do
-		(
-			set -Eeu -o pipefail
-			trap 'echo "failed: $BASH_COMMAND" >&2' ERR
-			$case
-		) 2>&1 | sed 's/^/# /'
-		if ((PIPESTATUS[0])); then
-			ktap_test_fail "$case"
-		else
-			ktap_test_pass "$case"
-		fi
-	done
-	ktap_finished
 }

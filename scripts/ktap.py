@@ -16,6 +16,7 @@ _RESULT = re.compile(r"(ok|not ok)\b *\d* *(?:- )?(.*)")
 _DIRECTIVE = re.compile(r"# *(skip|xfail|xpass)", re.IGNORECASE)
 # A skip with this reason counts neither as a failure nor as a pass.
 _NOT_APPLICABLE = "# SKIP this kernel is built without "
+_LINES_OF_EVIDENCE = 20
 
 
 @dataclass
@@ -33,11 +34,16 @@ class Tally:
             self.failures.append(otherwise)
 
 
+def _with_evidence(failure: str, output: list[str]) -> str:
+    return "\n    ".join([failure, *output[-_LINES_OF_EVIDENCE:]])
+
+
 def count(lines: Iterable[str], nested: bool = False) -> Tally:
     """Tally one or more TAP documents.
 
     If nested, each result stands for a program whose own TAP comes before it,
     behind "# ", as from run_kselftest.sh. The programs' cases are counted.
+    A failure is a case's name, and then the last lines that the case printed.
     """
     tally = Tally()
     planned = reported = 0
@@ -51,13 +57,14 @@ def count(lines: Iterable[str], nested: bool = False) -> Tally:
             passed = result[1] == "ok" and not _DIRECTIVE.search(name)
             if nested:
                 inner = count(inner_lines)
-                inner.expect_success(passed, "the program failed")
+                inner.expect_success(passed, _with_evidence(
+                    "the program failed", inner_lines))
                 tally.add(name, inner)
-                inner_lines = []
             elif passed:
                 tally.passed += 1
             elif _NOT_APPLICABLE not in name:
-                tally.failures.append(name)
+                tally.failures.append(_with_evidence(name, inner_lines))
+            inner_lines = []
         elif line.startswith("Bail out!"):
             tally.failures.append(line)
         elif line.startswith("# "):

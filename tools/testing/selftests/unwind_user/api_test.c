@@ -126,7 +126,7 @@ TEST(unregister_cancels_a_pending_request)
 	struct outcome got = RUN({ STEP_REQUEST, STEP_REGISTER_ANEW });
 
 	EXPECT_EQ(0, got.report.steps[0].result);
-	EXPECT_EQ(got.report.steps[1].deliveries, got.report.deliveries);
+	EXPECT_EQ(0, got.report.deliveries);
 }
 
 TEST(walk_is_shared_with_perf_and_not_with_bystanders)

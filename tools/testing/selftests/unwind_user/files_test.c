@@ -146,15 +146,30 @@ TEST_F(files, library_replaced_while_it_is_loaded)
 	EXPECT_TRUE(hop_is_whole(self->recorder, old));
 }
 
-TEST_F(files, inode_number_used_again)
+static ino_t inode_number(const char *path)
 {
-	unsigned int i;
+	struct stat status;
 
+	REQUIRE(!stat(path, &status));
+	return status.st_ino;
+}
+
+/* On the disk the new file gets the inode number of the old one. tmpfs never reuses one. */
+TEST_F(files, library_deleted_and_made_again)
+{
+	unsigned int i, nr_reused = 0;
+
+	EXPECT_TRUE(library_is_whole(self->recorder));
 	for (i = 0; i < 3; i++) {
-		EXPECT_TRUE(library_is_whole(self->recorder));
+		ino_t old = inode_number("library");
+
 		REQUIRE(!unlink("library"));
 		install(self->originals, i % 2 ? SMALL_LIBRARY : LARGE_LIBRARY, "library");
+		nr_reused += inode_number("library") == old;
+		EXPECT_TRUE(library_is_whole(self->recorder));
 	}
+	if (!strcmp(variant->file_system, "disk"))
+		EXPECT_LT(0, nr_reused);
 }
 
 /* As "cp -p" and rsync do, between files of one date. */

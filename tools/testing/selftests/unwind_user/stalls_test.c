@@ -188,6 +188,7 @@ static void answer_if_direct(struct stuck_fs *fs, bool direct)
 		answer(fs);
 }
 
+/* A direct read ends only when the server answers, and the job must then fail all the same. */
 TEST_F(fuse, job_ends_at_its_time_limit)
 {
 	hop_fn *hop = map_file(&self->image, self->fs, 0, 0);

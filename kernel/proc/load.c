@@ -32,16 +32,12 @@ static int preload(pid_t number, unsigned long address)
 	return error == -EAGAIN ? -ENODATA : error;
 }
 
-static ssize_t write_request(struct file *file, const char __user *buffer, size_t size,
-			     loff_t *position)
+static int serve_request(const char __user *buffer, size_t size)
 {
 	unsigned long address;
 	char text[48], rest;
-	int pid, error;
+	int pid;
 
-	/* The answers tell where any process has code. */
-	if (!file_ns_capable(file, &init_user_ns, CAP_SYS_PTRACE))
-		return -EPERM;
 	if (size >= sizeof(text))
 		return -EINVAL;
 	if (copy_from_user(text, buffer, size))
@@ -50,10 +46,22 @@ static ssize_t write_request(struct file *file, const char __user *buffer, size_
 	text[size] = '\0';
 	if (sscanf(text, "%d %lx %c", &pid, &address, &rest) != 2)
 		return -EINVAL;
+	return preload(pid, address);
+}
 
+static ssize_t write_request(struct file *file, const char __user *buffer, size_t size,
+			     loff_t *position)
+{
+	int error;
+
+	/* The answers tell where any process has code. */
+	if (!file_ns_capable(file, &init_user_ns, CAP_SYS_PTRACE))
+		return -EPERM;
+
+	/* Even the copy can block, and rmmod would then hang in proc_remove(). */
 	if (!uw_pin_module())
 		return -EBUSY;
-	error = preload(pid, address);
+	error = serve_request(buffer, size);
 	module_put(THIS_MODULE);
 	return error ?: size;
 }

@@ -56,7 +56,7 @@ struct job {
 static DEFINE_MUTEX(jobs_lock);
 static LIST_HEAD(jobs);		/* oldest first */
 static DECLARE_WAIT_QUEUE_HEAD(job_done);
-static struct workqueue_struct *root_workqueue, *users_workqueue;
+static struct workqueue_struct *root_workqueue, *users_workqueue, *cancelled_workqueue;
 
 static bool is_roots(const struct job *job)
 {
@@ -312,9 +312,12 @@ static void cancel(struct job *job)
 	WRITE_ONCE(job->cancelled, true);
 	wake_up(&job->wait);
 
-	/* A cancelled job only closes its file, so move it out from behind jobs that are stuck. */
+	/*
+	 * A cancelled job only closes its file, so move it out from behind jobs that are stuck.
+	 * But a user's FUSE server can block the close too, and must not stop other work with it.
+	 */
 	if (!job->queued || cancel_work(&job->work))
-		queue_work(uw_workqueue, &job->work);
+		queue_work(is_roots(job) ? uw_workqueue : cancelled_workqueue, &job->work);
 	job->queued = true;
 }
 
@@ -356,30 +359,36 @@ static bool is_still_held(const struct vfsmount *mount)
  */
 void uw_jobs_release_mount(const struct vfsmount *mount)
 {
-	unsigned long deadline = jiffies + CANCEL_TIMEOUT;
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+	long left = CANCEL_TIMEOUT;
 
 	cancel_in_the_way(mount);
-	while (is_still_held(mount) && time_before(jiffies, deadline) &&
-	       !fatal_signal_pending(current))
-		schedule_timeout_killable(1);
+	/* Not wait_event(), since the condition takes a mutex. */
+	add_wait_queue(&job_done, &wait);
+	while (is_still_held(mount) && left && !fatal_signal_pending(current))
+		left = wait_woken(&wait, TASK_KILLABLE, left);
+	remove_wait_queue(&job_done, &wait);
 }
 
 int __init uw_jobs_init(void)
 {
 	root_workqueue = alloc_workqueue("unwind_user_root", WQ_UNBOUND, MAX_ACTIVE_OF_ROOT);
-	if (!root_workqueue)
-		return -ENOMEM;
-
 	users_workqueue = alloc_workqueue("unwind_user_users", WQ_UNBOUND, MAX_ACTIVE_OF_USERS);
-	if (users_workqueue)
+	/* It has room for more than one user's jobs. */
+	cancelled_workqueue = alloc_workqueue("unwind_user_cancelled", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (root_workqueue && users_workqueue && cancelled_workqueue)
 		return 0;
 
-	destroy_workqueue(root_workqueue);
+	uw_jobs_exit();
 	return -ENOMEM;
 }
 
 void uw_jobs_exit(void)
 {
-	destroy_workqueue(users_workqueue);
-	destroy_workqueue(root_workqueue);
+	if (cancelled_workqueue)
+		destroy_workqueue(cancelled_workqueue);
+	if (users_workqueue)
+		destroy_workqueue(users_workqueue);
+	if (root_workqueue)
+		destroy_workqueue(root_workqueue);
 }

@@ -4,6 +4,8 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "lib/selftest.h"
 #include "stuck_fs/stuck_fs.h"
@@ -235,6 +237,56 @@ TEST_F(fuse, unmounts)
 	EXPECT_EQ(0, umount(self->fs->path));
 }
 
+/* FUSE would otherwise make a writer wait after a few pages. */
+static void allow_dirty_pages(const struct stuck_fs *fs)
+{
+	struct stat status;
+
+	REQUIRE(!stat(fs->path, &status));
+	REQUIRE(!write_text("20", "/sys/class/bdi/0:%u/max_ratio", minor(status.st_dev)));
+	REQUIRE(!write_text("20", "/sys/class/bdi/0:%u/min_ratio", minor(status.st_dev)));
+}
+
+/* Leaves a page of the file dirty and the file open, so that another close waits for the server. */
+static void make_dirty(const struct stuck_fs *fs, uid_t user, int nr)
+{
+	static const char page[PAGE];
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%u-%d", fs->path, user, nr);
+	REQUIRE(pwrite(open(path, O_WRONLY), page, PAGE, HEADERS) == PAGE);
+}
+
+/* Up to Linux 6.12, a workqueue runs 256 items at once. Ending the watch needs one more. */
+TEST(cancelled_jobs_that_cannot_close_their_files_stop_no_other_work)
+{
+	const int files_of_user = 150;
+	struct image image = image_read("./libhop_aligned.so");
+	struct perf_event_attr attr = marker_event();
+	struct stuck_fs *fs;
+	int event, nr;
+	uid_t user;
+
+	use_private_mounts();
+	fs = mount_stuck(&image, false);
+	allow_dirty_pages(fs);
+	for (user = USER; user <= OTHER_USER; user++)
+		ASSERT_TRUE(runs_through(&image, fs, user, files_of_user));
+	for (user = USER; user <= OTHER_USER; user++) {
+		for (nr = 0; nr < files_of_user; nr++)
+			make_dirty(fs, user, nr);
+	}
+
+	event = event_open(&attr, 0, -1);
+	EXPECT_EQ(-1, umount(fs->path));
+	EXPECT_EQ(1, module_stat("watching"));
+	close(event);
+	EXPECT_TRUE(EVENTUALLY(!module_stat("watching")));
+	EXPECT_LT(256, atoi(read_text("/sys/module/unwind_user/refcnt")));
+	answer(fs);
+	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
+}
+
 /* Makes a system call and exits, with a stack pointer that it never uses itself. */
 static void call_on_stack(void *stack, long number, const char *event)
 {
@@ -364,21 +416,49 @@ TEST(userfaultfd_section_stalls_its_own_thread_alone)
 	EXPECT_EQ(EBUSY, pthread_tryjoin_np(thread, NULL));
 }
 
-static void *read_stats_into(void *page)
+FIXTURE(stuck_buffer) {
+	const char *path;
+	bool writes;
+	void *page;
+};
+
+FIXTURE_VARIANT(stuck_buffer) {
+	const char *path;
+	bool writes;
+};
+
+FIXTURE_VARIANT_ADD(stuck_buffer, stats) { "/proc/unwind_user/stats", false };
+FIXTURE_VARIANT_ADD(stuck_buffer, load) { "/proc/unwind_user/load", true };
+FIXTURE_VARIANT_ADD(stuck_buffer, process) { "/proc/unwind_user/process", true };
+
+FIXTURE_SETUP(stuck_buffer)
 {
-	read(open("/proc/unwind_user/stats", O_RDONLY), page, PAGE);
+	self->path = variant->path;
+	self->writes = variant->writes;
+	self->page = map_anonymous(PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+}
+
+FIXTURE_TEARDOWN(stuck_buffer) {}
+
+static void *use_buffer(void *argument)
+{
+	const FIXTURE_DATA(stuck_buffer) *self = argument;
+
+	if (self->writes)
+		write(open(self->path, O_WRONLY), self->page, 8);
+	else
+		read(open(self->path, O_RDONLY), self->page, 8);
 	return NULL;
 }
 
-TEST(stuck_reader_of_the_counters_does_not_hang_rmmod)
+TEST_F(stuck_buffer, does_not_hang_rmmod)
 {
-	void *page = map_anonymous(PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
-	int faults = await_faults(page);
+	int faults = await_faults(self->page);
 	struct uffd_msg message;
 	pthread_t thread;
 
 	ASSERT_TRUE(EVENTUALLY(module_is_idle()));
-	ASSERT_EQ(0, pthread_create(&thread, NULL, read_stats_into, page));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, use_buffer, self));
 	ASSERT_TRUE(EVENTUALLY(read(faults, &message, sizeof(message)) > 0));
 	ASSERT_FALSE(module_is_idle());
 	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));

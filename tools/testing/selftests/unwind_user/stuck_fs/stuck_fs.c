@@ -34,6 +34,8 @@ static int get_attributes(const char *path, struct stat *status, struct fuse_fil
 static int open_file(const char *path, struct fuse_file_info *file)
 {
 	file->direct_io = is_direct;
+	/* Or a second open would wait for the pages of a stuck read. */
+	file->keep_cache = true;
 	return 0;
 }
 
@@ -71,12 +73,37 @@ static int read_file(const char *path, char *buffer, size_t size, off_t offset,
 	return size;
 }
 
+/* What is written is thrown away. */
+static int write_file(const char *path, const char *buffer, size_t size, off_t offset,
+		      struct fuse_file_info *file)
+{
+	return size;
+}
+
+/* With the writeback cache, the kernel sends a written file's times at each close. */
+static int set_times(const char *path, const struct timespec times[2], struct fuse_file_info *file)
+{
+	while (is_stuck(0))
+		usleep(50000);
+	return 0;
+}
+
+static void *start(struct fuse_conn_info *connection, struct fuse_config *config)
+{
+	if (!is_direct)
+		connection->want |= FUSE_CAP_WRITEBACK_CACHE;
+	return NULL;
+}
+
 static void serve(int ready)
 {
 	static const struct fuse_operations operations = {
+		.init = start,
 		.getattr = get_attributes,
 		.open = open_file,
 		.read = read_file,
+		.write = write_file,
+		.utimens = set_times,
 	};
 	char name[] = "stuck_fs", options[] = "-oallow_other,attr_timeout=3600,entry_timeout=3600";
 	struct fuse_args arguments = FUSE_ARGS_INIT(2, ((char *[]){ name, options }));

@@ -7,7 +7,7 @@
 
 struct stuck_fs {
 	char path[32];
-	/* Reads that begin below this offset get no answer, for as long as that is so. */
+	/* Reads below this offset get no answer. Nor do changes of times, unless it is 0. */
 	size_t stuck_below;
 	unsigned int nr_stuck;
 	/* The converter's /proc/PID/status, limits and oom_score_adj at its first direct read. */

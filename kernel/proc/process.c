@@ -138,7 +138,8 @@ static struct mm_struct *get_process_mm(struct pid *pid)
 	if (!task)
 		return NULL;
 
-	for_each_thread(task, thread) {
+	/* With lockdep, for_each_thread() refers to tasklist_lock, which is not exported. */
+	list_for_each_entry_rcu(thread, &task->signal->thread_head, thread_node) {
 		struct mm_struct *mm = get_task_mm(thread);
 
 		if (mm)

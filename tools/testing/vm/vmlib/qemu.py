@@ -28,7 +28,6 @@ _KERNEL_TROUBLE = re.compile(
 _POLL_SECONDS = 0.05
 
 # On a busy host, an emulated kernel now and then loses its timer as it boots.
-_BOOT_SECONDS = 120
 _BOOT_ATTEMPTS = 3
 
 _PORTS = ("stdout", "stderr", "status", "booted")
@@ -55,6 +54,7 @@ class Machine:
     cpus: int
     memory_mb: int
     timeout_seconds: int
+    boot_seconds: int
     kvm: bool = False
     icount: bool = False
     architecture: Architecture = HOST
@@ -107,15 +107,14 @@ def _console(scratch: Path) -> str:
     return (scratch / "console").read_text(errors="replace")
 
 
-def _hangs_in_boot(scratch: Path, seconds: float) -> bool:
+def _hangs_in_boot(scratch: Path, is_overdue: bool) -> bool:
     if (scratch / "booted").stat().st_size:
         return False
-    return (seconds > _BOOT_SECONDS
-            or bool(_KERNEL_TROUBLE.search(_console(scratch))))
+    return is_overdue or bool(_KERNEL_TROUBLE.search(_console(scratch)))
 
 
 def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
-                      timeout_seconds: int) -> End:
+                      machine: Machine) -> End:
     """Copy the guest's output to ours.
 
     Going through files means that a slow reader never stalls the guest.
@@ -131,9 +130,9 @@ def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
             seconds = time.monotonic() - start
             if qemu.poll() is not None:
                 end = End.EXITED
-            elif seconds > timeout_seconds:
+            elif seconds > machine.timeout_seconds:
                 end = End.TIMED_OUT
-            elif _hangs_in_boot(scratch, seconds):
+            elif _hangs_in_boot(scratch, seconds > machine.boot_seconds):
                 end = End.NEVER_BOOTED
             for source, sink in relays:
                 shutil.copyfileobj(source, sink)
@@ -142,7 +141,7 @@ def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
 
 
 def _attempt(command: list[host.Argument], scratch: Path,
-             timeout_seconds: int) -> tuple[End, int]:
+             machine: Machine) -> tuple[End, int]:
     """Return how the guest ended, and QEMU's status."""
     for name in (*_PORTS, "console"):
         (scratch / name).write_bytes(b"")
@@ -150,7 +149,7 @@ def _attempt(command: list[host.Argument], scratch: Path,
             command, cwd=scratch, stdin=subprocess.DEVNULL, stdout=log,
             stderr=log) as qemu:
         try:
-            end = _relay_until_exit(qemu, scratch, timeout_seconds)
+            end = _relay_until_exit(qemu, scratch, machine)
         finally:
             qemu.kill()
     return end, qemu.returncode
@@ -161,7 +160,7 @@ def boot(machine: Machine, kernel: Path, initramfs: Path, disks: Disks,
     """Return the status of the guest's command, if the guest stayed well."""
     command = _command(machine, kernel, initramfs, disks)
     for _ in range(_BOOT_ATTEMPTS):
-        end, qemu_status = _attempt(command, scratch, machine.timeout_seconds)
+        end, qemu_status = _attempt(command, scratch, machine)
         if end != End.NEVER_BOOTED:
             break
         host.progress("the guest hung before it had booted")

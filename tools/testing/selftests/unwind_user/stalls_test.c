@@ -442,7 +442,7 @@ FIXTURE_TEARDOWN(stuck_buffer) {}
 
 static void *use_buffer(void *argument)
 {
-	const FIXTURE_DATA(stuck_buffer) *self = argument;
+	const FIXTURE_DATA(stuck_buffer) * self = argument;
 
 	if (self->writes)
 		write(open(self->path, O_WRONLY), self->page, 8);

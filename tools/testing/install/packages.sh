@@ -6,6 +6,8 @@
 
 # shellcheck source=tools/testing/install/common.sh
 . ./common.sh
+# shellcheck source=tools/testing/selftests/unwind_user/lib/warm_up.sh
+. ./warm_up.sh
 
 packages_install() {
 	example install-packages
@@ -20,14 +22,12 @@ packages_install() {
 # waits for it, so the first recording of a program begins with cut stacks.
 # Usage: has_whole_stacks FUNCTION COMMAND...
 has_whole_stacks() {
-	local percent
-
 	cd /home/tester
-	for percent in 50 99; do
-		"${@:2}" >/tmp/report
-		grep -m 1 "$1" /tmp/report
-		stacks_are_whole sframe-perf $percent
-	done
+	"${@:2}" >/tmp/report
+	grep -m 1 "$1" /tmp/report
+	stacks_are_whole sframe-perf 50
+	repeat_until_warm "${@:2}" >/dev/null
+	stacks_are_whole sframe-perf
 }
 
 python_has_whole_stacks() {

@@ -5,6 +5,7 @@
 # on machines with other kernel parameters; see scripts/run-tests.
 
 . ./selftest.sh
+. ./warm_up.sh
 
 # The kernel ignores a parameter that it cannot honour.
 machine_is_as_asked() {
@@ -32,13 +33,8 @@ record() {
 	perf_record --call-graph sframe -F $((250 / SLOWDOWN)) -- workloads/run "$1"
 }
 
-# Emulation is too slow for the first recording's conversions, which go on after it.
-second_recording_is_whole() {
-	record "$1"
-	until [[ $(</sys/module/unwind_user/refcnt) == 0 ]]; do
-		sleep 0.1
-	done
-	record "$1"
+warm_recording_is_whole() {
+	repeat_until_warm record "$1"
 	python3 -B whole_stacks.py --explain --at-least 99 "$scratch/data"
 }
 
@@ -46,5 +42,5 @@ selftest_passes() {
 	unwindctl selftest
 }
 
-run_cases machine_is_as_asked loads_without_a_warning 'second_recording_is_whole python3' \
-	'second_recording_is_whole sqlite3' selftest_passes
+run_cases machine_is_as_asked loads_without_a_warning 'warm_recording_is_whole python3' \
+	'warm_recording_is_whole sqlite3' selftest_passes

@@ -25,6 +25,9 @@ static const char * const hooked[] = {
 
 #define NR_HOOKED	ARRAY_SIZE(hooked)
 
+/* How many of them, from the first, the tool under test can attach to. */
+static unsigned int nr_traced = NR_HOOKED;
+
 static void check_exit_and_exec(void)
 {
 	struct recorder *recorder;
@@ -164,7 +167,11 @@ static void start_bpf(const char *kind)
 	enum bpf_attach_type type = strcmp(kind, "fexit") ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT;
 	unsigned int i;
 
-	for (i = 0; i < NR_HOOKED; i++) {
+	/* get_perf_callchain() has more than the six arguments that older trampolines take. */
+	if (strverscmp(read_text("/proc/sys/kernel/osrelease"), "6.6") < 0)
+		nr_traced = NR_HOOKED - 1;
+
+	for (i = 0; i < nr_traced; i++) {
 		struct bpf_insn code[] = {
 			POINT_TO(BPF_REG_1, seen),
 			{ BPF_ST | BPF_MEM | BPF_B, BPF_REG_1, 0, i, true },
@@ -181,7 +188,7 @@ static void keep_first_program(void)
 {
 	unsigned int i;
 
-	for (i = 1; i < NR_HOOKED; i++) {
+	for (i = 1; i < nr_traced; i++) {
 		close(links[i]);
 		links[i] = 0;
 	}
@@ -233,7 +240,6 @@ FIXTURE_SETUP(beside)
 	REQUIRE(!mkdir(TRACEFS "/instances/" INSTANCE, 0700));
 	REQUIRE(!trace_write(INSTANCE, "options/userstacktrace", "1"));
 	REQUIRE(!trace_write(INSTANCE, "options/sym-userobj", "0"));
-	variant->start(variant->kind);
 }
 
 FIXTURE_TEARDOWN_PARENT(beside)
@@ -251,9 +257,11 @@ TEST_F(beside, both_work_whichever_came_first)
 	/* The kernel trips an assertion of its own if it changes one of several trampolines. */
 	bool one_only = !strcmp(variant->kind, "fexit") && !access("/proc/lockdep", F_OK);
 
+	/* Not in the set-up, whose failure would skip the teardown and spoil later tests. */
+	variant->start(variant->kind);
 	variant->seen();
 	use_every_hook();
-	EXPECT_EQ((1 << NR_HOOKED) - 1, variant->seen());
+	EXPECT_EQ((1 << nr_traced) - 1, variant->seen());
 
 	if (one_only)
 		keep_first_program();
@@ -262,7 +270,7 @@ TEST_F(beside, both_work_whichever_came_first)
 		start_bpf(variant->kind);
 	variant->seen();
 	use_every_hook();
-	EXPECT_EQ((1 << NR_HOOKED) - 1, variant->seen());
+	EXPECT_EQ((1 << nr_traced) - 1, variant->seen());
 }
 
 /*

@@ -6,6 +6,7 @@
  */
 #include <sys/mount.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "lib/faults.h"
 #include "lib/selftest.h"
@@ -16,6 +17,7 @@ WAITS_FOR_TABLES;
 #define JOBS		60
 #define LONGEST_FUNCTION	4096
 #define TRIGGER		"events/syscalls/sys_enter_getppid/trigger"
+#define PID_FIFO	"/tmp/converter-pids"
 
 FIXTURE(each) {
 	struct image image;
@@ -164,6 +166,30 @@ TEST_F(each, of_a_job)
 	EXPECT_LE(10, failed);
 }
 
+/*
+ * A converter is not dumpable, so it may not write its own fail-nth. It sends its process ID
+ * instead, and waits. Return: the process that arms each converter, for kill_and_reap().
+ */
+static pid_t arm_converters(unsigned int nth)
+{
+	FILE *pids;
+	pid_t pid;
+
+	unlink(PID_FIFO);
+	REQUIRE(!mkfifo(PID_FIFO, 0) && !chmod(PID_FIFO, 0666));
+	module_replace_converter("echo $$ >" PID_FIFO "\n"
+				 "until read n </proc/self/fail-nth && [ $n != 0 ]; do :; done\n"
+				 "exec unwindctl \"$@\"");
+	pid = fork_bound();
+	if (pid)
+		return pid;
+
+	pids = fopen(PID_FIFO, "r+");
+	while (pids && fscanf(pids, "%d", &pid) == 1)
+		faults_arm(pid, nth);
+	_exit(1);
+}
+
 TEST_F(each, of_the_converters_reads_and_writes)
 {
 	unsigned long input = kernel_symbol("read_input"), output = kernel_symbol("write_output");
@@ -175,15 +201,13 @@ TEST_F(each, of_the_converters_reads_and_writes)
 	/* Some failures are harmless and do not show, so stop after eight successes in a row. */
 	while (spared < 8) {
 		hop_fn *hop = map_new_file(&self->image, ++self->nth);
-		char *script;
+		pid_t arming = arm_converters(self->nth);
 
-		REQUIRE(asprintf(&script, "echo %u >/proc/self/fail-nth; exec unwindctl \"$@\"",
-				 self->nth) > 0);
-		module_replace_converter(script);
 		spared = is_converted(hop, self->nth) ? spared + 1 : 0;
 		spoilt += !spared;
 		settings_restore();
 		ASSERT_TRUE(is_converted(hop, self->nth));
+		kill_and_reap(arming);
 	}
 	TH_LOG("%u conversions failed", spoilt);
 	EXPECT_LT(3, spoilt);

@@ -18,15 +18,20 @@ packages_install() {
 	[[ $(modinfo -F signer unwind_user) ]]
 }
 
+# Usage: report_shows FUNCTION COMMAND...
+report_shows() {
+	"${@:2}" >/tmp/report
+	grep -m 1 "$1" /tmp/report
+}
+
 # The module's parameters are as shipped. An emulated converter takes far longer than a task
 # waits for it, so the first recording of a program begins with cut stacks.
 # Usage: has_whole_stacks FUNCTION COMMAND...
 has_whole_stacks() {
 	cd /home/tester
-	"${@:2}" >/tmp/report
-	grep -m 1 "$1" /tmp/report
+	report_shows "$@"
 	stacks_are_whole sframe-perf 50
-	repeat_until_warm "${@:2}" >/dev/null
+	repeat_until_warm report_shows "$@"
 	stacks_are_whole sframe-perf
 }
 

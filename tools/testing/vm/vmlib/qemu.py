@@ -30,6 +30,10 @@ _POLL_SECONDS = 0.05
 # On a busy host, an emulated kernel now and then loses its timer as it boots.
 _BOOT_ATTEMPTS = 3
 
+# Time for the console's last lines. A guest that has sent its status is then
+# ended, since QEMU for s390x now and then outlives the guest's power-off.
+_POWER_OFF_SECONDS = 10
+
 _PORTS = ("stdout", "stderr", "status", "booted")
 
 # Bookworm's QEMU can go on running code that another CPU has patched, so a
@@ -45,6 +49,7 @@ Disks = dict[str, Path]
 class End(Enum):
     NOT_YET = auto()
     EXITED = auto()
+    LINGERED = auto()
     TIMED_OUT = auto()
     NEVER_BOOTED = auto()
 
@@ -113,6 +118,12 @@ def _hangs_in_boot(scratch: Path, is_overdue: bool) -> bool:
     return is_overdue or bool(_KERNEL_TROUBLE.search(_console(scratch)))
 
 
+def _lingers(scratch: Path) -> bool:
+    status = (scratch / "status").stat()
+    return (status.st_size > 0
+            and time.time() - status.st_mtime > _POWER_OFF_SECONDS)
+
+
 def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
                       machine: Machine) -> End:
     """Copy the guest's output to ours.
@@ -130,6 +141,8 @@ def _relay_until_exit(qemu: "subprocess.Popen[bytes]", scratch: Path,
             seconds = time.monotonic() - start
             if qemu.poll() is not None:
                 end = End.EXITED
+            elif _lingers(scratch):
+                end = End.LINGERED
             elif seconds > machine.timeout_seconds:
                 end = End.TIMED_OUT
             elif _hangs_in_boot(scratch, seconds > machine.boot_seconds):
@@ -172,7 +185,7 @@ def boot(machine: Machine, kernel: Path, initramfs: Path, disks: Disks,
     elif end == End.TIMED_OUT:
         problem = (f"the guest did not finish in {machine.timeout_seconds} s "
                    "(UNWIND_USER_VM_TIMEOUT)")
-    elif qemu_status or not status:
+    elif not status or (qemu_status and end == End.EXITED):
         problem = "the guest stopped before the command ended"
     else:
         return int(status)

@@ -21,8 +21,6 @@ static struct excuse musl[] = {
 #ifdef __aarch64__
 	/* What calls main() is itself only jumped to, and never returns. */
 	{ "libc.so", "?", CUT, 16 },
-#endif
-#ifndef __x86_64__
 	/* It only jumps, so no rule can be inferred from its code. */
 	{ "oracle_musl_static", "wrapper_cmp", CUT, 26 },
 #endif

@@ -39,6 +39,7 @@ UW_DEFINE_FUNCTION(set_cred_ucounts);
 struct run {
 	struct kref kref;
 	const struct uw_source *source;	/* the job's; see over and nr_reading */
+	struct task_struct *thread;	/* the job's, while this is in runs */
 	struct pid *pid;
 	struct list_head node;		/* in runs */
 	atomic_t nr_open;
@@ -347,8 +348,10 @@ static int set_up_helper(struct subprocess_info *info, struct cred *cred)
 	struct run *run = info->data;
 	unsigned int i;
 
-	scoped_guard(spinlock, &runs_lock)
+	scoped_guard(spinlock, &runs_lock) {
 		run->pid = get_pid(task_tgid(current));
+		set_user_nice(current, task_nice(run->thread));
+	}
 
 	/* The helper is outside the requester's cgroup, so let the OOM killer pick it first. */
 	current->signal->oom_score_adj = OOM_SCORE_ADJ_MAX;
@@ -470,6 +473,7 @@ enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *r
 
 	kref_init(&run->kref);
 	run->source = source;
+	run->thread = current;
 	atomic_set(&run->nr_open, 1);
 	init_completion(&run->closed);
 	init_waitqueue_head(&run->read_done);
@@ -491,6 +495,21 @@ enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *r
 	wait_event_idle(run->read_done, !smp_load_acquire(&run->nr_reading));
 	kref_put(&run->kref, free_run);
 	return fault;
+}
+
+/* Passes the nice value of a job's @thread on to the converter that it is waiting for. */
+void uw_converter_renice(struct task_struct *thread)
+{
+	struct task_struct *helper;
+	struct run *run;
+
+	guard(rcu)();
+	guard(spinlock)(&runs_lock);
+	list_for_each_entry(run, &runs, node) {
+		helper = run->thread == thread ? pid_task(run->pid, PIDTYPE_PID) : NULL;
+		if (helper)
+			set_user_nice(helper, task_nice(thread));
+	}
 }
 
 /* The converter is profiled like any program, but must not wait for its own work. */

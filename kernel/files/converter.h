@@ -19,6 +19,7 @@ struct uw_conversion {
 };
 
 enum uw_fault uw_convert(const struct uw_source *source, struct uw_conversion *result);
+void uw_converter_renice(struct task_struct *thread);
 bool uw_current_is_converter(void);
 char *uw_converter_path(void);
 int uw_converter_init(void);

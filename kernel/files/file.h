@@ -43,6 +43,9 @@ struct uw_file_data {
 };
 
 struct uw_file_version {
+	const struct super_block *sb;
+	u64 number;
+	u32 generation;
 	loff_t size;
 	struct timespec64 mtime;
 	struct timespec64 ctime;
@@ -59,10 +62,16 @@ struct uw_file_version {
  * @inode: for comparison only
  * @version: what the inode looked like
  * @written: somebody had it mapped for writing, and may change it unnoticed
- * @loading: a job is under way; protected by the jobs' lock, as is @load_started
+ * @marked: @mark has been used
+ * @tried: it has been read before, so it is not loaded ahead of need again
+ * @job: the job that is under way; changed under the jobs' lock, as are the next two
+ * @ahead: nobody needs that job yet
  * @load_started: in jiffies
  * @nr_failures: loads in a row that had a temporary fault
  * @mark: ties this to the inode, and reports writes
+ * @hash_node: in the hash table, while the inode may lead to this record
+ * @free_node: in the list of records that have lost their last reference
+ * @rcu: for freeing
  * @node: in one of the lists of files that have @data
  * @name: the path by which it was first seen; shown only to root
  */
@@ -75,23 +84,38 @@ struct uw_file {
 	const struct inode *inode;
 	struct uw_file_version version;
 	bool written;
-	bool loading;
+	bool marked;
+	bool tried;
+	struct uw_job *job;
+	bool ahead;
 	unsigned long load_started;
 	unsigned int nr_failures;
 	struct fsnotify_mark mark;
+	struct hlist_node hash_node;
+	struct llist_node free_node;
+	struct rcu_head rcu;
 	struct list_head node;
 	char name[];
 };
 
-struct uw_file *uw_file_find(struct inode *inode);
-struct uw_file *uw_file_get(struct file *mapped, const char *name);
+struct uw_file *uw_file_peek(const struct inode *inode);
+struct uw_file *uw_file_peek_vdso(void);
+struct uw_file *uw_file_find(const struct inode *inode);
+struct uw_file *uw_file_get(struct file *mapped, const char *name, gfp_t gfp);
 struct uw_file *uw_file_get_vdso(void);
 void uw_file_put(struct uw_file *file);
+void uw_file_mark(struct uw_file *file, struct inode *inode);
 
 const struct uw_file_data *uw_file_data(struct uw_file *file);
+bool uw_file_wants_loading(struct uw_file *file);
 void uw_file_data_free(struct uw_file_data *data);
 void uw_file_publish(struct uw_file *file, const struct uw_source *source,
 		     struct uw_file_data *data);
+
+size_t uw_memory_limit(void);
+bool uw_memory_charge(size_t bytes);
+void uw_memory_uncharge(size_t bytes);
+void uw_files_tick(void);
 
 void uw_files_usage(unsigned long *nr_tables, size_t *bytes);
 size_t uw_file_show(struct seq_file *seq, struct uw_file *file, const char *path);

@@ -219,7 +219,7 @@ static struct uw_mapping *new_file_mapping(enum uw_mapping_kind kind, unsigned l
 
 	if (kind == UW_MAPPING_FILE)
 		mapping->backing = uw_vma_backing(anchor);
-	mapping->file = uw_file_get(anchor->vm_file, mapping->path);
+	mapping->file = uw_file_get(anchor->vm_file, mapping->path, GFP_KERNEL);
 	if (mapping->file)
 		return mapping;
 

@@ -248,7 +248,7 @@ enum uw_code uw_space_rule(struct uw_space *space, unsigned long address,
 
 	if (data->table && uw_mapping_locate(mapping, &data->elf, address, &place))
 		*rule = uw_table_find(data->table, place.address);
-	return UW_CODE_FOUND;
+	return !*rule && uw_file_wants_loading(mapping->file) ? UW_CODE_NOT_READY : UW_CODE_FOUND;
 }
 
 /* Context: Under the lock. Return: the old map, for uw_map_put(). */

@@ -117,7 +117,7 @@ static struct uw_file *start_loading(struct uw_space *space, unsigned long addre
 	if (!uw_mapping_source(space->mm, mapping, &source))
 		return ERR_PTR(-ESTALE);
 
-	error = uw_job_start(mapping->file, &source, task);
+	error = uw_job_start(mapping->file, &source, task, UW_NEEDED, GFP_KERNEL);
 	if (error)
 		return ERR_PTR(error);
 
@@ -152,8 +152,8 @@ static bool get_table(unsigned long address, struct uw_attempts *attempts)
 	}
 
 	/* exec holds cred_guard_mutex, and a task must not freeze with a lock held. */
-	loaded = uw_job_wait(file, attempts->started + jiffies_to_wait, jiffies_to_wait,
-			     current->in_execve ? 0 : TASK_FREEZABLE);
+	loaded = uw_job_wait_until(file, attempts->started + jiffies_to_wait, jiffies_to_wait,
+				   current->in_execve ? 0 : TASK_FREEZABLE);
 	uw_file_put(file);
 	attempts->would_wait = !loaded;
 	return loaded;
@@ -198,11 +198,7 @@ int uw_prepare_table(struct mm_struct *mm, unsigned long address)
 		return PTR_ERR_OR_ZERO(file);
 
 	/* Freezing with the write's sb_writers lock held is safe: procfs is never frozen. */
-	if (uw_job_wait(file, jiffies + MAX_JIFFY_OFFSET / 2, MAX_JIFFY_OFFSET / 2,
-			TASK_FREEZABLE_UNSAFE))
-		error = result_of_job(file);
-	else
-		error = -EINTR;
+	error = uw_job_wait(file) ?: result_of_job(file);
 	uw_file_put(file);
 	return error;
 }

@@ -8,6 +8,7 @@
 #include "compat/perf.h"
 #include "events/callchain.h"
 #include "files/file.h"
+#include "files/helper.h"
 #include "files/jobs.h"
 #include "files/salt.h"
 #include "files/umount.h"
@@ -56,7 +57,7 @@ static int __init enter_stage(enum stage stage)
 		return uw_workqueue ? 0 : -ENOMEM;
 	case STAGE_FILES:
 		uw_salt_init();
-		return uw_converter_init() ?: uw_files_init();
+		return uw_helpers_init() ?: uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();
 	case STAGE_UMOUNT_HOOK:
@@ -141,6 +142,7 @@ static void leave_stage(enum stage stage)
 		break;
 	case STAGE_FILES:
 		uw_files_exit();
+		uw_helpers_exit();
 		break;
 	case STAGE_WORKQUEUE:
 		rcu_barrier();

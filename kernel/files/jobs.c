@@ -17,6 +17,7 @@
 #include "base/stats.h"
 #include "compat/versions.h"
 #include "health.h"
+#include "helper.h"
 #include "jobs.h"
 #include "loader.h"
 
@@ -176,7 +177,7 @@ static int run_thread(void *argument)
 static void set_priority(const struct uw_job *job, struct task_struct *thread, bool ahead)
 {
 	set_user_nice(thread, ahead ? NICE_AHEAD : is_roots(job) ? NICE_OF_ROOT : 0);
-	uw_converter_renice(thread);
+	uw_helpers_renice(thread);
 }
 
 /* Waits for the thread until the time limit, which starts afresh if the job is promoted. */
@@ -216,6 +217,7 @@ static bool run_killably(struct uw_job *job, enum job_step step, struct uw_file_
 
 	init_completion(&work.killable);
 	get_task_struct(thread);
+	set_priority(job, thread, false);
 	wake_up_process(thread);
 	wait_for_completion(&work.killable);
 

@@ -73,7 +73,7 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 	struct uw_table *table;
 	enum uw_fault fault;
 
-	fault = uw_convert(source, &conversion);
+	fault = uw_convert(source, data->user, &conversion);
 	if (!fault) {
 		size_t bytes = sections[OWN].size + conversion.size;
 
@@ -94,7 +94,7 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 
 	data->converter_fault = fault;
 	strscpy(data->message, conversion.message, sizeof(data->message));
-	kvfree(conversion.data);
+	uw_conversion_end(&conversion, !fault);
 }
 
 /**

@@ -29,8 +29,8 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 				$(call portable_walker,$(SRCARCH))) \
 	$(call layer,base,core stats charge) \
 	$(call layer,compat,symbols argument_probe hooks callers) \
-	$(call layer,files,salt source proxy helper converter health loader) \
-	$(call layer,files,file jobs umount) \
+	$(call layer,files,salt source read_log proxy helper converter health) \
+	$(call layer,files,content store file loader jobs umount) \
 	$(call layer,mm,sections map space counts watch hooks) \
 	$(call layer,task,walk cut_reason slot client off_cpu deferred) \
 	$(call layer,task,request_queue immediate hooks) \

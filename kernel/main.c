@@ -10,6 +10,7 @@
 #include "files/file.h"
 #include "files/helper.h"
 #include "files/jobs.h"
+#include "files/read_log.h"
 #include "files/salt.h"
 #include "files/umount.h"
 #include "mm/counts.h"
@@ -57,6 +58,7 @@ static int __init enter_stage(enum stage stage)
 		return uw_workqueue ? 0 : -ENOMEM;
 	case STAGE_FILES:
 		uw_salt_init();
+		uw_read_log_init();
 		return uw_helpers_init() ?: uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();

@@ -84,7 +84,8 @@ static enum uw_fault fault_of_start(int error)
 }
 
 static enum uw_fault start_helper(const struct uw_clearance *clearance,
-				  const struct uw_source *source, struct uw_conversion *result)
+				  const struct uw_source *source, struct uw_read_log *log,
+				  struct uw_conversion *result)
 {
 	char *path __free(kfree) = uw_converter_path();
 	struct uw_helper *helper;
@@ -92,12 +93,13 @@ static enum uw_fault start_helper(const struct uw_clearance *clearance,
 	if (!path)
 		return UW_FAULT_NO_MEMORY;
 
-	helper = uw_helper_start(clearance, path, source);
+	helper = uw_helper_start(clearance, path, source, log);
 	if (IS_ERR(helper)) {
 		snprintf(result->message, UW_MESSAGE_SIZE, "%pe: %s", helper, path);
 		return fault_of_start(PTR_ERR(helper));
 	}
 	result->helper = helper;
+	result->is_first = true;
 	return UW_OK;
 }
 
@@ -105,12 +107,14 @@ static enum uw_fault start_helper(const struct uw_clearance *clearance,
  * uw_convert() - have the converter make SFrame of a file's .eh_frame
  * @source: the file
  * @user: whose file it is
- * @result: zeroed by the caller, and for uw_conversion_end() whatever is returned
+ * @log: gets the converter's reads, until uw_conversion_end()
+ * @result: empty; for uw_conversion_end() whatever is returned
  *
  * Context: A job's thread, which pins the module. It waits for the converter, or for a signal.
  * Return: %UW_OK, or why there is no result.
  */
-enum uw_fault uw_convert(const struct uw_source *source, kuid_t user, struct uw_conversion *result)
+enum uw_fault uw_convert(const struct uw_source *source, kuid_t user, struct uw_read_log *log,
+			 struct uw_conversion *result)
 {
 	const struct uw_clearance clearance = {
 		.user = user,
@@ -120,9 +124,10 @@ enum uw_fault uw_convert(const struct uw_source *source, kuid_t user, struct uw_
 	};
 	enum uw_fault fault = UW_OK;
 
-	result->helper = uw_helper_reuse(&clearance, source);
+	if (!result->is_first)
+		result->helper = uw_helper_reuse(&clearance, source, log);
 	if (!result->helper)
-		fault = start_helper(&clearance, source, result);
+		fault = start_helper(&clearance, source, log, result);
 	return fault ?: uw_proxies_collect(result->helper->proxies, result);
 }
 

@@ -146,18 +146,19 @@ void uw_helper_end(struct uw_helper *helper)
  * @clearance: what it may be given later
  * @path: the converter
  * @source: the file
+ * @log: gets its reads
  *
  * Context: A job's thread, which pins the module.
  * Return: the helper, for uw_helper_keep() or uw_helper_end(); or an error.
  */
 struct uw_helper *uw_helper_start(const struct uw_clearance *clearance, char *path,
-				  const struct uw_source *source)
+				  const struct uw_source *source, struct uw_read_log *log)
 {
 	struct uw_helper *helper = kzalloc(sizeof(*helper), GFP_KERNEL);
 	int error;
 
 	if (helper)
-		helper->proxies = uw_proxies_new(source);
+		helper->proxies = uw_proxies_new(source, log);
 	if (!helper || !helper->proxies) {
 		kfree(helper);
 		return ERR_PTR(-ENOMEM);
@@ -200,11 +201,12 @@ static struct uw_helper *take_idle(const struct uw_clearance *clearance, unsigne
 
 /* As uw_helper_start(), with an idle helper. Return: %NULL if there is none. */
 struct uw_helper *uw_helper_reuse(const struct uw_clearance *clearance,
-				  const struct uw_source *source)
+				  const struct uw_source *source, struct uw_read_log *log)
 {
 	struct uw_helper *helper;
 
-	while ((helper = take_idle(clearance, 0)) && !uw_proxies_resume(helper->proxies, source))
+	while ((helper = take_idle(clearance, 0)) &&
+	       !uw_proxies_resume(helper->proxies, source, log))
 		uw_helper_end(helper);
 	return helper;
 }

@@ -42,9 +42,9 @@ struct uw_helper {
 };
 
 struct uw_helper *uw_helper_start(const struct uw_clearance *clearance, char *path,
-				  const struct uw_source *source);
+				  const struct uw_source *source, struct uw_read_log *log);
 struct uw_helper *uw_helper_reuse(const struct uw_clearance *clearance,
-				  const struct uw_source *source);
+				  const struct uw_source *source, struct uw_read_log *log);
 void uw_helper_keep(struct uw_helper *helper);
 void uw_helper_end(struct uw_helper *helper);
 

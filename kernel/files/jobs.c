@@ -20,6 +20,7 @@
 #include "helper.h"
 #include "jobs.h"
 #include "loader.h"
+#include "store.h"
 
 /* A cancelled job ends at once, unless it is amid a large table or a read that hangs. */
 #define CANCEL_TIMEOUT	(10 * HZ)
@@ -236,7 +237,7 @@ static noinline void check_converter(struct uw_job *job)
 {
 	struct uw_file_data test = {};
 
-	if (job->data->from_converter)
+	if (job->data->converted)
 		uw_health_note(job->data);
 	else if (uw_is_converter_fault(job->data->converter_fault) &&
 		 run_killably(job, TEST_CONVERTER, &test))
@@ -250,24 +251,31 @@ static bool is_still_wanted(const struct uw_job *job)
 	       !time_after(jiffies, READ_ONCE(job->file->load_started) + time_limit());
 }
 
+/* Return: whether the job has a result to publish. */
 static bool load(struct uw_job *job)
 {
-	if (job->source.file)
-		uw_file_mark(job->file, file_inode(job->source.file));
+	struct inode *inode = job->source.file ? file_inode(job->source.file) : NULL;
+
+	if (inode)
+		uw_file_mark(job->file, inode);
 	WRITE_ONCE(job->file->tried, true);
-	return run_killably(job, LOAD_FILE, job->data);
+	if (uw_store_postpone(job->file) || !run_killably(job, LOAD_FILE, job->data))
+		return false;
+
+	check_converter(job);
+	if (inode)
+		uw_file_revalidate(job->file, inode);
+	return true;
 }
 
 static void run_job(struct work_struct *work)
 {
 	struct uw_job *job = container_of(work, struct uw_job, work);
 
-	if (is_still_wanted(job) && load(job)) {
-		check_converter(job);
-		uw_file_publish(job->file, &job->source, job->data);
-	} else {
+	if (is_still_wanted(job) && load(job))
+		uw_store_publish(job->file, job->data);
+	else
 		uw_file_data_free(job->data);
-	}
 	uw_source_put(&job->source);
 
 	scoped_guard(spinlock, &jobs_lock) {

@@ -38,6 +38,7 @@ struct uw_proxies {
 
 	struct mutex lock;		/* protects the rest */
 	const struct uw_source *source;	/* the job's; see over and nr_reading */
+	struct uw_read_log *log;	/* likewise */
 	unsigned int nr_files;		/* given to the helper so far */
 	bool waiting;			/* the helper has asked for another */
 	bool over;			/* the job has taken the result */
@@ -52,7 +53,7 @@ struct uw_proxies {
 static atomic_t nr_alive;
 
 /* Context: With the module pinned. Return: for uw_proxies_put(); or %NULL. */
-struct uw_proxies *uw_proxies_new(const struct uw_source *source)
+struct uw_proxies *uw_proxies_new(const struct uw_source *source, struct uw_read_log *log)
 {
 	struct uw_proxies *proxies = kzalloc(sizeof(*proxies), GFP_KERNEL);
 
@@ -63,6 +64,7 @@ struct uw_proxies *uw_proxies_new(const struct uw_source *source)
 	init_waitqueue_head(&proxies->wait);
 	mutex_init(&proxies->lock);
 	proxies->source = source;
+	proxies->log = log;
 	proxies->nr_files = 1;
 	__module_get(THIS_MODULE);
 	atomic_inc(&nr_alive);
@@ -93,7 +95,18 @@ static int fail(struct uw_proxies *proxies, enum uw_fault fault)
 	return uw_faults[fault].error;
 }
 
-static ssize_t read_chunk(struct uw_proxies *proxies, char __user *to, size_t size, loff_t *position)
+static bool read_and_log(struct uw_proxies *proxies, u64 offset, void *chunk, size_t size)
+{
+	if (!uw_source_read(proxies->source, offset, chunk, size))
+		return false;
+
+	guard(mutex)(&proxies->lock);
+	uw_read_log_add(proxies->log, proxies->source, offset, chunk, size);
+	return true;
+}
+
+static ssize_t read_chunk(struct uw_proxies *proxies, char __user *to, size_t size,
+			  loff_t *position)
 {
 	ssize_t result;
 	void *chunk;
@@ -106,7 +119,7 @@ static ssize_t read_chunk(struct uw_proxies *proxies, char __user *to, size_t si
 	if (!chunk)
 		return fail(proxies, UW_FAULT_NO_MEMORY);
 
-	if (!uw_source_read(proxies->source, *position, chunk, size)) {
+	if (!read_and_log(proxies, *position, chunk, size)) {
 		result = fail(proxies, UW_FAULT_READ);
 	} else if (copy_to_user(to, chunk, size)) {
 		result = -EFAULT;
@@ -392,7 +405,8 @@ bool uw_proxies_park(struct uw_proxies *proxies)
  * Gives a parked helper another file. Return: %false if it has stopped waiting.
  * Context: With the module pinned.
  */
-bool uw_proxies_resume(struct uw_proxies *proxies, const struct uw_source *source)
+bool uw_proxies_resume(struct uw_proxies *proxies, const struct uw_source *source,
+		       struct uw_read_log *log)
 {
 	scoped_guard(mutex, &proxies->lock) {
 		if (!proxies->waiting)
@@ -402,6 +416,7 @@ bool uw_proxies_resume(struct uw_proxies *proxies, const struct uw_source *sourc
 		proxies->parked = false;
 		proxies->over = false;
 		proxies->source = source;
+		proxies->log = log;
 		proxies->capacity = 0;
 		proxies->result = (struct uw_conversion){};
 		i_size_write(proxies->input, source->size);

@@ -216,16 +216,19 @@ TEST_F(fuse, job_ends_at_its_time_limit)
 
 TEST_F(fuse, queue_is_dropped_at_the_time_limit)
 {
-	long conversions, timeouts = module_stat("fault.read_timeout");
+	long timeouts = module_stat("fault.read_timeout");
+	unsigned int nr_loaded = 0;
+	const char *line;
 
 	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 10));
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 4));
-	conversions = module_stat("conversions");
 	setting_change(MODULE_TIMEOUT_MS, "1");
 	usleep(100000);
 	answer(self->fs);
 	ASSERT_TRUE(EVENTUALLY(module_is_idle()));
-	EXPECT_EQ(conversions + 4, module_stat("conversions"));
+	for (line = read_text(MODULE_TABLES); (line = strstr(line, self->fs->path)); line++)
+		nr_loaded++;
+	EXPECT_EQ(4, nr_loaded);
 	EXPECT_EQ(timeouts, module_stat("fault.read_timeout"));
 }
 

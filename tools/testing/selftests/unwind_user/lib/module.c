@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "system.h"
 
 #define LONG_WAIT_MS	120000
+#define HELPERS		"/tmp/helpers-started"
 
 long module_stat(const char *name)
 {
@@ -96,6 +98,40 @@ void module_replace_converter(const char *script)
 	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0);
 	REQUIRE(!close(fd));
 	setting_change(MODULE_CONVERTER, path);
+}
+
+void module_count_helpers(const char *script)
+{
+	char *whole;
+
+	REQUIRE(!close(creat(HELPERS, 0)) && !chmod(HELPERS, 0666));
+	REQUIRE(asprintf(&whole, "echo $$ >>" HELPERS "\n%s\nexec unwindctl \"$@\"", script) > 0);
+	module_replace_converter(whole);
+}
+
+static unsigned int read_helpers(pid_t *last)
+{
+	FILE *pids = fopen(HELPERS, "r");
+	unsigned int nr = 0;
+
+	REQUIRE(pids);
+	while (fscanf(pids, "%d", last) == 1)
+		nr++;
+	fclose(pids);
+	return nr;
+}
+
+unsigned int module_helpers_started(void)
+{
+	return read_helpers(&(pid_t){ 0 });
+}
+
+pid_t module_last_helper(void)
+{
+	pid_t pid;
+
+	REQUIRE(read_helpers(&pid));
+	return pid;
 }
 
 void module_load(const char *name)

@@ -4,6 +4,7 @@
 #define SELFTEST_MODULE_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #define MODULE			"unwind_user"
 #define MODULE_CONVERTER	"/sys/module/unwind_user/parameters/converter"
@@ -35,6 +36,10 @@ void module_wait_for_tables(void);
 
 /* Until settings_restore(), the converter is this shell script. It gets the real arguments. */
 void module_replace_converter(const char *script);
+/* Makes the converter run @script, and then the real one. Each start is counted. */
+void module_count_helpers(const char *script);
+unsigned int module_helpers_started(void);
+pid_t module_last_helper(void);
 
 void module_load(const char *name);
 /* Loads unwind_user in this task, with no options but these. Both return 0 or an errno. */

@@ -179,10 +179,11 @@ static hop_fn *with_section_of(size_t size)
 static hop_fn *load_without_converter(void)
 {
 	struct image image = image_read("./libhop_sframe.so");
-	hop_fn *hop = image_map(&image, image_write(&image, 0, "/mnt/own"));
+	hop_fn *hop;
 
 	module_load_own_tables();
 	setting_change(MODULE_CONVERTER, "");
+	hop = image_map(&image, image_write(&image, 0, "/mnt/own"));
 	REQUIRE(!module_prepare(hop));
 	return hop;
 }

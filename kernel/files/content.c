@@ -50,8 +50,8 @@ void uw_content_put(struct uw_content *content)
 enum uw_fault uw_content_identify(struct uw_content *content, const struct uw_source *source,
 				  const struct uw_extent *own_section)
 {
+	void *head __free(kfree) = kmalloc(HEAD_SIZE, GFP_KERNEL);
 	size_t size = min_t(size_t, source->size, HEAD_SIZE);
-	void *head __free(kfree) = kmalloc(size, GFP_KERNEL);
 
 	if (!head)
 		return UW_FAULT_NO_MEMORY;

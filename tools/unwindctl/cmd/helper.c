@@ -12,7 +12,7 @@
 #include "convert/convert.h"
 #include "convert/sandbox.h"
 
-#define LARGE_ALLOCATION	(1 << 20)
+#define LARGE_ALLOCATION	(1024 * 1024)
 
 /*
  * The converter allocates megabytes for the worst case, and a small file touches a few pages of

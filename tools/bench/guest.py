@@ -4,6 +4,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +15,14 @@ import whole_stacks
 from figures import Word, numbers
 
 PERIOD = 100_000
+USUAL_PERIOD = 250_000  # perf's default rate.
 # perf copies in bursts, so a timed run must be long. A short one reads faster.
 LONG_ROUNDS = 400_000_000
 SHORT_ROUNDS = 40_000_000
 RECORDING = Path("/tmp/bench.data")
 
 _WHOLE_PERCENT = 99.5
+_MARK = b"MARKMARK"  # In the code of small.c.
 # Long enough for the module to notice that nobody profiles, and to free all.
 _SETTLE_SECONDS = 10
 
@@ -43,6 +46,18 @@ def load_module(*programs: str) -> None:
     if programs:
         subprocess.run(["unwindctl", "load", *programs], check=True,
                        stdout=subprocess.DEVNULL)
+
+
+def distinct_copies(file: str, count: int) -> list[Path]:
+    """Copies named 0, 1 and so on, whose code no file has had before."""
+    directory, data = Path(tempfile.mkdtemp()), Path(file).read_bytes()
+    if data.count(_MARK) != 1:
+        sys.exit(f"{file} does not have its mark once")
+    copies = [directory / str(number) for number in range(count)]
+    for copy in copies:
+        copy.write_bytes(data.replace(_MARK, os.urandom(len(_MARK))))
+        copy.chmod(0o755)
+    return copies
 
 
 def counter(name: str) -> int:
@@ -83,6 +98,10 @@ def count_samples() -> int:
     if "LOST" in counts:
         sys.exit(f"records were lost:\n{counts}")
     return int(counts.partition("SAMPLE events:")[2].split()[0])
+
+
+def percent_whole() -> float:
+    return whole_stacks.share(whole_stacks.read_user_stacks(RECORDING)).percent
 
 
 def depths_of_whole_stacks() -> list[int]:

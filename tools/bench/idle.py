@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the module costs while nobody profiles, in instructions."""
+"""What the module costs a task that is not profiled, in instructions."""
 
 import subprocess
 import sys
@@ -8,10 +8,13 @@ from statistics import median
 import guest
 from figures import Word, heading, numbers, show
 
-_OPERATIONS: dict[str, tuple[Word, ...]] = {
-    "fork, exec and exit": ("exec", 100, "/bin/true"),
-    "mmap and munmap": ("mmap", 5000),
-    "two context switches": ("switch", 5000),
+# Each with its target while another process is profiled.
+_OPERATIONS: dict[str, tuple[tuple[Word, ...], float | None]] = {
+    "fork, exec and exit": (("exec", 100, "/bin/true"), 1.03),
+    "mmap and munmap": (("mmap", 5000), 1.15),
+    "the same, among 1,000 mappings of code": (("mmap", 500, 1000), 1.15),
+    "dlopen and dlclose": (("dlopen", 200, "./libchain.so"), 1.15),
+    "two context switches": (("switch", 5000), None),
 }
 # Now and then a run is 2% off either way, with the module or without.
 _RUNS = 7
@@ -21,7 +24,7 @@ def costs() -> dict[str, float]:
     guest.settle()
     return {name: median(numbers("./operations", *words)[0]
                          for _ in range(_RUNS))
-            for name, words in _OPERATIONS.items()}
+            for name, (words, _) in _OPERATIONS.items()}
 
 
 def main() -> None:
@@ -44,7 +47,7 @@ def main() -> None:
         heading("The same, while another process is profiled",
                 peer="no module")
         for name, cost in costs().items():
-            show(name, cost, without[name])
+            show(name, cost, without[name], _OPERATIONS[name][1])
 
 
 if __name__ == "__main__":

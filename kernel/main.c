@@ -16,11 +16,13 @@
 #include "mm/counts.h"
 #include "mm/hooks.h"
 #include "mm/space.h"
+#include "mm/vmas.h"
 #include "mm/watch.h"
 #include "prctl.h"
 #include "proc/proc.h"
 #include "task/deferred.h"
 #include "task/hooks.h"
+#include "task/late.h"
 #include "task/off_cpu.h"
 #include "task/request_queue.h"
 #include "task/slot.h"
@@ -67,11 +69,13 @@ static int __init enter_stage(enum stage stage)
 	case STAGE_CUTS:
 		return uw_cuts_init();
 	case STAGE_WALKS:
+		uw_vmas_init();
 		return uw_task_walk_init();
 	case STAGE_SPACES:
 		return uw_mm_hooks_init();
 	case STAGE_DEFERRAL:
-		return uw_off_cpu_init() ?: uw_deferred_init();
+		uw_late_init();
+		return uw_deferred_init();
 	case STAGE_TASK_HOOKS:
 		return uw_task_hooks_init();
 	case STAGE_PROC:
@@ -122,8 +126,9 @@ static void leave_stage(enum stage stage)
 		/* Starting the watch needs a module reference, so it cannot restart now. */
 		uw_watch_exit();
 		uw_off_cpu_exit();
-		uw_request_queue_exit();
 		uw_slots_stop();
+		uw_request_queue_exit();
+		uw_late_exit();
 		uw_deferred_exit();
 		break;
 	case STAGE_SPACES:
@@ -131,6 +136,7 @@ static void leave_stage(enum stage stage)
 		uw_spaces_exit();
 		break;
 	case STAGE_WALKS:
+		uw_vmas_exit();
 		uw_task_walk_exit();
 		break;
 	case STAGE_CUTS:

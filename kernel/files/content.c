@@ -70,7 +70,7 @@ static bool is_alike(const struct uw_content *offer, const struct uw_content *ne
 
 static bool may_serve(const struct uw_content *offer, kuid_t user)
 {
-	return offer->serves_all || uid_eq(offer->maker, user);
+	return offer->serves_all || (uid_valid(user) && uid_eq(offer->maker, user));
 }
 
 static unsigned int get_candidates(const struct uw_content *new, struct uw_content **candidates,

@@ -118,7 +118,9 @@ enum uw_fault uw_convert(const struct uw_source *source, kuid_t user, struct uw_
 {
 	const struct uw_clearance clearance = {
 		.user = user,
-		.fs = source->file ? file_user_path(source->file)->mnt->mnt_sb : NULL,
+		/* Where owners are unknown, each file gets a helper of its own. */
+		.fs = source->file && uw_source_is_owned(source) ?
+		      file_user_path(source->file)->mnt->mnt_sb : NULL,
 		.generation = READ_ONCE(uw_converter_generation),
 		.id = READ_ONCE(converter_uid),
 	};

@@ -110,6 +110,16 @@ static void queue_jobs_of(kuid_t user)
 	}
 }
 
+static unsigned long time_limit(void)
+{
+	return msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
+}
+
+static bool is_overdue(const struct uw_job *job)
+{
+	return time_after(jiffies, READ_ONCE(job->file->load_started) + time_limit());
+}
+
 /* Return: the smallest job that may run ahead now. Other users cannot hold up root's. */
 static struct uw_job *next_ahead(bool of_root)
 {
@@ -117,9 +127,10 @@ static struct uw_job *next_ahead(bool of_root)
 	unsigned int nr_active = 0;
 
 	list_for_each_entry(job, &jobs, node) {
-		if (!is_ahead(job) && (is_roots(job) || !of_root))
+		/* A job that is overdue is stuck in a read, and takes no CPU time. */
+		if (!is_ahead(job) && !is_overdue(job) && (is_roots(job) || !of_root))
 			return NULL;
-		if (is_roots(job) != of_root)
+		if (is_roots(job) != of_root || !is_ahead(job))
 			continue;
 		if (job->queued)
 			nr_active++;
@@ -140,10 +151,8 @@ static void queue_jobs(kuid_t user)
 	}
 }
 
-static unsigned long time_limit(void)
-{
-	return msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
-}
+static void expire_jobs(struct work_struct *work);
+static DECLARE_DELAYED_WORK(expiry_work, expire_jobs);
 
 enum job_step {
 	LOAD_FILE,
@@ -247,8 +256,7 @@ static noinline void check_converter(struct uw_job *job)
 /* A job that waited too long is dropped, so a backlog cannot pin the module for hours. */
 static bool is_still_wanted(const struct uw_job *job)
 {
-	return !READ_ONCE(job->cancelled) &&
-	       !time_after(jiffies, READ_ONCE(job->file->load_started) + time_limit());
+	return !READ_ONCE(job->cancelled) && !is_overdue(job);
 }
 
 /* Return: whether the job has a result to publish. */
@@ -365,6 +373,8 @@ static int add_job(struct uw_file *file, const struct uw_source *source, struct 
 	WRITE_ONCE(file->job, job);
 	list_add_tail(&job->node, &jobs);
 	queue_jobs(no_free_ptr(job)->user);
+	if (ahead)
+		queue_delayed_work(uw_workqueue, &expiry_work, HZ);
 	return 0;
 }
 
@@ -385,7 +395,8 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 	bool ahead = urgency == UW_AHEAD;
 	int error = 0;
 
-	if (wants_job(file, ahead))
+	/* A read from a user's file system may hang or download, which is too much for a guess. */
+	if (wants_job(file, ahead) && (!ahead || uw_source_is_owned(source)))
 		error = add_job(file, source, task, ahead, gfp | __GFP_NOWARN);
 	if (!ahead)
 		uw_job_hurry(file);
@@ -411,39 +422,6 @@ int uw_job_wait(struct uw_file *file)
 	unsigned int state = TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE_UNSAFE;
 
 	return wait_event_state(job_done, !uw_file_is_loading(file), state) ? -EINTR : 0;
-}
-
-/**
- * uw_job_wait_until() - wait for a file's job
- * @file: the file
- * @deadline: in jiffies; wait no longer than this
- * @max_wait: the limit in jiffies from the job's start, so that a slow
- *	file holds a task up once and not at each sample
- * @freezable: %TASK_FREEZABLE or %TASK_FREEZABLE_UNSAFE, or 0 if the task must not freeze
- *
- * Context: May sleep, killably.
- * Return: whether the job is done.
- */
-bool uw_job_wait_until(struct uw_file *file, unsigned long deadline, unsigned long max_wait,
-		       unsigned int freezable)
-{
-	unsigned long give_up = READ_ONCE(file->load_started) + max_wait;
-	unsigned int state = TASK_KILLABLE | TASK_NOLOAD | freezable;
-	DEFINE_WAIT(wait);
-
-	if (time_before(give_up, deadline))
-		deadline = give_up;
-
-	for (;;) {
-		long left = deadline - jiffies;
-
-		prepare_to_wait(&job_done, &wait, state);
-		if (!uw_file_is_loading(file) || left <= 0 || fatal_signal_pending(current))
-			break;
-		schedule_timeout(left);
-	}
-	finish_wait(&job_done, &wait);
-	return !uw_file_is_loading(file);
 }
 
 /* Context: Any context. */
@@ -478,6 +456,23 @@ static void cancel(struct uw_job *job)
 	job->queued = true;
 }
 
+/* A job ahead of need may never get its turn, and holds its file meanwhile. */
+static void expire_jobs(struct work_struct *work)
+{
+	struct uw_job *job;
+
+	guard(spinlock)(&jobs_lock);
+	queue_jobs(INVALID_UID);
+	list_for_each_entry(job, &jobs, node) {
+		if (!is_ahead(job) || job->queued)
+			continue;
+		if (is_overdue(job))
+			cancel(job);
+		else
+			queue_delayed_work(uw_workqueue, &expiry_work, HZ);
+	}
+}
+
 static void cancel_in_the_way(const struct vfsmount *mount)
 {
 	struct uw_job *job;
@@ -489,7 +484,7 @@ static void cancel_in_the_way(const struct vfsmount *mount)
 
 		/* Others may need a file that the user only bind-mounted: wait, do not cancel. */
 		job->awaited = true;
-		if (is_privileged() || job->users_fs)
+		if (is_privileged() || job->users_fs || is_ahead(job))
 			cancel(job);
 	}
 }
@@ -536,6 +531,7 @@ int __init uw_jobs_init(void)
 
 void uw_jobs_exit(void)
 {
+	cancel_delayed_work_sync(&expiry_work);
 	if (cancelled_workqueue)
 		destroy_workqueue(cancelled_workqueue);
 	if (ahead_workqueue)

@@ -17,8 +17,6 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 void uw_job_hurry(struct uw_file *file);
 bool uw_file_is_loading(struct uw_file *file);
 int uw_job_wait(struct uw_file *file);
-bool uw_job_wait_until(struct uw_file *file, unsigned long deadline, unsigned long max_wait,
-		       unsigned int freezable);
 void uw_jobs_notify(struct delayed_work *work);
 
 bool uw_jobs_exist(void);

@@ -164,7 +164,9 @@ void uw_load(const struct uw_source *source, struct uw_file_data *data)
 	data->converter_generation = READ_ONCE(uw_converter_generation);
 	data->file_fault = uw_elf_read(source, source->size, &data->elf);
 	if (!data->file_fault) {
-		struct uw_content *new = uw_content_new(data->user, data->converter_generation);
+		/* The user who asks for another's file must not decide its table. */
+		kuid_t maker = uw_source_is_owned(source) ? data->user : INVALID_UID;
+		struct uw_content *new = uw_content_new(maker, data->converter_generation);
 
 		data->file_fault = new ? find_or_make_table(source, new, data) : UW_FAULT_NO_MEMORY;
 		uw_content_put(new);

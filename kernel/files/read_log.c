@@ -65,8 +65,8 @@ void uw_read_log_add(struct uw_read_log *log, const struct uw_source *source, u6
 			return;
 		}
 
-		log->reads[log->nr++] = (struct uw_read){ offset, part };
 		log->digest = uw_digest(log->digest, offset, bytes, part);
+		log->reads[log->nr++] = (struct uw_read){ offset, part, log->digest };
 		log->total += part;
 		offset += part;
 		bytes += part;
@@ -92,6 +92,8 @@ bool uw_read_log_matches(const struct uw_read_log *log, const struct uw_source *
 		    !uw_source_read(source, read->offset, bytes, read->size))
 			break;
 		digest = uw_digest(digest, read->offset, bytes, read->size);
+		if ((u32)digest != read->check)
+			break;
 		cond_resched();
 	}
 	kvfree(bytes);

@@ -7,6 +7,7 @@
 struct uw_read {
 	u32 offset;
 	u32 size;
+	u32 check;	/* part of the digest so far, so that a decoy is not read to its end */
 };
 
 /**

@@ -222,20 +222,6 @@ static bool is_idle(const struct uw_content *content)
 	return true;
 }
 
-/**
- * uw_files_tick() - keep tables that are in use from looking idle
- *
- * A walk that finds its rules in the cache does not touch their table. That matters only
- * once tables take enough memory for eviction to be near.
- *
- * Context: Every two seconds while anybody collects stacks.
- */
-void uw_files_tick(void)
-{
-	if (READ_ONCE(total_cost) > limit_of(OF_ONE_USER) / 2)
-		uw_forget_cached_rules();
-}
-
 enum eviction { EVICT_NONE, EVICT_IDLE, EVICT_ANY };
 
 static bool may_evict(const struct uw_content *content, enum eviction eviction)
@@ -306,6 +292,25 @@ static bool make_room(kuid_t user, size_t cost, enum eviction eviction)
 	for (share = smallest_share(user); share <= OF_ALL; share++)
 		trim(share, user, cost, eviction);
 	return true;
+}
+
+/**
+ * uw_files_tick() - keep some memory free, and tables that are in use from looking idle
+ *
+ * Stacks that wait, and tables that are made ahead, evict nothing. So idle tables leave an eighth
+ * of the limit to them. A walk that finds its rules in the cache does not touch their table. That
+ * matters only once tables take enough memory for eviction to be near.
+ *
+ * Context: Every two seconds while anybody collects stacks. May sleep.
+ */
+void uw_files_tick(void)
+{
+	if (READ_ONCE(total_cost) <= limit_of(OF_ONE_USER) / 2)
+		return;
+
+	uw_forget_cached_rules();
+	guard(mutex)(&store_lock);
+	trim(OF_ALL, INVALID_UID, uw_memory_limit() / 8, EVICT_IDLE);
 }
 
 static int set_max_memory(const char *value, const struct kernel_param *param)

@@ -93,8 +93,6 @@ int uw_watch_begin(void)
 	error = start_watching();
 	if (error)
 		up_read(&watch_sem);
-	else
-		uw_spaces_make_prepared_maps();
 	return error;
 }
 

@@ -11,12 +11,12 @@ unwindctl load ./steps >/dev/null
 
 # The file keeps its length, so that perf never finds it empty.
 set_waiting() {
-	echo "waiting_stacks $1" 1<>"$scratch/stats"
+	echo "$1" 1<>"$scratch/waiting"
 }
 
 # shellcheck disable=SC2016 # It is for the other shell.
-PERF=(unshare --mount sh -c 'mount --bind "$0" /proc/unwind_user/stats && exec perf "$@"'
-      "$scratch/stats")
+PERF=(unshare --mount sh -c 'mount --bind "$0" /proc/unwind_user/waiting_stacks && exec perf "$@"'
+      "$scratch/waiting")
 RECORD=("${PERF[@]}" record --quiet --no-buildid --no-bpf-event --call-graph sframe -e "$PARENT")
 
 # Usage: rounds_are WAITING WAIT_MS COMPARISON

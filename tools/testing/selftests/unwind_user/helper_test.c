@@ -144,7 +144,6 @@ FIXTURE(batch) {
 FIXTURE_SETUP(batch)
 {
 	self->image = image_read("./libhop.so");
-	warm_up();
 	use_private_mounts();
 	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
 	module_count_helpers("");

@@ -347,7 +347,7 @@ TEST(section_stops_at_32_mib)
 	EXPECT_EQ(ENOEXEC, section_add(section));
 }
 
-/* The worker that makes a sleeping task's map has no cgroup of its own to be limited by. */
+/* The profiler or a worker makes that map, and must not pay for it. */
 TEST(map_of_a_sleeping_task_is_charged_to_its_cgroup)
 {
 	const unsigned int nr_mappings = 1000, path_length = 2000;
@@ -375,8 +375,9 @@ TEST(map_of_a_sleeping_task_is_charged_to_its_cgroup)
 		pause();
 	}
 	ASSERT_EQ(pid, waitpid(pid, NULL, WUNTRACED));
-	recorder = recorder_open(tracepoint_event("sched/sched_switch"), pid);
 	before = charged(cgroup);
+	ASSERT_EQ(0, write_text("0", "/sys/fs/cgroup/cgroup.procs"));
+	recorder = recorder_open(tracepoint_event("sched/sched_switch"), pid);
 	ASSERT_EQ(0, kill(pid, SIGCONT));
 	ASSERT_TRUE(EVENTUALLY(recorder_read(recorder) && !recorder_orphans(recorder)));
 	EXPECT_LT(before + nr_mappings * path_length / 2, charged(cgroup));

@@ -13,7 +13,6 @@ WAITS_FOR_TABLES;
 
 FIXTURE(identical) {
 	struct image image;
-	struct recorder *recorder;
 	unsigned int nr_files;
 };
 
@@ -24,7 +23,6 @@ FIXTURE_SETUP(identical)
 	module_load_own_tables();
 	self->image = image_read("./libhop.so");
 	self->image.exact = true;
-	self->recorder = recorder_open(marker_event(), THIS_THREAD);
 	use_private_mounts();
 	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
 	REQUIRE(!write_text("1", "/proc/unwind_user/reset"));
@@ -43,9 +41,19 @@ static hop_fn *map_copy(FIXTURE_DATA(identical) * self, uid_t owner)
 	return image_map(&self->image, path);
 }
 
-static bool is_whole_once_loaded(FIXTURE_DATA(identical) * self, hop_fn *hop)
+/* A child is recorded, since a profiled process would have tables made ahead. */
+static bool is_whole_in_child(hop_fn *hop)
 {
-	return !module_prepare(hop) && walks_through(self->recorder, hop);
+	pid_t pid = fork_bound();
+
+	if (!pid)
+		_exit(!walks_through(recorder_open(marker_event(), THIS_THREAD), hop));
+	return exits_cleanly(pid);
+}
+
+static bool is_whole_once_loaded(hop_fn *hop)
+{
+	return !module_prepare(hop) && is_whole_in_child(hop);
 }
 
 /* Return: how many conversions a new copy takes. */
@@ -65,7 +73,7 @@ TEST_F(identical, copies_have_one_table)
 	EXPECT_EQ(1, load_copy(self, 0));
 	bytes = module_stat("table_bytes");
 	for (i = 0; i < 5; i++)
-		EXPECT_TRUE(is_whole_once_loaded(self, map_copy(self, i % 2 * USER)));
+		EXPECT_TRUE(is_whole_once_loaded(map_copy(self, i % 2 * USER)));
 	EXPECT_EQ(1, module_stat("conversions"));
 	EXPECT_EQ(tables + 1, module_stat("tables"));
 	EXPECT_EQ(bytes, module_stat("table_bytes"));
@@ -84,7 +92,7 @@ TEST_F(identical, overlay_layers_have_one_table)
 		sprintf(command, "%d", i);
 		REQUIRE(!chdir(command) && !mount("none", "root", "overlay", 0,
 						  "lowerdir=lower,upperdir=upper,workdir=work"));
-		EXPECT_TRUE(is_whole_once_loaded(self, image_map(&self->image, "root/library")));
+		EXPECT_TRUE(is_whole_once_loaded(image_map(&self->image, "root/library")));
 		REQUIRE(!chdir(".."));
 	}
 	EXPECT_EQ(1, module_stat("conversions"));
@@ -99,7 +107,7 @@ TEST_F(identical, table_lasts_as_long_as_any_copy)
 	REQUIRE(!unlink("/mnt/0"));
 	EXPECT_EQ(0, load_copy(self, 0));
 	ASSERT_TRUE(EVENTUALLY(!strstr(read_text(MODULE_TABLES), "/mnt/0")));
-	EXPECT_TRUE(walks_through(self->recorder, second));
+	EXPECT_TRUE(is_whole_in_child(second));
 	EXPECT_EQ(0, load_copy(self, 0));
 }
 
@@ -161,8 +169,8 @@ TEST_F(identical, build_id_proves_nothing)
 	ASSERT_EQ(0, memcmp(forgery.bytes, self->image.bytes, 4096));
 #endif
 	forged = image_map(&forgery, image_write(&forgery, USER, "/mnt/forgery"));
-	EXPECT_TRUE(is_whole_once_loaded(self, forged));
-	EXPECT_TRUE(is_whole_once_loaded(self, map_copy(self, 0)));
+	EXPECT_TRUE(is_whole_once_loaded(forged));
+	EXPECT_TRUE(is_whole_once_loaded(map_copy(self, 0)));
 	EXPECT_EQ(2, module_stat("conversions"));
 }
 

@@ -40,7 +40,8 @@ void image_make_unique(void *bytes, size_t size)
 
 	/* Nothing uses a segment's physical address. */
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	if (size >= sizeof(struct elf64_hdr) + sizeof(*first))
+	if (size >= sizeof(struct elf64_hdr) + sizeof(*first) &&
+	    ((__u8 *)bytes)[EI_CLASS] == ELFCLASS64)
 		first->p_paddr = now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
@@ -61,6 +62,13 @@ const char *image_write(const struct image *image, uid_t owner, const char *path
 	REQUIRE(write(fd, image->bytes, image->size) == image->size);
 	REQUIRE(!fchown(fd, owner, -1) && !close(fd));
 	return path;
+}
+
+const char *image_write_new(const struct image *image)
+{
+	static unsigned int nr;
+
+	return image_write(image, 0, "/tmp/new-%d-%u.so", getpid(), nr++);
 }
 
 hop_fn *image_map(const struct image *image, const char *path)

@@ -22,6 +22,8 @@ void image_make_unique(void *bytes, size_t size);
 const char *image_write(const struct image *image, uid_t owner, const char *path_format, ...);
 /* Maps @image's part of the file as private code, of which nothing is read until it runs. */
 hop_fn *image_map(const struct image *image, const char *path);
+/* The same, for root and under a name of its own. */
+const char *image_write_new(const struct image *image);
 void image_unmap(const struct image *image, hop_fn *hop);
 /* The program header of the image's .sframe section. */
 struct elf64_phdr *image_sframe(const void *bytes);

@@ -2,7 +2,6 @@
 """What it costs to profile work that keeps bringing new code."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -35,11 +34,10 @@ def new_programs(mode: str) -> float:
 
 def make_roots(files: list[str]) -> Path:
     roots = Path(tempfile.mkdtemp())
-    for number in range(_ROOTS):
-        for file in files:
-            copy = roots / str(number) / file.lstrip("/")
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, copy)
+    for file in files:
+        data = guest.made_distinct(file)
+        for number in range(_ROOTS):
+            guest.write_program(roots / str(number) / file.lstrip("/"), data)
     return roots
 
 
@@ -59,7 +57,10 @@ def main() -> None:
         show(kind, cost, peer_jit[kind], 1.25)
 
     heading(f"{_PROGRAMS} new small programs", peer="no module")
+    conversions = guest.counter("conversions")
     show("instructions for each", new_programs("sframe"), peer_program, 1.5)
+    if guest.counter("conversions") - conversions < _PROGRAMS:
+        raise SystemExit("not every program was converted")
     show_bound("whole stacks, percent", guest.percent_whole(), peer_whole)
 
     before = {name: guest.counter(name) for name in ("conversions", "tables")}

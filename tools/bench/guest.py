@@ -22,7 +22,8 @@ SHORT_ROUNDS = 40_000_000
 RECORDING = Path("/tmp/bench.data")
 
 _WHOLE_PERCENT = 99.5
-_MARK = b"MARKMARK"  # In the code of small.c.
+# Of the first segment's physical address in an ELF file, which nothing uses.
+_UNUSED_OFFSET = 88
 # Long enough for the module to notice that nobody profiles, and to free all.
 _SETTLE_SECONDS = 10
 
@@ -48,15 +49,25 @@ def load_module(*programs: str) -> None:
                        stdout=subprocess.DEVNULL)
 
 
+def made_distinct(file: str) -> bytes:
+    """The bytes of a file, changed so that no earlier table serves them."""
+    data = bytearray(Path(file).read_bytes())
+    data[_UNUSED_OFFSET:_UNUSED_OFFSET + 8] = os.urandom(8)
+    return bytes(data)
+
+
+def write_program(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    path.chmod(0o755)
+
+
 def distinct_copies(file: str, count: int) -> list[Path]:
-    """Copies named 0, 1 and so on, whose code no file has had before."""
-    directory, data = Path(tempfile.mkdtemp()), Path(file).read_bytes()
-    if data.count(_MARK) != 1:
-        sys.exit(f"{file} does not have its mark once")
+    """Copies named 0, 1 and so on, each of which needs a conversion."""
+    directory = Path(tempfile.mkdtemp())
     copies = [directory / str(number) for number in range(count)]
     for copy in copies:
-        copy.write_bytes(data.replace(_MARK, os.urandom(len(_MARK))))
-        copy.chmod(0o755)
+        write_program(copy, made_distinct(file))
     return copies
 
 

@@ -27,9 +27,18 @@ def costs() -> dict[str, float]:
             for name, (words, _) in _OPERATIONS.items()}
 
 
+def costs_beside_recording(mode: str) -> dict[str, float]:
+    """Any recording makes the kernel describe each new mapping of code."""
+    with subprocess.Popen(["perf", "record", "--quiet", "--event=cpu-clock",
+                           f"--call-graph={mode}", "--no-buildid",
+                           f"--output={guest.RECORDING}", "cat"],
+                          stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
+        return costs()
+
+
 def main() -> None:
     guest.prepare()
-    without = costs()
+    without, beside_fp = costs(), costs_beside_recording("fp")
     guest.load_module()
     guest.record("sframe", "./spin", 32, 1_000_000)
     idle = costs()
@@ -40,14 +49,9 @@ def main() -> None:
     for name, cost in idle.items():
         show(name, cost, without[name], 1.01)
 
-    with subprocess.Popen(["perf", "record", "--quiet", "--event=cpu-clock",
-                           "--call-graph=sframe", "--no-buildid",
-                           f"--output={guest.RECORDING}", "cat"],
-                          stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
-        heading("The same, while another process is profiled",
-                peer="no module")
-        for name, cost in costs().items():
-            show(name, cost, without[name], _OPERATIONS[name][1])
+    heading("The same, while another process is profiled", peer="no module")
+    for name, cost in costs_beside_recording("sframe").items():
+        show(name, cost, beside_fp[name], _OPERATIONS[name][1])
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A small program, and a library for pauses.c. guest.py makes copies that differ in MARK. */
+/* A small program, and a library for pauses.c. */
 #include "bench.h"
 
-#define MARK	0x4b52414d4b52414dL
 #define ROUNDS	750000
 
 long hop(const struct hop *next)
 {
-	return next->call(next + 1) ^ MARK;
+	return next->call(next + 1) + 1;
 }
 
 int main(void)

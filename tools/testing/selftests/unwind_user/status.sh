@@ -38,6 +38,8 @@ says_how_to_load_the_module() {
 
 counts_each_end() {
 	install -D cut_stacks "$program"
+	# A copy of a stack cannot tell memory that is unreadable from memory that it lacks.
+	unwindctl load "$program" >/dev/null
 	record "$program"
 	unwindctl status | has_lines '10 50.00% root reached' '1 5.00% depth limit' \
 		'4 20.00% no rule' '0 0.00% table not ready' '3 15.00% unreadable stack' \
@@ -121,7 +123,9 @@ names_the_memory_limit() {
 
 	usual=$(<$PARAMETERS/max_memory_mb)
 	echo 0 >$PARAMETERS/max_memory_mb
-	record_new_copy too_large || true
+	# Without memory no stack can wait, so the first recording only has the table refused.
+	{ record_new_copy too_large && fails_with '*' unwindctl load "$scratch/too_large" &&
+	  record "$scratch/too_large" && unwindctl status >"$scratch/status"; } || true
 	echo "$usual" >$PARAMETERS/max_memory_mb
 	has_lines '0 0.00% bad table' '[1-9][0-9]* .*% memory limit' <"$scratch/status"
 }

@@ -336,7 +336,7 @@ bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *ad
  * @change: what it holds now
  *
  * Context: A hook.
- * Return: whether there is a map, and it needs an update for this.
+ * Return: whether there is a map, and it should be updated now.
  */
 bool uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
 		      enum uw_change change)
@@ -358,7 +358,8 @@ bool uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long e
 		return false;
 
 	uw_space_add_change(space, start, end, was_executable);
-	return true;
+	/* Code that has gone can wait for the next update, while the list has room. */
+	return change != UW_NOW_DATA || READ_ONCE(space->changes.nr) > UW_MAX_CHANGES / 2;
 }
 
 /* Context: Any context. */

@@ -65,7 +65,9 @@ struct uw_copy {
 struct builder {
 	struct uw_copy *copy;
 	struct uw_space *space;
+	atomic_long_t *share;
 	bool has_probes;
+	bool over_limit;	/* that is why the last allocation failed */
 	void *buffer;
 };
 
@@ -91,15 +93,18 @@ static void uncharge(atomic_long_t *share, size_t bytes)
 }
 
 /* Like tables, copies are not charged to a cgroup: profiling must not push one over its limit. */
-static void *alloc_charged(atomic_long_t *share, size_t size, size_t bytes)
+static void *alloc_charged(struct builder *builder, size_t size, size_t bytes)
 {
+	atomic_long_t *share = builder->share;
 	void *memory = NULL;
 
-	if (!uw_memory_charge(bytes))
+	builder->over_limit = !uw_memory_charge(bytes);
+	if (builder->over_limit)
 		return NULL;
 
 	atomic_long_add(bytes, &total_bytes);
-	if (!share || atomic_long_add_return(bytes, share) <= uw_memory_limit() / 4)
+	builder->over_limit = share && atomic_long_add_return(bytes, share) > uw_memory_limit() / 4;
+	if (!builder->over_limit)
 		memory = kmalloc(size, UW_GFP_NOWAIT);
 	if (!memory)
 		uncharge(share, bytes);
@@ -228,7 +233,7 @@ static struct chunk *new_chunk(struct builder *builder, size_t size)
 
 	before = struct_size(chunk, sites, bitmap_weight(points_to_code, nr));
 	bytes = kmalloc_size_roundup(before + size);
-	chunk = alloc_charged(builder->copy->share, bytes, bytes);
+	chunk = alloc_charged(builder, bytes, bytes);
 	if (!chunk)
 		return NULL;
 
@@ -319,15 +324,14 @@ static unsigned long find_stack_end(unsigned long sp, const struct uw_copy *prev
  * @extra_bytes: what else the caller keeps for as long as the copy
  *
  * Context: Process context. It does not sleep.
- * Return: the copy, or %NULL if there is no memory for it.
+ * Return: the copy; -ENOSPC if it would pass the memory limit; or %NULL.
  */
 struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *task,
 			      const struct uw_copy *previous, size_t extra_bytes)
 {
 	void *buffer __free(kfree) = kmalloc(BUFFER_SIZE, UW_GFP_NOWAIT);
-	struct builder builder = { .has_probes = READ_ONCE(task->utask) };
+	struct builder builder = { .share = share_of(task), .has_probes = READ_ONCE(task->utask) };
 	unsigned long live = walk->frame.sp - AROUND_SP, start, end;
-	atomic_long_t *share = share_of(task);
 	struct uw_copy *copy;
 	size_t size;
 
@@ -343,13 +347,13 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 	end = find_stack_end(walk->frame.sp, previous);
 	size = struct_size(copy, chunks, DIV_ROUND_UP(end - start, CHUNK_SIZE));
 	size = kmalloc_size_roundup(size);
-	copy = buffer ? alloc_charged(share, size, size + extra_bytes) : NULL;
+	copy = buffer ? alloc_charged(&builder, size, size + extra_bytes) : NULL;
 	if (!copy)
-		return NULL;
+		return builder.over_limit ? ERR_PTR(-ENOSPC) : NULL;
 
 	*copy = (struct uw_copy){
 		.refs = REFCOUNT_INIT(1),
-		.share = share,
+		.share = builder.share,
 		.bytes = size + extra_bytes,
 		/* Pairs with change_salt(). */
 		.salt = smp_load_acquire(&builder.space->salt),
@@ -357,7 +361,7 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 		.start = start,
 		.end = end,
 	};
-	if (previous && (previous->salt != copy->salt || previous->share != share ||
+	if (previous && (previous->salt != copy->salt || previous->share != copy->share ||
 			 !previous->complete))
 		previous = NULL;
 
@@ -365,7 +369,7 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 	builder.buffer = buffer;
 	if (!copy_head(&builder, walk)) {
 		uw_copy_put(copy);
-		return NULL;
+		return builder.over_limit ? ERR_PTR(-ENOSPC) : NULL;
 	}
 	copy_chunks(&builder, live, previous);
 	return copy;

@@ -160,8 +160,12 @@ static noinline struct cpu_state *serve_cut_stack(struct cpu_state *cpu, struct 
 			       result == UW_WOULD_WAIT ? UW_WALK_BY_VMAS : 0);
 	} while (result == UW_RESOLVED && cpu->outcome.cut.kind);
 
-	/* The table may have come meanwhile. */
-	if (late && cpu->outcome.trace.end != UNWIND_USER_NOT_READY) {
+	if (IS_ERR(late)) {
+		if (cpu->outcome.trace.end == UNWIND_USER_NOT_READY)
+			cpu->outcome.trace.end = UNWIND_USER_MEMORY_LIMIT;
+		late = NULL;
+	} else if (late && cpu->outcome.trace.end != UNWIND_USER_NOT_READY) {
+		/* The table has come meanwhile. */
 		uw_late_free(late);
 		late = NULL;
 	}

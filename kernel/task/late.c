@@ -135,19 +135,27 @@ static struct uw_file *first_file(const struct uw_late_stack *late)
  * @state: the task's registers
  *
  * Context: Process context. It does not sleep.
- * Return: something to pass to uw_late_submit(); or %NULL if the stack cannot wait, or need not.
+ * Return: something to pass to uw_late_submit(); -ENOSPC if the memory limit leaves no room; or
+ * %NULL if the stack cannot wait for another reason, or need not.
  */
 struct uw_late_stack *uw_late_prepare(const struct uw_user_state *state)
 {
 	struct uw_late_stack *late = wait_limit() ? kzalloc(sizeof(*late), UW_GFP_NOWAIT) : NULL;
+	struct uw_copy *copy;
 
 	if (!late)
 		return NULL;
 
-	late->copy = copy_stack(late, state);
-	late->awaited = late->copy ? first_file(late) : NULL;
+	copy = copy_stack(late, state);
+	if (IS_ERR_OR_NULL(copy)) {
+		kfree(late);
+		return ERR_CAST(copy);
+	}
+
+	late->copy = copy;
+	late->awaited = first_file(late);
 	if (!late->awaited) {
-		uw_copy_put(late->copy);
+		uw_copy_put(copy);
 		kfree(late);
 		return NULL;
 	}

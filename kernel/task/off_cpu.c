@@ -161,6 +161,8 @@ static bool walk(struct off_cpu_walk *job, struct mm_struct *mm)
 	job->late = NULL;
 	if (result == UW_TABLE_IS_LOADING && uw_late_clients(job->clients) == job->clients)
 		job->late = uw_late_prepare(&job->state);
+	if (IS_ERR(job->late))
+		job->late = NULL;
 	kthread_unuse_mm(mm);
 	return result == UW_UNRESOLVED || job->late;
 }

@@ -329,7 +329,7 @@ TEST_F(late, copies_stay_under_the_memory_limit)
 		sample_through(self->hop, &truth);
 		recorder_peek(recorder);
 	}
-	EXPECT_EQ(UNWIND_USER_NOT_READY, recorder->deferred.at[0]->end);
+	EXPECT_EQ(UNWIND_USER_MEMORY_LIMIT, recorder->deferred.at[0]->end);
 	EXPECT_GE(limit_mb << 19, module_stat("waiting_stack_bytes"));
 	EXPECT_LT(20, module_stat("waiting_stacks"));
 

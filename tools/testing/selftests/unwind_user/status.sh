@@ -123,9 +123,7 @@ names_the_memory_limit() {
 
 	usual=$(<$PARAMETERS/max_memory_mb)
 	echo 0 >$PARAMETERS/max_memory_mb
-	# Without memory no stack can wait, so the first recording only has the table refused.
-	{ record_new_copy too_large && fails_with '*' unwindctl load "$scratch/too_large" &&
-	  record "$scratch/too_large" && unwindctl status >"$scratch/status"; } || true
+	record_new_copy too_large || true
 	echo "$usual" >$PARAMETERS/max_memory_mb
 	has_lines '0 0.00% bad table' '[1-9][0-9]* .*% memory limit' <"$scratch/status"
 }

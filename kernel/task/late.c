@@ -29,10 +29,12 @@
 /*
  * Thousands of stacks may be finished at once, which would overflow a ring buffer. So a recording
  * gets a pause after this many frames, or after the lesser number if its reader has been woken.
+ * The pause is longer while that reader is still busy.
  */
 #define MAX_BURST	16384
 #define MIN_BURST	1024
 #define PAUSE		(HZ / 50)
+#define MAX_PAUSE	(HZ / 2)
 #define BURST_BITS	8
 /* Time for the worker to deliver, after a stack's wait has ended. */
 #define DELIVERY_TIME	(2 * HZ)
@@ -347,7 +349,17 @@ static noinline bool deliver_late(const struct uw_late_stack *late,
 static struct burst {
 	unsigned int nr_frames;
 	bool woke_reader;
+	unsigned long last;	/* in jiffies */
 } bursts[BIT(BURST_BITS)];
+
+static bool needs_pause(struct burst *burst, const struct task_struct *reader)
+{
+	bool is_reading = burst->woke_reader && reader && task_is_running(reader);
+
+	if (jiffies - burst->last >= (is_reading ? MAX_PAUSE : PAUSE))
+		*burst = (struct burst){};
+	return burst->nr_frames >= (burst->woke_reader ? MIN_BURST : MAX_BURST);
+}
 
 /* Return: 0 if the stack has been delivered; otherwise, how soon to try again. */
 static unsigned long try_to_finish(struct uw_late_stack *late)
@@ -360,7 +372,7 @@ static unsigned long try_to_finish(struct uw_late_stack *late)
 
 	if (patient && late->awaited && uw_file_is_loading(late->awaited))
 		return INTERVAL;
-	if (patient && burst->nr_frames >= (burst->woke_reader ? MIN_BURST : MAX_BURST))
+	if (patient && needs_pause(burst, late->recipients[0].reader))
 		return PAUSE;
 
 	late->awaited = NULL;
@@ -371,6 +383,7 @@ static unsigned long try_to_finish(struct uw_late_stack *late)
 	burst->woke_reader |= deliver_late(late, &walk.outcome.trace);
 	/* A record has about five words besides its frames. */
 	burst->nr_frames += walk.outcome.trace.nr_frames + 5;
+	burst->last = jiffies;
 	return 0;
 }
 
@@ -400,17 +413,11 @@ static struct uw_late_stack *stack_after(const struct list_head *node)
 
 static void finish_stacks(struct work_struct *work)
 {
-	static unsigned long bursts_began;
 	const struct list_head *last_kept = &stacks;
 	/* New stacks must not keep the worker from coming back to the old ones. */
 	long left = atomic_long_read(&nr_stacks);
 	unsigned long delay = INTERVAL;
 	struct uw_late_stack *late;
-
-	if (jiffies - bursts_began >= PAUSE) {
-		memset(bursts, 0, sizeof(bursts));
-		bursts_began = jiffies;
-	}
 
 	while (left-- && (late = stack_after(last_kept))) {
 		unsigned long again = try_to_finish(late);

@@ -12,7 +12,7 @@ struct uw_late_stack;
  * @client: its client
  * @recording: tells it from the client's other recordings
  * @target: a reference to the task that the recording may end with, or %NULL
- * @reader: a reference to another task, or %NULL; for the client
+ * @reader: a reference to the task that most likely reads the recording, or %NULL
  * @by_recording: in a hash table
  * @by_target: in another
  * @data: for the client

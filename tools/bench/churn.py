@@ -68,7 +68,9 @@ def main() -> None:
     show("instructions for a start", time_of("sframe", *starts), peer_start)
     heading("The same", peer="contents")
     for name, count in before.items():
-        show(name, guest.counter(name) - count, len(files), 1)
+        # Copies that are converted at the same time end with one table.
+        show(name, guest.counter(name) - count, len(files),
+             1 if name == "tables" else None)
 
 
 if __name__ == "__main__":

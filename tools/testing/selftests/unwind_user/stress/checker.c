@@ -20,11 +20,6 @@ static unsigned long check_stack(hop_fn *hop)
 	sample_through(hop, &truth);
 	sample = recorder_next(recorder);
 
-#ifdef __aarch64__
-	/* With "converter=" the walk follows x29, which this program leaves as libc has set it. */
-	if (shared->lacks_converter)
-		return 0;
-#endif
 	/* If the module was unloaded at any point, the stack may be the kernel's own. */
 	if (epoch % 2 == 0 || epoch != shared->epoch)
 		return 0;

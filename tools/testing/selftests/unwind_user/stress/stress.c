@@ -152,7 +152,6 @@ static bool load(bool with_converter)
 		int error = module_insert(with_converter ? "" : "converter=");
 
 		if (!error) {
-			shared->lacks_converter = !with_converter;
 			shared->epoch++;
 			return true;
 		}

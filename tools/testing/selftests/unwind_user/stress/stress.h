@@ -24,7 +24,7 @@ struct shared {
 	/* Odd while the module is surely loaded. */
 	_Atomic unsigned long epoch;
 	_Atomic unsigned long whole_stacks, wrong_stacks;
-	_Atomic bool checker_is_ready, lacks_converter;
+	_Atomic bool checker_is_ready;
 };
 
 extern struct shared *shared;

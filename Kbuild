@@ -29,17 +29,18 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 				$(call portable_walker,$(SRCARCH))) \
 	$(call layer,base,core stats charge) \
 	$(call layer,compat,symbols argument_probe hooks callers) \
-	$(call layer,files,salt source converter health loader file jobs umount) \
-	$(call layer,mm,sections map space counts watch hooks) \
-	$(call layer,task,walk cut_reason slot client off_cpu deferred) \
-	$(call layer,task,request_queue immediate hooks) \
+	$(call layer,files,salt source read_log proxy helper converter health) \
+	$(call layer,files,content store file loader jobs umount) \
+	$(call layer,mm,sections mapping map vmas space counts watch update hooks) \
+	$(call layer,task,copy walk cut_reason late slot client off_cpu) \
+	$(call layer,task,request_queue prepare deferred immediate hooks) \
 	$(call layer,proc,load process proc) \
 	kernel/main.o
 
 -include $(here)/arch/$(SRCARCH)/Makefile
 
 unwind_user-$(CONFIG_UNWIND_USER_PRCTL) += kernel/prctl.o
-unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/compat/perf.o kernel/events/callchain.o
+unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/compat/perf.o $(call layer,events,record callchain)
 unwind_user-$(CONFIG_UNWIND_USER_TRACE) += $(call layer,trace,trigger events) \
 	$(call layer,compat,trigger_command $(if $(CONFIG_DEBUG_INFO_BTF),btf,no_btf)) \
 	$(if $(CONFIG_USER_STACKTRACE_SUPPORT),kernel/compat/trace_option.o kernel/trace/option.o)

@@ -8,17 +8,21 @@
 #include "compat/perf.h"
 #include "events/callchain.h"
 #include "files/file.h"
+#include "files/helper.h"
 #include "files/jobs.h"
+#include "files/read_log.h"
 #include "files/salt.h"
 #include "files/umount.h"
 #include "mm/counts.h"
 #include "mm/hooks.h"
 #include "mm/space.h"
+#include "mm/vmas.h"
 #include "mm/watch.h"
 #include "prctl.h"
 #include "proc/proc.h"
 #include "task/deferred.h"
 #include "task/hooks.h"
+#include "task/late.h"
 #include "task/off_cpu.h"
 #include "task/request_queue.h"
 #include "task/slot.h"
@@ -56,7 +60,8 @@ static int __init enter_stage(enum stage stage)
 		return uw_workqueue ? 0 : -ENOMEM;
 	case STAGE_FILES:
 		uw_salt_init();
-		return uw_converter_init() ?: uw_files_init();
+		uw_read_log_init();
+		return uw_helpers_init() ?: uw_files_init();
 	case STAGE_JOBS:
 		return uw_jobs_init();
 	case STAGE_UMOUNT_HOOK:
@@ -64,11 +69,13 @@ static int __init enter_stage(enum stage stage)
 	case STAGE_CUTS:
 		return uw_cuts_init();
 	case STAGE_WALKS:
+		uw_vmas_init();
 		return uw_task_walk_init();
 	case STAGE_SPACES:
 		return uw_mm_hooks_init();
 	case STAGE_DEFERRAL:
-		return uw_off_cpu_init() ?: uw_deferred_init();
+		uw_late_init();
+		return uw_deferred_init();
 	case STAGE_TASK_HOOKS:
 		return uw_task_hooks_init();
 	case STAGE_PROC:
@@ -119,8 +126,9 @@ static void leave_stage(enum stage stage)
 		/* Starting the watch needs a module reference, so it cannot restart now. */
 		uw_watch_exit();
 		uw_off_cpu_exit();
-		uw_request_queue_exit();
 		uw_slots_stop();
+		uw_request_queue_exit();
+		uw_late_exit();
 		uw_deferred_exit();
 		break;
 	case STAGE_SPACES:
@@ -128,6 +136,7 @@ static void leave_stage(enum stage stage)
 		uw_spaces_exit();
 		break;
 	case STAGE_WALKS:
+		uw_vmas_exit();
 		uw_task_walk_exit();
 		break;
 	case STAGE_CUTS:
@@ -141,6 +150,7 @@ static void leave_stage(enum stage stage)
 		break;
 	case STAGE_FILES:
 		uw_files_exit();
+		uw_helpers_exit();
 		break;
 	case STAGE_WORKQUEUE:
 		rcu_barrier();

@@ -9,7 +9,6 @@
 
 #include "base/stats.h"
 #include "compat/hooks.h"
-#include "mm/map.h"
 #include "mm/sections.h"
 #include "mm/space.h"
 #include "prctl.h"
@@ -97,7 +96,7 @@ static enum uw_fault add(const struct unwind_user_section *args)
 	if (fault)
 		return fault;
 
-	space = uw_space_get(current->mm);
+	space = uw_space_get(current->mm, GFP_KERNEL);
 	node = space ? uw_section_node_new(args, backing_at(args->code_start), table) : NULL;
 	if (!node) {
 		uw_table_free(table);
@@ -132,7 +131,7 @@ static enum uw_fault find(struct unwind_user_section *args)
 
 static enum uw_fault remove(const struct unwind_user_section *args)
 {
-	struct uw_space *space = uw_space_get(current->mm);
+	struct uw_space *space = uw_space_get(current->mm, GFP_KERNEL);
 	struct unwind_user_section found = *args;
 
 	if (!space)

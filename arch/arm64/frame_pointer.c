@@ -212,7 +212,9 @@ const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct
 		return made;
 	}
 
-	if (!uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA) || rule->fp.offset == S32_MIN ||
+	/* The epilogue that a resumed walk cannot read might say otherwise. */
+	if (uw_is_resumed(walk) ||
+	    !uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA) || rule->fp.offset == S32_MIN ||
 	    rule->ra.offset != rule->fp.offset + 8L || walk->frame.fp < walk->frame.sp)
 		return NULL;
 	made->cfa = UW_VALUE(UW_REG_FP, -rule->fp.offset);

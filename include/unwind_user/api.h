@@ -9,6 +9,8 @@
 #include <unwind_user/end.h>
 
 struct task_struct;
+struct uw_late_ops;
+struct uw_mapping;
 
 /* As many as one perf record holds. */
 #define UNWIND_USER_MAX_FRAMES	8000
@@ -23,6 +25,7 @@ struct task_struct;
  *	the one after it and frame 0 hold the next instruction to run; all
  *	others hold return addresses.
  * @nr_signals: their number
+ * @mappings: private
  */
 struct unwind_user_trace {
 	struct task_struct *task;
@@ -31,6 +34,7 @@ struct unwind_user_trace {
 	enum unwind_user_end end;
 	const u16 *signals;
 	unsigned int nr_signals;
+	const struct uw_mapping *const *mappings;
 };
 
 /**
@@ -45,14 +49,20 @@ struct unwind_user_trace {
  *	@deliver on its behalf as soon as it can: in an interrupt on the task's
  *	last CPU, while the task is kept from waking. With @redeliver, the task
  *	delivers it too once it has woken.
+ * @late: if a table is still being made, do not deliver a cut stack. A worker calls
+ *	@deliver when the table is there, or after the module's wait_ms; by then
+ *	the task may have run on or exited. The exit of its process waits for that.
  * @index: private
+ * @late_ops: private
  */
 struct unwind_user_client {
 	void (*deliver)(struct unwind_user_client *client, const struct unwind_user_trace *trace,
 			u64 cookie);
 	bool redeliver;
 	bool for_sleepers;
+	bool late;
 	int index;
+	const struct uw_late_ops *late_ops;
 };
 
 /* Deliver on this CPU, even if that means doing so when the task is preempted. */

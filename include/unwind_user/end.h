@@ -12,7 +12,7 @@ enum unwind_user_end {
 	UNWIND_USER_UNREADABLE,		/* the stack could not be read */
 	UNWIND_USER_BAD_TABLE,		/* the table was refused, or its rule led nowhere */
 	UNWIND_USER_NO_TABLE,		/* the file could not be read, or the converter failed */
-	UNWIND_USER_MEMORY_LIMIT,	/* the file's table does not fit under max_memory_mb */
+	UNWIND_USER_MEMORY_LIMIT,	/* the table or the stack's copy is past max_memory_mb */
 	UNWIND_USER_NR_ENDS
 };
 

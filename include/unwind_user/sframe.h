@@ -67,5 +67,7 @@ enum uw_fault uw_sframe_function(const struct uw_sframe *sframe, u32 index,
 				 struct uw_sframe_function *function);
 enum uw_fault uw_sframe_next_row(const struct uw_sframe *sframe,
 				 struct uw_sframe_function *function, struct uw_sframe_row *row);
+u32 uw_sframe_skip_row(const struct uw_sframe *sframe, struct uw_sframe_function *function,
+		       u32 *start);
 
 #endif /* _UNWIND_USER_SFRAME_H */

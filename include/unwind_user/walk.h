@@ -46,6 +46,13 @@ struct uw_stretch {
 	unsigned long high;
 };
 
+/* A walk that stops at a table which is not ready can go on later, even without the code. */
+enum uw_walk_mode {
+	UW_WALK_ONCE,
+	UW_WALK_RESUMABLE,	/* follow all registers, and never use the cache */
+	UW_WALK_RESUMED,	/* set by uw_walk_pause() */
+};
+
 /**
  * struct uw_walk - one walk; the caller sets the first group of members
  * @regs: the registers to start from
@@ -58,6 +65,7 @@ struct uw_stretch {
  * @compat: a 32-bit task, which has frame pointers at most
  * @impatient: where a table is not ready, follow the frame pointer instead of stopping
  * @after_call: the IP of @regs is a return address. Only the library's walks have this.
+ * @mode: whether the walk starts from @regs, and whether it may be paused
  *
  * @nr_frames: how many of @frames were filled
  * @end: why there are no more
@@ -73,6 +81,7 @@ struct uw_stretch {
  * @needs_tracking: a rule wanted one of them, so the walk must start again
  * @missed_table: an impatient walk has passed code whose table was not ready
  * @made_rule: room for a rule that is made for the current frame
+ * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
  * @handed_back: the last frame that was left to the cache to step from
  * @sp_low: the lowest stack pointer visited on the current stack
  * @sp_limit: how far the stack pointer may rise without meeting one of @stretches
@@ -89,6 +98,7 @@ struct uw_walk {
 	bool compat;
 	bool impatient;
 	bool after_call;
+	enum uw_walk_mode mode;
 
 	unsigned int nr_frames;
 	enum unwind_user_end end;
@@ -104,6 +114,7 @@ struct uw_walk {
 	bool needs_tracking;
 	bool missed_table;
 	struct uw_rule made_rule;
+	unsigned int paused_at;
 	unsigned int handed_back;
 	unsigned long sp_low;
 	unsigned long sp_limit;
@@ -112,6 +123,13 @@ struct uw_walk {
 };
 
 void uw_walk(struct uw_walk *walk);
+void uw_walk_pause(struct uw_walk *walk);
+
+/* Such a walk can read code only around the current frame's IP. */
+static inline bool uw_is_resumed(const struct uw_walk *walk)
+{
+	return !UW_WALKS_OWN_STACK && walk->mode == UW_WALK_RESUMED;
+}
 
 /*
  * Whoever links the walker supplies the following. They find their own state

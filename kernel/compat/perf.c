@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gives each kernel the defer bits of struct perf_event_attr, and the same internals. */
+#include <linux/cleanup.h>
 #include <linux/mman.h>
 #include <linux/uaccess.h>
 
@@ -99,8 +100,145 @@ void uw_perf_visit_events(struct task_struct *task,
 	}
 }
 
+#define for_each_event_in(event, context) \
+	list_for_each_entry_rcu(event, &(context)->event_list, event_entry)
+
+static bool asks_for_stacks(struct perf_event *event, bool stock_too)
+{
+	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN && is_sampling_event(event) &&
+	       !event->attr.exclude_callchain_user &&
+	       (stock_too || uw_perf_flags(&event->attr)->defer_callchain);
+}
+
+/* Whether the task has an event that defers user stacks, or with @stock_too any that has them. */
+bool uw_perf_samples_current(bool stock_too)
+{
+	struct perf_event *event;
+	unsigned int i;
+
+	guard(rcu)();
+	for (i = 0; i < NR_TASK_CONTEXTS; i++) {
+		struct perf_event_context *context = task_context(current, i);
+
+		if (!context)
+			continue;
+		for_each_event_in(event, context) {
+			if (asks_for_stacks(event, stock_too))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Return: a reference to the task on which the current one has last opened an event, if that
+ * is going to sample the program that the task runs now. Context: May sleep.
+ */
+struct task_struct *uw_perf_get_new_target(bool stock_too)
+{
+	struct perf_event *event;
+
+	guard(mutex)(&current->perf_event_mutex);
+	if (list_empty(&current->perf_event_list))
+		return NULL;
+
+	event = list_last_entry(&current->perf_event_list, struct perf_event, owner_entry);
+	if (!event->hw.target || !asks_for_stacks(event, stock_too) || event->attr.enable_on_exec)
+		return NULL;
+
+	/* This is how perf finds out what the kernel supports. */
+	if (event->hw.target == current && event->attr.disabled)
+		return NULL;
+	return get_task_struct(event->hw.target);
+}
+
+/* Whether the context of a CPU's event is never freed. That of a PMU's module was, at first. */
+bool uw_perf_context_is_static(const struct perf_event_context *context)
+{
+#ifdef UW_HAVE_PERF_CONTEXT_ARRAY
+	return context->pmu->task_ctx_nr > perf_invalid_context;
+#else
+	return true;
+#endif
+}
+
+static struct perf_event *find_event_in(struct perf_event_context *context, u64 id)
+{
+	struct perf_event *event;
+
+	if (!context)
+		return NULL;
+
+	for_each_event_in(event, context) {
+		if (uw_perf_root(event)->id == id)
+			return event;
+	}
+	return NULL;
+}
+
+/**
+ * uw_perf_find_event() - find an event again, without having held a reference to it
+ * @task: the task that it was opened on or that has inherited it; or %NULL
+ * @context: otherwise, its CPU's context
+ * @id: that of its root
+ *
+ * Context: Under rcu_read_lock().
+ * Return: an event that writes to the same ring buffer; %NULL if it is closed or @task is gone.
+ */
+struct perf_event *uw_perf_find_event(struct task_struct *task, struct perf_event_context *context,
+				      u64 id)
+{
+	struct perf_event *event = NULL;
+	unsigned int i;
+
+	if (!task)
+		return find_event_in(context, id);
+
+	for (i = 0; i < NR_TASK_CONTEXTS && !event; i++)
+		event = find_event_in(task_context(task, i), id);
+	return event;
+}
+
+/* As uw_perf_find_event(), among the events that @owner has opened. Context: Process context. */
+struct perf_event *uw_perf_find_owned_event(struct task_struct *owner, u64 id)
+{
+	struct perf_event *event, *found = NULL;
+
+	if (!mutex_trylock(&owner->perf_event_mutex))
+		return NULL;
+
+	list_for_each_entry(event, &owner->perf_event_list, owner_entry) {
+		if (event->id == id) {
+			found = event;
+			break;
+		}
+	}
+	mutex_unlock(&owner->perf_event_mutex);
+	return found;
+}
+
+/* Notes how a record of @event about @task would be marked, if it were written here and now. */
+void uw_perf_get_origin(struct perf_event *event, struct task_struct *task,
+			struct uw_perf_origin *origin)
+{
+	struct pid_namespace *ns = uw_perf_root(event)->ns;
+	struct perf_event_header header = {};
+	struct perf_sample_data sample;
+
+	/* The event has its own clock. Without PERF_SAMPLE_TIME, the time is not used. */
+	sample.time = 0;
+	init_header(&header, &sample, event);
+	*origin = (struct uw_perf_origin){
+		.pid = task_tgid_nr_ns(task, ns),
+		.tid = task_pid_nr_ns(task, ns),
+		.time = sample.time,
+		.stream_id = event->id,
+		.cpu = raw_smp_processor_id(),
+	};
+}
+
 bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event,
-			  struct task_struct *task, u32 type, u16 misc, unsigned int nr)
+			  const struct uw_perf_origin *origin, u32 type, u16 misc, unsigned int nr)
 {
 	struct perf_event_header header = { type, misc, sizeof(header) + nr * sizeof(u64) };
 
@@ -109,11 +247,12 @@ bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *even
 		return false;
 
 	/* Set the IDs only now: perf_output_begin() refills the sample to report lost records. */
-	if (unlikely(task != current)) {
-		struct pid_namespace *ns = (event->parent ?: event)->ns;
-
-		record->sample.tid_entry.pid = task_tgid_nr_ns(task, ns);
-		record->sample.tid_entry.tid = task_pid_nr_ns(task, ns);
+	if (unlikely(origin)) {
+		record->sample.tid_entry.pid = origin->pid;
+		record->sample.tid_entry.tid = origin->tid;
+		record->sample.time = origin->time;
+		record->sample.stream_id = origin->stream_id;
+		record->sample.cpu_entry.cpu = origin->cpu;
 	}
 	uw_perf_record_put(record, &header, sizeof(header) / sizeof(u64));
 	return true;

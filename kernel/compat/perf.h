@@ -42,6 +42,31 @@ unsigned int uw_perf_callchain_capacity(void);
 void uw_perf_visit_events(struct task_struct *task,
 			  void (*output)(struct perf_event *event, void *data), void *data);
 
+bool uw_perf_samples_current(bool stock_too);
+struct task_struct *uw_perf_get_new_target(bool stock_too);
+bool uw_perf_context_is_static(const struct perf_event_context *context);
+struct perf_event *uw_perf_find_event(struct task_struct *task, struct perf_event_context *context,
+				      u64 id);
+struct perf_event *uw_perf_find_owned_event(struct task_struct *owner, u64 id);
+
+/* The event that was opened, which @event may have been inherited from. It has the ring buffer. */
+static inline struct perf_event *uw_perf_root(struct perf_event *event)
+{
+	return event->parent ?: event;
+}
+
+/* The members of a record's sample_id that depend on who writes it, when and where. */
+struct uw_perf_origin {
+	u32 pid;
+	u32 tid;
+	u64 time;
+	u64 stream_id;
+	u32 cpu;
+};
+
+void uw_perf_get_origin(struct perf_event *event, struct task_struct *task,
+			struct uw_perf_origin *origin);
+
 #define UW_PERF_COPY_CHUNK	32
 
 struct uw_perf_record {
@@ -49,9 +74,12 @@ struct uw_perf_record {
 	struct perf_sample_data sample;
 };
 
-/* Writes the header; @nr words follow. Return: %false if the ring buffer has no room. */
+/*
+ * Writes the header; @nr words follow. @origin is %NULL for the current task, here and now.
+ * Return: %false if the ring buffer has no room.
+ */
 bool uw_perf_record_begin(struct uw_perf_record *record, struct perf_event *event,
-			  struct task_struct *task, u32 type, u16 misc, unsigned int nr);
+			  const struct uw_perf_origin *origin, u32 type, u16 misc, unsigned int nr);
 void uw_perf_record_copy(struct uw_perf_record *record, const void *data, size_t size);
 void uw_perf_record_end(struct uw_perf_record *record, struct perf_event *event);
 

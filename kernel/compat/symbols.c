@@ -13,6 +13,7 @@ UW_DEFINE_FUNCTION(kallsyms_lookup_name);
 UW_DEFINE_FUNCTION(ftrace_location);
 UW_DEFINE_FUNCTION(get_callchain_entry);
 UW_DEFINE_FUNCTION(put_callchain_entry);
+UW_DEFINE_FUNCTION(task_call_func);
 UW_DEFINE_FUNCTION(task_work_add);
 UW_DEFINE_FUNCTION(task_work_cancel_match);
 
@@ -67,6 +68,7 @@ int __init uw_symbols_init(void)
 	       uw_find_function(ftrace_location) ?:
 	       uw_find_function(get_callchain_entry) ?:
 	       uw_find_function(put_callchain_entry) ?:
+	       uw_find_function(task_call_func) ?:
 	       uw_find_function(task_work_add) ?:
 	       uw_find_function(task_work_cancel_match);
 }

@@ -44,12 +44,14 @@ unsigned long uw_find_symbol(const char *name);
 /* No header for modules declares these; only their types are used. */
 struct perf_callchain_entry *perf_callchain(struct perf_event *event, struct pt_regs *regs);
 int perf_copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr);
+long perf_ioctl(struct file *file, unsigned int command, unsigned long argument);
 void perf_iterate_sb(void (*output)(struct perf_event *event, void *data), void *data,
 		     struct perf_event_context *task_ctx);
 
 UW_DECLARE_FUNCTION(ftrace_location);
 UW_DECLARE_FUNCTION(get_callchain_entry);
 UW_DECLARE_FUNCTION(put_callchain_entry);
+UW_DECLARE_FUNCTION(task_call_func);
 UW_DECLARE_FUNCTION(task_work_add);
 UW_DECLARE_FUNCTION(task_work_cancel_match);
 

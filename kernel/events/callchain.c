@@ -1,111 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The perf client. A sample of a deferring event ends in a cookie, and the user
- * frames follow in a record of their own, both as Linux 6.19 defines them.
- *
- * Two things are added, which any reader of such records can ignore. The record's
- * header says why the walk ended. And as the marker PERF_CONTEXT_USER comes before
- * the sampled instruction in an ordinary chain, it also comes before each later
- * frame that is not a return address.
+ * Makes the call chains of perf's samples. That of a deferring event ends in a cookie, and
+ * record.c writes the user frames later. Any other gets them at once.
  */
 #include "callchain.h"
 #include "compat/hooks.h"
-#include "compat/perf.h"
-#include "task/client.h"
+#include "record.h"
 #include "task/deferred.h"
 #include "task/immediate.h"
-
-#define MISC_END_SHIFT		8
-#define MARKERS_PER_SIGNAL	2
-
-static const u64 user_marker = PERF_CONTEXT_USER;
-
-struct delivery {
-	const struct unwind_user_trace *trace;
-	u64 cookie;
-};
-
-/* The index of the frame that the @n-th marker comes before. */
-static unsigned int marked_frame(const struct unwind_user_trace *trace, unsigned int n)
-{
-	return trace->signals[n / MARKERS_PER_SIGNAL] + n % MARKERS_PER_SIGNAL;
-}
-
-static unsigned int count_markers(const struct unwind_user_trace *trace, unsigned int nr_frames)
-{
-	unsigned int n = 0;
-
-	while (n < trace->nr_signals * MARKERS_PER_SIGNAL && marked_frame(trace, n) < nr_frames)
-		n++;
-	return n;
-}
-
-/* perf picked @event for the interrupted task and its cgroup; check that it may see @task. */
-static bool sees_task(const struct perf_event *event, const struct task_struct *task)
-{
-#ifdef CONFIG_CGROUP_PERF
-	if (event->cgrp)
-		return false;
-#endif
-	return !(event->attach_state & PERF_ATTACH_TASK) || READ_ONCE(event->ctx->task) == task;
-}
-
-static void write_record(struct perf_event *event, void *data)
-{
-	const struct delivery *delivery = data;
-	const struct unwind_user_trace *trace = delivery->trace;
-	unsigned int n, nr_frames, nr_markers, written = 0;
-	enum unwind_user_end end = trace->end;
-	struct uw_perf_record record __uninitialized;
-	u64 fields[2];
-
-	if (!uw_perf_flags(&event->attr)->defer_output)
-		return;
-
-	if (unlikely(trace->task != current) && !sees_task(event, trace->task))
-		return;
-
-	/* An event that only carries the records has no say in their depth. */
-	nr_frames = trace->nr_frames;
-	if (nr_frames > event->attr.sample_max_stack &&
-	    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
-		nr_frames = event->attr.sample_max_stack;
-		end = UNWIND_USER_DEPTH_LIMIT;
-	}
-
-	nr_markers = count_markers(trace, nr_frames);
-	fields[0] = delivery->cookie;
-	fields[1] = nr_frames + nr_markers;
-	if (!uw_perf_record_begin(&record, event, trace->task, PERF_RECORD_CALLCHAIN_DEFERRED,
-				  PERF_RECORD_MISC_USER | end << MISC_END_SHIFT,
-				  ARRAY_SIZE(fields) + fields[1]))
-		return;
-
-	uw_perf_record_put(&record, fields, ARRAY_SIZE(fields));
-	for (n = 0; n < nr_markers; n++) {
-		unsigned int next = marked_frame(trace, n);
-
-		uw_perf_record_put(&record, trace->frames + written, next - written);
-		uw_perf_record_put(&record, &user_marker, 1);
-		written = next;
-	}
-	uw_perf_record_put(&record, trace->frames + written, nr_frames - written);
-	uw_perf_record_end(&record, event);
-}
-
-/* Only events that could sample the task on this CPU get the record, so no stack leaks. */
-static void deliver(struct unwind_user_client *client, const struct unwind_user_trace *trace,
-		    u64 cookie)
-{
-	uw_perf_visit_events(trace->task, write_record, &(struct delivery){ trace, cookie });
-}
-
-static struct unwind_user_client perf_client __read_mostly = {
-	.deliver = deliver,
-	/* perf joins a record only to the samples that came before it. */
-	.redeliver = true,
-	.for_sleepers = true,
-};
 
 static bool has_bpf_program(const struct perf_event *event)
 {
@@ -137,14 +39,14 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 		return 0;
 
 	nr = outcome.trace.nr_frames;
-	nr_markers = has_bpf_program(event) ? 0 : count_markers(&outcome.trace, nr);
+	nr_markers = has_bpf_program(event) ? 0 : uw_count_markers(&outcome.trace, nr);
 	for (n = min(nr_markers, room - 1 - nr); n--; nr++) {
-		u64 *frame = frames + marked_frame(&outcome.trace, n);
+		u64 *frame = frames + uw_marked_frame(&outcome.trace, n);
 
 		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
-		*frame = user_marker;
+		*frame = PERF_CONTEXT_USER;
 	}
-	chain[0] = user_marker;
+	chain[0] = PERF_CONTEXT_USER;
 	return 1 + nr;
 }
 
@@ -160,7 +62,7 @@ static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *c
 
 	/* A BPF program reads this chain, and would take the cookie for a frame. */
 	if (has_bpf_program(event) ||
-	    unwind_user_request(&perf_client, event->attr.sample_max_stack, flags, &cookie))
+	    unwind_user_request(&uw_perf_client, event->attr.sample_max_stack, flags, &cookie))
 		return 0;
 
 	chain[0] = PERF_CONTEXT_USER_DEFERRED;
@@ -249,19 +151,19 @@ int __init uw_perf_init(void)
 	int error = uw_hooks_locate(hooks, ARRAY_SIZE(hooks)) ?:
 		    uw_bind_original(perf_callchain) ?:
 		    uw_bind_original(perf_callchain_user) ?:
-		    uw_client_add(&perf_client);
+		    uw_records_init();
 
 	if (error)
 		return error;
 
 	error = uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
 	if (error)
-		uw_client_remove(&perf_client);
+		uw_records_exit();
 	return error;
 }
 
 void uw_perf_exit(void)
 {
 	uw_hooks_detach(hooks, ARRAY_SIZE(hooks));
-	uw_client_remove(&perf_client);
+	uw_records_exit();
 }

@@ -1,104 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files that have been seen mapped, and the memory of their tables.
+ * The files that have been seen mapped.
  *
- * A file is found by an fsnotify mark on its inode. Device and inode numbers
- * would not do: they are reused, and a FUSE server chooses its own. The mark
- * holds no reference, and dies with the inode.
+ * A record is found by the address of its inode. Device and inode numbers would not do: a FUSE
+ * server chooses its own. Addresses are reused too, so before a record gets any data, its job
+ * puts an fsnotify mark on the inode. The mark holds no reference, and takes the record out of
+ * the hash table before the inode is freed.
  */
 #include <linux/cleanup.h>
 #include <linux/delay.h>
-#include <linux/moduleparam.h>
+#include <linux/hashtable.h>
 
-#include "base/stats.h"
+#include "base/core.h"
 #include "compat/symbols.h"
 #include "compat/versions.h"
-#include "file.h"
 #include "salt.h"
-
-/* A table used more recently than this is not evicted, which prevents thrashing. */
-#define MIN_IDLE_SECONDS	10
-/* A temporary fault is retried after 1, 2, 4 ... 64 seconds. */
-#define MAX_BACKOFF_SHIFT	6U
+#include "store.h"
 
 UW_DEFINE_FUNCTION(fsnotify_destroy_group);
-
-static unsigned int max_memory_mb = 256;
-module_param(max_memory_mb, uint, 0644);
-MODULE_PARM_DESC(max_memory_mb, "Memory for the tables of files");
 
 static struct fsnotify_group *group;
 static struct uw_file *vdso;
 
 static atomic_long_t nr_files;
+static LLIST_HEAD(unused_files);
 
-/* Protects the lists, and changes to the totals and to each file's data. */
-static DEFINE_MUTEX(files_lock);
-static LIST_HEAD(with_tables);	/* oldest first */
-static LIST_HEAD(without_tables);
-static unsigned long total_tables;
-static size_t total_table_bytes;
-static size_t total_cost;
+/* At most one record for an inode. Not an rhashtable, whose readers can spin in an NMI. */
+static DEFINE_HASHTABLE(records, 13);
+static DEFINE_RAW_SPINLOCK(records_lock);
 
-static unsigned long now_seconds(void)
-{
-	return jiffies / HZ;
-}
+/* Keeps the job of an old record from taking the mark off a newer one. */
+static DEFINE_MUTEX(mark_lock);
 
-static struct uw_file_data *locked_data(const struct uw_file *file)
-{
-	return rcu_dereference_protected(file->data, lockdep_is_held(&files_lock));
-}
-
-static size_t table_bytes(const struct uw_file_data *data)
-{
-	return data && data->table ? data->table->bytes : 0;
-}
-
-/*
- * A table counts as at least a page, which bounds the list that eviction scans. A record without a
- * table counts as nothing: it is smaller than its inode, charged alike, and freed with it.
- */
-static size_t cost_of(const struct uw_file_data *data)
-{
-	return table_bytes(data) ? max_t(size_t, table_bytes(data), PAGE_SIZE) : 0;
-}
-
-/* For data that no walk can see. */
-void uw_file_data_free(struct uw_file_data *data)
-{
-	uw_table_free(data->table);
-	kfree(data);
-}
-
-static void free_data(struct rcu_head *rcu)
-{
-	uw_file_data_free(container_of(rcu, struct uw_file_data, rcu));
-}
-
-static void replace_data(struct uw_file *file, struct uw_file_data *data)
-{
-	struct uw_file_data *old = locked_data(file);
-
-	total_cost += cost_of(data) - cost_of(old);
-	WRITE_ONCE(total_table_bytes, total_table_bytes + table_bytes(data) - table_bytes(old));
-	WRITE_ONCE(total_tables, total_tables + !!table_bytes(data) - !!table_bytes(old));
-
-	rcu_assign_pointer(file->data, data);
-	if (old) {
-		list_del(&file->node);
-		call_rcu(&old->rcu, free_data);
-	}
-	if (data)
-		list_add_tail(&file->node, data->table ? &with_tables : &without_tables);
-}
-
-static struct uw_file *new_file(const char *name)
+static struct uw_file *new_file(const char *name, gfp_t gfp)
 {
 	static atomic64_t last_id;
 	size_t size = strlen(name) + 1;
-	struct uw_file *file = kzalloc(struct_size(file, name, size), GFP_KERNEL_ACCOUNT);
+	struct uw_file *file;
 
+	file = kzalloc(struct_size(file, name, size), gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (!file)
 		return NULL;
 
@@ -109,22 +49,39 @@ static struct uw_file *new_file(const char *name)
 	return file;
 }
 
-/* Context: May sleep. */
+static void unhash(struct uw_file *file)
+{
+	guard(raw_spinlock)(&records_lock);
+	hash_del_rcu(&file->hash_node);
+}
+
+static void free_unused(struct work_struct *work)
+{
+	struct uw_file *file, *next;
+
+	llist_for_each_entry_safe(file, next, llist_del_all(&unused_files), free_node) {
+		unhash(file);
+		uw_store_remove(file);
+		kfree_rcu(file, rcu);
+		atomic_long_dec(&nr_files);
+		cond_resched();
+	}
+}
+
+static DECLARE_WORK(free_work, free_unused);
+
+/* Context: Wherever work may be queued. The record lasts for another RCU grace period. */
 void uw_file_put(struct uw_file *file)
 {
-	if (!refcount_dec_and_test(&file->refs))
-		return;
-
-	scoped_guard(mutex, &files_lock)
-		replace_data(file, NULL);
-	kfree(file);
-	atomic_long_dec(&nr_files);
+	if (refcount_dec_and_test(&file->refs) && llist_add(&file->free_node, &unused_files))
+		queue_work(uw_workqueue, &free_work);
 }
 
 static struct uw_file_version version_of(const struct inode *inode)
 {
 	return (struct uw_file_version){
-		i_size_read(inode), inode_get_mtime(inode), inode_get_ctime(inode), inode->i_nlink
+		inode->i_sb, inode->i_ino, inode->i_generation, i_size_read(inode),
+		inode_get_mtime(inode), inode_get_ctime(inode), inode->i_nlink
 	};
 }
 
@@ -136,7 +93,9 @@ static bool is_current(const struct uw_file *file, const struct inode *inode)
 {
 	struct uw_file_version now = version_of(inode);
 
-	return !READ_ONCE(file->stale) && now.size == file->version.size &&
+	return !READ_ONCE(file->stale) && now.sb == file->version.sb &&
+	       now.number == file->version.number && now.generation == file->version.generation &&
+	       now.size == file->version.size &&
 	       timespec64_equal(&now.mtime, &file->version.mtime) &&
 	       (timespec64_equal(&now.ctime, &file->version.ctime) ||
 		now.nr_links != file->version.nr_links);
@@ -151,11 +110,23 @@ static void make_stale(struct uw_file *file)
 	uw_forget_cached_rules();
 }
 
+/* Makes @file stale if @inode, which the caller holds, has changed. */
+void uw_file_revalidate(struct uw_file *file, const struct inode *inode)
+{
+	if (!is_current(file, inode))
+		make_stale(file);
+}
+
 static int on_write(struct fsnotify_mark *mark, u32 mask, struct inode *inode, struct inode *dir,
 		    const struct qstr *name, u32 cookie)
 {
 	make_stale(container_of(mark, struct uw_file, mark));
 	return 0;
+}
+
+static void on_detach(struct fsnotify_mark *mark, struct fsnotify_group *unused)
+{
+	unhash(container_of(mark, struct uw_file, mark));
 }
 
 static void free_mark(struct fsnotify_mark *mark)
@@ -165,61 +136,145 @@ static void free_mark(struct fsnotify_mark *mark)
 
 static const struct fsnotify_ops mark_ops = {
 	.handle_inode_event = on_write,
+	.freeing_mark = on_detach,
 	.free_mark = free_mark,
 };
 
-static bool may_share(struct uw_file *file)
+/**
+ * uw_file_mark() - tie a record to its inode, or else see that the inode does not lead to it
+ * @file: the record, which is about to be loaded
+ * @inode: its inode, which the caller holds
+ *
+ * Context: The file's job. May sleep.
+ */
+void uw_file_mark(struct uw_file *file, struct inode *inode)
 {
-	const struct uw_file_data *data;
+	struct fsnotify_mark *old;
+
+	guard(mutex)(&mark_lock);
+	if (file->marked || hlist_unhashed_lockless(&file->hash_node))
+		return;
+
+	old = fsnotify_find_inode_mark(inode, group);
+	if (old) {
+		fsnotify_destroy_mark(old, group);
+		fsnotify_put_mark(old);
+	}
+
+	file->marked = true;
+	refcount_inc(&file->refs);
+	fsnotify_init_mark(&file->mark, group);
+	file->mark.mask = FS_MODIFY | FS_CLOSE_WRITE;
+	file->mark.flags |= FSNOTIFY_MARK_FLAG_NO_IREF;
+	/* Without a mark the record is still right, only not shared. */
+	if (fsnotify_add_inode_mark(&file->mark, inode, 0))
+		unhash(file);
+	fsnotify_put_mark(&file->mark);
+}
+
+static struct uw_file *look_up(const struct inode *inode)
+{
+	struct uw_file *file;
+
+	hash_for_each_possible_rcu(records, file, hash_node, (unsigned long)inode) {
+		if (file->inode == inode)
+			return file;
+	}
+	return NULL;
+}
+
+/* What was written through a mapping is not reported, and is complete once that has gone. */
+static bool is_outdated(const struct uw_file *file, const struct inode *inode)
+{
+	return !is_current(file, inode) ||
+	       (file->written && !mapping_writably_mapped(inode->i_mapping));
+}
+
+static bool may_share(const struct uw_file *file)
+{
+	const struct uw_file_data *data = rcu_dereference(file->data);
 
 	/* Whatever a JIT writes to its memfd, that does not become an ELF file. */
-	guard(rcu)();
-	data = rcu_dereference(file->data);
 	return !file->written || !data || data->file_fault == UW_FAULT_NOT_ELF;
 }
 
-/* Return: a new reference to the record of @inode, or %NULL. Context: May sleep. */
-struct uw_file *uw_file_find(struct inode *inode)
+/**
+ * uw_file_peek() - find the record of an inode, and change nothing
+ * @inode: an inode that cannot be freed meanwhile
+ *
+ * Context: Any context, under rcu_read_lock().
+ * Return: the record, which may have lost its last reference; or %NULL.
+ */
+struct uw_file *uw_file_peek(const struct inode *inode)
 {
-	struct fsnotify_mark *mark = fsnotify_find_inode_mark(inode, group);
+	struct uw_file *file = look_up(inode);
+
+	return file && !is_outdated(file, inode) && may_share(file) ? file : NULL;
+}
+
+struct uw_file *uw_file_peek_vdso(void)
+{
+	return vdso;
+}
+
+/* Return: a new reference to the record of @inode, or %NULL. Context: Does not sleep. */
+struct uw_file *uw_file_find(const struct inode *inode)
+{
 	struct uw_file *file;
 
-	if (!mark)
+	guard(rcu)();
+	file = look_up(inode);
+	if (!file)
 		return NULL;
 
-	file = container_of(mark, struct uw_file, mark);
-	if (!is_current(file, inode) ||
-	    (file->written && !mapping_writably_mapped(inode->i_mapping))) {
+	if (is_outdated(file, inode)) {
 		make_stale(file);
-		fsnotify_destroy_mark(mark, group);
-		file = NULL;
-	} else if (may_share(file)) {
-		refcount_inc(&file->refs);
-	} else {
-		file = NULL;
+		return NULL;
 	}
-	fsnotify_put_mark(mark);
-	return file;
+	return may_share(file) && refcount_inc_not_zero(&file->refs) ? file : NULL;
+}
+
+/* Return: a reference to a record that got there first, or %NULL. */
+static struct uw_file *insert(struct uw_file *file)
+{
+	struct uw_file *old;
+
+	guard(rcu)();
+	guard(raw_spinlock)(&records_lock);
+	old = look_up(file->inode);
+	if (old) {
+		if (is_outdated(old, file->inode))
+			make_stale(old);
+		else if (!may_share(old))
+			return NULL;
+		else if (refcount_inc_not_zero(&old->refs))
+			return old;
+	}
+
+	hash_add_rcu(records, &file->hash_node, (unsigned long)file->inode);
+	if (old)
+		hash_del_rcu(&old->hash_node);
+	return NULL;
 }
 
 /**
  * uw_file_get() - find or make the record of a mapped file
  * @mapped: the vm_file of a regular file; under overlayfs its inode is the real one
  * @name: its path
+ * @gfp: for a new record, which is charged to the current cgroup
  *
- * Context: May sleep. It does no I/O.
+ * Context: Process context. Sleeps only if @gfp does.
  * Return: a new reference, or %NULL if there is no memory.
  */
-struct uw_file *uw_file_get(struct file *mapped, const char *name)
+struct uw_file *uw_file_get(struct file *mapped, const char *name, gfp_t gfp)
 {
 	struct inode *inode = file_inode(mapped);
 	struct uw_file *file = uw_file_find(inode), *other;
-	int error;
 
 	if (file)
 		return file;
 
-	file = new_file(name);
+	file = new_file(name, gfp);
 	if (!file)
 		return NULL;
 
@@ -227,15 +282,7 @@ struct uw_file *uw_file_get(struct file *mapped, const char *name)
 	file->version = version_of(inode);
 	file->written = mapping_writably_mapped(inode->i_mapping);
 
-	refcount_inc(&file->refs);
-	fsnotify_init_mark(&file->mark, group);
-	file->mark.mask = FS_MODIFY | FS_CLOSE_WRITE;
-	file->mark.flags |= FSNOTIFY_MARK_FLAG_NO_IREF;
-	error = fsnotify_add_inode_mark(&file->mark, inode, 0);
-	fsnotify_put_mark(&file->mark);
-
-	/* Without a mark the record is still right, only not shared. */
-	other = error == -EEXIST ? uw_file_find(inode) : NULL;
+	other = insert(file);
 	if (other)
 		uw_file_put(file);
 	return other ?: file;
@@ -247,201 +294,6 @@ struct uw_file *uw_file_get_vdso(void)
 	return vdso;
 }
 
-/**
- * uw_file_data() - a file's layout and table
- * @file: the file
- *
- * Context: Any context, under rcu_read_lock().
- * Return: %NULL if the file is stale, or wants loading.
- */
-const struct uw_file_data *uw_file_data(struct uw_file *file)
-{
-	const struct uw_file_data *data = rcu_dereference(file->data);
-	unsigned long now = now_seconds();
-
-	if (!data || READ_ONCE(file->stale))
-		return NULL;
-	if (data->temporary && time_after(jiffies, data->retry_at))
-		return NULL;
-	if (data->converter_fault &&
-	    data->converter_generation != READ_ONCE(uw_converter_generation))
-		return NULL;
-
-	/* All CPUs read this cache line, so it is written seldom. */
-	if (now - READ_ONCE(file->last_used) > MIN_IDLE_SECONDS / 2)
-		WRITE_ONCE(file->last_used, now);
-	return data;
-}
-
-/* The memory limits on tables. Each value is that group's share of max_memory_mb in quarters. */
-enum share { OF_ONE_USER = 2, OF_ALL_BUT_ROOT = 3, OF_ALL = 4 };
-
-static bool is_in_share(const struct uw_file_data *data, enum share share, kuid_t user)
-{
-	if (share == OF_ONE_USER)
-		return uid_eq(data->user, user);
-	return share == OF_ALL || !uid_eq(data->user, GLOBAL_ROOT_UID);
-}
-
-/* Frees @wanted bytes from idle files, oldest first. */
-static bool evict(size_t wanted, enum share share, kuid_t user)
-{
-	struct uw_file *file, *next;
-	size_t freed = 0;
-
-	list_for_each_entry_safe(file, next, &with_tables, node) {
-		const struct uw_file_data *data = locked_data(file);
-
-		if (freed >= wanted)
-			break;
-		if (!is_in_share(data, share, user))
-			continue;
-		if (READ_ONCE(file->stale) ||
-		    now_seconds() - READ_ONCE(file->last_used) >= MIN_IDLE_SECONDS) {
-			freed += cost_of(data);
-			replace_data(file, NULL);
-		}
-		cond_resched();
-	}
-	return freed >= wanted;
-}
-
-static bool make_room_in(enum share share, const struct uw_file_data *data)
-{
-	size_t limit = ((size_t)READ_ONCE(max_memory_mb) << 20) / OF_ALL * share;
-	size_t cost = cost_of(data);
-	const struct uw_file *file;
-
-	if (total_cost + cost <= limit)
-		return true;
-	if (cost > limit)
-		return false;
-
-	list_for_each_entry(file, &with_tables, node) {
-		if (is_in_share(locked_data(file), share, data->user))
-			cost += cost_of(locked_data(file));
-	}
-	return cost <= limit || evict(cost - limit, share, data->user);
-}
-
-static bool make_room(const struct uw_file_data *data)
-{
-	if (!uid_eq(data->user, GLOBAL_ROOT_UID) &&
-	    !(make_room_in(OF_ONE_USER, data) && make_room_in(OF_ALL_BUT_ROOT, data)))
-		return false;
-	return make_room_in(OF_ALL, data);
-}
-
-static void drop_table(struct uw_file_data *data, enum uw_fault fault)
-{
-	uw_table_free(data->table);
-	data->table = NULL;
-	data->from_sframe = false;
-	data->from_converter = false;
-	data->file_fault = fault;
-}
-
-static bool is_temporary(enum uw_fault fault)
-{
-	return fault == UW_FAULT_NO_MEMORY || fault == UW_FAULT_QUOTA || fault == UW_FAULT_READ ||
-	       fault == UW_FAULT_READ_TIMEOUT || fault == UW_FAULT_BUSY ||
-	       uw_is_converter_fault(fault);
-}
-
-/**
- * uw_file_publish() - let walks use what a job has loaded
- * @file: the file
- * @source: what it was loaded from
- * @data: the result, which @file takes over
- *
- * Context: The file's job.
- */
-void uw_file_publish(struct uw_file *file, const struct uw_source *source,
-		     struct uw_file_data *data)
-{
-	bool had_data;
-
-	if (source->file && !is_current(file, file_inode(source->file))) {
-		make_stale(file);
-		drop_table(data, UW_FAULT_CHANGED);
-	}
-
-	guard(mutex)(&files_lock);
-	had_data = locked_data(file) || file->nr_failures;
-	replace_data(file, NULL);
-	if (data->table && !make_room(data))
-		drop_table(data, UW_FAULT_QUOTA);
-
-	data->temporary = is_temporary(data->file_fault) || is_temporary(data->converter_fault);
-	data->retry_at = jiffies + (HZ << min(file->nr_failures, MAX_BACKOFF_SHIFT));
-	file->nr_failures = data->temporary ? file->nr_failures + 1 : 0;
-	uw_count_fault(data->file_fault);
-	uw_count_fault(data->converter_fault);
-
-	WRITE_ONCE(file->last_used, now_seconds());
-	replace_data(file, data);
-
-	/* Walks may have cached frame-pointer guesses for this file while it had no table. */
-	if (had_data && data->table)
-		uw_forget_cached_rules();
-}
-
-void uw_files_usage(unsigned long *nr_tables, size_t *bytes)
-{
-	*nr_tables = READ_ONCE(total_tables);
-	*bytes = READ_ONCE(total_table_bytes);
-}
-
-static const char *source_name(const struct uw_file_data *data)
-{
-	if (data->from_sframe)
-		return data->from_converter ? "sframe+eh_frame" : "sframe";
-	return data->from_converter ? "eh_frame" : "none";
-}
-
-/* Source, rows, bytes, the two faults, the converter's message and the path, between tabs. */
-static void show_data(struct seq_file *seq, const char *source, const struct uw_file_data *data,
-		      const char *path)
-{
-	seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source, data->table ? data->table->nr_rows : 0,
-		   table_bytes(data), uw_faults[data->file_fault].name,
-		   uw_faults[data->converter_fault].name);
-	uw_seq_text(seq, data->message);
-	seq_putc(seq, '\t');
-	uw_seq_text(seq, path);
-	seq_putc(seq, '\n');
-}
-
-/* @file is %NULL if the file at @path has no record. Return: the size of its table. */
-size_t uw_file_show(struct seq_file *seq, struct uw_file *file, const char *path)
-{
-	static const struct uw_file_data nothing;
-	const struct uw_file_data *data;
-
-	guard(rcu)();
-	data = file ? rcu_dereference(file->data) : NULL;
-	show_data(seq, data ? source_name(data) : "not_loaded", data ?: &nothing, path);
-	return table_bytes(data);
-}
-
-static void show_files(struct seq_file *seq, const struct list_head *files)
-{
-	struct uw_file *file;
-
-	list_for_each_entry(file, files, node) {
-		uw_file_show(seq, file, file->name);
-		cond_resched();
-	}
-}
-
-int uw_files_show(struct seq_file *seq, void *unused)
-{
-	guard(mutex)(&files_lock);
-	show_files(seq, &with_tables);
-	show_files(seq, &without_tables);
-	return 0;
-}
-
 int __init uw_files_init(void)
 {
 	int error = uw_find_function(fsnotify_destroy_group);
@@ -449,7 +301,7 @@ int __init uw_files_init(void)
 	if (error)
 		return error;
 
-	vdso = new_file("[vdso]");
+	vdso = new_file("[vdso]", GFP_KERNEL);
 	if (!vdso)
 		return -ENOMEM;
 

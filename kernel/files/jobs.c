@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Loads files on two workqueues: one for root's files, and one for those of all other users.
- * Each of those users has only a few jobs on it at a time, so that they take turns.
+ * Each of those users has only a few jobs on it at a time, so that they take turns. Jobs that
+ * nobody needs yet have a third workqueue and limits of their own, and give way to the others.
  *
  * A read from a FUSE or network file system may never return, and only a fatal signal ends
  * most such reads. A kworker must not get signals, so each job reads in a thread of its own.
@@ -16,8 +17,10 @@
 #include "base/stats.h"
 #include "compat/versions.h"
 #include "health.h"
+#include "helper.h"
 #include "jobs.h"
 #include "loader.h"
+#include "store.h"
 
 /* A cancelled job ends at once, unless it is amid a large table or a read that hangs. */
 #define CANCEL_TIMEOUT	(10 * HZ)
@@ -26,9 +29,15 @@
 #define MAX_ACTIVE_OF_ROOT	clamp(num_online_cpus(), 4U, 16U)
 #define MAX_ACTIVE_OF_USER	4
 #define MAX_ACTIVE_OF_USERS	12
-/* Jobs that run or wait: of any one user, and of all but root. */
+/* Jobs that run ahead of need at once: root's, and again those of all other users. */
+#define MAX_ACTIVE_AHEAD	2
+/* Jobs of one urgency that run or wait: of any one user, and of all but root. */
 #define MAX_JOBS_OF_USER	256
 #define MAX_JOBS_OF_USERS	768
+
+/* Against one busy task, these get a thirtieth and nine tenths of a CPU. */
+#define NICE_AHEAD	15
+#define NICE_OF_ROOT	(-10)
 
 static unsigned int converter_timeout_ms = 30000;
 module_param(converter_timeout_ms, uint, 0644);
@@ -36,10 +45,10 @@ MODULE_PARM_DESC(converter_timeout_ms,
 		 "Time after which reading and converting a file is given up");
 
 /* Loads one file. A job pins the module and the file; its const pointers are only compared. */
-struct job {
+struct uw_job {
 	struct list_head node;
 	struct work_struct work;
-	wait_queue_head_t wait;		/* for its thread, or for cancellation */
+	wait_queue_head_t wait;		/* for its thread, promotion or cancellation */
 	bool queued;			/* it has been given to a workqueue */
 	bool cancelled;
 	bool awaited;			/* by umount */
@@ -52,37 +61,46 @@ struct job {
 	const struct super_block *mounted_fs;	/* under overlayfs, not that of the inode */
 };
 
-/* Protects the list, each job's flags, and each file's loading. */
-static DEFINE_MUTEX(jobs_lock);
+/* Protects the list, each job's flags, each file's job, and the listener. */
+static DEFINE_SPINLOCK(jobs_lock);
 static LIST_HEAD(jobs);		/* oldest first */
+static struct delayed_work *listener;
 static DECLARE_WAIT_QUEUE_HEAD(job_done);
-static struct workqueue_struct *root_workqueue, *users_workqueue, *cancelled_workqueue;
+static struct workqueue_struct *root_workqueue, *users_workqueue, *ahead_workqueue,
+			       *cancelled_workqueue;
 
-static bool is_roots(const struct job *job)
+static bool is_roots(const struct uw_job *job)
 {
 	return uid_eq(job->user, GLOBAL_ROOT_UID);
 }
 
-static bool has_room_for(const struct job *new)
+static bool is_ahead(const struct uw_job *job)
+{
+	return READ_ONCE(job->file->ahead);
+}
+
+static bool has_room_for(const struct uw_job *new, bool ahead)
 {
 	unsigned int of_user = 0, of_users = 0;
-	const struct job *job;
+	const struct uw_job *job;
 
 	list_for_each_entry(job, &jobs, node) {
+		if (is_ahead(job) != ahead)
+			continue;
 		of_user += uid_eq(job->user, new->user);
 		of_users += !is_roots(job);
 	}
 	return of_user < MAX_JOBS_OF_USER && (is_roots(new) || of_users < MAX_JOBS_OF_USERS);
 }
 
-/* Queues as many of @user's oldest jobs as may be on the workqueue. */
+/* Queues as many of @user's oldest needed jobs as may be on the workqueue. */
 static void queue_jobs_of(kuid_t user)
 {
 	unsigned int nr = 0;
-	struct job *job;
+	struct uw_job *job;
 
 	list_for_each_entry(job, &jobs, node) {
-		if (!uid_eq(job->user, user))
+		if (!uid_eq(job->user, user) || is_ahead(job))
 			continue;
 		if (!is_roots(job) && nr++ == MAX_ACTIVE_OF_USER)
 			break;
@@ -97,6 +115,45 @@ static unsigned long time_limit(void)
 	return msecs_to_jiffies(READ_ONCE(converter_timeout_ms));
 }
 
+static bool is_overdue(const struct uw_job *job)
+{
+	return time_after(jiffies, READ_ONCE(job->file->load_started) + time_limit());
+}
+
+/* Return: the smallest job that may run ahead now. Other users cannot hold up root's. */
+static struct uw_job *next_ahead(bool of_root)
+{
+	struct uw_job *job, *smallest = NULL;
+	unsigned int nr_active = 0;
+
+	list_for_each_entry(job, &jobs, node) {
+		/* A job that is overdue is stuck in a read, and takes no CPU time. */
+		if (!is_ahead(job) && !is_overdue(job) && (is_roots(job) || !of_root))
+			return NULL;
+		if (is_roots(job) != of_root || !is_ahead(job))
+			continue;
+		if (job->queued)
+			nr_active++;
+		else if (!smallest || job->source.size < smallest->source.size)
+			smallest = job;
+	}
+	return nr_active < MAX_ACTIVE_AHEAD ? smallest : NULL;
+}
+
+static void queue_jobs(kuid_t user)
+{
+	struct uw_job *job;
+
+	queue_jobs_of(user);
+	while ((job = next_ahead(true) ?: next_ahead(false))) {
+		job->queued = true;
+		queue_work(ahead_workqueue, &job->work);
+	}
+}
+
+static void expire_jobs(struct work_struct *work);
+static DECLARE_DELAYED_WORK(expiry_work, expire_jobs);
+
 enum job_step {
 	LOAD_FILE,
 	TEST_CONVERTER,
@@ -104,7 +161,7 @@ enum job_step {
 
 /* One step of a job, which has a thread to itself. */
 struct thread_work {
-	struct job *job;
+	struct uw_job *job;
 	enum job_step step;
 	struct uw_file_data *data;
 	struct completion killable;
@@ -127,11 +184,40 @@ static int run_thread(void *argument)
 	return 0;
 }
 
-/* Return: whether @data has a result. It has none if the job was cancelled. */
-static bool run_killably(struct job *job, enum job_step step, struct uw_file_data *data)
+static void set_priority(const struct uw_job *job, struct task_struct *thread, bool ahead)
+{
+	set_user_nice(thread, ahead ? NICE_AHEAD : is_roots(job) ? NICE_OF_ROOT : 0);
+	uw_helpers_renice(thread);
+}
+
+/* Waits for the thread until the time limit, which starts afresh if the job is promoted. */
+static void supervise(struct thread_work *work, struct task_struct *thread)
+{
+	struct uw_job *job = work->job;
+	bool ahead;
+
+	do {
+		ahead = is_ahead(job);
+		set_priority(job, thread, ahead);
+		wait_event_idle_timeout(job->wait, READ_ONCE(work->done) ||
+					READ_ONCE(job->cancelled) || ahead != is_ahead(job),
+					time_limit());
+	} while (ahead != is_ahead(job));
+
+	/* umount may be waiting for it to end. */
+	if (ahead)
+		set_priority(job, thread, false);
+}
+
+/*
+ * Return: whether @data has a result. It has none if the job was cancelled, or ran out of time
+ * while it gave way to everything else.
+ */
+static bool run_killably(struct uw_job *job, enum job_step step, struct uw_file_data *data)
 {
 	struct thread_work work = { job, step, data };
 	struct task_struct *thread = kthread_create(run_thread, &work, KBUILD_MODNAME);
+	bool starved;
 
 	if (IS_ERR(thread)) {
 		/* That is a result for a file, but says nothing of the converter. */
@@ -141,25 +227,26 @@ static bool run_killably(struct job *job, enum job_step step, struct uw_file_dat
 
 	init_completion(&work.killable);
 	get_task_struct(thread);
+	set_priority(job, thread, false);
 	wake_up_process(thread);
 	wait_for_completion(&work.killable);
 
-	wait_event_idle_timeout(job->wait, READ_ONCE(work.done) || READ_ONCE(job->cancelled),
-				time_limit());
+	supervise(&work, thread);
+	starved = is_ahead(job) && !READ_ONCE(work.done);
 	send_sig(SIGKILL, thread, true);
 	/* A read may outlast SIGKILL. Wait idly: kthread_stop() would trip the hung-task check. */
 	wait_event_idle(job->wait, READ_ONCE(work.done));
 	kthread_stop(thread);
 	put_task_struct(thread);
-	return !READ_ONCE(job->cancelled);
+	return !starved && !READ_ONCE(job->cancelled);
 }
 
 /* Only a file that is known to be good can show that the converter is broken. */
-static noinline void check_converter(struct job *job)
+static noinline void check_converter(struct uw_job *job)
 {
 	struct uw_file_data test = {};
 
-	if (job->data->from_converter)
+	if (job->data->converted)
 		uw_health_note(job->data);
 	else if (uw_is_converter_fault(job->data->converter_fault) &&
 		 run_killably(job, TEST_CONVERTER, &test))
@@ -167,29 +254,46 @@ static noinline void check_converter(struct job *job)
 }
 
 /* A job that waited too long is dropped, so a backlog cannot pin the module for hours. */
-static bool is_still_wanted(const struct job *job)
+static bool is_still_wanted(const struct uw_job *job)
 {
-	return !READ_ONCE(job->cancelled) &&
-	       !time_after(jiffies, job->file->load_started + time_limit());
+	return !READ_ONCE(job->cancelled) && !is_overdue(job);
+}
+
+/* Return: whether the job has a result to publish. */
+static bool load(struct uw_job *job)
+{
+	struct inode *inode = job->source.file ? file_inode(job->source.file) : NULL;
+
+	if (inode)
+		uw_file_mark(job->file, inode);
+	WRITE_ONCE(job->file->tried, true);
+	if (uw_store_postpone(job->file) || !run_killably(job, LOAD_FILE, job->data))
+		return false;
+
+	check_converter(job);
+	if (inode)
+		uw_file_revalidate(job->file, inode);
+	return true;
 }
 
 static void run_job(struct work_struct *work)
 {
-	struct job *job = container_of(work, struct job, work);
+	struct uw_job *job = container_of(work, struct uw_job, work);
 
-	if (is_still_wanted(job) && run_killably(job, LOAD_FILE, job->data)) {
-		check_converter(job);
-		uw_file_publish(job->file, &job->source, job->data);
-	} else {
+	if (is_still_wanted(job) && load(job))
+		uw_store_publish(job->file, job->data);
+	else
 		uw_file_data_free(job->data);
-	}
 	uw_source_put(&job->source);
 
-	scoped_guard(mutex, &jobs_lock) {
-		/* Pairs with is_loading(), after which the waiter reads the data. */
-		smp_store_release(&job->file->loading, false);
+	scoped_guard(spinlock, &jobs_lock) {
+		WRITE_ONCE(job->file->ahead, false);
+		/* Pairs with uw_file_is_loading(), whose caller then reads the data. */
+		smp_store_release(&job->file->job, NULL);
 		list_del(&job->node);
-		queue_jobs_of(job->user);
+		queue_jobs(job->user);
+		if (listener)
+			mod_delayed_work(uw_workqueue, listener, 0);
 	}
 	wake_up_all(&job_done);
 
@@ -198,25 +302,46 @@ static void run_job(struct work_struct *work)
 	module_put(THIS_MODULE);
 }
 
-static bool wants_loading(struct uw_file *file)
+/* Context: Any context. */
+bool uw_file_is_loading(struct uw_file *file)
 {
-	guard(rcu)();
-	return !file->loading && !uw_file_data(file) && !READ_ONCE(file->stale);
+	/* Pairs with the release in run_job(). */
+	return smp_load_acquire(&file->job);
 }
 
-/**
- * uw_job_start() - have a file loaded, unless it is loaded or loading already
- * @file: the file
- * @source: its bytes
- * @task: whom it is wanted for
- *
- * Context: With the module pinned. May sleep.
- * Return: 0, or a negative errno.
- */
-int uw_job_start(struct uw_file *file, const struct uw_source *source, struct task_struct *task)
+static void promote(struct uw_file *file)
 {
-	struct uw_file_data *data __free(kfree) = kzalloc(sizeof(*data), GFP_KERNEL_ACCOUNT);
-	struct job *job __free(kfree) = kzalloc(sizeof(*job), GFP_KERNEL);
+	if (!file->ahead || !has_room_for(file->job, false))
+		return;
+
+	WRITE_ONCE(file->load_started, jiffies);
+	WRITE_ONCE(file->ahead, false);
+	wake_up(&file->job->wait);
+	queue_jobs(file->job->user);
+}
+
+/* Makes the job of @file, if any, a needed one. Context: Process context; does not sleep. */
+void uw_job_hurry(struct uw_file *file)
+{
+	if (!READ_ONCE(file->ahead))
+		return;
+
+	guard(spinlock)(&jobs_lock);
+	promote(file);
+}
+
+static bool wants_job(struct uw_file *file, bool ahead)
+{
+	guard(rcu)();
+	return !uw_file_is_loading(file) && !(ahead && READ_ONCE(file->tried)) &&
+	       uw_file_wants_loading(file);
+}
+
+static int add_job(struct uw_file *file, const struct uw_source *source, struct task_struct *task,
+		   bool ahead, gfp_t gfp)
+{
+	struct uw_file_data *data __free(kfree) = kzalloc(sizeof(*data), gfp | __GFP_ACCOUNT);
+	struct uw_job *job __free(kfree) = kzalloc(sizeof(*job), gfp);
 
 	if (!data || !job)
 		return uw_count_fault(UW_FAULT_NO_MEMORY);
@@ -229,12 +354,12 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 		job->mounted_fs = job->mount->mnt_sb;
 	}
 
-	guard(mutex)(&jobs_lock);
-	if (!wants_loading(file))
+	guard(spinlock)(&jobs_lock);
+	if (!wants_job(file, ahead))
 		return 0;
 
-	if (!has_room_for(job))
-		return uw_count_fault(UW_FAULT_BUSY);
+	if (!has_room_for(job, ahead))
+		return ahead ? -EBUSY : uw_count_fault(UW_FAULT_BUSY);
 
 	__module_get(THIS_MODULE);
 	refcount_inc(&file->refs);
@@ -244,49 +369,59 @@ int uw_job_start(struct uw_file *file, const struct uw_source *source, struct ta
 	INIT_WORK(&job->work, run_job);
 	init_waitqueue_head(&job->wait);
 	WRITE_ONCE(file->load_started, jiffies);
-	WRITE_ONCE(file->loading, true);
+	WRITE_ONCE(file->ahead, ahead);
+	WRITE_ONCE(file->job, job);
 	list_add_tail(&job->node, &jobs);
-	queue_jobs_of(no_free_ptr(job)->user);
+	queue_jobs(no_free_ptr(job)->user);
+	if (ahead)
+		queue_delayed_work(uw_workqueue, &expiry_work, HZ);
 	return 0;
 }
 
-static bool is_loading(struct uw_file *file)
+/**
+ * uw_job_start() - have a file loaded, unless it is loaded or loading already
+ * @file: the file, of which the caller has a reference
+ * @source: its bytes
+ * @task: whom it is wanted for
+ * @urgency: %UW_NEEDED also promotes a job that is under way
+ * @gfp: for the job
+ *
+ * Context: Process context, with the module pinned. Sleeps only if @gfp does.
+ * Return: 0, or a negative errno.
+ */
+int uw_job_start(struct uw_file *file, const struct uw_source *source, struct task_struct *task,
+		 enum uw_urgency urgency, gfp_t gfp)
 {
-	/* Pairs with the release in run_job(). */
-	return smp_load_acquire(&file->loading);
+	bool ahead = urgency == UW_AHEAD;
+	int error = 0;
+
+	/* A read from a user's file system may hang or download, which is too much for a guess. */
+	if (wants_job(file, ahead) && (!ahead || uw_source_is_owned(source)))
+		error = add_job(file, source, task, ahead, gfp | __GFP_NOWARN);
+	if (!ahead)
+		uw_job_hurry(file);
+	return error;
+}
+
+/* Has @work run after each job. Once this returns, the previous work is not queued again. */
+void uw_jobs_notify(struct delayed_work *work)
+{
+	guard(spinlock)(&jobs_lock);
+	listener = work;
 }
 
 /**
- * uw_job_wait() - wait for a file's job
+ * uw_job_wait() - wait for a file's job, for as long as it takes
  * @file: the file
- * @deadline: in jiffies; wait no longer than this
- * @max_wait: the limit in jiffies from the job's start, so that a slow
- *	file holds a task up once and not at each sample
- * @freezable: %TASK_FREEZABLE or %TASK_FREEZABLE_UNSAFE, or 0 if the task must not freeze
  *
- * Context: May sleep, killably.
- * Return: whether the job is done.
+ * Context: Sleeps killably, and may freeze with the caller's locks held.
+ * Return: 0 or -EINTR.
  */
-bool uw_job_wait(struct uw_file *file, unsigned long deadline, unsigned long max_wait,
-		 unsigned int freezable)
+int uw_job_wait(struct uw_file *file)
 {
-	unsigned long give_up = READ_ONCE(file->load_started) + max_wait;
-	unsigned int state = TASK_KILLABLE | TASK_NOLOAD | freezable;
-	DEFINE_WAIT(wait);
+	unsigned int state = TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE_UNSAFE;
 
-	if (time_before(give_up, deadline))
-		deadline = give_up;
-
-	for (;;) {
-		long left = deadline - jiffies;
-
-		prepare_to_wait(&job_done, &wait, state);
-		if (!is_loading(file) || left <= 0 || fatal_signal_pending(current))
-			break;
-		schedule_timeout(left);
-	}
-	finish_wait(&job_done, &wait);
-	return !is_loading(file);
+	return wait_event_state(job_done, !uw_file_is_loading(file), state) ? -EINTR : 0;
 }
 
 /* Context: Any context. */
@@ -302,12 +437,12 @@ static bool is_privileged(void)
 }
 
 /* An unmount propagates to other mounts of the file system. */
-static bool is_in_the_way(const struct job *job, const struct vfsmount *mount)
+static bool is_in_the_way(const struct uw_job *job, const struct vfsmount *mount)
 {
 	return job->mount == mount || (job->mounted_fs == mount->mnt_sb && is_privileged());
 }
 
-static void cancel(struct job *job)
+static void cancel(struct uw_job *job)
 {
 	WRITE_ONCE(job->cancelled, true);
 	wake_up(&job->wait);
@@ -321,27 +456,44 @@ static void cancel(struct job *job)
 	job->queued = true;
 }
 
+/* A job ahead of need may never get its turn, and holds its file meanwhile. */
+static void expire_jobs(struct work_struct *work)
+{
+	struct uw_job *job;
+
+	guard(spinlock)(&jobs_lock);
+	queue_jobs(INVALID_UID);
+	list_for_each_entry(job, &jobs, node) {
+		if (!is_ahead(job) || job->queued)
+			continue;
+		if (is_overdue(job))
+			cancel(job);
+		else
+			queue_delayed_work(uw_workqueue, &expiry_work, HZ);
+	}
+}
+
 static void cancel_in_the_way(const struct vfsmount *mount)
 {
-	struct job *job;
+	struct uw_job *job;
 
-	guard(mutex)(&jobs_lock);
+	guard(spinlock)(&jobs_lock);
 	list_for_each_entry(job, &jobs, node) {
 		if (!is_in_the_way(job, mount))
 			continue;
 
 		/* Others may need a file that the user only bind-mounted: wait, do not cancel. */
 		job->awaited = true;
-		if (is_privileged() || job->users_fs)
+		if (is_privileged() || job->users_fs || is_ahead(job))
 			cancel(job);
 	}
 }
 
 static bool is_still_held(const struct vfsmount *mount)
 {
-	const struct job *job;
+	const struct uw_job *job;
 
-	guard(mutex)(&jobs_lock);
+	guard(spinlock)(&jobs_lock);
 	list_for_each_entry(job, &jobs, node) {
 		if (job->awaited && is_in_the_way(job, mount))
 			return true;
@@ -359,24 +511,18 @@ static bool is_still_held(const struct vfsmount *mount)
  */
 void uw_jobs_release_mount(const struct vfsmount *mount)
 {
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-	long left = CANCEL_TIMEOUT;
-
 	cancel_in_the_way(mount);
-	/* Not wait_event(), since the condition takes a mutex. */
-	add_wait_queue(&job_done, &wait);
-	while (is_still_held(mount) && left && !fatal_signal_pending(current))
-		left = wait_woken(&wait, TASK_KILLABLE, left);
-	remove_wait_queue(&job_done, &wait);
+	wait_event_killable_timeout(job_done, !is_still_held(mount), CANCEL_TIMEOUT);
 }
 
 int __init uw_jobs_init(void)
 {
 	root_workqueue = alloc_workqueue("unwind_user_root", WQ_UNBOUND, MAX_ACTIVE_OF_ROOT);
 	users_workqueue = alloc_workqueue("unwind_user_users", WQ_UNBOUND, MAX_ACTIVE_OF_USERS);
+	ahead_workqueue = alloc_workqueue("unwind_user_ahead", WQ_UNBOUND, 0);
 	/* It has room for more than one user's jobs. */
 	cancelled_workqueue = alloc_workqueue("unwind_user_cancelled", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (root_workqueue && users_workqueue && cancelled_workqueue)
+	if (root_workqueue && users_workqueue && ahead_workqueue && cancelled_workqueue)
 		return 0;
 
 	uw_jobs_exit();
@@ -385,8 +531,11 @@ int __init uw_jobs_init(void)
 
 void uw_jobs_exit(void)
 {
+	cancel_delayed_work_sync(&expiry_work);
 	if (cancelled_workqueue)
 		destroy_workqueue(cancelled_workqueue);
+	if (ahead_workqueue)
+		destroy_workqueue(ahead_workqueue);
 	if (users_workqueue)
 		destroy_workqueue(users_workqueue);
 	if (root_workqueue)

@@ -14,7 +14,9 @@
 
 #include "base/charge.h"
 #include "base/stats.h"
+#include "content.h"
 #include "loader.h"
+#include "store.h"
 
 /* A few bytes can describe a PLT of any length, and each entry gets rows of its own. */
 #define MAX_REPEATED_ROWS	SZ_1M
@@ -35,7 +37,7 @@ static enum uw_fault build(struct uw_section *sections, unsigned int nr, struct 
 }
 
 static enum uw_fault read_own(const struct uw_source *source, const struct uw_extent *extent,
-			      struct uw_section *section)
+			      struct uw_section *section, struct uw_read_log *log)
 {
 	void *bytes;
 
@@ -52,28 +54,33 @@ static enum uw_fault read_own(const struct uw_source *source, const struct uw_ex
 		.address = extent->address,
 		.from_linker = true,
 	};
-	return uw_source_read(source, extent->offset, bytes, extent->size) ? UW_OK : UW_FAULT_READ;
+	if (!uw_source_read(source, extent->offset, bytes, extent->size))
+		return UW_FAULT_READ;
+
+	uw_read_log_add(log, source, extent->offset, bytes, extent->size);
+	return UW_OK;
 }
 
 /* Validate the file's own section alone first, so that its faults are not the converter's. */
-static void load_own(const struct uw_source *source, struct uw_section *section,
-		     struct uw_file_data *data)
+static void load_own(const struct uw_source *source, const struct uw_extent *extent,
+		     struct uw_section *section, struct uw_content *content)
 {
-	CLASS(uw_charge, charge)(uw_source_memcg(source, data->elf.sframe.size));
+	CLASS(uw_charge, charge)(uw_source_memcg(source, extent->size));
 
-	data->file_fault = read_own(source, &data->elf.sframe, section) ?:
-			   build(section, 1, &data->table);
-	data->from_sframe = data->table;
+	content->own_fault = read_own(source, extent, section, &content->log) ?:
+			     build(section, 1, &content->table);
+	content->from_sframe = content->table;
 }
 
+/* With @new_helper, the table can serve all users. */
 static void add_converted(const struct uw_source *source, struct uw_section *sections,
-			  struct uw_file_data *data)
+			  struct uw_content *content, struct uw_file_data *data, bool new_helper)
 {
-	struct uw_conversion conversion = {};
+	struct uw_conversion conversion = { .is_first = new_helper };
 	struct uw_table *table;
 	enum uw_fault fault;
 
-	fault = uw_convert(source, &conversion);
+	fault = uw_convert(source, data->user, &content->log, &conversion);
 	if (!fault) {
 		size_t bytes = sections[OWN].size + conversion.size;
 
@@ -81,24 +88,72 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 
 		sections[CONVERTED].data = conversion.data;
 		sections[CONVERTED].size = conversion.size;
-		fault = build(sections, data->table ? NR_SECTIONS : 1, &table);
+		fault = build(sections, content->table ? NR_SECTIONS : 1, &table);
 		if (!fault) {
-			uw_table_free(data->table);
-			data->table = table;
-			data->from_converter = sections[CONVERTED].nr_used;
+			uw_table_free(content->table);
+			content->table = table;
+			content->from_converter = sections[CONVERTED].nr_used;
 		} else if (fault != UW_FAULT_NO_MEMORY && fault != UW_FAULT_TOO_BIG) {
 			strscpy(conversion.message, uw_faults[fault].text, UW_MESSAGE_SIZE);
 			fault = UW_FAULT_CONVERTER_RUBBISH;
 		}
 	}
 
+	content->serves_all = conversion.is_first || uid_eq(data->user, GLOBAL_ROOT_UID);
+	data->converted = content->from_converter;
 	data->converter_fault = fault;
 	strscpy(data->message, conversion.message, sizeof(data->message));
-	kvfree(conversion.data);
+	uw_conversion_end(&conversion, !fault);
+}
+
+static void make_table(const struct uw_source *source, struct uw_content *content,
+		       struct uw_file_data *data, bool new_helper)
+{
+	struct uw_section sections[NR_SECTIONS] = {};
+
+	if (data->elf.sframe.size)
+		load_own(source, &data->elf.sframe, &sections[OWN], content);
+	if (content->own_fault != UW_FAULT_READ) {
+		uw_count(UW_STAT_CONVERSIONS);
+		add_converted(source, sections, content, data, new_helper);
+	}
+	uw_free(sections[OWN].data);
+
+	/* An identical file may have better luck. */
+	if (data->converter_fault || content->own_fault == UW_FAULT_NO_MEMORY)
+		uw_read_log_discard(&content->log);
+}
+
+/* Return: the file's fault. */
+static enum uw_fault find_or_make_table(const struct uw_source *source, struct uw_content *new,
+					struct uw_file_data *data)
+{
+	enum uw_fault fault = uw_content_identify(new, source, &data->elf.sframe);
+	struct uw_content *found;
+	bool withheld = false;
+
+	if (fault)
+		return fault;
+
+	found = uw_content_find(new, source, &withheld);
+	if (found) {
+		uw_file_data_set_content(data, found);
+		return found->own_fault;
+	}
+	if (fatal_signal_pending(current))
+		return UW_FAULT_READ;
+
+	/* Two users have this file, so more may follow: make a table that serves them all. */
+	make_table(source, new, data, withheld);
+	if (new->table) {
+		refcount_inc(&new->refs);
+		uw_file_data_set_content(data, new);
+	}
+	return new->own_fault;
 }
 
 /**
- * uw_load() - read a file and make what table can be made
+ * uw_load() - read a file, and find or make what table it can have
  * @source: the file
  * @data: empty but for its user; gets the layout, the table and the faults
  *
@@ -106,18 +161,15 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
  */
 void uw_load(const struct uw_source *source, struct uw_file_data *data)
 {
-	struct uw_section sections[NR_SECTIONS] = {};
-
 	data->converter_generation = READ_ONCE(uw_converter_generation);
 	data->file_fault = uw_elf_read(source, source->size, &data->elf);
 	if (!data->file_fault) {
-		if (data->elf.sframe.size)
-			load_own(source, &sections[OWN], data);
-		if (data->file_fault != UW_FAULT_READ) {
-			uw_count(UW_STAT_CONVERSIONS);
-			add_converted(source, sections, data);
-		}
-		uw_free(sections[OWN].data);
+		/* The user who asks for another's file must not decide its table. */
+		kuid_t maker = uw_source_is_owned(source) ? data->user : INVALID_UID;
+		struct uw_content *new = uw_content_new(maker, data->converter_generation);
+
+		data->file_fault = new ? find_or_make_table(source, new, data) : UW_FAULT_NO_MEMORY;
+		uw_content_put(new);
 	}
 
 	if (data->file_fault == UW_FAULT_READ && fatal_signal_pending(current))
@@ -161,9 +213,9 @@ void uw_test_converter(struct uw_file_data *data)
 {
 	const struct uw_source source = { .image = &test_file, .size = sizeof(test_file) };
 	struct uw_section sections[NR_SECTIONS] = {};
+	struct uw_content content = { .log.incomplete = true };
 
 	data->converter_generation = READ_ONCE(uw_converter_generation);
-	add_converted(&source, sections, data);
-	uw_table_free(data->table);
-	data->table = NULL;
+	add_converted(&source, sections, &content, data, true);
+	uw_table_free(content.table);
 }

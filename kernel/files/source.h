@@ -29,6 +29,12 @@ void uw_source_put(const struct uw_source *source);
 bool uw_has_true_owner(const struct inode *inode);
 kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task);
 
+/* Whether the file is surely that of the user whom it counts against. */
+static inline bool uw_source_is_owned(const struct uw_source *source)
+{
+	return !source->file || uw_has_true_owner(file_inode(source->file));
+}
+
 /*
  * The cgroup to charge for building a table from @bytes of SFrame. Ordinary files are free, so that
  * profiling cannot push a cgroup over its limit. Huge ones, needing ten times @bytes, are not.

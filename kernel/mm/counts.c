@@ -86,6 +86,29 @@ static void count_cut_of_process(struct uw_space_counts *counts, u64 file, u64 o
 	raw_spin_unlock(&counts->cuts_lock);
 }
 
+/**
+ * uw_describe_frame() - put a frame in terms that outlive the process
+ * @space: the task's address space, or %NULL if it has no state
+ * @trace: a stack
+ * @index: of the frame
+ * @offset: gets its offset in the file
+ *
+ * Context: Any context, under rcu_read_lock().
+ * Return: the mapping, whose path is the file's; %NULL if no file is known.
+ */
+const struct uw_mapping *uw_describe_frame(struct uw_space *space,
+					   const struct unwind_user_trace *trace,
+					   unsigned int index, u64 *offset)
+{
+	const struct uw_mapping *mapping;
+
+	if (trace->mappings)
+		mapping = trace->mappings[index];
+	else
+		uw_space_mapping(space, trace->frames[index], &mapping);
+	return uw_mapping_offset(mapping, trace->frames[index], offset) ? mapping : NULL;
+}
+
 static noinline void note_cut(struct uw_space *space, const struct unwind_user_trace *trace)
 {
 	static const char unknown[] = UW_NO_FILE;
@@ -94,7 +117,7 @@ static noinline void note_cut(struct uw_space *space, const struct unwind_user_t
 	u64 offset = 0;
 
 	guard(rcu)();
-	mapping = uw_space_describe(space, trace->frames[trace->nr_frames - 1], &offset);
+	mapping = uw_describe_frame(space, trace, trace->nr_frames - 1, &offset);
 	file = mapping ? mapping->file : NULL;
 	if (mapping)
 		count_cut(file, mapping->path, offset, trace->end);
@@ -106,8 +129,8 @@ static noinline void note_cut(struct uw_space *space, const struct unwind_user_t
 				     trace->end);
 }
 
-/* Context: With preemption disabled, which keeps the space alive. The task's mm is stable. */
-void uw_count_walk(const struct unwind_user_trace *trace)
+/* Context: With preemption disabled, which keeps the space of @mm alive. */
+void uw_count_walk(const struct unwind_user_trace *trace, const struct mm_struct *mm)
 {
 	struct uw_space *space;
 
@@ -116,7 +139,7 @@ void uw_count_walk(const struct unwind_user_trace *trace)
 	if (!rcu_is_watching())
 		return;
 
-	space = uw_space_find(trace->task->mm);
+	space = uw_space_find(mm);
 	if (space)
 		atomic_long_inc(&space->counts.ends[trace->end]);
 	if (trace->end > UNWIND_USER_DEPTH_LIMIT && trace->nr_frames)

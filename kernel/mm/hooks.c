@@ -6,6 +6,7 @@
  */
 #include <linux/compat.h>
 #include <linux/mm.h>
+#include <linux/uprobes.h>
 
 #include <asm/syscall.h>
 
@@ -13,10 +14,22 @@
 #include "hooks.h"
 #include "space.h"
 
-UW_CALLBACK(uprobe_dup_mmap, fregs)
+UW_DEFINE_ORIGINAL(uprobe_dup_mmap);
+
+/* A redirect, since a mere hook could not sleep for memory. */
+static void fork_sections(struct mm_struct *parent, struct mm_struct *child)
 {
-	uw_space_fork(uw_argument(fregs, 0, struct mm_struct *),
-		      uw_argument(fregs, 1, struct mm_struct *));
+	uw_space_fork(parent, child);
+	uw_original(uprobe_dup_mmap)(parent, child);
+	module_put(THIS_MODULE);
+}
+
+UW_DEFINE_PINNED(uprobe_dup_mmap, fork_sections);
+
+UW_REDIRECT_TARGET(uprobe_dup_mmap, fregs)
+{
+	return uw_space_has_sections(uw_argument(fregs, 0, struct mm_struct *)) ?
+	       uw_pinned(fork_sections) : NULL;
 }
 
 /* The mm has lost its last user, by exit or by exec. */
@@ -39,20 +52,21 @@ static enum uw_change change_to(const struct vm_area_struct *vma)
 	return uw_vma_may_hold_unlocked_code(vma) && in_mprotect() ? UW_NOW_WRITABLE : UW_NOW_DATA;
 }
 
-/* Context: A hook. @vma has been mapped, or its protection has changed. */
-void uw_note_new_mapping(const struct vm_area_struct *vma)
+/* As uw_space_changed(). @vma has been mapped, or its protection has changed. */
+bool uw_note_new_mapping(const struct vm_area_struct *vma)
 {
-	uw_space_changed(vma->vm_mm, vma->vm_start, vma->vm_end, change_to(vma));
+	return uw_space_changed(vma->vm_mm, vma->vm_start, vma->vm_end, change_to(vma));
 }
 
 static struct uw_hook mm_hooks[] = {
 	UW_OBSERVER(uprobe_clear_state, "mmput"),
-	UW_OBSERVER(uprobe_dup_mmap, "dup_mmap dup_mm copy_mm copy_process"),
+	UW_REDIRECT(uprobe_dup_mmap, "dup_mmap dup_mm copy_mm copy_process"),
 };
 
 int __init uw_mm_hooks_init(void)
 {
 	return uw_hooks_locate(mm_hooks, ARRAY_SIZE(mm_hooks)) ?:
+	       uw_bind_original(uprobe_dup_mmap) ?:
 	       uw_hooks_attach(mm_hooks, ARRAY_SIZE(mm_hooks));
 }
 

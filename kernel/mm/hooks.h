@@ -4,7 +4,7 @@
 
 struct vm_area_struct;
 
-void uw_note_new_mapping(const struct vm_area_struct *vma);
+bool uw_note_new_mapping(const struct vm_area_struct *vma);
 
 int uw_mm_hooks_init(void);
 void uw_mm_hooks_exit(void);

@@ -58,17 +58,29 @@ struct uw_section_node *uw_section_node_new(const struct unwind_user_section *ar
 	return node;
 }
 
+static void free_registration(struct rcu_head *rcu)
+{
+	struct uw_registration *registration = container_of(rcu, struct uw_registration, rcu);
+
+	uw_table_free(registration->table);
+	kfree(registration);
+}
+
+/* Context: Any context but NMI; which vfree() would not allow. */
+void uw_registration_put(struct uw_registration *registration)
+{
+	if (!registration || !refcount_dec_and_test(&registration->refs))
+		return;
+
+	atomic_long_dec(&total_sections);
+	atomic_long_sub(registration->table->bytes, &total_bytes);
+	call_rcu(&registration->rcu, free_registration);
+}
+
 /* For a node that no walk can see. */
 void uw_section_node_free(struct uw_section_node *node)
 {
-	struct uw_registration *registration = node->registration;
-
-	if (refcount_dec_and_test(&registration->refs)) {
-		atomic_long_dec(&total_sections);
-		atomic_long_sub(registration->table->bytes, &total_bytes);
-		uw_table_free(registration->table);
-		kfree(registration);
-	}
+	uw_registration_put(node->registration);
 	kfree(node);
 }
 

@@ -14,16 +14,18 @@
 
 /**
  * struct uw_registration - one section; immutable, shared after fork
- * @refs: one for each set that holds it
+ * @refs: one for each set that holds it, and for each address in a stack copy
  * @args: what it was added with
  * @backing: what its code was mapped from; see uw_vma_backing()
  * @table: its rules, by run-time address
+ * @rcu: for freeing
  */
 struct uw_registration {
 	refcount_t refs;
 	struct unwind_user_section args;
 	u64 backing;
 	struct uw_table *table;
+	struct rcu_head rcu;
 };
 
 struct uw_section_node {
@@ -55,6 +57,7 @@ struct uw_sections {
 struct uw_section_node *uw_section_node_new(const struct unwind_user_section *args, u64 backing,
 					    struct uw_table *table);
 void uw_section_node_free(struct uw_section_node *node);
+void uw_registration_put(struct uw_registration *registration);
 
 struct uw_sections *uw_sections_copy(const struct uw_sections *sections);
 void uw_sections_put(struct uw_sections *sections);

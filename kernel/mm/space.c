@@ -3,20 +3,18 @@
  * A space is the module's state for one mm: its map, its registered sections and its salt. This
  * file leads from an mm and an address to a rule, without a lock.
  *
- * The hooks cannot sleep, so they only note where a map is out of date. A walk that reaches such an
- * address is told "not ready", and has the task make a new map.
+ * The hooks only note where a map is out of date, and update.c corrects it afterwards. A walk that
+ * reaches such an address meanwhile is told "not ready".
  */
 #include <linux/cleanup.h>
 #include <linux/hashtable.h>
 #include <linux/sched/mm.h>
 
-#include "base/charge.h"
 #include "base/core.h"
-#include "base/stats.h"
 #include "space.h"
 
-/* Building a map visits every VMA, so larger address spaces do not rebuild it at each mmap(). */
-#define MAX_EAGER_VMAS	1024
+/* A process that has had no walk for this long no longer pays for a map. */
+#define MAP_IDLE_TIME	(10 * HZ)
 
 static DEFINE_HASHTABLE(spaces, 12);
 static DEFINE_RAW_SPINLOCK(spaces_lock);
@@ -57,7 +55,7 @@ static void free_space(struct work_struct *work)
 {
 	struct uw_space *space = container_of(to_rcu_work(work), struct uw_space, free_work);
 
-	uw_map_put(rcu_dereference_protected(space->map, true));
+	uw_map_free(rcu_dereference_protected(space->map, true));
 	uw_sections_put(rcu_dereference_protected(space->sections, true));
 	mmdrop(space->mm);
 	kfree(space);
@@ -65,7 +63,7 @@ static void free_space(struct work_struct *work)
 
 static struct uw_space *new_space(struct mm_struct *mm, gfp_t gfp)
 {
-	struct uw_space *space = kzalloc(sizeof(*space), gfp | __GFP_ACCOUNT);
+	struct uw_space *space = kzalloc(sizeof(*space), gfp);
 
 	if (!space)
 		return NULL;
@@ -109,11 +107,11 @@ static void remove_space(struct uw_space *space)
 /**
  * uw_space_get() - find or make the state of an address space
  * @mm: one that the caller is a user of, and stays so while it uses the result
+ * @gfp: how to allocate it
  *
- * Context: May sleep.
  * Return: the state, or %NULL if there is no memory.
  */
-struct uw_space *uw_space_get(struct mm_struct *mm)
+struct uw_space *uw_space_get(struct mm_struct *mm, gfp_t gfp)
 {
 	struct uw_space *space, *added;
 
@@ -122,7 +120,7 @@ struct uw_space *uw_space_get(struct mm_struct *mm)
 	if (space)
 		return space;
 
-	space = new_space(mm, GFP_KERNEL);
+	space = new_space(mm, gfp | __GFP_ACCOUNT);
 	if (!space)
 		return NULL;
 
@@ -145,7 +143,7 @@ enum uw_code uw_space_mapping(struct uw_space *space, unsigned long address,
 			      const struct uw_mapping **mapping)
 {
 	const struct uw_range *range;
-	const struct uw_map *map;
+	struct uw_map *map;
 	unsigned int seq;
 
 	*mapping = NULL;
@@ -167,137 +165,120 @@ enum uw_code uw_space_mapping(struct uw_space *space, unsigned long address,
 	return UW_CODE_FOUND;
 }
 
-/**
- * uw_space_describe() - put an address in terms that outlive the process
- * @space: the address space, or %NULL if it has no state yet
- * @address: the address
- * @offset: gets its offset in the file
- *
- * Context: Any context, under rcu_read_lock().
- * Return: the mapping, whose path is the file's; %NULL if no file is known.
- */
-const struct uw_mapping *uw_space_describe(struct uw_space *space, unsigned long address,
-					   u64 *offset)
+/* Context: Any context, under rcu_read_lock(). Return: the section for this code, or %NULL. */
+struct uw_registration *uw_space_registration(struct uw_space *space, unsigned long address,
+					      const struct uw_mapping *mapping)
 {
-	const struct uw_mapping *mapping;
-	const struct uw_file_data *data;
-	struct uw_extent place;
-
-	uw_space_mapping(space, address, &mapping);
-	if (!mapping)
-		return NULL;
-
-	if (mapping->kind == UW_MAPPING_FILE || mapping->kind == UW_MAPPING_KERNEL) {
-		*offset = address - mapping->base;
-		return mapping;
-	}
-
-	data = uw_file_data(mapping->file);
-	if (!data || !uw_mapping_locate(mapping, &data->elf, address, &place))
-		return NULL;
-
-	*offset = place.offset;
-	return mapping;
-}
-
-static const struct uw_rule *registered_rule(struct uw_space *space, unsigned long address,
-					     const struct uw_mapping *mapping)
-{
-	const struct uw_registration *registration;
 	const struct uw_section_node *node;
+	u64 backing;
 
 	node = uw_sections_find(rcu_dereference(space->sections), address, 1);
 	if (!node)
 		return NULL;
 
-	registration = node->registration;
-	if (registration->backing != UW_ANY_BACKING &&
-	    registration->backing != (mapping ? mapping->backing : 0))
-		return NULL;
-	return uw_table_find(registration->table, address);
+	backing = node->registration->backing;
+	return backing == UW_ANY_BACKING || backing == (mapping ? mapping->backing : 0) ?
+	       node->registration : NULL;
 }
 
-/* As uw_find_code(). Context: Any context, under rcu_read_lock(). */
-enum uw_code uw_space_rule(struct uw_space *space, unsigned long address,
-			   const struct uw_rule **rule)
+/* A new @map is out of date everywhere. */
+static void replace_map(struct uw_space *space, struct uw_map *map)
 {
-	static const struct uw_rule stop = { .kind = UW_RULE_STOP };
-	const struct uw_mapping *mapping;
-	const struct uw_file_data *data;
-	struct uw_extent place;
-	enum uw_code code;
-
-	*rule = NULL;
-	code = uw_space_mapping(space, address, &mapping);
-	if (code != UW_CODE_FOUND)
-		return code;
-
-	if (rcu_access_pointer(space->sections))
-		*rule = registered_rule(space, address, mapping);
-	if (*rule || !mapping)
-		return UW_CODE_FOUND;
-
-	if (mapping->kind == UW_MAPPING_KERNEL) {
-		*rule = &stop;
-		return UW_CODE_FOUND;
-	}
-
-	data = uw_file_data(mapping->file);
-	if (!data)
-		return UW_CODE_NOT_READY;
-
-	if (data->table && uw_mapping_locate(mapping, &data->elf, address, &place))
-		*rule = uw_table_find(data->table, place.address);
-	return UW_CODE_FOUND;
-}
-
-/* Context: Under the lock. Return: the old map, for uw_map_put(). */
-static struct uw_map *replace_map(struct uw_space *space, struct uw_map *map, bool current_now)
-{
-	struct uw_map *old = locked(space, map);
-
-	write_seqcount_begin(&space->seq);
-	rcu_assign_pointer(space->map, map);
-	if (current_now)
-		WRITE_ONCE(space->changes.nr, 0);
-	write_seqcount_end(&space->seq);
-	change_salt(space);
-	return old;
-}
-
-/**
- * uw_space_update_map() - bring the map up to date
- * @space: the address space
- * @force: make a new one although no change was seen
- *
- * Context: Within uw_watch_begin(), holding the mutex and the mmap lock. May sleep.
- * Return: %false if there is no memory.
- */
-bool uw_space_update_map(struct uw_space *space, bool force)
-{
-	struct uw_map *map, *old;
-	struct uw_changes changes;
-	unsigned int seq;
+	struct uw_map *old;
 
 	scoped_guard(raw_spinlock, &space->lock) {
 		old = locked(space, map);
-		changes = space->changes;
-		seq = raw_read_seqcount(&space->seq);
+		write_seqcount_begin(&space->seq);
+		rcu_assign_pointer(space->map, map);
+		space->changes = (struct uw_changes){ 1, { { 0, ULONG_MAX } } };
+		write_seqcount_end(&space->seq);
+		change_salt(space);
 	}
-	if (old && !changes.nr && !force)
-		return true;
+	uw_map_free(old);
+}
 
-	map = uw_map_build(space->mm, old, &changes);
-	if (!map) {
-		uw_count_fault(UW_FAULT_NO_MEMORY);
+/**
+ * uw_space_get_map() - find or make a space's map
+ * @space: the address space
+ * @gfp: how to allocate it
+ *
+ * Context: Within uw_watch_begin(), holding the mutex and the mmap lock.
+ * Return: the map, which lasts for as long as they are held; %NULL without memory.
+ */
+struct uw_map *uw_space_get_map(struct uw_space *space, gfp_t gfp)
+{
+	struct uw_map *map = rcu_dereference_protected(space->map, lockdep_is_held(&space->mutex));
+
+	if (map)
+		return map;
+
+	map = uw_map_new(gfp);
+	if (map)
+		replace_map(space, map);
+	space->last_sampled = jiffies;
+	return map;
+}
+
+/* Context: A user of @mm. It does not sleep. Return: whether the map was idle, and is gone. */
+bool uw_space_drop_idle_map(struct mm_struct *mm)
+{
+	unsigned long nr_walks = 0;
+	struct uw_space *space;
+	unsigned int end;
+	bool idle;
+
+	scoped_guard(rcu)
+		space = uw_space_find(mm);
+	if (!space || !mutex_trylock(&space->mutex))
 		return false;
-	}
 
-	/* Keep changes noted meanwhile: truncation and munmap() can run beside a reader. */
-	scoped_guard(raw_spinlock, &space->lock)
-		old = replace_map(space, map, seq == raw_read_seqcount(&space->seq));
-	uw_map_put(old);
-	return true;
+	for (end = 0; end < UNWIND_USER_NR_ENDS; end++)
+		nr_walks += atomic_long_read(&space->counts.ends[end]);
+	if (nr_walks != space->nr_walks)
+		space->last_sampled = jiffies;
+	space->nr_walks = nr_walks;
+
+	idle = time_after(jiffies, space->last_sampled + MAP_IDLE_TIME);
+	if (idle)
+		replace_map(space, NULL);
+	mutex_unlock(&space->mutex);
+	return idle;
+}
+
+/* Notes that the map is out of date in [@start, @end). Context: Not an interrupt. */
+void uw_space_add_change(struct uw_space *space, unsigned long start, unsigned long end,
+			 bool rules_changed)
+{
+	guard(raw_spinlock)(&space->lock);
+	write_seqcount_begin(&space->seq);
+	uw_changes_add(&space->changes, start, end);
+	write_seqcount_end(&space->seq);
+	if (rules_changed)
+		change_salt(space);
+}
+
+/* Return: whether the map is out of date anywhere; if so, [*@start, *@end) is one such place. */
+bool uw_space_next_change(struct uw_space *space, unsigned long *start, unsigned long *end)
+{
+	guard(raw_spinlock)(&space->lock);
+	*start = space->changes.at[0].start;
+	*end = space->changes.at[0].end;
+	return space->changes.nr;
+}
+
+/*
+ * Notes that the map is right in [@start, @end). The caller holds the mmap lock, so a change
+ * that a hook has noted since the VMAs were read was visible in them already.
+ */
+void uw_space_remove_change(struct uw_space *space, unsigned long start, unsigned long end,
+			    bool rules_changed)
+{
+	guard(raw_spinlock)(&space->lock);
+	write_seqcount_begin(&space->seq);
+	uw_changes_remove(&space->changes, start, end);
+	write_seqcount_end(&space->seq);
+	if (rules_changed)
+		change_salt(space);
 }
 
 /* Context: Under the lock, on a set that is not shared. */
@@ -347,80 +328,71 @@ bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *ad
 	return true;
 }
 
-/* Context: A hook. What is in [@start, @end) may have changed. */
-void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
+/**
+ * uw_space_changed() - note that what is mapped in an interval may have changed
+ * @mm: the address space
+ * @start: where the interval starts
+ * @end: where it ends
+ * @change: what it holds now
+ *
+ * Context: A hook.
+ * Return: whether there is a map, and it should be updated now.
+ */
+bool uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
 		      enum uw_change change)
 {
-	const struct uw_map *map;
 	struct uw_space *space;
 	bool was_executable;
+	struct uw_map *map;
 
 	guard(rcu)();
 	space = uw_space_find(mm);
 	map = space ? rcu_dereference(space->map) : NULL;
-	if (!map)
-		return;
+	if (!map || start >= end)
+		return false;
 
 	was_executable = uw_map_find(map, start, end);
 	if ((change == UW_NOW_DATA && !was_executable) ||
 	    (change == UW_NOW_WRITABLE && !uw_map_has_file_in(map, start, end)) ||
 	    (change == UW_NOW_GENERATED && uw_map_is_generated(map, start, end)))
-		return;
-
-	guard(raw_spinlock)(&space->lock);
-	write_seqcount_begin(&space->seq);
-	uw_changes_add(&space->changes, start, end);
-	write_seqcount_end(&space->seq);
-	if (was_executable)
-		change_salt(space);
-}
-
-/* Context: A hook. Return: whether a change may be left until a walk runs into it. */
-bool uw_space_map_can_wait(struct mm_struct *mm)
-{
-	struct uw_space *space;
-
-	if (mm->map_count <= MAX_EAGER_VMAS)
 		return false;
 
-	/* Once the list is full, changes are merged and would cover valid code between them. */
-	guard(rcu)();
-	space = uw_space_find(mm);
-	return space && rcu_access_pointer(space->map) && !READ_ONCE(space->prepared) &&
-	       READ_ONCE(space->changes.nr) < UW_MAX_CHANGES;
+	uw_space_add_change(space, start, end, was_executable);
+	/* Code that has gone can wait for the next update, while the list has room. */
+	return change != UW_NOW_DATA || READ_ONCE(space->changes.nr) > UW_MAX_CHANGES / 2;
 }
 
-/* Context: A hook, under the parent's mmap lock. */
+/* Context: Any context. */
+bool uw_space_has_sections(const struct mm_struct *mm)
+{
+	const struct uw_space *space;
+
+	guard(rcu)();
+	space = uw_space_find(mm);
+	return space && rcu_access_pointer(space->sections);
+}
+
+/**
+ * uw_space_fork() - give a child its parent's registered sections
+ * @parent_mm: an address space that has some
+ * @child_mm: its copy, which gets a map when it is sampled
+ *
+ * Context: fork(), which this cannot make fail. It sleeps only if the reserves are used up.
+ */
 void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm)
 {
-	struct uw_space *parent, *child;
+	struct uw_space *child = new_space(child_mm, UW_GFP_NOWAIT | __GFP_ACCOUNT) ?:
+				 new_space(child_mm, GFP_ATOMIC | __GFP_NOWARN) ?:
+				 new_space(child_mm, GFP_KERNEL | __GFP_NOFAIL);
 	struct uw_sections *sections;
-	struct uw_map *map = NULL;
+	struct uw_space *parent;
 
 	guard(rcu)();
 	parent = uw_space_find(parent_mm);
-	if (!parent || (!rcu_access_pointer(parent->map) && !rcu_access_pointer(parent->sections)))
-		return;
-
-	child = new_space(child_mm, GFP_ATOMIC | __GFP_NOWARN);
-	if (!child) {
-		uw_count_fault(UW_FAULT_NO_MEMORY);
-		return;
-	}
-
 	scoped_guard(raw_spinlock, &parent->lock) {
-		/* Copy no map while the watch ends: uw_spaces_stop_watching() could miss it. */
-		if (uw_spaces_are_watched())
-			map = locked(parent, map);
-		if (map)
-			refcount_inc(&map->refs);
 		sections = locked(parent, sections);
-		if (sections)
-			refcount_inc(&sections->refs);
-		child->changes = parent->changes;
+		refcount_inc(&sections->refs);
 	}
-
-	RCU_INIT_POINTER(child->map, map);
 	RCU_INIT_POINTER(child->sections, sections);
 	add_space(child);
 }
@@ -434,41 +406,6 @@ void uw_space_exit(struct mm_struct *mm)
 	space = uw_space_find(mm);
 	if (space)
 		remove_space(space);
-}
-
-/* Only tries the locks: the task that starts the watch must not block on another process. */
-static void try_to_make_map(struct uw_space *space)
-{
-	CLASS(uw_charge_mm, charge)(space->mm);
-
-	if (!mutex_trylock(&space->mutex))
-		return;
-
-	if (mmap_read_trylock(space->mm)) {
-		uw_space_update_map(space, false);
-		mmap_read_unlock(space->mm);
-	}
-	mutex_unlock(&space->mutex);
-}
-
-/* Context: Within uw_watch_begin(). May sleep. */
-void uw_spaces_make_prepared_maps(void)
-{
-	struct uw_space *space;
-	unsigned int bucket;
-
-	rcu_read_lock();
-	hash_for_each_rcu(spaces, bucket, space, node) {
-		/* The space stays in its chain for as long as its mm has a user. */
-		if (!READ_ONCE(space->prepared) || !mmget_not_zero(space->mm))
-			continue;
-
-		rcu_read_unlock();
-		try_to_make_map(space);
-		rcu_read_lock();
-		mmput_async(space->mm);
-	}
-	rcu_read_unlock();
 }
 
 /* Context: The hooks on mappings have been attached. */
@@ -485,18 +422,10 @@ void uw_spaces_stop_watching(void)
 	unsigned int bucket;
 
 	WRITE_ONCE(watched, false);
-	/* Wait for forks that still saw the watch on, since they may copy a map. */
-	synchronize_rcu();
-
 	for (bucket = 0; bucket < HASH_SIZE(spaces); bucket++) {
 		guard(rcu)();
-		hlist_for_each_entry_rcu(space, &spaces[bucket], node) {
-			struct uw_map *old;
-
-			scoped_guard(raw_spinlock, &space->lock)
-				old = replace_map(space, NULL, true);
-			uw_map_put(old);
-		}
+		hlist_for_each_entry_rcu(space, &spaces[bucket], node)
+			replace_map(space, NULL);
 	}
 }
 

@@ -33,13 +33,14 @@ struct uw_space_counts {
  * @node: in the hash by @mm
  * @mm: grabbed, so that no other can get its address meanwhile
  * @salt: see &struct uw_walk
- * @map: its executable VMAs, or %NULL. There is one only while they are watched.
+ * @map: its executable VMAs, or %NULL. There is one only while it is sampled.
  * @sections: its registered sections, or %NULL
  * @seq: lets walks read @map and @changes together
  * @changes: where @map is out of date
  * @lock: protects all that changes above; hooks take it, walks do not
- * @mutex: held to make a new map or to change @sections; outside the mmap lock
- * @prepared: root has preloaded its tables, so it gets a map whenever the watch starts
+ * @mutex: held to change the map or @sections; outside the mmap lock
+ * @nr_walks: the sum of @counts when it was last looked at, under @mutex
+ * @last_sampled: in jiffies, when that was seen to have changed
  * @free_work: for freeing
  * @counts: for "unwindctl status --pid"; last, away from what walks read
  */
@@ -53,7 +54,8 @@ struct uw_space {
 	struct uw_changes changes;
 	raw_spinlock_t lock;
 	struct mutex mutex;	/* see above */
-	bool prepared;
+	unsigned long nr_walks;
+	unsigned long last_sampled;
 	struct rcu_work free_work;
 	struct uw_space_counts counts;
 };
@@ -74,15 +76,19 @@ static inline struct uw_sections *uw_space_sections(const struct uw_space *space
 }
 
 struct uw_space *uw_space_find(const struct mm_struct *mm);
-struct uw_space *uw_space_get(struct mm_struct *mm);
+struct uw_space *uw_space_get(struct mm_struct *mm, gfp_t gfp);
 enum uw_code uw_space_mapping(struct uw_space *space, unsigned long address,
 			      const struct uw_mapping **mapping);
-const struct uw_mapping *uw_space_describe(struct uw_space *space, unsigned long address,
-					   u64 *offset);
-enum uw_code uw_space_rule(struct uw_space *space, unsigned long address,
-			   const struct uw_rule **rule);
+struct uw_registration *uw_space_registration(struct uw_space *space, unsigned long address,
+					      const struct uw_mapping *mapping);
 
-bool uw_space_update_map(struct uw_space *space, bool force);
+struct uw_map *uw_space_get_map(struct uw_space *space, gfp_t gfp);
+bool uw_space_drop_idle_map(struct mm_struct *mm);
+void uw_space_add_change(struct uw_space *space, unsigned long start, unsigned long end,
+			 bool rules_changed);
+bool uw_space_next_change(struct uw_space *space, unsigned long *start, unsigned long *end);
+void uw_space_remove_change(struct uw_space *space, unsigned long start, unsigned long end,
+			    bool rules_changed);
 bool uw_space_change_sections(struct uw_space *space, struct uw_section_node *add, u64 remove);
 
 enum uw_change {
@@ -92,13 +98,12 @@ enum uw_change {
 	UW_NOW_WRITABLE,	/* the same anonymous memory, but not executable */
 };
 
-void uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
+bool uw_space_changed(struct mm_struct *mm, unsigned long start, unsigned long end,
 		      enum uw_change change);
-bool uw_space_map_can_wait(struct mm_struct *mm);
+bool uw_space_has_sections(const struct mm_struct *mm);
 void uw_space_fork(struct mm_struct *parent_mm, struct mm_struct *child_mm);
 void uw_space_exit(struct mm_struct *mm);
 
-void uw_spaces_make_prepared_maps(void);
 bool uw_spaces_are_watched(void);
 void uw_spaces_start_watching(void);
 void uw_spaces_stop_watching(void);

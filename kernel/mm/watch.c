@@ -62,6 +62,8 @@ static void check_idle(struct work_struct *work)
 	unsigned long walks = uw_stat(UW_STAT_WALKS);
 	bool stopped = false;
 
+	uw_files_tick();
+
 	/* Only try: a reader may be stuck on an mmap lock, and a waiting writer blocks the rest. */
 	if (walks == last_walks && !is_wanted() && down_write_trylock(&watch_sem)) {
 		stopped = !is_wanted();
@@ -91,8 +93,6 @@ int uw_watch_begin(void)
 	error = start_watching();
 	if (error)
 		up_read(&watch_sem);
-	else
-		uw_spaces_make_prepared_maps();
 	return error;
 }
 

@@ -9,8 +9,8 @@
 #include <linux/uaccess.h>
 
 #include "base/core.h"
+#include "mm/update.h"
 #include "proc.h"
-#include "task/cut_reason.h"
 
 #define MAX_ATTEMPTS	3
 
@@ -22,7 +22,7 @@ static int preload(pid_t number, unsigned long address)
 	int attempts, error = mm ? -EAGAIN : -ESRCH;
 
 	for (attempts = 0; error == -EAGAIN && attempts < MAX_ATTEMPTS; attempts++)
-		error = uw_prepare_table(mm, address);
+		error = uw_load_table(mm, address);
 
 	if (mm)
 		mmput(mm);

@@ -9,6 +9,7 @@
 #include "mm/counts.h"
 #include "mm/space.h"
 #include "proc.h"
+#include "task/late.h"
 
 static struct proc_dir_entry *directory;
 
@@ -32,6 +33,7 @@ static int show_stats(struct seq_file *seq, void *unused)
 	seq_printf(seq, "requests %lu\n", since_reset(UW_STAT_REQUESTS));
 	seq_printf(seq, "walks %lu\n", since_reset(UW_STAT_WALKS));
 	seq_printf(seq, "deferred_walks %lu\n", since_reset(UW_STAT_DEFERRED_WALKS));
+	seq_printf(seq, "late_walks %lu\n", since_reset(UW_STAT_LATE_WALKS));
 	for (i = 0; i < UNWIND_USER_NR_ENDS; i++)
 		seq_printf(seq, "end.%s %lu\n", uw_end_names[i], since_reset(UW_STAT_ENDS + i));
 	for (i = UW_OK + 1; i < UW_NR_FAULTS; i++)
@@ -43,9 +45,22 @@ static int show_stats(struct seq_file *seq, void *unused)
 	seq_printf(seq, "tables %lu\ntable_bytes %zu\n", number, bytes);
 	uw_sections_usage(&number, &bytes);
 	seq_printf(seq, "sections %lu\nsection_bytes %zu\n", number, bytes);
+	uw_late_usage(&number, &bytes);
+	seq_printf(seq, "waiting_stacks %lu\nwaiting_stack_bytes %zu\n", number, bytes);
 	seq_printf(seq, "address_spaces %lu\n", uw_spaces_count());
 	seq_printf(seq, "watching %d\n", uw_spaces_are_watched());
 	seq_printf(seq, "resets %lu\n", nr_resets);
+	return 0;
+}
+
+/* perf reads this at each pass over its buffers, for which "stats" takes too long. */
+static int show_waiting_stacks(struct seq_file *seq, void *unused)
+{
+	unsigned long number;
+	size_t bytes;
+
+	uw_late_usage(&number, &bytes);
+	seq_printf(seq, "%lu\n", number);
 	return 0;
 }
 
@@ -86,6 +101,8 @@ int __init uw_proc_init(void)
 	directory = proc_mkdir(KBUILD_MODNAME, NULL);
 	if (directory &&
 	    proc_create_data("stats", 0444, directory, &listing_ops, show_stats) &&
+	    proc_create_data("waiting_stacks", 0444, directory, &listing_ops,
+			     show_waiting_stacks) &&
 	    proc_create_data("converter", 0444, directory, &listing_ops, uw_health_show) &&
 	    proc_create_data("tables", 0400, directory, &listing_ops, uw_files_show) &&
 	    proc_create_data("cuts", 0400, directory, &listing_ops, uw_cuts_show) &&

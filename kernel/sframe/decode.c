@@ -349,6 +349,31 @@ static bool decode_rule(u8 type, struct words *words, u8 info, struct uw_rule *r
 	}
 }
 
+/* Steps over the next row, and finds its parts. Return: whether it is all there. */
+static __always_inline bool take_row(struct uw_sframe_function *function, u32 *start, u8 *info,
+				     struct words *words)
+{
+	const struct uw_sframe *sframe = words->sframe;
+	const u8 *bytes = sframe->rows + function->cursor;
+	u32 size = function->start_width + 1;
+
+	if (!rows_hold(sframe, function->cursor, size))
+		return false;
+
+	*start = get_unsigned(sframe, bytes, function->start_width);
+	*info = bytes[function->start_width];
+	words->next = bytes + size;
+	words->left = *info >> SFRAME_ROW_COUNT_SHIFT & SFRAME_ROW_COUNT_MASK;
+	words->width = 1 << (*info >> SFRAME_ROW_WIDTH_SHIFT & SFRAME_ROW_WIDTH_MASK);
+
+	size += words->left * words->width;
+	if (words->width > 4 || !rows_hold(sframe, function->cursor, size))
+		return false;
+
+	function->cursor += size;
+	return true;
+}
+
 /**
  * uw_sframe_next_row() - decode a function's next row
  * @sframe: an open table
@@ -360,24 +385,31 @@ static bool decode_rule(u8 type, struct words *words, u8 info, struct uw_rule *r
 enum uw_fault uw_sframe_next_row(const struct uw_sframe *sframe,
 				 struct uw_sframe_function *function, struct uw_sframe_row *row)
 {
-	const u8 *bytes = sframe->rows + function->cursor;
 	struct words words = { .sframe = sframe };
-	u32 size = function->start_width + 1;
 	u8 info;
 
-	if (!rows_hold(sframe, function->cursor, size))
+	if (!take_row(function, &row->start, &info, &words))
 		return UW_FAULT_ROW;
-
-	row->start = get_unsigned(sframe, bytes, function->start_width);
-	info = bytes[function->start_width];
-	words.next = bytes + size;
-	words.left = info >> SFRAME_ROW_COUNT_SHIFT & SFRAME_ROW_COUNT_MASK;
-	words.width = 1 << (info >> SFRAME_ROW_WIDTH_SHIFT & SFRAME_ROW_WIDTH_MASK);
-
-	size += words.left * words.width;
-	if (words.width > 4 || !rows_hold(sframe, function->cursor, size))
-		return UW_FAULT_ROW;
-
-	function->cursor += size;
 	return decode_rule(function->type, &words, info, &row->rule) ? UW_OK : UW_FAULT_ROW;
+}
+
+/**
+ * uw_sframe_skip_row() - as uw_sframe_next_row(), without decoding or checking the rule
+ * @sframe: an open table
+ * @function: from uw_sframe_function()
+ * @start: gets the row's start
+ *
+ * Return: all that the rule is decoded from, so rows of @sframe with the same signature have
+ * the same rule; or 0 if the row is too long for that, or malformed.
+ */
+u32 uw_sframe_skip_row(const struct uw_sframe *sframe, struct uw_sframe_function *function,
+		       u32 *start)
+{
+	struct words words = { .sframe = sframe };
+	u8 info;
+
+	if (!take_row(function, start, &info, &words) || words.left * words.width > sizeof(u16))
+		return 0;
+	return (function->type + 1) << 24 | info << 16 |
+	       get_unsigned(sframe, words.next, words.left * words.width);
 }

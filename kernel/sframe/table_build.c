@@ -4,6 +4,15 @@
 
 #define GAP	0	/* index of the rule that says nothing */
 
+#define NR_KNOWN_ROWS	251
+
+/* A row that has been decoded. Most rows repeat one of a few, and then need not be. */
+struct known_row {
+	const struct uw_part *part;
+	u32 signature;
+	u32 rule;
+};
+
 struct builder {
 	u64 start;
 	struct uw_table_row *rows;
@@ -15,6 +24,7 @@ struct builder {
 	u16 *slots;
 	u32 slot_mask;
 	u32 seed;
+	struct known_row *known;	/* by signature */
 };
 
 /* Return: the index of @rule, or -1 if there are too many distinct ones. */
@@ -64,11 +74,20 @@ static enum uw_fault add_rows(struct builder *builder, const struct uw_function_
 	put_row(builder, start, rule);
 
 	for (i = 0; i < function.nr_rows; i++) {
-		enum uw_fault fault = uw_sframe_next_row(&ref->part->sframe, &function, &row);
+		u32 cursor = function.cursor;
+		u32 signature = uw_sframe_skip_row(&ref->part->sframe, &function, &row.start);
+		struct known_row *known = &builder->known[signature % NR_KNOWN_ROWS];
+		bool is_known = known->signature == signature && known->part == ref->part;
 
-		if (fault)
-			return fault;
-		uw_fix_plt_row(ref->part, ref->index, &function, &row);
+		if (!is_known) {
+			enum uw_fault fault;
+
+			function.cursor = cursor;
+			fault = uw_sframe_next_row(&ref->part->sframe, &function, &row);
+			if (fault)
+				return fault;
+			uw_fix_plt_row(ref->part, ref->index, &function, &row);
+		}
 
 		/* gas puts a row at the very end when CFI follows the last instruction. */
 		if (row.start < previous || row.start > (function.repeat ?: function.size))
@@ -76,10 +95,14 @@ static enum uw_fault add_rows(struct builder *builder, const struct uw_function_
 		previous = row.start;
 
 		if (row.start < size && !function.signal) {
-			rule = intern_rule(builder, &row.rule);
+			rule = is_known ? (int)known->rule : intern_rule(builder, &row.rule);
 			if (rule < 0)
 				return UW_FAULT_TOO_BIG;
 			put_row(builder, start + row.start, rule);
+
+			/* How a linker's row is fixed depends on where it is. */
+			if (signature && !ref->part->section->from_linker)
+				*known = (struct known_row){ ref->part, signature, rule };
 		}
 		if (!(i % 1024))
 			cond_resched();
@@ -122,7 +145,8 @@ static enum uw_fault add_functions(struct builder *builder, const struct uw_func
 	builder->rows = uw_zalloc((list->max_rows + 1) * sizeof(*builder->rows));
 	builder->rules = uw_zalloc(builder->max_rules * sizeof(*builder->rules));
 	builder->slots = uw_zalloc((builder->slot_mask + 1) * sizeof(*builder->slots));
-	if (!builder->rows || !builder->rules || !builder->slots)
+	builder->known = uw_zalloc(NR_KNOWN_ROWS * sizeof(*builder->known));
+	if (!builder->rows || !builder->rules || !builder->slots || !builder->known)
 		return UW_FAULT_NO_MEMORY;
 
 	builder->nr_rules = 1;
@@ -161,6 +185,7 @@ enum uw_fault uw_table_build(struct uw_section *sections, unsigned int nr_sectio
 			fault = UW_FAULT_NO_MEMORY;
 	}
 
+	uw_free(builder.known);
 	uw_free(builder.slots);
 	uw_free(builder.rules);
 	uw_free(builder.rows);

@@ -2,6 +2,7 @@
 #ifndef _UNWIND_USER_CLIENT_H
 #define _UNWIND_USER_CLIENT_H
 
+#include "late.h"
 #include "slot.h"
 
 extern struct unwind_user_client __rcu *uw_clients[BITS_PER_LONG];
@@ -13,7 +14,8 @@ static inline struct unwind_user_client *uw_first_client_in(unsigned long bits)
 }
 
 void uw_call_client(struct unwind_user_client *client, struct uw_slot *slot,
-		    const struct unwind_user_trace *trace);
+		    const struct unwind_user_trace *trace, struct uw_late_stack *late);
+unsigned long uw_late_clients(unsigned long bits);
 
 /* As unwind_user_register() and unwind_user_unregister(), but without holding the watch. */
 int uw_client_add(struct unwind_user_client *client);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reasons for a cut stack that can be resolved in a context that may sleep. */
+/* Reasons for a cut stack that can be resolved in process context. */
 #ifndef _UNWIND_USER_CUT_REASON_H
 #define _UNWIND_USER_CUT_REASON_H
 
@@ -26,15 +26,19 @@ static inline bool uw_cut_may_resolve(struct uw_cut_reason cut)
 /* One walk's attempts to resolve cuts. All members but @on_behalf start out as zero. */
 struct uw_attempts {
 	struct task_struct *on_behalf;	/* the task that a worker acts for, or NULL */
-	bool would_wait;		/* the worker gave up rather than wait */
 	unsigned int nr_attempts;
 	unsigned int nr_repeats;
 	unsigned long last_address;
-	unsigned long started;
 };
 
-bool uw_resolve_cut(struct uw_cut_reason cut, unsigned long sp, struct uw_attempts *attempts);
-void uw_prepare_map(bool start_watch);
-int uw_prepare_table(struct mm_struct *mm, unsigned long address);
+enum uw_resolution {
+	UW_UNRESOLVED,
+	UW_RESOLVED,		/* another walk may get further */
+	UW_TABLE_IS_LOADING,
+	UW_WOULD_WAIT,		/* for a lock, memory or a page */
+};
+
+enum uw_resolution uw_resolve_cut(struct uw_cut_reason cut, unsigned long sp,
+				  struct uw_attempts *attempts);
 
 #endif /* _UNWIND_USER_CUT_REASON_H */

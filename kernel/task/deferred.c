@@ -17,11 +17,12 @@
 #include "deferred.h"
 #include "mm/counts.h"
 #include "off_cpu.h"
+#include "prepare.h"
+#include "request_queue.h"
 #include "slot.h"
 
 /* The most frames that are walked under the runqueue lock. */
 #define MAX_FRAMES_AT_SWITCH	512
-#define WORK_FRAMES		1024
 #define ID_CPU_SHIFT		48
 /* The longest system call instruction of any architecture, in bytes. */
 #define MAX_SYSCALL_SIZE	4
@@ -90,7 +91,7 @@ static bool snapshot_is_torn(const struct uw_slot *slot, struct pt_regs *live)
 }
 
 static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
-				 unsigned int max_frames)
+				 unsigned int max_frames, unsigned int flags)
 {
 	struct pt_regs *live = task_pt_regs(current);
 
@@ -99,65 +100,113 @@ static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
 		slot->have_state = true;
 	}
 
-	uw_walk_task(&slot->state, cpu->frames, max_frames, false, &cpu->outcome);
+	uw_walk_task(&slot->state, cpu->frames, max_frames, flags, &cpu->outcome);
 	cpu->walk_id = ++cpu->last_id;
 	cpu->counted = false;
 	slot->walk_id = cpu->walk_id;
 }
 
-static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot)
+/* With @late, the clients that can wait get the stack from that. This takes @late over. */
+static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot,
+				    struct uw_late_stack *late)
 {
-	unsigned long waiting = xchg(&slot->waiting, 0);
+	unsigned long waiting = xchg(&slot->waiting, 0), left;
+
+	for (left = waiting; left; left &= left - 1) {
+		struct unwind_user_client *client = uw_first_client_in(left);
+
+		if (client)
+			uw_call_client(client, slot, &cpu->outcome.trace, late);
+	}
+
+	if (unlikely(late) && uw_late_submit(late, slot->cookie, slot->max_frames))
+		return;
 
 	if (waiting && !cpu->counted) {
 		uw_count(UW_STAT_DEFERRED_WALKS);
-		uw_count_walk(&cpu->outcome.trace);
+		uw_count_walk(&cpu->outcome.trace, current->mm);
 		cpu->counted = true;
-	}
-
-	for (; waiting; waiting &= waiting - 1) {
-		struct unwind_user_client *client = uw_first_client_in(waiting);
-
-		if (client)
-			uw_call_client(client, slot, &cpu->outcome.trace);
 	}
 }
 
+static __always_inline void walk_if_needed(struct cpu_state *cpu, struct uw_slot *slot,
+					   unsigned int max_frames, unsigned int flags)
+{
+	if (slot->walk_id != cpu->walk_id || !slot->walk_id)
+		walk(cpu, slot, max_frames, flags);
+}
+
+/* Fetches what the walk lacks and delivers. It leaves the CPU's state, and enters it again. */
+static noinline struct cpu_state *serve_cut_stack(struct cpu_state *cpu, struct uw_slot *slot)
+{
+	struct uw_late_stack *late = NULL;
+	struct uw_attempts attempts = {};
+	enum uw_resolution result;
+
+	do {
+		struct uw_cut_reason cut = cpu->outcome.cut;
+
+		leave(cpu);
+		result = uw_resolve_cut(cut, slot->state.regs.gpr[UW_REG_SP], &attempts);
+		if (result == UW_TABLE_IS_LOADING && uw_late_clients(READ_ONCE(slot->waiting)))
+			late = uw_late_prepare(&slot->state);
+
+		cpu = enter();
+		if (result == UW_WOULD_WAIT && cut.kind == UW_CUT_TABLE)
+			uw_queue_request(cut.address);
+		if (result != UW_UNRESOLVED)
+			slot->walk_id = 0;
+		walk_if_needed(cpu, slot, slot->max_frames,
+			       result == UW_WOULD_WAIT ? UW_WALK_BY_VMAS : 0);
+	} while (result == UW_RESOLVED && cpu->outcome.cut.kind);
+
+	if (IS_ERR(late)) {
+		if (cpu->outcome.trace.end == UNWIND_USER_NOT_READY)
+			cpu->outcome.trace.end = UNWIND_USER_MEMORY_LIMIT;
+		late = NULL;
+	} else if (late && cpu->outcome.trace.end != UNWIND_USER_NOT_READY) {
+		/* The table has come meanwhile. */
+		uw_late_free(late);
+		late = NULL;
+	}
+	deliver(cpu, slot, late);
+	return cpu;
+}
+
+static noinline void do_work(struct uw_slot *slot)
+{
+	unsigned int flags = READ_ONCE(slot->work_flags);
+
+	if (flags & UW_WORK_ATTACH)
+		uw_prepare_for_profiler();
+	if (flags & UW_WORK_FETCH)
+		uw_fetch(READ_ONCE(slot->lacking));
+	else if (flags & UW_WORK_MAP)
+		uw_prepare_for_new_code();
+}
+
 /*
- * Does all that the slot asks for. It may sleep, and also serves requests that arrive meanwhile.
+ * Does all that the slot asks for, and also serves requests that arrive meanwhile.
  * Return: the CPU's state, marked busy so that no further request is accepted.
  */
 static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 {
-	struct uw_attempts attempts = {};
-	struct uw_cut_reason cut;
 	struct cpu_state *cpu;
-	bool may_retry = true;
 
 	WRITE_ONCE(slot->working, true);
-	if (READ_ONCE(slot->work_flags) & (UW_WORK_MAP | UW_WORK_WATCH))
-		uw_prepare_map(slot->work_flags & UW_WORK_WATCH);
+	if (unlikely(READ_ONCE(slot->work_flags)))
+		do_work(slot);
 
-	for (;;) {
-		/* enter() cannot fail: preemptible task context has interrupted nobody. */
-		cpu = enter();
-		if (!slot->waiting && !(slot->work_flags & UW_WORK_WALK))
-			return cpu;
+	/* enter() cannot fail: preemptible task context has interrupted nobody. */
+	cpu = enter();
+	if (!slot->waiting)
+		return cpu;
 
-		if (slot->walk_id != cpu->walk_id || !slot->walk_id)
-			walk(cpu, slot, slot->max_frames);
+	walk_if_needed(cpu, slot, slot->max_frames, 0);
+	if (unlikely(cpu->outcome.cut.kind))
+		return serve_cut_stack(cpu, slot);
 
-		cut = cpu->outcome.cut;
-		if (likely(!cut.kind) || !may_retry)
-			break;
-
-		leave(cpu);
-		may_retry = uw_resolve_cut(cut, slot->state.regs.gpr[UW_REG_SP], &attempts);
-		if (may_retry)
-			WRITE_ONCE(slot->walk_id, 0);
-	}
-
-	deliver(cpu, slot);
+	deliver(cpu, slot, NULL);
 	return cpu;
 }
 
@@ -169,8 +218,8 @@ static void run_work(struct callback_head *work)
 	/* An exiting task was served while it had its memory. */
 	cpu = current->flags & PF_EXITING ? enter() : serve(slot);
 
-	/* Only a request for a stack can cause the loop that would_loop() detects. */
-	if (slot->cookie) {
+	/* Only a walk can cause the loop that would_loop() detects. */
+	if (slot->cookie || slot->work_flags & UW_WORK_FETCH) {
 		cpu->done_task = current;
 		cpu->done_entry = uw_arch_entry_fingerprint(task_pt_regs(current));
 	}
@@ -299,7 +348,8 @@ static noinline void serve_late_request(struct uw_slot *slot)
  *	same for all requests of one kernel entry.
  *
  * The stack is delivered before the task returns to user mode, exits or execs; and
- * before it sleeps, if it can be walked without waiting.
+ * before it sleeps, if it can be walked without waiting. If a table is not ready, the
+ * stack is cut there, unless the client has set @late.
  *
  * Context: Any context, NMI included.
  * Return: 0; -ESRCH if the task has no user stack or is exiting; -EINVAL for no
@@ -339,8 +389,7 @@ int unwind_user_request(struct unwind_user_client *client, unsigned int max_fram
 }
 EXPORT_SYMBOL_GPL(unwind_user_request);
 
-/* Context: Any context. Return: 0, or why not, as for unwind_user_request(). */
-int uw_defer_work(unsigned int flag)
+static int defer(unsigned int flag, bool new_entry, unsigned long lacking)
 {
 	struct cpu_state *cpu = enter();
 	struct uw_slot *slot;
@@ -348,12 +397,27 @@ int uw_defer_work(unsigned int flag)
 	if (!cpu)
 		return -EBUSY;
 
-	/* Nothing on the way to user mode maps code or opens events. */
-	slot = get_slot(cpu, flag != UW_WORK_WALK);
-	if (!IS_ERR(slot) && (flag != UW_WORK_WALK || ask_for_stack(cpu, slot, WORK_FRAMES)))
+	slot = get_slot(cpu, new_entry);
+	if (!IS_ERR(slot)) {
 		slot->work_flags |= flag;
+		if (flag == UW_WORK_FETCH)
+			WRITE_ONCE(slot->lacking, lacking);
+	}
 	leave(cpu);
 	return PTR_ERR_OR_ZERO(slot);
+}
+
+/* Context: Any context. If this fails, the first walk that needs the work has it done. */
+void uw_defer_work(unsigned int flag)
+{
+	/* Nothing on the way to user mode maps code or opens events. */
+	defer(flag, true, 0);
+}
+
+/* Has the task call uw_fetch(). Context: Any context. Return: as for unwind_user_request(). */
+int uw_defer_fetch(unsigned long address)
+{
+	return defer(UW_WORK_FETCH, false, address);
 }
 
 /* True even after delivery, because exec must not pass the cookie on to the new program. */
@@ -364,7 +428,7 @@ bool uw_deferred_is_pending(void)
 	return slot && READ_ONCE(slot->cookie);
 }
 
-/* Context: The current task is about to lose its memory. May sleep. */
+/* Context: The current task is about to lose its memory. It may fault in its stack. */
 void uw_deferred_flush(void)
 {
 	struct uw_slot *slot = uw_slot_find();
@@ -376,7 +440,7 @@ void uw_deferred_flush(void)
 	/* The work stays queued, and serves what is asked for the new program. */
 	cpu = serve(slot);
 	slot->cookie = 0;
-	slot->work_flags &= ~UW_WORK_WALK;
+	slot->work_flags &= ~UW_WORK_FETCH;
 	slot->working = false;
 	leave(cpu);
 }
@@ -408,9 +472,7 @@ void uw_deferred_switch_out(bool sleeps)
 	if (!cpu)
 		return;
 
-	if (slot->walk_id != cpu->walk_id || !slot->walk_id)
-		walk(cpu, slot, min_t(unsigned int, slot->max_frames, MAX_FRAMES_AT_SWITCH));
-
+	walk_if_needed(cpu, slot, min_t(unsigned int, slot->max_frames, MAX_FRAMES_AT_SWITCH), 0);
 	if (uw_cut_may_resolve(cpu->outcome.cut) ||
 	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
 	     cpu->outcome.trace.nr_frames < slot->max_frames)) {
@@ -418,7 +480,7 @@ void uw_deferred_switch_out(bool sleeps)
 		if (sleeps)
 			uw_off_cpu_add(slot);
 	} else {
-		deliver(cpu, slot);
+		deliver(cpu, slot, NULL);
 	}
 	leave(cpu);
 }

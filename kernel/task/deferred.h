@@ -8,11 +8,12 @@
 #include <unwind_user/api.h>
 
 /* Work for the task to do on its way to user mode, for the sake of later walks. */
-#define UW_WORK_MAP	0x1	/* bring the map up to date, if the watch is on */
-#define UW_WORK_WATCH	0x2	/* start the watch, and do the above */
-#define UW_WORK_WALK	0x4	/* fetch what a walk of this stack lacks */
+#define UW_WORK_MAP	0x1	/* it has changed its code */
+#define UW_WORK_ATTACH	0x2	/* it has begun to collect stacks */
+#define UW_WORK_FETCH	0x4	/* see uw_defer_fetch() */
 
-int uw_defer_work(unsigned int flag);
+void uw_defer_work(unsigned int flag);
+int uw_defer_fetch(unsigned long address);
 
 bool uw_deferred_is_pending(void);
 void uw_deferred_flush(void);

@@ -9,9 +9,11 @@
 #include "compat/hooks.h"
 #include "deferred.h"
 #include "hooks.h"
+#include "late.h"
 #include "mm/hooks.h"
 #include "mm/space.h"
 #include "mm/watch.h"
+#include "prepare.h"
 
 UW_DEFINE_ORIGINAL(exit_signals);
 UW_DEFINE_ORIGINAL(begin_new_exec);
@@ -26,6 +28,7 @@ static void exit_and_flush(struct task_struct *task)
 {
 	uw_original(exit_signals)(task);
 	uw_deferred_flush();
+	uw_late_hold_exit();
 	module_put(THIS_MODULE);
 }
 
@@ -59,7 +62,7 @@ UW_REDIRECT_TARGET(begin_new_exec, fregs)
 /* Each perf event and BPF program that collects stacks passes here when it is made. */
 UW_CALLBACK(get_callchain_buffers, fregs)
 {
-	uw_defer_work(UW_WORK_WATCH);
+	uw_defer_work(UW_WORK_ATTACH);
 }
 
 /* Part of a file is unmapped; also called when it is only split, merged or zapped. */
@@ -67,8 +70,10 @@ UW_CALLBACK(uprobe_munmap, fregs)
 {
 	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
 
-	uw_space_changed(vma->vm_mm, uw_argument(fregs, 1, unsigned long),
-			 uw_argument(fregs, 2, unsigned long), UW_NOW_DATA);
+	if (uw_space_changed(vma->vm_mm, uw_argument(fregs, 1, unsigned long),
+			     uw_argument(fregs, 2, unsigned long), UW_NOW_DATA) &&
+	    vma->vm_mm == current->mm)
+		uw_defer_work(UW_WORK_MAP);
 }
 
 /* Something is mapped, or its protection has changed. */
@@ -76,11 +81,10 @@ UW_CALLBACK(perf_event_mmap, fregs)
 {
 	struct vm_area_struct *vma = uw_argument(fregs, 0, struct vm_area_struct *);
 
-	uw_note_new_mapping(vma);
-
-	/* A walk that cannot be deferred needs the map to be there already. */
-	if (vma->vm_flags & VM_EXEC && vma->vm_file && vma->vm_mm == current->mm &&
-	    !uw_space_map_can_wait(current->mm))
+	/* A profiled task has no map after fork and exec. */
+	if ((uw_note_new_mapping(vma) ||
+	     (vma->vm_flags & VM_EXEC && vma->vm_file && uw_current_is_profiled())) &&
+	    vma->vm_mm == current->mm)
 		uw_defer_work(UW_WORK_MAP);
 }
 

@@ -2,32 +2,35 @@
 /* Walks that cannot be deferred. A missing map or table is fetched for later walks. */
 #include <linux/cleanup.h>
 #include <linux/export.h>
-#include <linux/moduleparam.h>
 
 #include "deferred.h"
 #include "immediate.h"
 #include "mm/counts.h"
 #include "request_queue.h"
 
-bool uw_stock_tools __read_mostly = true;
-module_param_named(stock_tools, uw_stock_tools, bool, 0644);
-MODULE_PARM_DESC(stock_tools,
-		 "Also use tables for the ordinary user stacks of perf, BPF and ftrace");
+static noinline void fetch_for_later_walks(const struct uw_user_state *state,
+					   const struct uw_outcome *outcome)
+{
+	bool lacks_table = outcome->cut.kind == UW_CUT_TABLE || outcome->cut.kind == UW_CUT_MAP;
+	unsigned long address = lacks_table ? outcome->cut.address : state->regs.ip;
 
-/* As uw_walk_task(). Context: Any context, if uw_has_user_stack(). */
+	if ((lacks_table || outcome->lacks_map) && uw_defer_fetch(address))
+		uw_queue_request(address);
+}
+
+/* As uw_walk_task(), for the current task. Context: Any context, if uw_has_user_stack(). */
 void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_frames,
 			 bool fp_fallback, struct uw_outcome *outcome)
 {
+	unsigned int flags = UW_WALK_BY_VMAS | (fp_fallback ? UW_WALK_GUESS : 0);
 	struct uw_user_state state __uninitialized;
 
 	guard(preempt)();
 	uw_capture(regs, &state);
-	uw_walk_task(&state, frames, max_frames, fp_fallback, outcome);
-	uw_count_walk(&outcome->trace);
-
-	if ((outcome->cut.kind == UW_CUT_TABLE || outcome->cut.kind == UW_CUT_MAP) &&
-	    uw_defer_work(UW_WORK_WALK) == -ENOSPC)
-		uw_queue_request(outcome->cut);
+	uw_walk_task(&state, frames, max_frames, flags, outcome);
+	uw_count_walk(&outcome->trace, current->mm);
+	if (unlikely(outcome->cut.kind || outcome->lacks_map))
+		fetch_for_later_walks(&state, outcome);
 }
 
 /**

@@ -2,10 +2,8 @@
 #ifndef _UNWIND_USER_IMMEDIATE_H
 #define _UNWIND_USER_IMMEDIATE_H
 
+#include "prepare.h"
 #include "walk.h"
-
-/* Whether tools that know nothing of the module get its stacks. */
-extern bool uw_stock_tools;
 
 /* Whether the current task's ordinary user stacks are ours to walk, and not the kernel's. */
 static inline bool uw_serves_stock_tools(void)

@@ -2,7 +2,7 @@
 /*
  * Delivers the stacks of tasks that went to sleep while a map, table or page was missing. Such a
  * task may sleep past the end of the recording, and waking it would make some system calls fail. So
- * a worker walks the stack from the saved registers.
+ * a worker walks the stack from the saved registers, and copies it if a table is being made.
  *
  * The task may wake at any time. The worker reads its slot only inside task_call_func(), and drops
  * the result if the cookie has changed. One worker serves all tasks, so it must never block.
@@ -28,15 +28,16 @@
 /* Fewer frames than usual, since the worker delivers with interrupts disabled. */
 #define MAX_FRAMES	1024U
 
-UW_DEFINE_FUNCTION(task_call_func);
-
 struct off_cpu_walk {
 	struct uw_slot *slot;
 	u64 cookie;
 	unsigned long since;
+	unsigned long clients;
 	unsigned int max_frames;
 	struct uw_user_state state;
 	struct uw_outcome outcome;
+	struct uw_late_stack *late;	/* a copy, if a table is being made */
+	bool delivered;
 	u64 frames[MAX_FRAMES];
 };
 
@@ -80,17 +81,17 @@ static int copy_slot(struct task_struct *task, void *data)
 	job->cookie = slot->cookie;
 	job->since = slot->asleep_since;
 	job->max_frames = slot->max_frames;
+	job->clients = slot->waiting;
 	job->state = slot->state;
 	return true;
 }
 
 /* Context: With interrupts disabled, while the slot's task cannot run. */
-static void deliver(struct uw_slot *slot, const struct unwind_user_trace *trace)
+static void deliver(struct off_cpu_walk *job)
 {
+	struct uw_slot *slot = job->slot;
 	unsigned long waiting = READ_ONCE(slot->waiting);
 
-	uw_count(UW_STAT_DEFERRED_WALKS);
-	uw_count_walk(trace);
 	for (; waiting; waiting &= waiting - 1) {
 		struct unwind_user_client *client = uw_first_client_in(waiting);
 
@@ -98,8 +99,9 @@ static void deliver(struct uw_slot *slot, const struct unwind_user_trace *trace)
 			continue;
 		if (client->redeliver ? test_bit(client->index, &slot->waiting) :
 					test_and_clear_bit(client->index, &slot->waiting))
-			uw_call_client(client, slot, trace);
+			uw_call_client(client, slot, &job->outcome.trace, job->late);
 	}
+	job->delivered = true;
 	slot->left_to_worker = false;
 }
 
@@ -111,7 +113,7 @@ static int deliver_if_unchanged(struct task_struct *task, void *data)
 	/* A task that woke meanwhile has delivered its stack, or has queued itself again. */
 	if (sleeps_with_stack_due(task, slot) && slot->cookie == job->cookie &&
 	    slot->max_frames == job->max_frames && task_cpu(task) == smp_processor_id())
-		deliver(slot, &job->outcome.trace);
+		deliver(job);
 	return 0;
 }
 
@@ -123,23 +125,46 @@ static void deliver_here(void *data)
 	uw_kernel(task_call_func)(job->state.task, deliver_if_unchanged, job);
 }
 
+static void deliver_on_its_cpu(struct off_cpu_walk *job, struct mm_struct *mm)
+{
+	guard(preempt)();
+	job->delivered = false;
+	smp_call_function_single(task_cpu(job->state.task), deliver_here, job, true);
+	if (job->late && uw_late_submit(job->late, job->cookie, job->max_frames))
+		return;
+
+	if (job->delivered) {
+		uw_count(UW_STAT_DEFERRED_WALKS);
+		uw_count_walk(&job->outcome.trace, mm);
+	}
+}
+
 /* Return: %false if the stack would be longer later. */
 static bool walk(struct off_cpu_walk *job, struct mm_struct *mm)
 {
 	struct uw_attempts attempts = { .on_behalf = job->state.task };
+	unsigned long sp = job->state.regs.gpr[UW_REG_SP];
 	struct uw_outcome *outcome = &job->outcome;
+	enum uw_resolution result;
 
 	CLASS(uw_charge_mm, charge)(mm);
 
 	kthread_use_mm(mm);
 	do {
-		guard(preempt)();
-		uw_walk_task(&job->state, job->frames, min(job->max_frames, MAX_FRAMES),
-			     false, outcome);
-	} while (outcome->cut.kind &&
-		 uw_resolve_cut(outcome->cut, job->state.regs.gpr[UW_REG_SP], &attempts));
+		scoped_guard(preempt)
+			uw_walk_task(&job->state, job->frames, min(job->max_frames, MAX_FRAMES), 0,
+				     outcome);
+		result = outcome->cut.kind ? uw_resolve_cut(outcome->cut, sp, &attempts) :
+					     UW_UNRESOLVED;
+	} while (result == UW_RESOLVED);
+
+	job->late = NULL;
+	if (result == UW_TABLE_IS_LOADING && uw_late_clients(job->clients) == job->clients)
+		job->late = uw_late_prepare(&job->state);
+	if (IS_ERR(job->late))
+		job->late = NULL;
 	kthread_unuse_mm(mm);
-	return !attempts.would_wait;
+	return result == UW_UNRESOLVED || job->late;
 }
 
 static struct task_struct *get_owner(const struct uw_slot *slot)
@@ -166,7 +191,7 @@ static bool serve(struct off_cpu_walk *job)
 		mm = get_task_mm(task);
 	if (mm) {
 		if (walk(job, mm))
-			smp_call_function_single(task_cpu(task), deliver_here, job, true);
+			deliver_on_its_cpu(job, mm);
 		else
 			again = time_before(jiffies, job->since + GIVE_UP_AFTER);
 		mmput_async(mm);
@@ -194,11 +219,6 @@ static void serve_off_cpu_tasks(struct work_struct *work)
 
 	if (again)
 		queue_delayed_work(uw_workqueue, &off_cpu_work, RETRY_DELAY);
-}
-
-int __init uw_off_cpu_init(void)
-{
-	return uw_find_function(task_call_func);
 }
 
 /* Context: No task is added any more. */

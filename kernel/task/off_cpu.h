@@ -6,7 +6,6 @@ struct uw_slot;
 
 void uw_off_cpu_add(struct uw_slot *slot);
 
-int uw_off_cpu_init(void);
 void uw_off_cpu_exit(void);
 
 #endif /* _UNWIND_USER_OFF_CPU_H */

@@ -37,16 +37,72 @@ static bool may_miss_work(void)
 	return in_nmi() || (irqs_disabled() && !in_hardirq() && task_is_running(current));
 }
 
+/* The owners of the spare slots, side by side so that they are quick to search. */
+static struct task_struct *spare_owners[UW_NR_SPARES];
+
+/* Return: the index of the next spare that @owner has, from where the current task's would be. */
+static int find_spare(const struct task_struct *owner)
+{
+	unsigned int i, first = hash_ptr(current, ilog2(UW_NR_SPARES));
+
+	for (i = first; i < first + UW_NR_SPARES; i++) {
+		if (READ_ONCE(spare_owners[i % UW_NR_SPARES]) == owner)
+			return i % UW_NR_SPARES;
+	}
+	return -ENOENT;
+}
+
+struct uw_slot *uw_slot_find_spare(void)
+{
+	int index = find_spare(current);
+
+	/* An interrupt during the claim must not find the slot before it has its owner. */
+	return index >= 0 && READ_ONCE(uw_slots[UW_NR_HASHED + index].task) == current ?
+	       &uw_slots[UW_NR_HASHED + index] : NULL;
+}
+
+void uw_slot_release_spare(struct uw_slot *slot)
+{
+	struct task_struct *owner = xchg(&slot->task, NULL);
+
+	if (!owner)
+		return;
+
+	atomic_dec(&uw_first_slot_choice(owner)->nr_spares);
+	/* Pairs with the cmpxchg() in take_spare(). */
+	smp_store_release(&spare_owners[slot - uw_slots - UW_NR_HASHED], NULL);
+}
+
+static noinline struct uw_slot *take_spare(void)
+{
+	int index = find_spare(NULL);
+	struct uw_slot *slot;
+
+	/* If another CPU was quicker, try once more. */
+	if (index >= 0 && cmpxchg(&spare_owners[index], NULL, current)) {
+		index = find_spare(NULL);
+		if (index >= 0 && cmpxchg(&spare_owners[index], NULL, current))
+			return NULL;
+	}
+	if (index < 0)
+		return NULL;
+
+	slot = &uw_slots[UW_NR_HASHED + index];
+	atomic_inc(&uw_first_slot_choice(current)->nr_spares);
+	WRITE_ONCE(slot->task, current);
+	return slot;
+}
+
 static struct uw_slot *take_free_slot(void)
 {
-	struct uw_slot *slot = uw_first_slot_choice();
+	struct uw_slot *slot = uw_first_slot_choice(current);
 	unsigned int i;
 
 	for (i = 0; i < UW_SLOT_CHOICES; i++) {
 		if (!READ_ONCE(slot[i].task) && !cmpxchg(&slot[i].task, NULL, current))
 			return &slot[i];
 	}
-	return NULL;
+	return take_spare();
 }
 
 /**

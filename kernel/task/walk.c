@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs the walker on the current task, and supplies what the walker asks for. */
+/* Runs the walker on the current task or on a copy of a stack, and supplies what it asks for. */
 #include <linux/cleanup.h>
-#include <linux/nospec.h>
 #include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/uprobes.h>
@@ -10,13 +9,26 @@
 #include <unwind_user/cache.h>
 
 #include "mm/space.h"
+#include "mm/vmas.h"
 #include "walk.h"
+
+enum vma_access { VMAS_FORBIDDEN, VMAS_ALLOWED, VMAS_LOCKED, VMAS_BUSY };
+
+/* The state of a resumed walk. */
+struct from_copy {
+	struct uw_copy_reader reader;
+	const struct uw_mapping **mappings;	/* of each frame */
+	const struct uw_site *lacking;		/* the last site whose table was not ready */
+};
 
 struct task_walk {
 	struct uw_walk walk;
 	struct task_struct *task;
 	const struct uprobe_task *utask;
 	struct uw_space *space;
+	struct from_copy *copy;		/* NULL for a live task */
+	enum vma_access vmas;
+	struct uw_mapping vma_mapping;	/* what the last VMA that was looked at holds */
 	struct uw_user_state original;	/* the registers with uprobes undone */
 	unsigned long unreadable;	/* the last address that could not be read */
 	unsigned long not_ready;	/* the first that had no table yet */
@@ -36,19 +48,36 @@ static struct task_walk *task_walk_of(struct uw_walk *walk)
 	return container_of(walk, struct task_walk, walk);
 }
 
-/* A signal trampoline in the vDSO is absent from the page tables until it first runs. */
+static noinline enum uw_code find_by_vma(struct task_walk *task_walk, unsigned long address,
+					 const struct uw_mapping **mapping)
+{
+	if (task_walk->vmas == VMAS_ALLOWED)
+		task_walk->vmas = uw_vmas_trylock() ? VMAS_LOCKED : VMAS_BUSY;
+	if (task_walk->vmas != VMAS_LOCKED)
+		return UW_CODE_NOT_READY;
+
+	/* No hook would tell the rule cache of a change there. */
+	return uw_vmas_mapping(address, &task_walk->vma_mapping, mapping) ? UW_CODE_FLEETING :
+									    UW_CODE_NONE;
+}
+
+/* What a live task has at @address. *@mapping lasts until the next call. */
+static enum uw_code find_mapping(struct task_walk *task_walk, unsigned long address,
+				 const struct uw_mapping **mapping)
+{
+	enum uw_code code = uw_space_mapping(task_walk->space, address, mapping);
+
+	return likely(code != UW_CODE_NOT_READY) ? code : find_by_vma(task_walk, address, mapping);
+}
+
 static noinline bool read_absent(struct task_walk *task_walk, unsigned long address,
 				 unsigned long *value)
 {
 	const struct uw_mapping *mapping;
 
-	uw_space_mapping(task_walk->space, address, &mapping);
-	if (mapping && mapping->image_size &&
-	    address - mapping->base <= mapping->image_size - sizeof(*value)) {
-		size_t offset = array_index_nospec(address - mapping->base, mapping->image_size);
-
-		return !copy_from_kernel_nofault(value, mapping->image + offset, sizeof(*value));
-	}
+	find_mapping(task_walk, address, &mapping);
+	if (uw_mapping_read_image(mapping, address, value))
+		return true;
 
 	task_walk->unreadable = address;
 	return false;
@@ -56,24 +85,67 @@ static noinline bool read_absent(struct task_walk *task_walk, unsigned long addr
 
 bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
 {
+	struct task_walk *task_walk = task_walk_of(walk);
+
+	if (unlikely(task_walk->copy))
+		return uw_copy_read(&task_walk->copy->reader, &walk->frame, address, value);
 	return !get_user(*value, (const unsigned long __user *)address) ||
-	       read_absent(task_walk_of(walk), address, value);
+	       read_absent(task_walk, address, value);
+}
+
+/* Return: %false if the table is not ready. A registered section wins over the file's table. */
+static bool find_rule(const struct uw_walk *walk, const struct uw_registration *registration,
+		      const struct uw_mapping *mapping, unsigned long address,
+		      const struct uw_rule **rule)
+{
+	*rule = registration ? uw_table_find(registration->table, address) : NULL;
+	/* No table serves 32-bit code, so it need not wait for one. */
+	return *rule || !mapping || uw_mapping_rule(mapping, address, rule) || walk->compat;
+}
+
+static noinline enum uw_code find_code_in_copy(struct uw_walk *walk, struct from_copy *copy,
+					       unsigned long address, const struct uw_rule **rule)
+{
+	const struct uw_site *site = uw_copy_find(&copy->reader, address, walk->frame.sp);
+
+	if (walk->nr_frames < walk->max_frames && (site || walk->frame.exact))
+		copy->mappings[walk->nr_frames] = site ? site->mapping : NULL;
+	if (!site)
+		return UW_CODE_NONE;
+	if (find_rule(walk, site->registration, site->mapping, address, rule))
+		return UW_CODE_FLEETING;
+
+	copy->lacking = site;
+	return UW_CODE_NOT_READY;
 }
 
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
 {
 	struct task_walk *task_walk = task_walk_of(walk);
+	const struct uw_registration *registration = NULL;
+	struct uw_space *space = task_walk->space;
+	const struct uw_mapping *mapping;
 	enum uw_code code;
 
 	if (address >= walk->user_end)
 		return UW_CODE_NONE;
+	if (unlikely(task_walk->copy))
+		return find_code_in_copy(walk, task_walk->copy, address, rule);
 
-	code = uw_space_rule(task_walk->space, address, rule);
-	if (code == UW_CODE_NOT_READY && !task_walk->not_ready)
-		task_walk->not_ready = address;
-	else if (code == UW_CODE_NONE)
+	code = find_mapping(task_walk, address, &mapping);
+	if (code == UW_CODE_NONE) {
 		task_walk->unmapped = address;
-	return code;
+		return code;
+	}
+
+	if (code != UW_CODE_NOT_READY) {
+		if (space && rcu_access_pointer(space->sections))
+			registration = uw_space_registration(space, address, mapping);
+		if (likely(find_rule(walk, registration, mapping, address, rule)))
+			return code;
+	}
+	task_walk->not_ready = task_walk->not_ready ?: address;
+	return UW_CODE_NOT_READY;
 }
 
 bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
@@ -121,8 +193,9 @@ static unsigned long hijacked_return_address(struct uw_walk *walk, unsigned long
 static bool in_uprobes_page(struct uw_walk *walk, unsigned long ip, bool unknown)
 {
 	const struct uw_mapping *mapping;
+	enum uw_code code = find_mapping(task_walk_of(walk), ip, &mapping);
 
-	if (uw_space_mapping(task_walk_of(walk)->space, ip, &mapping) != UW_CODE_FOUND)
+	if (code == UW_CODE_NONE || code == UW_CODE_NOT_READY)
 		return unknown;
 	return mapping && mapping->kind == UW_MAPPING_KERNEL;
 }
@@ -252,17 +325,11 @@ static enum unwind_user_end end_for_faults(const struct uw_file_data *data)
 	}
 }
 
-/* The last frame has no rule. If its file failed to load, report that as the reason. */
-static enum unwind_user_end end_without_rule(struct task_walk *task_walk)
+/* The last frame, in @mapping, has no rule. If its file failed to load, that is the reason. */
+static enum unwind_user_end end_without_rule(const struct uw_mapping *mapping)
 {
-	const struct uw_walk *walk = &task_walk->walk;
-	const struct uw_mapping *mapping;
 	const struct uw_file_data *data;
 
-	if (!walk->nr_frames)
-		return UNWIND_USER_NO_RULE;
-
-	uw_space_mapping(task_walk->space, walk->frames[walk->nr_frames - 1], &mapping);
 	data = mapping && mapping->file ? uw_file_data(mapping->file) : NULL;
 	return data ? end_for_faults(data) : UNWIND_USER_NO_RULE;
 }
@@ -271,6 +338,7 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 {
 	const struct uw_walk *walk = &task_walk->walk;
 	struct uw_cut_reason *cut = &outcome->cut;
+	const struct uw_mapping *mapping;
 
 	if (walk->end == UNWIND_USER_NOT_READY)
 		*cut = (struct uw_cut_reason){ UW_CUT_TABLE, task_walk->not_ready };
@@ -282,8 +350,19 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 			task_walk->unmapped
 		};
 
-	if (walk->end == UNWIND_USER_NO_RULE)
-		outcome->trace.end = end_without_rule(task_walk);
+	if (walk->end == UNWIND_USER_NO_RULE && walk->nr_frames) {
+		find_mapping(task_walk, walk->frames[walk->nr_frames - 1], &mapping);
+		outcome->trace.end = end_without_rule(mapping);
+	}
+}
+
+static __always_inline void take_result(const struct uw_walk *walk, struct uw_outcome *outcome)
+{
+	outcome->trace.nr_frames = walk->nr_frames;
+	outcome->trace.end = walk->end;
+	outcome->trace.nr_signals = walk->nr_signals;
+	if (walk->nr_signals)
+		memcpy(outcome->signals, walk->signals, sizeof(walk->signals));
 }
 
 static void run_walker(struct task_walk *task_walk, const struct uw_user_state *state,
@@ -311,13 +390,13 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
 	uw_walk(walk);
 	pagefault_enable();
 
-	outcome->trace.nr_frames = walk->nr_frames;
-	outcome->trace.end = walk->end;
-	outcome->trace.nr_signals = walk->nr_signals;
-	if (walk->nr_signals)
-		memcpy(outcome->signals, walk->signals, sizeof(walk->signals));
+	take_result(walk, outcome);
 	if (walk->end > UNWIND_USER_DEPTH_LIMIT)
 		explain_cut(task_walk, outcome);
+
+	outcome->lacks_map = task_walk->vmas >= VMAS_LOCKED;
+	if (unlikely(task_walk->vmas == VMAS_LOCKED))
+		uw_vmas_unlock();
 }
 
 /**
@@ -325,13 +404,13 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
  * @state: the task's registers
  * @frames: where the addresses go
  * @max_frames: room in @frames; at least 1
- * @fp_fallback: follow the frame pointer where a table is not ready
+ * @flags: %UW_WALK_BY_VMAS, %UW_WALK_GUESS
  * @outcome: gets the trace, and what would have to be done to make it longer
  *
  * Context: Any context, with preemption disabled, if the task has a user stack.
  */
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		  bool fp_fallback, struct uw_outcome *outcome)
+		  unsigned int flags, struct uw_outcome *outcome)
 {
 	struct cpu_walks *cpu = this_cpu_ptr(&cpu_walks);
 	struct task_walk *task_walk = &cpu->contexts[interrupt_context_level()];
@@ -339,6 +418,7 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	outcome->trace.task = state->task;
 	outcome->trace.frames = frames;
 	outcome->trace.signals = outcome->signals;
+	outcome->trace.mappings = NULL;
 	outcome->cut.kind = UW_CUT_NONE;
 
 	if (unlikely(task_walk->busy || !rcu_is_watching() || !uw_arch_user_memory_is_current())) {
@@ -346,6 +426,7 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 		outcome->trace.nr_frames = state->regs.ip < UW_USER_END;
 		outcome->trace.nr_signals = 0;
 		outcome->trace.end = UNWIND_USER_UNREADABLE;
+		outcome->lacks_map = false;
 		return;
 	}
 
@@ -353,10 +434,90 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	barrier();
 	task_walk->walk.frames = frames;
 	task_walk->walk.max_frames = min_t(unsigned int, max_frames, UNWIND_USER_MAX_FRAMES);
-	task_walk->walk.impatient = fp_fallback;
+	task_walk->walk.impatient = flags & UW_WALK_GUESS;
+	task_walk->vmas = flags & UW_WALK_BY_VMAS ? VMAS_ALLOWED : VMAS_FORBIDDEN;
 	run_walker(task_walk, state, cpu->cache, outcome);
 	barrier();
 	task_walk->busy = false;
+}
+
+/**
+ * uw_walk_and_pause() - walk up to the first table that is not ready
+ * @state: the task's registers
+ * @frames: where the addresses go
+ * @max_frames: room in @frames
+ * @paused: gets the walk, for uw_copy_stack() and uw_resume_walk()
+ *
+ * Context: Process context, in the task's address space.
+ * Return: whether the walk has met such a table.
+ */
+noinline bool uw_walk_and_pause(const struct uw_user_state *state, u64 *frames,
+				unsigned int max_frames, struct uw_walk *paused)
+{
+	struct task_walk task_walk = {
+		.walk = { .frames = frames, .max_frames = max_frames, .mode = UW_WALK_RESUMABLE },
+	};
+	struct uw_outcome outcome;
+
+	guard(preempt)();
+	guard(rcu)();
+	if (!uw_arch_user_memory_is_current())
+		return false;
+
+	run_walker(&task_walk, state, NULL, &outcome);
+	if (task_walk.walk.end != UNWIND_USER_NOT_READY)
+		return false;
+
+	pagefault_disable();
+	uw_walk_pause(&task_walk.walk);
+	pagefault_enable();
+	*paused = task_walk.walk;
+	return true;
+}
+
+/**
+ * uw_resume_walk() - walk on from a copy
+ * @resumed: gets the stack, which lasts as long as @copy
+ * @paused: from uw_walk_and_pause()
+ * @copy: of the rest of the stack
+ * @task: whose stack it is
+ * @max_frames: how many frames are wanted; at least 1
+ *
+ * Context: Process context.
+ * Return: the site whose table the walk lacks, or %NULL if it has ended for another reason.
+ */
+const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed, const struct uw_walk *paused,
+				     const struct uw_copy *copy, struct task_struct *task,
+				     unsigned int max_frames)
+{
+	struct from_copy from = { UW_COPY_READER(copy), resumed->mappings };
+	struct task_walk task_walk = { .walk = *paused, .task = task, .copy = &from };
+	struct unwind_user_trace *trace = &resumed->outcome.trace;
+	struct uw_walk *walk = &task_walk.walk;
+
+	uw_copy_resume(copy, resumed->frames, resumed->mappings);
+	walk->frames = resumed->frames;
+	walk->max_frames = clamp_t(unsigned int, max_frames, walk->nr_frames + 1,
+				   UNWIND_USER_MAX_FRAMES);
+
+	guard(rcu)();
+	uw_walk(walk);
+
+	*trace = (struct unwind_user_trace){
+		.task = task,
+		.frames = resumed->frames,
+		.signals = resumed->outcome.signals,
+		.mappings = resumed->mappings,
+	};
+	take_result(walk, &resumed->outcome);
+
+	/* The live stack might have gone on where the copy does not. */
+	if ((walk->end == UNWIND_USER_UNREADABLE && !from.reader.absent) ||
+	    (walk->end > UNWIND_USER_DEPTH_LIMIT && !uw_copy_is_complete(copy)))
+		trace->end = UNWIND_USER_NOT_READY;
+	else if (walk->end == UNWIND_USER_NO_RULE && walk->nr_frames)
+		trace->end = end_without_rule(resumed->mappings[walk->nr_frames - 1]);
+	return walk->end == UNWIND_USER_NOT_READY ? from.lacking : NULL;
 }
 
 int __init uw_task_walk_init(void)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Walks of the current task's stack, from any context and without faulting. */
+/* Walks of a task's stack, or of a copy of it, from any context and without faulting. */
 #ifndef _UNWIND_USER_TASK_WALK_H
 #define _UNWIND_USER_TASK_WALK_H
 
@@ -7,6 +7,7 @@
 #include <unwind_user/api.h>
 
 #include "compat/versions.h"
+#include "copy.h"
 #include "cut_reason.h"
 
 /* Task, softirq, interrupt, NMI */
@@ -23,8 +24,20 @@ struct uw_user_state {
 struct uw_outcome {
 	struct unwind_user_trace trace;
 	struct uw_cut_reason cut;
+	bool lacks_map;		/* it had to look at the VMAs */
 	u16 signals[UW_MAX_SIGNAL_FRAMES];
 };
+
+/* Room for a walk that goes on from a copy. */
+struct uw_resumed_walk {
+	struct uw_outcome outcome;
+	u64 frames[UNWIND_USER_MAX_FRAMES];
+	const struct uw_mapping *mappings[UNWIND_USER_MAX_FRAMES];
+};
+
+/* For a walk that has no second chance: */
+#define UW_WALK_BY_VMAS	0x1	/* where there is no map, try to look at the VMAs */
+#define UW_WALK_GUESS	0x2	/* where a table is not ready, follow the frame pointer */
 
 /* io_uring's workers have a copy of their creator's registers, and no stack. */
 static inline bool uw_has_user_stack(void)
@@ -35,7 +48,12 @@ static inline bool uw_has_user_stack(void)
 
 void uw_capture(struct pt_regs *regs, struct uw_user_state *state);
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		  bool fp_fallback, struct uw_outcome *outcome);
+		  unsigned int flags, struct uw_outcome *outcome);
+bool uw_walk_and_pause(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
+		       struct uw_walk *paused);
+const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed, const struct uw_walk *paused,
+				     const struct uw_copy *copy, struct task_struct *task,
+				     unsigned int max_frames);
 
 int uw_task_walk_init(void);
 void uw_task_walk_exit(void);

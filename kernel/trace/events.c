@@ -11,6 +11,7 @@
 #include "base/stats.h"
 #include "compat/ftrace.h"
 #include "events.h"
+#include "mm/counts.h"
 #include "mm/space.h"
 
 #define END_SIZE	16
@@ -163,10 +164,8 @@ static void log_text(struct trace_event_file *file, const struct unwind_user_tra
 }
 
 /* Return: the length of the frame's line, or 0 if there is no room for it. */
-static size_t format_frame(char *text, size_t room, struct uw_space *space, u64 frame)
+static size_t format_frame(char *text, size_t room, const struct uw_mapping *mapping, u64 offset)
 {
-	u64 offset = frame;
-	const struct uw_mapping *mapping = uw_space_describe(space, frame, &offset);
 	size_t used = snprintf(text, room, FRAME_PREFIX);
 
 	if (mapping && used < room) {
@@ -201,21 +200,24 @@ void uw_log_stack(struct uw_log *log, const struct unwind_user_trace *trace, u64
 	BUILD_BUG_ON(4 * MAX_PATH + sizeof(FRAME_PREFIX "+0x") + 16 > UW_EVENT_TEXT_SIZE);
 
 	guard(rcu)();
-	space = uw_space_find(trace->task->mm);
+	space = trace->mappings ? NULL : uw_space_find(trace->task->mm);
 	do {
 		size_t length = 0, more;
 
 		for (; i < trace->nr_frames; i++, length += more) {
-			more = format_frame(text + length, UW_EVENT_TEXT_SIZE - length, space,
-					    trace->frames[i]);
+			const struct uw_mapping *mapping = NULL;
+			u64 offset = trace->frames[i];
+
+			if (total < MAX_STACK_TEXT)
+				mapping = uw_describe_frame(space, trace, i, &offset);
+			more = format_frame(text + length, UW_EVENT_TEXT_SIZE - length, mapping,
+					    offset);
 			if (!more)
 				break;
 		}
 		log_text(&log->files[event], trace, cookie, text, length);
 		event = UW_EVENT_FRAMES;
 		total += length;
-		if (total >= MAX_STACK_TEXT)
-			space = NULL;
 	} while (i < trace->nr_frames);
 }
 

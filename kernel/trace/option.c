@@ -42,7 +42,7 @@ static int on_set_tracer_flag(struct kprobe *probe, struct pt_regs *regs)
 {
 	if ((u32)regs_get_kernel_argument(regs, 1) == option &&
 	    (int)regs_get_kernel_argument(regs, 2))
-		uw_defer_work(UW_WORK_WATCH);
+		uw_defer_work(UW_WORK_ATTACH);
 	return 0;
 }
 

@@ -173,6 +173,7 @@ static int get_instance(struct trace_array *array)
 	instance->nr_triggers = 1;
 	instance->client.deliver = deliver;
 	instance->client.for_sleepers = true;
+	instance->client.late = true;
 	error = make_scratches() ?: uw_log_open(&instance->log, array) ?:
 		unwind_user_register(&instance->client);
 	if (error)

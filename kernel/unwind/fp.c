@@ -16,6 +16,16 @@ static bool may_point_to_frame(const struct uw_walk *walk)
 	       (frame->fp + UW_FP_BELOW_SP >= frame->sp || frame->sp - frame->fp > DEAD_STACK);
 }
 
+/* The rule for interrupted code depends on what follows it, which a resumed walk cannot read. */
+static const struct uw_rule *find_rule(struct uw_walk *walk)
+{
+	if (likely(!uw_is_resumed(walk)) || !walk->frame.exact)
+		return uw_arch_frame_pointer_rule(walk);
+	if (walk->nr_frames != walk->paused_at || walk->made_rule.kind != UW_RULE_STEP)
+		return NULL;
+	return &walk->made_rule;
+}
+
 bool uw_fp_step(struct uw_walk *walk, struct uw_step *step)
 {
 	const struct uw_rule *rule;
@@ -23,7 +33,7 @@ bool uw_fp_step(struct uw_walk *walk, struct uw_step *step)
 	if (step->code == UW_CODE_NONE || (step->code == UW_CODE_NOT_READY && !walk->impatient))
 		return false;
 
-	rule = uw_arch_frame_pointer_rule(walk);
+	rule = find_rule(walk);
 	if (!rule)
 		return false;
 

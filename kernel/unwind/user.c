@@ -143,10 +143,8 @@ static bool walk_one_frame(struct uw_walk *walk)
 	return move_to_caller(walk, &step, cacheable);
 }
 
-static void walk_from_top(struct uw_walk *walk, bool tracking)
+static void start_at_top(struct uw_walk *walk, bool tracking)
 {
-	bool cached = walk->cache && !walk->compat && !tracking;
-
 	uw_enter_interrupted(walk, walk->regs);
 	if (UW_WALKS_OWN_STACK && walk->after_call)
 		walk->frame.exact = false;
@@ -159,6 +157,16 @@ static void walk_from_top(struct uw_walk *walk, bool tracking)
 	walk->handed_back = walk->max_frames;
 	walk->sp_low = walk->frame.sp;
 	walk->sp_limit = walk->user_end - UW_CACHE_REACH;
+}
+
+static void walk_to_end(struct uw_walk *walk, bool tracking)
+{
+	bool cached = walk->cache && !walk->compat && !tracking;
+
+	if (likely(!tracking) || !uw_is_resumed(walk))
+		start_at_top(walk, tracking);
+	else if (walk->others)
+		walk->others = &walk->tracked;
 
 	do {
 		if (cached && !uw_sp_is_lost(&walk->frame) && uw_cache_walk(walk)) {
@@ -180,11 +188,34 @@ static void walk_from_top(struct uw_walk *walk, bool tracking)
  */
 void uw_walk(struct uw_walk *walk)
 {
-	bool tracking = false;
+	bool tracking = !UW_WALKS_OWN_STACK && walk->mode != UW_WALK_ONCE;
 
 	/* A loop, so that the one call is inlined. */
 	do {
-		walk_from_top(walk, tracking);
+		walk_to_end(walk, tracking);
 		tracking = !tracking && walk->needs_tracking;
 	} while (unlikely(tracking));
+}
+
+/**
+ * uw_walk_pause() - prepare to go on later from the frame whose table is not ready
+ * @walk: a resumable walk that has just ended in %UNWIND_USER_NOT_READY, and was not impatient
+ *
+ * uw_walk() can then be called on any copy of @walk, whose @frames holds the frames so far.
+ * It needs the stack from the current frame up, and the code around each return address.
+ */
+void uw_walk_pause(struct uw_walk *walk)
+{
+	const struct uw_rule *rule = walk->frame.exact ? uw_arch_frame_pointer_rule(walk) : NULL;
+
+	/* The frame is looked at again. After a guess, it was not recorded. */
+	if (walk->frame.exact || !walk->frame.guessed)
+		walk->nr_frames--;
+	if (walk->others)
+		walk->tracked = *walk->others;
+
+	walk->paused_at = walk->nr_frames;
+	walk->made_rule = rule ? *rule : (struct uw_rule){ .kind = UW_RULE_STOP };
+	walk->missed_table = false;
+	walk->mode = UW_WALK_RESUMED;
 }

@@ -15,7 +15,7 @@ table := $(loader)/load_table.c $(loader)/isa.c \
 walker := $(patsubst %,$(top)/%.c,$(call portable_walker,x86))
 spinners := $(addprefix $(O)/,spin spin-fp spin-1000000 spin-10000000)
 programs := $(spinners) $(addprefix $(O)/,operations libdw_rows table_timer walk_timer.so \
-					     backtrace_timer libchain.so)
+					     backtrace_timer libchain.so pauses small libsmall.so)
 
 all: $(programs)
 
@@ -24,6 +24,12 @@ $(O)/spin-fp: CFLAGS += -fno-omit-frame-pointer
 $(O)/spin-1000000 $(O)/spin-10000000: many_rows.S
 $(O)/spin-1%: CFLAGS += -DROWS=$(subst spin-,,$(@F))
 $(O)/operations: operations.c
+$(O)/pauses: pauses.c
+$(O)/small $(O)/libsmall.so: small.c
+# Copies that differ must not claim to be the same.
+$(O)/small $(O)/libsmall.so: CFLAGS += -Wl,--build-id=none
+$(O)/libsmall.so: many_rows.S
+$(O)/libsmall.so: CFLAGS += -shared -fPIC -DROWS=10000
 $(O)/libdw_rows: libdw_rows.c
 $(O)/libdw_rows: LDLIBS += -ldw -lelf
 $(O)/table_timer: table_timer.c $(table)

@@ -20,6 +20,11 @@ static inline long long now(void)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
+/* One of an array of functions, each of which calls the next. */
+struct hop {
+	long (*call)(const struct hop *next);
+};
+
 long descend(int frames, long (*bottom)(void));
 
 #endif /* _BENCH_H */

@@ -26,10 +26,26 @@ def _number(value: float) -> str:
     return f"{value:12,.{0 if abs(value) >= 100 else 2}f}"
 
 
+def _verdict(target: float, is_met: bool) -> str:
+    return f"{target:8.2f} {'met' if is_met else 'MISSED'}"
+
+
+def show_bound(measure: str, ours: float, peer: float,
+               at_least: float | None = None,
+               at_most: float | None = None) -> None:
+    """For a figure whose target is a bound on itself, and not on a ratio."""
+    target = ""
+    if at_least is not None:
+        target = _verdict(at_least, ours >= at_least)
+    elif at_most is not None:
+        target = _verdict(at_most, ours <= at_most)
+    print(f"  {measure:50}{_number(ours)}{_number(peer)}{'':8}{target}",
+          flush=True)
+
+
 def show(measure: str, ours: float, peer: float,
          at_most: float | None = None) -> None:
     ratio = ours / peer
-    target = "" if at_most is None else (
-        f"{at_most:8.2f} {'met' if ratio <= at_most else 'MISSED'}")
+    target = "" if at_most is None else _verdict(at_most, ratio <= at_most)
     print(f"  {measure:50}{_number(ours)}{_number(peer)}{ratio:8.3f}{target}",
           flush=True)

@@ -4,6 +4,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +15,15 @@ import whole_stacks
 from figures import Word, numbers
 
 PERIOD = 100_000
+USUAL_PERIOD = 250_000  # perf's default rate.
 # perf copies in bursts, so a timed run must be long. A short one reads faster.
 LONG_ROUNDS = 400_000_000
 SHORT_ROUNDS = 40_000_000
 RECORDING = Path("/tmp/bench.data")
 
 _WHOLE_PERCENT = 99.5
+# Of the first segment's physical address in an ELF file, which nothing uses.
+_UNUSED_OFFSET = 88
 # Long enough for the module to notice that nobody profiles, and to free all.
 _SETTLE_SECONDS = 10
 
@@ -43,6 +47,28 @@ def load_module(*programs: str) -> None:
     if programs:
         subprocess.run(["unwindctl", "load", *programs], check=True,
                        stdout=subprocess.DEVNULL)
+
+
+def made_distinct(file: str) -> bytes:
+    """The bytes of a file, changed so that no earlier table serves them."""
+    data = bytearray(Path(file).read_bytes())
+    data[_UNUSED_OFFSET:_UNUSED_OFFSET + 8] = os.urandom(8)
+    return bytes(data)
+
+
+def write_program(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    path.chmod(0o755)
+
+
+def distinct_copies(file: str, count: int) -> list[Path]:
+    """Copies named 0, 1 and so on, each of which needs a conversion."""
+    directory = Path(tempfile.mkdtemp())
+    copies = [directory / str(number) for number in range(count)]
+    for copy in copies:
+        write_program(copy, made_distinct(file))
+    return copies
 
 
 def counter(name: str) -> int:
@@ -83,6 +109,10 @@ def count_samples() -> int:
     if "LOST" in counts:
         sys.exit(f"records were lost:\n{counts}")
     return int(counts.partition("SAMPLE events:")[2].split()[0])
+
+
+def percent_whole() -> float:
+    return whole_stacks.share(whole_stacks.read_user_stacks(RECORDING)).percent
 
 
 def depths_of_whole_stacks() -> list[int]:

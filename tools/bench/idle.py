@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the module costs while nobody profiles, in instructions."""
+"""What the module costs a task that is not profiled, in instructions."""
 
 import subprocess
 import sys
@@ -8,10 +8,13 @@ from statistics import median
 import guest
 from figures import Word, heading, numbers, show
 
-_OPERATIONS: dict[str, tuple[Word, ...]] = {
-    "fork, exec and exit": ("exec", 100, "/bin/true"),
-    "mmap and munmap": ("mmap", 5000),
-    "two context switches": ("switch", 5000),
+# Each with its target while another process is profiled.
+_OPERATIONS: dict[str, tuple[tuple[Word, ...], float | None]] = {
+    "fork, exec and exit": (("exec", 100, "/bin/true"), 1.03),
+    "mmap and munmap": (("mmap", 5000), 1.15),
+    "the same, among 1,000 mappings of code": (("mmap", 500, 1000), 1.15),
+    "dlopen and dlclose": (("dlopen", 200, "./libchain.so"), 1.15),
+    "two context switches": (("switch", 5000), None),
 }
 # Now and then a run is 2% off either way, with the module or without.
 _RUNS = 7
@@ -21,12 +24,21 @@ def costs() -> dict[str, float]:
     guest.settle()
     return {name: median(numbers("./operations", *words)[0]
                          for _ in range(_RUNS))
-            for name, words in _OPERATIONS.items()}
+            for name, (words, _) in _OPERATIONS.items()}
+
+
+def costs_beside_recording(mode: str) -> dict[str, float]:
+    """Any recording makes the kernel describe each new mapping of code."""
+    with subprocess.Popen(["perf", "record", "--quiet", "--event=cpu-clock",
+                           f"--call-graph={mode}", "--no-buildid",
+                           f"--output={guest.RECORDING}", "cat"],
+                          stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
+        return costs()
 
 
 def main() -> None:
     guest.prepare()
-    without = costs()
+    without, beside_fp = costs(), costs_beside_recording("fp")
     guest.load_module()
     guest.record("sframe", "./spin", 32, 1_000_000)
     idle = costs()
@@ -37,14 +49,9 @@ def main() -> None:
     for name, cost in idle.items():
         show(name, cost, without[name], 1.01)
 
-    with subprocess.Popen(["perf", "record", "--quiet", "--event=cpu-clock",
-                           "--call-graph=sframe", "--no-buildid",
-                           f"--output={guest.RECORDING}", "cat"],
-                          stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
-        heading("The same, while another process is profiled",
-                peer="no module")
-        for name, cost in costs().items():
-            show(name, cost, without[name])
+    heading("The same, while another process is profiled", peer="no module")
+    for name, cost in costs_beside_recording("sframe").items():
+        show(name, cost, beside_fp[name], _OPERATIONS[name][1])
 
 
 if __name__ == "__main__":

@@ -67,6 +67,8 @@ def walks_a_call() -> float:
 def main() -> None:
     guest.prepare()
     guest.load_module("./spin", "./operations", "python3", cc1plus())
+    # For the tables that are made ahead, such as the vDSO's.
+    guest.record("sframe", "./spin", 32, 1_000_000)
     ours = {frames: with_tables(frames, "sframe") for frames in _DEPTHS}
     stock = {frames: with_tables(frames, "fp", "perf-6.12")
              for frames in _DEPTHS}

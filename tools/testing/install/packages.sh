@@ -24,8 +24,8 @@ report_shows() {
 	grep -m 1 "$1" /tmp/report
 }
 
-# The module's parameters are as shipped. An emulated converter takes far longer than a task
-# waits for it, so the first recording of a program begins with cut stacks.
+# The module's parameters are as shipped. An emulated converter may take longer than a stack
+# waits for it, so the first recording of a program may begin with cut stacks.
 # Usage: has_whole_stacks FUNCTION COMMAND...
 has_whole_stacks() {
 	cd /home/tester

@@ -1,11 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* unwindctl helper: the sandboxed converter, which the module runs to make a table. */
+#include <malloc.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
+
+#include <unwind_user/helper.h>
 
 #include "command.h"
 #include "convert/convert.h"
 #include "convert/sandbox.h"
+
+#define LARGE_ALLOCATION	(1024 * 1024)
+
+/*
+ * The converter allocates megabytes for the worst case, and a small file touches a few pages of
+ * them. Nothing must clear the rest: neither a huge page, nor calloc() once glibc has learnt
+ * to take such sizes from the heap.
+ */
+static void keep_allocations_cheap(void)
+{
+	prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
+	mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
+	mallopt(M_TRIM_THRESHOLD, LARGE_ALLOCATION);
+}
 
 static bool convert_standard_input(struct error *error)
 {
@@ -41,8 +60,15 @@ static int run(int argc, char **argv)
 	if (argc > 1)
 		return refuse("the helper takes its file on standard input", EXIT_USAGE);
 
-	if (!sandbox_enter(&error) || !convert_standard_input(&error))
+	keep_allocations_cheap();
+	if (!sandbox_enter(&error))
 		return refuse(error.text, EXIT_FAILURE);
+
+	/* Only the module's own descriptor has a next file. */
+	do {
+		if (!convert_standard_input(&error))
+			return refuse(error.text, EXIT_FAILURE);
+	} while (!ioctl(STDOUT_FILENO, UW_HELPER_NEXT_FILE));
 	return EXIT_SUCCESS;
 }
 

@@ -12,6 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <unwind_user/helper.h>
+
 #include "sandbox.h"
 
 /* Only the low half of a register is defined for an int. */
@@ -40,6 +42,7 @@ static const struct {
 	{ SCMP_SYS(fcntl), 2, { INT_IS(0, STDIN_FILENO), INT_IS(1, F_GETFD) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDOUT_FILENO) } },
 	{ SCMP_SYS(write), 1, { INT_IS(0, STDERR_FILENO) } },
+	{ SCMP_SYS(ioctl), 2, { INT_IS(0, STDOUT_FILENO), INT_IS(1, UW_HELPER_NEXT_FILE) } },
 	/* Shared memory outlasts a partial munmap(), and so would get past RLIMIT_AS. */
 	{ SCMP_SYS(mmap), 2, { BITS_ARE(2, PROT_EXEC, 0),
 			       BITS_ARE(3, MAP_TYPE | MAP_ANONYMOUS | MAP_HUGETLB,

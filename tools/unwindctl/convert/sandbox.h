@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Leaves the process able to read descriptor 0, write 1 and 2, allocate and exit. */
+/* Leaves the process able to read descriptor 0, write 1 and 2, get the next file, and allocate. */
 #ifndef _UNWINDCTL_CONVERT_SANDBOX_H
 #define _UNWINDCTL_CONVERT_SANDBOX_H
 

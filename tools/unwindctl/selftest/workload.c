@@ -47,7 +47,15 @@ static void hide_own_sframe(void *image)
 	}
 }
 
-static bool write_copy(int fd, struct error *error)
+/* An identical file's table would serve, and the converter would not be tested. */
+static void make_unique(void *image, u64 stamp)
+{
+	Elf64_Phdr *first_segment = image + ((Elf64_Ehdr *)image)->e_phoff;
+
+	first_segment->p_paddr = stamp;
+}
+
+static bool write_copy(int fd, u64 stamp, struct error *error)
 {
 	struct buffer image = {};
 	bool ok;
@@ -57,6 +65,7 @@ static bool write_copy(int fd, struct error *error)
 		return fail(error, "out of memory");
 
 	hide_own_sframe(image.data);
+	make_unique(image.data, stamp);
 	ok = buffer_write(&image, fd) || fail(error, "cannot write a memfd: %s", strerror(errno));
 	buffer_free(&image);
 	return ok;
@@ -90,7 +99,7 @@ bool workload_load(struct workload *workload, struct error *error)
 	if (fd < 0)
 		return fail(error, "cannot make a memfd: %s", strerror(errno));
 
-	ok = write_copy(fd, error) && map_copy(workload, fd, error);
+	ok = write_copy(fd, now.tv_nsec, error) && map_copy(workload, fd, error);
 	close(fd);
 	return ok;
 }

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -33,6 +34,8 @@ static bool try(const char *action, pid_t self)
 		return map(PROT_READ, MAP_PRIVATE, STDIN_FILENO);
 	if (!strcmp(action, "write-input"))
 		return !write(STDIN_FILENO, "", 0);
+	if (!strcmp(action, "control-output"))
+		return !ioctl(STDOUT_FILENO, FIOCLEX);
 	if (!strcmp(action, "open"))
 		return open("/dev/null", O_RDONLY) >= 0;
 	if (!strcmp(action, "fork"))

@@ -136,7 +136,8 @@ def test_helper_touches_its_input_only_in_the_sandbox():
         for action in ["allocate", "stat-input"]} |
        {f"refuses {action}": (action, errno.ENOSYS) for action in
         ["map-code", "map-input", "map-shared", "map-huge", "write-input",
-         "stat-path", "open", "fork", "signal", "set-limit"]})
+         "control-output", "stat-path", "open", "fork", "signal",
+         "set-limit"]})
 def test_sandbox(action, status):
     result = attempt(*UNPRIVILEGED, PROGRAMS / "sandbox_probe", action,
                      stdin=subprocess.DEVNULL)

@@ -76,6 +76,7 @@ static void walk_into(struct result *result, const struct uw_regs *regs, struct 
 	walk->salt = salt;
 	walk->compat = task.compat;
 	walk->impatient = task.impatient;
+	walk->mode = UW_WALK_ONCE;
 
 	task.reads_left = max_steps * READS_PER_STEP;
 	task.look_ups_left = max_steps * LOOK_UPS_PER_STEP;

@@ -284,6 +284,7 @@ static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_
 	walk.salt = machine.salt;
 	walk.compat = machine.compat;
 	walk.impatient = machine.impatient;
+	walk.mode = UW_WALK_ONCE;
 
 	machine.nr_look_ups = 0;
 	uw_walk(&walk);
@@ -298,11 +299,41 @@ struct uw_walk walk_once(unsigned int max_frames, struct uw_cache *cache)
 	return walk_into(buffer, max_frames, cache);
 }
 
+/* Has a walk wait for the table of @function, and compares it with one that did not have to. */
+static void check_resumed_walk(const struct uw_walk *plain, struct function *function)
+{
+	static u64 buffer[MAX_DEPTH];
+	struct uw_walk walk = *plain, copy;
+
+	walk.frames = buffer;
+	walk.mode = UW_WALK_RESUMABLE;
+	function->code = UW_CODE_NOT_READY;
+	uw_walk(&walk);
+	function->code = UW_CODE_FOUND;
+	if (walk.end != UNWIND_USER_NOT_READY)
+		return;
+
+	uw_walk_pause(&walk);
+	copy = walk;
+	memset(&walk, 0xa5, sizeof(walk));
+	uw_walk(&copy);
+	assert(copy.nr_frames <= plain->nr_frames);
+	assert(!memcmp(copy.frames, plain->frames, copy.nr_frames * sizeof(u64)));
+	/* It ends where a signal has interrupted code without a table. */
+	assert(plain->nr_signals || (copy.nr_frames == plain->nr_frames && copy.end == plain->end));
+}
+
 struct uw_walk walk_each_way(unsigned int max_frames)
 {
 	static struct uw_cache cache;
 	static u64 buffer[MAX_DEPTH];
 	struct uw_walk plain = walk_into(buffer, max_frames, NULL);
+
+	for (unsigned int i = 0; i < min(machine.nr_functions, 16U); i++) {
+		if (machine.functions[i].code == UW_CODE_FOUND && !machine.impatient &&
+		    plain.end != UNWIND_USER_NOT_READY)
+			check_resumed_walk(&plain, &machine.functions[i]);
+	}
 
 	for (int pass = 0; pass < 2; pass++) {
 		struct uw_walk cached = walk_once(max_frames, &cache);

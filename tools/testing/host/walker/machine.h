@@ -104,7 +104,7 @@ unsigned long deliver_signal(struct function *handler, struct function *restorer
 
 /* One walk; its frames last until the next. */
 struct uw_walk walk_once(unsigned int max_frames, struct uw_cache *cache);
-/* Walks without the cache and twice with it, and checks that all three agree. */
+/* Walks without the cache, twice with it, and with pauses for tables; all must agree. */
 struct uw_walk walk_each_way(unsigned int max_frames);
 
 /* Checks that a walk gave the innermost @nr frames of the shadow stack. */

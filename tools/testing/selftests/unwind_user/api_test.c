@@ -3,7 +3,7 @@
 #include "lib/selftest.h"
 #include "test_modules/unwind_user_client.h"
 
-WAITS_FOR_TABLES;
+LOADS_OWN_TABLES_FIRST;
 
 struct outcome {
 	struct client_report report;

@@ -70,13 +70,18 @@ TEST_F_TIMEOUT(each, of_loading, 2000)
 /* The second section is the first change after a fork, and so copies the set of sections. */
 static void add_two_sections(const struct jit *jit, unsigned int nth)
 {
-	int first, second;
+	int first, second, status;
 	bool failed;
+	pid_t child;
 
 	faults_arm(getpid(), nth);
 	first = section_add(sframe_outermost(4096, 1));
-	if (!fork_bound())
-		pause();
+	child = fork_bound();
+	if (!child) {
+		REQUIRE(first || !section_query(4096, &(struct unwind_user_section){}));
+		raise(SIGSTOP);
+	}
+	REQUIRE(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
 	second = section_add(jit->section);
 	failed = faults_disarm(getpid());
 
@@ -195,7 +200,6 @@ TEST_F(each, of_the_converters_reads_and_writes)
 	unsigned long input = kernel_symbol("read_input"), output = kernel_symbol("write_output");
 	unsigned int spared = 0, spoilt = 0;
 
-	/* Like any task's, the converter's exec also makes a map. */
 	faults_confine_to_code(MIN(input, output), MAX(input, output) + LONGEST_FUNCTION);
 
 	/* Some failures are harmless and do not show, so stop after eight successes in a row. */

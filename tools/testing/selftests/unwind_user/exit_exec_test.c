@@ -61,7 +61,7 @@ TEST_F(cold, late_in_exit_nothing_is_promised)
 	EXPECT_EQ(1, found);
 }
 
-/* Nothing waits for a table on behalf of a killed task, so the stack may be short. */
+/* A killed task is not held, so its stack comes when its events have left it. */
 TEST_F(cold, killed_in_its_sleep)
 {
 	struct target *target = &self->target;
@@ -75,10 +75,7 @@ TEST_F(cold, killed_in_its_sleep)
 	ASSERT_FALSE(exits_cleanly(target->pid));
 
 	sample = recorder_next(recorder);
-	ASSERT_NE(NULL, sample->user);
-	EXPECT_TRUE(stack_is_cut(sample->user, &target->truth,
-				 sample->end == UNWIND_USER_NOT_READY ? sample->user->nr :
-									target->truth.nr));
+	EXPECT_TRUE(is_whole(sample, &target->truth));
 }
 
 static bool is_at_entry_point(const struct record *sample, const struct target *target)

@@ -6,7 +6,8 @@
 . ./selftest.sh
 . ./stack_lists.sh
 
-wait_for_tables
+# A stack that has to wait for a table is cut where it changes from C's stack to Go's.
+unwindctl load ./go_calls >/dev/null
 
 # As programs/go_calls samples them.
 CASES=(main goroutine go_c go_c_go c_go)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whatever becomes of the converter, the workload goes on, and the status names the cause. */
+#include <sys/mount.h>
 #include <sys/ptrace.h>
 
 #include "lib/selftest.h"
@@ -7,6 +8,7 @@
 WAITS_FOR_TABLES;
 
 #define STARTED	"/tmp/converter-started"
+#define USER	2001
 
 static bool is_said_to_be_broken(void)
 {
@@ -132,6 +134,131 @@ TEST_F(stand_in, is_found_where_only_root_may_look)
 	ASSERT_EQ(0, system("cp /usr/sbin/unwindctl /tmp/private"));
 	setting_change(MODULE_CONVERTER, "/tmp/private/unwindctl");
 	EXPECT_TRUE(target_is_whole(fresh_copy("./target", NULL)));
+}
+
+FIXTURE(batch) {
+	struct image image;
+	unsigned int nr_files;
+};
+
+FIXTURE_SETUP(batch)
+{
+	self->image = image_read("./libhop.so");
+	use_private_mounts();
+	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
+	module_count_helpers("");
+}
+
+TEARDOWN_RESTORES_SETTINGS(batch)
+
+static hop_fn *load_new_file(FIXTURE_DATA(batch) * self, uid_t owner)
+{
+	const char *path = image_write(&self->image, owner, "/mnt/%u", self->nr_files++);
+	hop_fn *hop = image_map(&self->image, path);
+
+	REQUIRE(!module_prepare(hop));
+	return hop;
+}
+
+static bool is_alive(pid_t pid)
+{
+	return !kill(pid, 0);
+}
+
+TEST_F(batch, shares_a_helper_that_ends_after_it)
+{
+	struct image images[] = {
+		self->image, image_read("./libhop_rows.so"), image_read("./libhop_large.so")
+	};
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	hop_fn *hops[9];
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(hops); i++) {
+		self->image = images[i % ARRAY_SIZE(images)];
+		hops[i] = load_new_file(self, USER);
+	}
+	/* On a busy host, a helper may have been idle for too long now and then. */
+	EXPECT_GT(ARRAY_SIZE(hops) / 2, module_helpers_started());
+	for (i = 0; i < ARRAY_SIZE(hops); i++)
+		EXPECT_TRUE(walks_through(recorder, hops[i]));
+	EXPECT_TRUE(EVENTUALLY(!is_alive(module_last_helper())));
+}
+
+TEST_F(batch, is_of_one_user_and_one_file_system)
+{
+	load_new_file(self, 0);
+	load_new_file(self, USER);
+	load_new_file(self, USER + 1);
+	EXPECT_EQ(3, module_helpers_started());
+
+	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
+	load_new_file(self, USER + 1);
+	EXPECT_EQ(4, module_helpers_started());
+}
+
+TEST_F(batch, ends_when_a_setting_changes)
+{
+	load_new_file(self, 0);
+	setting_change("/sys/module/unwind_user/parameters/converter_uid", "65529");
+	load_new_file(self, 0);
+	EXPECT_EQ(2, module_helpers_started());
+}
+
+TEST_F(batch, goes_on_if_its_idle_helper_is_killed)
+{
+	pid_t helper;
+
+	load_new_file(self, 0);
+	helper = module_last_helper();
+	kill(helper, SIGKILL);
+	ASSERT_TRUE(EVENTUALLY(!is_alive(helper)));
+	load_new_file(self, 0);
+}
+
+TEST_F(batch, ends_at_malformed_output)
+{
+	const char *path;
+	int i;
+
+	module_count_helpers("printf rubbish");
+	for (i = 0; i < 2; i++) {
+		path = image_write(&self->image, 0, "/mnt/%d", i);
+		EXPECT_EQ(ENODATA, module_prepare(image_map(&self->image, path)));
+	}
+	/* Each failure also has the converter tested. */
+	EXPECT_EQ(4, module_helpers_started());
+}
+
+static bool helper_waits_without_a_pin(FIXTURE_DATA(batch) * self)
+{
+	image_unmap(&self->image, load_new_file(self, 0));
+	usleep(100000);
+	return module_is_idle() && is_alive(module_last_helper());
+}
+
+TEST_F(batch, holds_neither_the_mount_nor_the_module)
+{
+	ASSERT_TRUE(EVENTUALLY(helper_waits_without_a_pin(self)));
+	EXPECT_EQ(0, umount("/mnt"));
+	settings_restore();
+
+	REQUIRE(!mount("none", "/mnt", "tmpfs", 0, NULL));
+	module_count_helpers("");
+	ASSERT_TRUE(EVENTUALLY(helper_waits_without_a_pin(self)));
+	ASSERT_EQ(0, module_try_unload(MODULE));
+	EXPECT_TRUE(EVENTUALLY(!is_alive(module_last_helper())));
+	module_load(MODULE);
+}
+
+TEST_F(batch, runs_before_other_tasks_only_for_root)
+{
+	module_count_helpers("nice >" STARTED);
+	load_new_file(self, 0);
+	EXPECT_EQ(-10, atoi(read_text(STARTED)));
+	load_new_file(self, USER);
+	EXPECT_STREQ("0\n", read_text(STARTED));
+	unlink(STARTED);
 }
 
 TEST(converter_cannot_be_root)

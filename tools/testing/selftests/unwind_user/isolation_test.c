@@ -153,10 +153,11 @@ TEST(others_read_nothing_but_counts)
 	ASSERT_EQ(0, regcomp(&counts, "^([a-z_.]+ [0-9]{1,12}\n)+$", REG_EXTENDED));
 	EXPECT_EQ(0, regexec(&counts, read_text("/proc/unwind_user/stats"), 0, NULL, 0));
 	EXPECT_STREQ("ok\t\t/usr/sbin/unwindctl\n", read_text("/proc/unwind_user/converter"));
+	EXPECT_STREQ("0\n", read_text("/proc/unwind_user/waiting_stacks"));
 
 	while ((entry = readdir(directory))) {
 		if (entry->d_name[0] == '.' || !strcmp(entry->d_name, "stats") ||
-		    !strcmp(entry->d_name, "converter"))
+		    !strcmp(entry->d_name, "converter") || !strcmp(entry->d_name, "waiting_stacks"))
 			continue;
 		EXPECT_EQ(-1, openat(dirfd(directory), entry->d_name, O_RDONLY));
 		EXPECT_EQ(-1, openat(dirfd(directory), entry->d_name, O_WRONLY));

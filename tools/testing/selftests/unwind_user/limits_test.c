@@ -85,6 +85,66 @@ TEST_F(tables, users_have_shares_and_idle_tables_are_evicted)
 	EXPECT_EQ(0, module_prepare(used[0]));
 }
 
+static bool is_retried(hop_fn *refused, hop_fn **used, unsigned int nr_used)
+{
+	long refusals = module_stat("fault.quota");
+
+	while (nr_used--)
+		REQUIRE(!module_prepare(used[nr_used]));
+	REQUIRE(module_prepare(refused) == ENODATA);
+	return module_stat("fault.quota") > refusals;
+}
+
+TEST_F(tables, refused_file_is_not_converted_again_until_there_is_room)
+{
+	unsigned int nr_used = 0;
+	hop_fn *used[16];
+	long conversions;
+
+	setting_change(MODULE_MAX_MEMORY_MB, "1");
+	fill(self, USER, used, &nr_used);
+	conversions = module_stat("conversions");
+	ASSERT_TRUE(EVENTUALLY(is_retried(used[nr_used], used, nr_used)));
+	EXPECT_EQ(conversions, module_stat("conversions"));
+
+	setting_change(MODULE_MAX_MEMORY_MB, "2");
+	EXPECT_TRUE(EVENTUALLY(!module_prepare(used[nr_used])));
+}
+
+TEST_F(tables, one_whose_rules_are_all_cached_is_not_idle)
+{
+	unsigned int i, nr_used = 0;
+	struct recorder *recorder;
+	hop_fn *used[16];
+
+	stay_on_this_cpu();
+	module_load_own_tables();
+	recorder = recorder_open(marker_event(), THIS_THREAD);
+	setting_change(MODULE_MAX_MEMORY_MB, "2");
+	fill(self, USER, used, &nr_used);
+	for (i = 0; i < 26; i++) {
+		ASSERT_TRUE(walks_through(recorder, used[0]));
+		usleep(500000);
+	}
+
+	EXPECT_EQ(0, load_new_file(self, USER));
+	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), "/mnt/0\n"));
+	EXPECT_EQ(NULL, strstr(read_text(MODULE_TABLES), "/mnt/1\n"));
+}
+
+TEST_F(tables, lowering_the_limit_frees_memory)
+{
+	long step;
+
+	while (module_stat("table_bytes") < 3 * MIB / 2)
+		ASSERT_EQ(0, load_new_file(self, 0));
+	step = module_stat("table_bytes") / self->nr_files;
+	setting_change(MODULE_MAX_MEMORY_MB, "1");
+	EXPECT_JUST_UNDER(MIB, module_stat("table_bytes"), step);
+	setting_change(MODULE_MAX_MEMORY_MB, "0");
+	EXPECT_EQ(0, module_stat("tables"));
+}
+
 TEST_F(tables, files_that_have_none_take_no_room)
 {
 	static __u8 zeroes[64];
@@ -113,6 +173,49 @@ static hop_fn *with_section_of(size_t size)
 	path = image_write(&image, USER, "/mnt/%zu", size);
 	REQUIRE(!truncate(path, image.size + size));
 	return image_map(&image, path);
+}
+
+/* Return: a file whose table is from its own section, and that another converter will retry. */
+static hop_fn *load_without_converter(void)
+{
+	struct image image = image_read("./libhop_sframe.so");
+	hop_fn *hop;
+
+	module_load_own_tables();
+	setting_change(MODULE_CONVERTER, "");
+	hop = image_map(&image, image_write(&image, 0, "/mnt/own"));
+	REQUIRE(!module_prepare(hop));
+	return hop;
+}
+
+TEST_F(tables, one_stays_in_use_during_a_retry)
+{
+	hop_fn *hop = load_without_converter();
+
+	module_count_helpers("exec sleep 3600");
+	if (!fork_bound())
+		_exit(module_prepare(hop));
+	ASSERT_TRUE(EVENTUALLY(module_helpers_started()));
+	setting_change(MODULE_WAIT_MS, "0");
+	EXPECT_TRUE(walks_through(recorder_open(marker_event(), THIS_THREAD), hop));
+	/* Cancel the job. */
+	EXPECT_EQ(-1, umount("/mnt"));
+}
+
+TEST_F(tables, one_outlasts_a_retry_that_fails)
+{
+	hop_fn *hop = load_without_converter();
+	unsigned int nr_used = 0;
+	hop_fn *used[16];
+
+	/* Whatever the file, this converter's table is large. */
+	image_write(&self->image, 0, "/tmp/many-rows");
+	module_replace_converter("exec unwindctl \"$@\" </tmp/many-rows");
+	setting_change(MODULE_MAX_MEMORY_MB, "1");
+	fill(self, 0, used, &nr_used);
+
+	EXPECT_EQ(0, module_prepare(hop));
+	EXPECT_NE(NULL, strstr(read_text(MODULE_TABLES), "\tquota\tok\t\t/mnt/own\n"));
 }
 
 TEST_F(tables, section_past_the_limit_is_refused_unread)
@@ -244,7 +347,7 @@ TEST(section_stops_at_32_mib)
 	EXPECT_EQ(ENOEXEC, section_add(section));
 }
 
-/* The worker that makes a sleeping task's map has no cgroup of its own to be limited by. */
+/* The profiler or a worker makes that map, and must not pay for it. */
 TEST(map_of_a_sleeping_task_is_charged_to_its_cgroup)
 {
 	const unsigned int nr_mappings = 1000, path_length = 2000;
@@ -272,8 +375,9 @@ TEST(map_of_a_sleeping_task_is_charged_to_its_cgroup)
 		pause();
 	}
 	ASSERT_EQ(pid, waitpid(pid, NULL, WUNTRACED));
-	recorder = recorder_open(tracepoint_event("sched/sched_switch"), pid);
 	before = charged(cgroup);
+	ASSERT_EQ(0, write_text("0", "/sys/fs/cgroup/cgroup.procs"));
+	recorder = recorder_open(tracepoint_event("sched/sched_switch"), pid);
 	ASSERT_EQ(0, kill(pid, SIGCONT));
 	ASSERT_TRUE(EVENTUALLY(recorder_read(recorder) && !recorder_orphans(recorder)));
 	EXPECT_LT(before + nr_mappings * path_length / 2, charged(cgroup));

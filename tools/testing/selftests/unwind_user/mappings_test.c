@@ -239,6 +239,7 @@ TEST(library_is_swapped_while_nobody_records)
 
 	stay_on_this_cpu();
 	sample_through(hop, &truth);
+	module_await_stacks();
 	ASSERT_EQ(roots + 1, module_stat("end.root"));
 	close(event);
 	ASSERT_TRUE(EVENTUALLY(!module_stat("watching")));

@@ -6,8 +6,6 @@
 
 WAITS_FOR_TABLES;
 
-#define GO_ON	"/tmp/converter-may-go-on"
-
 FIXTURE(off_cpu) {
 	struct perf_event_attr attr;
 	struct target target;
@@ -28,14 +26,13 @@ FIXTURE_SETUP(off_cpu)
 					      software_event(PERF_COUNT_SW_CONTEXT_SWITCHES);
 	stay_on_this_cpu();
 	target_fork(&self->target, fresh_copy("./target", NULL), NULL);
-	/* If it were preempted, it would be sampled and wait for its table before it sleeps. */
+	/* If it were preempted, it would be sampled and copy its own stack before it sleeps. */
 	REQUIRE(!sched_setscheduler(self->target.pid, SCHED_FIFO, &(struct sched_param){ 1 }));
 }
 
 FIXTURE_TEARDOWN(off_cpu)
 {
 	settings_restore();
-	unlink(GO_ON);
 }
 
 static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
@@ -93,15 +90,14 @@ TEST_F(off_cpu, keeps_its_name_after_lost_records)
 	struct recorder *recorder = recorder_open(from_exec(self->attr), target->pid);
 	struct perf_event_mmap_page *ring = recorder->rings[0];
 
-	module_replace_converter("until [ -e " GO_ON " ]; do sleep 0.1; done\n"
-				 "exec unwindctl \"$@\"");
+	module_hold_converter();
 	/* The ring then seems to be full. */
 	ring->data_tail = ring->data_head + 1;
 	target_advance(target);
 	ASSERT_TRUE(EVENTUALLY(is_asleep(target->pid)));
 	ring->data_tail = ring->data_head;
 	recorder->losses_due = 1;
-	close(creat(GO_ON, 0644));
+	module_release_converter();
 
 	ASSERT_TRUE(EVENTUALLY(!recorder_read(recorder) && recorder->deferred.nr));
 	EXPECT_EQ(0, recorder->losses_due);

@@ -149,12 +149,18 @@ fails_for_an_ordinary_user() {
 	advises sudo
 }
 
+# A converter waits a little for another file.
+stand_in_has_ended() {
+	! grep -qsx converter /proc/[0-9]*/comm
+}
+
 names_a_missing_converter() {
 	selftest 0 >/dev/null
 	install "$(<$PARAMETERS/converter)" "$STAND_IN"
 	change $PARAMETERS/converter "$STAND_IN"
 	selftest 0 >/dev/null
 	rm "$STAND_IN"
+	eventually stand_in_has_ended
 	selftest 1
 	says FAILED converter "$STAND_IN: the converter could not be started"
 	advises 'install unwindctl'

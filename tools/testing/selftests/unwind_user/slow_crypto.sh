@@ -7,6 +7,8 @@
 . ./stack_lists.sh
 
 wait_for_tables
+# At this rate, many samples of an emulated guest land where a stack cannot wait: in our own code.
+unwindctl load sh timeout openssl gpg >/dev/null
 
 ENOUGH_STACKS=4000
 MAX_RECORDINGS=20

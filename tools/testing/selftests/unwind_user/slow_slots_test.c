@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One user's sleeping threads take most of the slots, and others still get whole stacks. */
+/* Sleeping threads keep their slots. There are as many as promised, and a task can do without. */
 #include "lib/selftest.h"
 
 WAITS_FOR_TABLES;
 
-#define NR_THREADS	8000
+#define PROMISED	8192
+#define TOO_MANY	10500
 #define STACK_SIZE	(16 << 10)
 #define MAX_VICTIMS	50
 
@@ -17,9 +18,9 @@ static _Noreturn void *sleep_for_ever(void *unused)
 		sigsuspend(&none);
 }
 
-static void start_sleeping_threads(void)
+static void start_sleeping_threads(int nr)
 {
-	char *stacks = map_anonymous(NR_THREADS * STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	char *stacks = map_anonymous(nr * STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE);
 	struct perf_event_attr attr = tracepoint_event("syscalls/sys_enter_rt_sigsuspend");
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -28,7 +29,7 @@ static void start_sleeping_threads(void)
 	/* Its ring is left to overflow. */
 	recorder_open(attr, EVERY_TASK);
 	pthread_attr_init(&attributes);
-	for (i = 0; i < NR_THREADS; i++) {
+	for (i = 0; i < nr; i++) {
 		pthread_attr_setstack(&attributes, stacks + i * STACK_SIZE, STACK_SIZE);
 		REQUIRE(!pthread_create(&thread, &attributes, sleep_for_ever, NULL));
 	}
@@ -47,20 +48,40 @@ static void be_victim(void)
 	_exit(0);
 }
 
+/* Return: a process with @nr threads that have each asked for a stack, and sleep. */
+static pid_t take_slots(int nr)
+{
+	pid_t pid = fork_bound();
+
+	if (!pid) {
+		start_sleeping_threads(nr - 1);
+		sleep_for_ever(NULL);
+	}
+	while (atoi(strstr(read_text("/proc/%d/status", pid), "Threads:") + 8) < nr)
+		REQUIRE(!sleep(1) && !waitpid(pid, NULL, WNOHANG));
+	return pid;
+}
+
+/* A task that finds no slot is walked at once. */
+TEST(promised_number_of_tasks_can_defer)
+{
+	long requests = module_stat("requests");
+	long at_once = module_stat("walks") - module_stat("deferred_walks");
+	pid_t pid;
+
+	pid = take_slots(PROMISED);
+	ASSERT_TRUE(EVENTUALLY(module_stat("requests") >= requests + PROMISED));
+	kill_and_reap(pid);
+	EXPECT_EQ(at_once, module_stat("walks") - module_stat("deferred_walks"));
+}
+
 TEST(task_without_a_slot_gets_its_map_and_tables)
 {
 	int i, status;
 	pid_t pid;
 
 	warm_up();
-	pid = fork_bound();
-	if (!pid) {
-		start_sleeping_threads();
-		sleep_for_ever(NULL);
-	}
-	while (atoi(strstr(read_text("/proc/%d/status", pid), "Threads:") + 8) <= NR_THREADS)
-		ASSERT_EQ(0, sleep(1) ?: waitpid(pid, NULL, WNOHANG));
-
+	pid = take_slots(TOO_MANY);
 	for (i = 0; i < MAX_VICTIMS; i++) {
 		pid_t victim = fork_bound();
 

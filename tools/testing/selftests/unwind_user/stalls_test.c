@@ -45,17 +45,18 @@ static hop_fn *map_file(const struct image *image, const struct stuck_fs *fs, ui
 /* Return: whether a process of @user ran through @nr new files, and had each stack cut there. */
 static bool runs_through(const struct image *image, const struct stuck_fs *fs, uid_t user, int nr)
 {
-	pid_t pid = fork_bound();
+	char *wait_ms = strtok(strdup(read_text(MODULE_WAIT_MS)), "\n");
 	struct recorder *recorder;
 	struct stack truth;
+	pid_t pid;
 
+	module_load_own_tables();
+	REQUIRE(!write_text("0", MODULE_WAIT_MS));
+	pid = fork_bound();
 	if (pid)
-		return exits_cleanly(pid);
+		return exits_cleanly(pid) && !write_text(wait_ms, MODULE_WAIT_MS);
 
-	warm_up();
 	recorder = recorder_open(marker_event(), THIS_THREAD);
-	/* A real-time task does not wait for tables. */
-	REQUIRE(!sched_setscheduler(0, SCHED_RR, &(struct sched_param){ 1 }));
 	become_user(user);
 	while (nr--) {
 		const struct record *sample;
@@ -101,7 +102,7 @@ FIXTURE_TEARDOWN_PARENT(fuse)
 }
 
 /* The file never answers, and its job is given up only after two minutes. */
-TEST_F(fuse, workload_waits_for_wait_ms_and_not_for_the_job)
+TEST_F(fuse, stack_waits_for_wait_ms_and_not_for_the_job)
 {
 	hop_fn *hop = map_file(&self->image, self->fs, 0, 0);
 	struct timespec start, end;
@@ -114,13 +115,13 @@ TEST_F(fuse, workload_waits_for_wait_ms_and_not_for_the_job)
 	setting_change(MODULE_WAIT_MS, "500");
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	sample_through(hop, &truth);
+	EXPECT_EQ(UNWIND_USER_NOT_READY, recorder_next(recorder)->end);
 	clock_gettime(CLOCK_MONOTONIC, &end);
 	waited_ms = (end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000;
 
 	/* The upper bound is far off, so that a busy host cannot reach it. */
 	EXPECT_LE(450, waited_ms);
 	EXPECT_GT(30000, waited_ms);
-	EXPECT_EQ(UNWIND_USER_NOT_READY, recorder_next(recorder)->end);
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 1));
 	EXPECT_EQ(EWOULDBLOCK, module_try_unload(MODULE));
 }
@@ -216,16 +217,19 @@ TEST_F(fuse, job_ends_at_its_time_limit)
 
 TEST_F(fuse, queue_is_dropped_at_the_time_limit)
 {
-	long conversions, timeouts = module_stat("fault.read_timeout");
+	long timeouts = module_stat("fault.read_timeout");
+	unsigned int nr_loaded = 0;
+	const char *line;
 
 	ASSERT_TRUE(runs_through(&self->image, self->fs, USER, 10));
 	ASSERT_TRUE(stuck_reads_reach(self->fs, 4));
-	conversions = module_stat("conversions");
 	setting_change(MODULE_TIMEOUT_MS, "1");
 	usleep(100000);
 	answer(self->fs);
 	ASSERT_TRUE(EVENTUALLY(module_is_idle()));
-	EXPECT_EQ(conversions + 4, module_stat("conversions"));
+	for (line = read_text(MODULE_TABLES); (line = strstr(line, self->fs->path)); line++)
+		nr_loaded++;
+	EXPECT_EQ(4, nr_loaded);
 	EXPECT_EQ(timeouts, module_stat("fault.read_timeout"));
 }
 
@@ -309,9 +313,13 @@ static void call_on_stack(void *stack, long number, const char *event)
 	call(0, stack, number);
 }
 
+/* It is no code, so no job reads it. */
 static void *map_stack(const struct image *image, const struct stuck_fs *fs)
 {
-	return (void *)map_file(image, fs, 0, 0) - image->hop;
+	void *stack = (void *)map_file(image, fs, 0, 0) - image->hop;
+
+	REQUIRE(!mprotect(stack, image->size, PROT_READ));
+	return stack;
 }
 
 TEST_F(fuse, stack_stalls_its_own_task_alone)

@@ -38,6 +38,8 @@ says_how_to_load_the_module() {
 
 counts_each_end() {
 	install -D cut_stacks "$program"
+	# A copy of a stack cannot tell memory that is unreadable from memory that it lacks.
+	unwindctl load "$program" >/dev/null
 	record "$program"
 	unwindctl status | has_lines '10 50.00% root reached' '1 5.00% depth limit' \
 		'4 20.00% no rule' '0 0.00% table not ready' '3 15.00% unreadable stack' \

@@ -57,9 +57,11 @@ TEST_F(tables, walk_that_may_not_wait_still_has_them_made)
 	long not_ready = module_stat("end.not_ready");
 
 	setting_change(MODULE_WAIT_MS, "0");
+	module_hold_converter();
 	EXPECT_EQ(UNWIND_USER_NOT_READY, RUN_PROGRAM()->end);
 	EXPECT_EQ(not_ready + 1, module_stat("end.not_ready"));
 
+	module_release_converter();
 	ASSERT_TRUE(EVENTUALLY(RUN_PROGRAM()->end != UNWIND_USER_NOT_READY));
 	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));
 }

@@ -178,6 +178,8 @@ TEST_F(trigger, text_of_a_stack_is_bounded)
 			AT_SYMLINK_FOLLOW));
 	far_hop = dlsym(dlopen(path, RTLD_NOW), "hop");
 	ASSERT_NE(NULL, far_hop);
+	/* The stack is too large to wait for a table. */
+	ASSERT_EQ(0, module_prepare(far_hop));
 	hops_left = 500;
 	SET(GETPPID, "userstacktrace");
 	hop_on(&self->truth);
@@ -287,9 +289,9 @@ static const struct stack *last_stack(void)
 TEST_F(trigger, option_gets_right_frames)
 {
 	NEEDS_KERNEL_OPTION("USER_STACKTRACE_SUPPORT", find_kernel_symbol("stack_trace_save_user"));
+	module_load_own_tables();
 	SET("options/userstacktrace", "1");
 	SET("events/syscalls/sys_enter_getppid/enable", "1");
-	sample_at_depth(&self->truth, OPTION_FRAMES);
 	sample_at_depth(&self->truth, OPTION_FRAMES);
 	EXPECT_TRUE(stack_is_cut(last_stack(), &self->truth, OPTION_FRAMES));
 

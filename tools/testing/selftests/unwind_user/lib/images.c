@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <unwind_user/sframe_format.h>
@@ -18,7 +19,7 @@ struct image image_read(const char *library)
 {
 	void *handle = dlopen(library, RTLD_NOW);
 	int fd = open(library, O_RDONLY);
-	struct image image;
+	struct image image = {};
 	Dl_info place;
 
 	/* The linker gives code the same offset in the file as in memory. */
@@ -32,6 +33,18 @@ struct image image_read(const char *library)
 	return image;
 }
 
+void image_make_unique(void *bytes, size_t size)
+{
+	struct elf64_phdr *first = bytes + sizeof(struct elf64_hdr);
+	struct timespec now;
+
+	/* Nothing uses a segment's physical address. */
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (size >= sizeof(struct elf64_hdr) + sizeof(*first) &&
+	    ((__u8 *)bytes)[EI_CLASS] == ELFCLASS64)
+		first->p_paddr = now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
 const char *image_write(const struct image *image, uid_t owner, const char *path_format, ...)
 {
 	static char path[PATH_MAX];
@@ -42,11 +55,20 @@ const char *image_write(const struct image *image, uid_t owner, const char *path
 	vsnprintf(path, sizeof(path), path_format, arguments);
 	va_end(arguments);
 
+	if (!image->exact)
+		image_make_unique(image->bytes, image->size);
 	unlink(path);
 	fd = creat(path, 0755);
 	REQUIRE(write(fd, image->bytes, image->size) == image->size);
 	REQUIRE(!fchown(fd, owner, -1) && !close(fd));
 	return path;
+}
+
+const char *image_write_new(const struct image *image)
+{
+	static unsigned int nr;
+
+	return image_write(image, 0, "/tmp/new-%d-%u.so", getpid(), nr++);
 }
 
 hop_fn *image_map(const struct image *image, const char *path)

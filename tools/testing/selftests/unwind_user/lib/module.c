@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +15,8 @@
 #include "system.h"
 
 #define LONG_WAIT_MS	120000
+#define GO_ON		"/tmp/converter-may-go-on"
+#define HELPERS		"/tmp/helpers-started"
 
 long module_stat(const char *name)
 {
@@ -29,6 +33,24 @@ long module_stat(const char *name)
 bool module_is_idle(void)
 {
 	return !strcmp(read_text("/sys/module/unwind_user/refcnt"), "0\n");
+}
+
+static bool stacks_wait(void)
+{
+	int fd = open("/proc/unwind_user/waiting_stacks", O_RDONLY);
+	char digit;
+	/* The module may come and go, and a test may make its allocations fail. */
+	bool wait = fd < 0 ? errno == ENOMEM :
+			     read(fd, &digit, 1) < 0 ? errno == ENOMEM : digit != '0';
+
+	close(fd);
+	return wait;
+}
+
+void module_await_stacks(void)
+{
+	while (stacks_wait())
+		usleep(10000);
 }
 
 bool module_status_says(const char *text)
@@ -54,6 +76,10 @@ int module_prepare(const void *code)
 
 void module_load_own_tables(void)
 {
+	void *frame;
+
+	/* The first call opens libgcc. */
+	backtrace(&frame, 1);
 	REQUIRE(!system("unwindctl load --pid $PPID >/dev/null"));
 }
 
@@ -84,6 +110,10 @@ void module_wait_for_tables(void)
 	waiting_process = getpid();
 	REQUIRE(!atexit(restore_times));
 	set_times(LONG_WAIT_MS, LONG_WAIT_MS);
+
+	/* Jobs that run ahead of need, for this program or the last, would spoil the counts. */
+	module_load_own_tables();
+	REQUIRE(EVENTUALLY(module_is_idle()));
 }
 
 void module_replace_converter(const char *script)
@@ -96,6 +126,52 @@ void module_replace_converter(const char *script)
 	REQUIRE(dprintf(fd, "#!/bin/sh -p\nPATH=/usr/sbin:/usr/bin\n%s\n", script) > 0);
 	REQUIRE(!close(fd));
 	setting_change(MODULE_CONVERTER, path);
+}
+
+void module_hold_converter(void)
+{
+	unlink(GO_ON);
+	module_replace_converter("until [ -e " GO_ON " ]; do sleep 0.1; done\n"
+				 "exec unwindctl \"$@\"");
+}
+
+void module_release_converter(void)
+{
+	close(creat(GO_ON, 0644));
+}
+
+void module_count_helpers(const char *script)
+{
+	char *whole;
+
+	REQUIRE(!close(creat(HELPERS, 0)) && !chmod(HELPERS, 0666));
+	REQUIRE(asprintf(&whole, "echo $$ >>" HELPERS "\n%s\nexec unwindctl \"$@\"", script) > 0);
+	module_replace_converter(whole);
+}
+
+static unsigned int read_helpers(pid_t *last)
+{
+	FILE *pids = fopen(HELPERS, "r");
+	unsigned int nr = 0;
+
+	REQUIRE(pids);
+	while (fscanf(pids, "%d", last) == 1)
+		nr++;
+	fclose(pids);
+	return nr;
+}
+
+unsigned int module_helpers_started(void)
+{
+	return read_helpers(&(pid_t){ 0 });
+}
+
+pid_t module_last_helper(void)
+{
+	pid_t pid;
+
+	REQUIRE(read_helpers(&pid));
+	return pid;
 }
 
 void module_load(const char *name)

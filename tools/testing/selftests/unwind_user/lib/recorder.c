@@ -7,6 +7,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "module.h"
 #include "recorder.h"
 #include "system.h"
 
@@ -208,7 +209,7 @@ static void stitch(const struct record_list *all, unsigned int index)
 	}
 }
 
-unsigned int recorder_read(struct recorder *recorder)
+unsigned int recorder_peek(struct recorder *recorder)
 {
 	unsigned int i;
 
@@ -219,6 +220,16 @@ unsigned int recorder_read(struct recorder *recorder)
 			stitch(&recorder->all, i);
 	}
 	return recorder->samples.nr;
+}
+
+unsigned int recorder_read(struct recorder *recorder)
+{
+	recorder_peek(recorder);
+	if (!recorder_orphans(recorder))
+		return recorder->samples.nr;
+
+	module_await_stacks();
+	return recorder_peek(recorder);
 }
 
 const struct record *recorder_next(struct recorder *recorder)

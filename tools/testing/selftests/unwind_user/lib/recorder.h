@@ -56,6 +56,8 @@ struct recorder *recorder_open(struct perf_event_attr attr, pid_t pid);
 void recorder_add(struct recorder *recorder, struct perf_event_attr attr);
 void recorder_enable(struct recorder *recorder, bool enable);
 /* Collects what is new, and returns the number of samples so far. */
+unsigned int recorder_peek(struct recorder *recorder);
+/* The same, but it also waits for the stacks that wait for a table. */
 unsigned int recorder_read(struct recorder *recorder);
 /* The one sample since the last read. Any other number is fatal. */
 const struct record *recorder_next(struct recorder *recorder);

@@ -14,7 +14,7 @@ kptr_restrict=$(sysctl -n kernel.kptr_restrict)
 MODULE_OPTIONS=/etc/modprobe.d/unwind_user_test.conf
 PARAMETERS=/sys/module/unwind_user/parameters
 
-# Guests have the module's defaults, but emulation makes a conversion outlast the default
+# Guests have the module's defaults, but under emulation a conversion may outlast
 # wait_ms. A test that needs tables either runs "unwindctl load", or calls this first.
 wait_for_tables() {
 	usual_wait_ms=$(<$PARAMETERS/wait_ms) usual_timeout_ms=$(<$PARAMETERS/converter_timeout_ms)

@@ -28,6 +28,7 @@ const char *fresh_copy(const char *path, void (*edit)(__u8 *sframe))
 	REQUIRE(original >= 0 && !fstat(original, &status));
 	image = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, original, 0);
 	REQUIRE(image != MAP_FAILED);
+	image_make_unique(image, status.st_size);
 	if (edit)
 		edit(image + image_sframe(image)->p_offset);
 	REQUIRE(write(copy, image, status.st_size) == status.st_size);

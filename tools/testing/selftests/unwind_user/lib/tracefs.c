@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "module.h"
 #include "system.h"
 #include "tracefs.h"
 
@@ -35,10 +36,12 @@ int trace_write(const char *instance, const char *file, const char *format, ...)
 
 const char *trace_text(const char *instance, const char *file)
 {
-	FILE *stream = fopen(path_in(instance, file), "r");
 	static size_t size;
 	static char *text;
+	FILE *stream;
 
+	module_await_stacks();
+	stream = fopen(path_in(instance, file), "r");
 	REQUIRE(stream && getdelim(&text, &size, '\0', stream) > 0);
 	fclose(stream);
 	return text;

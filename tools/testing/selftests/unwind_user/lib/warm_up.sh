@@ -12,8 +12,8 @@ count_conversions() {
 }
 
 # Usage: repeat_until_warm COMMAND...
-# An emulated conversion outlasts wait_ms, so the first stacks in a file are cut. One run is not
-# enough: a file that the program is seldom in, such as the vDSO, may get no sample until later.
+# An emulated conversion may outlast wait_ms, and cut the first stacks in a file. One run may not
+# be enough: the table of a file that the program is seldom in may be made only later.
 repeat_until_warm() {
 	local before='' after
 

@@ -28,6 +28,8 @@
 #define WHOLE_STACKS_AWAITED	(faults_are_available() ? 15 : 100)
 /* A pause grows with the round before it, so that a slow guest is not swamped. */
 #define PAUSE_FACTOR		3
+/* An activity that has not finished its round by then is stuck. */
+#define SECONDS_TO_STOP		300
 
 struct runner {
 	_Atomic unsigned long done;
@@ -188,14 +190,35 @@ static unsigned int run_cycles(unsigned int wanted)
 	return cycles;
 }
 
+/* The hung-task detector reports no wait that a signal can end. */
+static void show_where_tasks_wait(void)
+{
+	system("for task in /proc/[0-9]*/task/*; do "
+	       "[ -e $task/exe ] && cut -d ' ' -f 1-4 $task/stat && cat $task/stack; "
+	       "done | sed 's/^/# /'");
+}
+
+static bool stops_in_time(pid_t pid, time_t limit)
+{
+	pid_t reaped;
+	int status;
+
+	while (!(reaped = waitpid(pid, &status, WNOHANG)) && time(NULL) < limit)
+		usleep(100000);
+	if (!reaped)
+		show_where_tasks_wait();
+	return reaped == pid && !status;
+}
+
 static void stop_and_report(void)
 {
+	time_t limit = time(NULL) + SECONDS_TO_STOP;
 	unsigned int i;
 
 	state->stopping = true;
 	for (i = 0; i < state->nr_runners; i++) {
 		struct runner *runner = &state->runners[i];
-		bool ended = exits_cleanly(runner->pid);
+		bool ended = stops_in_time(runner->pid, limit);
 
 		ksft_test_result(ended && runner->done && !runner->failed, "%s: %lu\n",
 				 runner->activity->name, runner->done);

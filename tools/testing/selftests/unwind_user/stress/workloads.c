@@ -16,7 +16,8 @@
 #include "../lib/system.h"
 #include "stress.h"
 
-#define PAGE	4096
+#define PAGE		4096
+#define MAX_DEPTH	64
 /* No assembler at hand writes SFrame for s390x. */
 #define HOP_WITH_SECTION	(GAS_WRITES_SFRAME ? "./libhop_sframe.so" : "./libhop_large.so")
 
@@ -33,7 +34,7 @@ static own_frame void descend(void *depth)
 
 static void work(void *unused)
 {
-	descend((void *)(random() % 64));
+	descend((void *)(random() % MAX_DEPTH));
 }
 
 static _Noreturn void *work_for_ever(void *unused)
@@ -47,12 +48,14 @@ static bool is_reaped(pid_t pid)
 	return pid > 0 && waitpid(pid, NULL, 0) == pid;
 }
 
+/* The child must not call random(): another thread may have held its lock at the fork. */
 static unsigned long fork_and_exit(void)
 {
+	long depth = random() % MAX_DEPTH;
 	pid_t pid = fork();
 
 	if (!pid) {
-		work(NULL);
+		descend((void *)depth);
 		_exit(0);
 	}
 	return is_reaped(pid);

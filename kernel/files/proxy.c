@@ -11,7 +11,6 @@
  */
 #include <linux/anon_inodes.h>
 #include <linux/cleanup.h>
-#include <linux/delay.h>
 #include <linux/kref.h>
 #include <linux/module.h>
 #include <linux/mount.h>
@@ -427,9 +426,14 @@ bool uw_proxies_resume(struct uw_proxies *proxies, const struct uw_source *sourc
 	return true;
 }
 
-/* Only parked helpers are left, and they have been killed. */
+/*
+ * Only parked helpers are left, and they have been killed. One that is frozen dies only after the
+ * thaw, so this wait must freeze too, or it would make the suspend fail.
+ */
 void uw_proxies_exit(void)
 {
-	while (atomic_read(&nr_alive))
-		msleep(20);
+	while (atomic_read(&nr_alive)) {
+		set_current_state(TASK_IDLE | TASK_FREEZABLE);
+		schedule_timeout(HZ / 50);
+	}
 }

@@ -7,6 +7,8 @@
 
 WAITS_FOR_TABLES;
 
+#define GO_ON	"/tmp/converter-may-go-on"
+
 FIXTURE(reload) {};
 
 FIXTURE_SETUP(reload) {}
@@ -14,6 +16,39 @@ FIXTURE_SETUP(reload) {}
 FIXTURE_TEARDOWN_PARENT(reload)
 {
 	module_load(MODULE);
+	settings_restore();
+	unlink(GO_ON);
+}
+
+/* A copy of its descriptor keeps a killed helper's proxies alive, as freezing it would. */
+TEST_F(reload, wait_for_a_helper_does_not_keep_the_system_from_freezing)
+{
+	struct image image = image_read("./libhop.so");
+	hop_fn *hop = image_map(&image, image_write_new(&image));
+	pid_t asker, remover;
+	int input;
+
+	NEEDS_KERNEL_OPTION("PM_SLEEP", !access("/sys/power/pm_freeze_timeout", F_OK));
+	module_count_helpers("until [ -e " GO_ON " ]; do sleep 0.1; done");
+	asker = fork_bound();
+	if (!asker)
+		_exit(module_prepare(hop));
+	ASSERT_TRUE(EVENTUALLY(module_helpers_started()));
+	input = syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, module_last_helper(), 0), 0, 0);
+	ASSERT_LE(0, input);
+	close(creat(GO_ON, 0644));
+	ASSERT_TRUE(exits_cleanly(asker));
+
+	remover = fork_bound();
+	if (!remover) {
+		close(input);
+		module_unload(MODULE);
+		_exit(0);
+	}
+	ASSERT_TRUE(EVENTUALLY(strstr(read_text("/proc/%d/stack", remover), "uw_proxies_exit")));
+	EXPECT_EQ(0, freeze_and_thaw());
+	close(input);
+	EXPECT_TRUE(exits_cleanly(remover));
 }
 
 /* Its requests come and go while the module does. Its ring is left to overflow. */

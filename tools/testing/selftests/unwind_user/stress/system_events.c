@@ -44,6 +44,9 @@ static unsigned long freeze_system(void)
 {
 	int error = freeze_and_thaw();
 
+	/* The console's log level hides which task refused. */
+	if (error == EBUSY)
+		system("dmesg | grep -A 60 'refusing to freeze' | sed 's/^/# /'");
 	/* The kernel gives a helper five seconds for its exec, which a slow guest may miss. */
 	REQUIRE(!error || error == EAGAIN);
 	return !error;

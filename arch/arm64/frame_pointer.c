@@ -11,6 +11,8 @@
 #define RECORD_SIZE		16
 /* How many instructions are searched for a prologue, an epilogue or a call. */
 #define LOOK_AHEAD		64
+/* How many are searched backwards, for all frames of a walk together. */
+#define LOOK_BACK		8192
 
 #define FORMULA(how, from, plus)	{ .op = UW_OP_##how, .base = (from), .offset = (plus) }
 
@@ -158,6 +160,30 @@ const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk)
 	if (walk->compat)
 		return NULL;
 	return walk->frame.exact ? rule_for_interrupted(walk) : &by_record;
+}
+
+/*
+ * A function saves x30 before it calls another. If it makes a record, it sets x29 next. Interrupted
+ * code may have saved nothing, so there the search must not pass the end of another function.
+ * Without an answer, only a walk that stands in for the kernel's own follows x29.
+ */
+bool uw_arch_keeps_frame_pointer(struct uw_walk *walk)
+{
+	unsigned long ip = walk->frame.ip;
+	u32 code;
+
+	for (; walk->nr_read_back < LOOK_BACK; walk->nr_read_back++) {
+		ip -= INSTRUCTION_SIZE;
+		if (!read_instruction(walk, ip, &code))
+			break;
+		if (sets_frame_pointer(code))
+			return true;
+		if (transfers(code, UW_ARM64_LR) && !IS_LOAD(code))
+			return false;
+		if (walk->frame.exact && (IS_RETURN(code) || transfers(code, UW_ARM64_LR)))
+			break;
+	}
+	return walk->impatient;
 }
 
 /* Return: how far above its record the function that goes on at @ip leaves SP, or 0. */

@@ -83,6 +83,7 @@ enum uw_walk_mode {
  * @made_rule: room for a rule that is made for the current frame
  * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
  * @handed_back: the last frame that was left to the cache to step from
+ * @nr_read_back: how many instructions have been searched for prologues
  * @sp_low: the lowest stack pointer visited on the current stack
  * @sp_limit: how far the stack pointer may rise without meeting one of @stretches
  * @nr_stretches: how many of @stretches are filled
@@ -116,6 +117,7 @@ struct uw_walk {
 	struct uw_rule made_rule;
 	unsigned int paused_at;
 	unsigned int handed_back;
+	unsigned int nr_read_back;
 	unsigned long sp_low;
 	unsigned long sp_limit;
 	unsigned int nr_stretches;
@@ -166,6 +168,8 @@ bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs);
 const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk);
 /* Only if %UW_MAY_LOSE_SP. Return: a substitute for @rule while SP is a bound, or %NULL. */
 const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct uw_rule *rule);
+/* Only if %UW_READS_PROLOGUES. Return: whether the current frame has set the frame pointer. */
+bool uw_arch_keeps_frame_pointer(struct uw_walk *walk);
 bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip);
 
 /* The one checked read, for the walker and the architectures. */

@@ -274,7 +274,8 @@ bool uw_mapping_offset(const struct uw_mapping *mapping, unsigned long address, 
  * uw_mapping_rule() - look an address up in its file's table
  * @mapping: what is mapped at @address
  * @address: the address
- * @rule: %NULL beforehand; gets the rule, if there is one
+ * @rule: %NULL beforehand; gets the rule, if there is one. If there is none because the
+ *	converter failed, it gets one of %UW_RULE_NONE.
  *
  * Context: Any context, under rcu_read_lock().
  * Return: %false if the table is not ready.
@@ -283,6 +284,7 @@ bool uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address,
 		     const struct uw_rule **rule)
 {
 	static const struct uw_rule stop = { .kind = UW_RULE_STOP };
+	static const struct uw_rule unconverted = { .kind = UW_RULE_NONE };
 	const struct uw_file_data *data;
 	struct uw_extent place;
 
@@ -298,8 +300,15 @@ bool uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address,
 	if (data->table && locate(mapping, &data->elf, address, &place))
 		*rule = uw_table_find(data->table, place.address);
 
+	if (*rule)
+		return true;
+
 	/* A table serves while a failed conversion is retried, but its gaps may yet be filled. */
-	return *rule || !uw_file_wants_loading(mapping->file);
+	if (uw_file_wants_loading(mapping->file))
+		return false;
+	if (data->converter_fault)
+		*rule = &unconverted;
+	return true;
 }
 
 /* A signal trampoline in the vDSO is absent from the page tables until it first runs. */

@@ -34,7 +34,8 @@ bool uw_fp_step(struct uw_walk *walk, struct uw_step *step)
 		return false;
 
 	rule = find_rule(walk);
-	if (!rule)
+	if (!rule || (UW_READS_PROLOGUES && step->unconverted && rule->cfa.base == UW_REG_FP &&
+		      !uw_arch_keeps_frame_pointer(walk)))
 		return false;
 
 	step->guess = true;

@@ -11,6 +11,7 @@
  * @table_rule: what is known of that code, for the checks and the rule cache; or %NULL
  * @rule: the rule to apply, or %NULL if the walk has to end here
  * @guess: no table vouches for @rule
+ * @unconverted: the code may have CFI that could not be converted, and so need no frame pointer
  * @end: the reason, if there is no @rule
  */
 struct uw_step {
@@ -18,6 +19,7 @@ struct uw_step {
 	const struct uw_rule *table_rule;
 	const struct uw_rule *rule;
 	bool guess;
+	bool unconverted;
 	enum unwind_user_end end;
 };
 

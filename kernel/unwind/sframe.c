@@ -12,6 +12,10 @@ bool uw_sframe_step(struct uw_walk *walk, struct uw_step *step)
 	step->code = uw_find_code(walk, frame->ip - !frame->exact, &rule);
 	if (!rule || walk->compat)
 		return false;
+	if (rule->kind == UW_RULE_NONE) {
+		step->unconverted = true;
+		return false;
+	}
 
 	step->table_rule = rule;
 	step->rule = rule;

@@ -155,6 +155,8 @@ static void start_at_top(struct uw_walk *walk, bool tracking)
 	walk->needs_tracking = false;
 	walk->missed_table = false;
 	walk->handed_back = walk->max_frames;
+	if (UW_READS_PROLOGUES)
+		walk->nr_read_back = 0;
 	walk->sp_low = walk->frame.sp;
 	walk->sp_limit = walk->user_end - UW_CACHE_REACH;
 }

@@ -19,6 +19,7 @@
 /* Go keeps its frame record there. */
 #define UW_FP_BELOW_SP		8
 #define UW_MAY_LOSE_SP		true
+#define UW_READS_PROLOGUES	true
 
 #define UW_SFRAME_ABI	SFRAME_ABI_ARM64
 #define UW_ELF_MACHINE	EM_AARCH64

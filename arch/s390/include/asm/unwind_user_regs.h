@@ -24,6 +24,7 @@
 #define UW_ENTRY_CFA		160
 #define UW_FP_BELOW_SP		0
 #define UW_MAY_LOSE_SP		false
+#define UW_READS_PROLOGUES	false
 
 #define UW_SFRAME_ABI	SFRAME_ABI_S390X
 #define UW_ELF_MACHINE	EM_S390

@@ -27,6 +27,8 @@ enum {
 #define UW_FP_BELOW_SP		0
 /* Whether a step by frame pointer may give only a bound of the caller's SP. */
 #define UW_MAY_LOSE_SP		false
+/* Whether code can be read backwards, to see if a function has set its frame pointer. */
+#define UW_READS_PROLOGUES	false
 
 #define UW_SFRAME_ABI	SFRAME_ABI_X86_64
 #define UW_ELF_MACHINE	EM_X86_64

@@ -218,18 +218,51 @@ TEST(cycles_of_the_pmu)
 		ASSERT_TRUE(stack_ends_with(recorder->samples.at[i]->user, &truth));
 }
 
-#ifdef HAVE_NEW_BINUTILS
-FIXTURE(gas) {};
+FIXTURE(no_converter) {};
 
-FIXTURE_SETUP(gas)
+FIXTURE_SETUP(no_converter)
 {
 	setting_change(MODULE_CONVERTER, "");
 }
 
-TEARDOWN_RESTORES_SETTINGS(gas)
+TEARDOWN_RESTORES_SETTINGS(no_converter)
 
+/* Return: the frames that are found above a new file's hop, whose caller has a record. */
+static unsigned long frames_past(const char *library)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct image image = image_read(library);
+	hop_fn *hops[] = { note_callers, image_map(&image, image_write_new(&image)) };
+	const struct record *sample;
+	struct stack inner;
+	unsigned int i;
+
+	REQUIRE(module_prepare(hops[1]) == ENODATA);
+	for (i = 0; i < 2; i++) {
+		asm("" : "+r" (i));	/* or the loop is unrolled */
+		call_with_record((void (*)(void *))sample_here, &inner, hops[i]);
+	}
+	sample = recorder_next(recorder);
+	REQUIRE(sample->user->nr == FRAMES_TO_HOP || stack_ends_with(sample->user, &truth));
+	return sample->user->nr - FRAMES_TO_HOP;
+}
+
+/* x29 still points at the caller's record there, and would lead past the caller. */
+TEST_F(no_converter, stack_is_cut_in_a_function_without_a_record)
+{
+	EXPECT_EQ(0, frames_past("./libhop.so"));
+}
+
+TEST_F(no_converter, record_is_followed)
+{
+	unsigned long nr = frames_past("./libhop_record.so");
+
+	EXPECT_EQ(truth.nr, nr);
+}
+
+#ifdef HAVE_NEW_BINUTILS
 /* It is built without frame pointers, so its rows save x30 alone. */
-TEST_F(gas, own_section_needs_no_converter)
+TEST_F(no_converter, own_section_needs_no_converter)
 {
 	EXPECT_TRUE(target_is_whole("./target_sframe_2.45-arm64"));
 }

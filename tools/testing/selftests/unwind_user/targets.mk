@@ -12,16 +12,19 @@ endif
 NEWEST_BINUTILS := $(lastword $(BINUTILS))
 TARGET_PROGRAMS += $(BINUTILS:%=target_sframe_%)
 
-TEST_GEN_FILES += $(TARGET_PROGRAMS) libhop.so libhop_large.so
+HOPS := libhop.so libhop_large.so libhop_record.so
+TEST_GEN_FILES += $(TARGET_PROGRAMS) $(HOPS)
 
 # Both sizes take four bytes in an instruction, so the code has the same layout.
 FRAME_SIZE := 256
 $(OUTPUT)/target_large $(OUTPUT)/libhop_large.so: FRAME_SIZE := 512
 
+$(OUTPUT)/libhop_record.so: TARGET_FLAGS := -fno-omit-frame-pointer
+
 # The tests move its text about, so that has a page to itself.
-$(OUTPUT)/libhop.so $(OUTPUT)/libhop_large.so: programs/hop.c $(LOCAL_HDRS)
+$(HOPS:%=$(OUTPUT)/%): programs/hop.c $(LOCAL_HDRS)
 	$(call msg,CC,,$@)
-	$(Q)$(CC) $(CFLAGS) -DFRAME_SIZE=$(FRAME_SIZE) -shared -fPIC \
+	$(Q)$(CC) $(CFLAGS) $(TARGET_FLAGS) -DFRAME_SIZE=$(FRAME_SIZE) -shared -fPIC \
 		-Wl,-z,separate-code,-z,max-page-size=4096 $< -o $@
 
 sframe_from = -B$$($(UNWIND_USER_TOP)/scripts/binutils $(1)) -Wa,--gsframe

@@ -85,6 +85,13 @@ static struct uw_file_version version_of(const struct inode *inode)
 	};
 }
 
+static bool is_same_inode(const struct uw_file *file, const struct inode *inode)
+{
+	return !READ_ONCE(file->stale) && inode->i_sb == file->version.sb &&
+	       inode->i_ino == file->version.number &&
+	       inode->i_generation == file->version.generation;
+}
+
 /*
  * Not every write is reported: not one through overlayfs on Linux 6.1, nor another
  * host's. A new link changes the ctime too, and perf makes one to each file it meets.
@@ -93,9 +100,7 @@ static bool is_current(const struct uw_file *file, const struct inode *inode)
 {
 	struct uw_file_version now = version_of(inode);
 
-	return !READ_ONCE(file->stale) && now.sb == file->version.sb &&
-	       now.number == file->version.number && now.generation == file->version.generation &&
-	       now.size == file->version.size &&
+	return is_same_inode(file, inode) && now.size == file->version.size &&
 	       timespec64_equal(&now.mtime, &file->version.mtime) &&
 	       (timespec64_equal(&now.ctime, &file->version.ctime) ||
 		now.nr_links != file->version.nr_links);
@@ -183,19 +188,25 @@ static struct uw_file *look_up(const struct inode *inode)
 	return NULL;
 }
 
-/* What was written through a mapping is not reported, and is complete once that has gone. */
-static bool is_outdated(const struct uw_file *file, const struct inode *inode)
-{
-	return !is_current(file, inode) ||
-	       (file->written && !mapping_writably_mapped(inode->i_mapping));
-}
-
 static bool may_share(const struct uw_file *file)
 {
 	const struct uw_file_data *data = rcu_dereference(file->data);
 
 	/* Whatever a JIT writes to its memfd, that does not become an ELF file. */
 	return !file->written || !data || data->file_fault == UW_FAULT_NOT_ELF;
+}
+
+/*
+ * What was written through a mapping is not reported, and is complete once that has gone.
+ * Until then a JIT keeps changing its file's times, which must not have it read each time.
+ */
+static bool is_outdated(const struct uw_file *file, const struct inode *inode)
+{
+	if (file->written && !mapping_writably_mapped(inode->i_mapping))
+		return true;
+	if (file->written && may_share(file))
+		return !is_same_inode(file, inode);
+	return !is_current(file, inode);
 }
 
 /**

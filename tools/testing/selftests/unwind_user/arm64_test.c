@@ -253,10 +253,12 @@ TEST_F(no_converter, stack_is_cut_in_a_function_without_a_record)
 	EXPECT_EQ(0, frames_past("./libhop.so"));
 }
 
+/* A stack that waits for the conversion to be retried has no prologues to read, and is cut. */
 TEST_F(no_converter, record_is_followed)
 {
-	unsigned long nr = frames_past("./libhop_record.so");
+	unsigned long nr;
 
+	ASSERT_TRUE(EVENTUALLY(nr = frames_past("./libhop_record.so")));
 	EXPECT_EQ(truth.nr, nr);
 }
 

@@ -214,6 +214,30 @@ TEST_F(files, new_link_costs_no_conversion)
 	EXPECT_EQ(conversions, module_stat("conversions"));
 }
 
+/* The first write through each new mapping changes the file's times. */
+TEST(memfd_of_a_jit_is_read_once)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	const void *original = jit_with_frame_pointer();
+	int i, fd = memfd_create("jit", 0);
+	long reads = module_stat("fault.not_elf");
+	struct stack truth;
+
+	ASSERT_EQ(0, ftruncate(fd, 10 * getpagesize()));
+	for (i = 0; i < 10; i++) {
+		char *code = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE | PROT_EXEC,
+				  MAP_SHARED, fd, i * getpagesize());
+
+		ASSERT_NE(MAP_FAILED, code);
+		memcpy(code, original, 64);
+		__builtin___clear_cache(code, code + 64);
+		sample_through((hop_fn *)code, &truth);
+		EXPECT_LT(FRAMES_TO_HOP, recorder_next(recorder)->user->nr);
+		usleep(20000);
+	}
+	EXPECT_EQ(reads + 1, module_stat("fault.not_elf"));
+}
+
 TEST(memfd_program)
 {
 	int fd = memfd_create("program", 0);

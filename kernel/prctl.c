@@ -93,6 +93,12 @@ static enum uw_fault add(const struct unwind_user_section *args)
 		return UW_FAULT_ARGUMENT;
 
 	fault = make_table(args, &table);
+	/*
+	 * Newer kernels leave it to a worker to free what a failed vmalloc() had got. Until that
+	 * has run the cgroup is full, and the caller's next page fault would have it killed.
+	 */
+	if (fault == UW_FAULT_NO_MEMORY)
+		schedule_timeout_killable(HZ / 50);
 	if (fault)
 		return fault;
 

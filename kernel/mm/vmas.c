@@ -20,6 +20,8 @@ struct lock_state {
 	struct mm_struct *mm;		/* locked and grabbed, or NULL */
 	local_t nr_users;		/* walks; and the irq_work, while it changes @mm */
 	struct irq_work release;
+	const struct mm_struct *released;	/* by the last irq_work; only compared */
+	unsigned long released_at;		/* in jiffies */
 };
 
 static DEFINE_PER_CPU(struct lock_state, lock_states);
@@ -51,9 +53,21 @@ static void release_later(struct irq_work *work)
 	struct lock_state *held = container_of(work, struct lock_state, release);
 
 	/* If this has interrupted a walk, that will release the lock. */
-	if (local_inc_return(&held->nr_users) == 1)
+	if (local_inc_return(&held->nr_users) == 1 && held->mm) {
+		held->released = held->mm;
+		held->released_at = jiffies;
 		release(held);
+	}
 	local_dec(&held->nr_users);
+}
+
+/*
+ * The irq_work's own interrupt may be traced. If that walk took the lock again it would raise
+ * the next one, and the task would never get to make its map.
+ */
+static bool might_loop(const struct lock_state *held, const struct mm_struct *mm)
+{
+	return irqs_disabled() && held->released == mm && held->released_at == jiffies;
 }
 
 /**
@@ -68,7 +82,7 @@ bool uw_vmas_trylock(void)
 	struct mm_struct *mm = current->mm;
 
 	if (local_inc_return(&held->nr_users) == 1) {
-		if (!held->mm && down_read_trylock(&mm->mmap_lock)) {
+		if (!held->mm && !might_loop(held, mm) && down_read_trylock(&mm->mmap_lock)) {
 			rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
 			mmgrab(mm);
 			held->mm = mm;

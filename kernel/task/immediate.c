@@ -14,7 +14,11 @@ static noinline void fetch_for_later_walks(const struct uw_user_state *state,
 	bool lacks_table = outcome->cut.kind == UW_CUT_TABLE || outcome->cut.kind == UW_CUT_MAP;
 	unsigned long address = lacks_table ? outcome->cut.address : state->regs.ip;
 
-	if ((lacks_table || outcome->lacks_map) && uw_defer_fetch(address))
+	if (!lacks_table && !outcome->lacks_map)
+		return;
+
+	/* If even the VMAs did not help, do not wait for the task to leave the kernel. */
+	if (uw_defer_fetch(address) || (lacks_table && outcome->lacks_map))
 		uw_queue_request(address);
 }
 

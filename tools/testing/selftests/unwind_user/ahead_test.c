@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Maps and tables are made ahead for profiled processes, and for no others. */
+#include <sys/stat.h>
+#include <time.h>
+
 #include "lib/selftest.h"
+#include "lib/tracefs.h"
 
 WAITS_FOR_TABLES;
 
@@ -80,6 +84,33 @@ TEST_F(ahead, first_stock_stack_is_whole_without_a_map)
 	ASSERT_TRUE(IN_CHILD((sample_through(hop, truth), true)));
 	EXPECT_TRUE(stack_equals(recorder_next(recorder)->user, truth));
 }
+
+#ifdef __x86_64__
+static bool spin_for_some_ticks(void)
+{
+	while (clock() < CLOCKS_PER_SEC / 50)
+		;
+	return true;
+}
+
+/* A walk with interrupts off leaves the mmap lock to an irq_work, whose interrupt is traced too. */
+TEST_F(ahead, walks_by_the_vmas_do_not_fire_each_other_for_ever)
+{
+	long walks = module_stat("walks");
+	unsigned int i;
+
+	ASSERT_EQ(0, mkdir(TRACEFS "/instances/loop", 0700));
+	EXPECT_EQ(0, trace_write("loop", "options/userstacktrace", "1"));
+	EXPECT_EQ(0, trace_write("loop", "events/irq_vectors/local_timer_entry/enable", "1"));
+	EXPECT_EQ(0, trace_write("loop", "events/irq_vectors/irq_work_exit/enable", "1"));
+
+	EXPECT_TRUE(EVENTUALLY(module_stat("watching")));
+	for (i = 0; i < 20; i++)
+		EXPECT_TRUE(IN_CHILD(spin_for_some_ticks()));
+	EXPECT_EQ(0, rmdir(TRACEFS "/instances/loop"));
+	EXPECT_LT(walks + 20, module_stat("walks"));
+}
+#endif
 
 /*
  * The second event fires on the way to user mode, just after the first has had its one frame.

@@ -415,7 +415,7 @@ static bool admit(struct uw_file_data *data, bool ahead)
 void uw_store_publish(struct uw_file *file, struct uw_file_data *data)
 {
 	const struct uw_file_data *old;
-	bool ahead, had_data, gains;
+	bool ahead, had_data, gains, loses;
 
 	guard(mutex)(&store_lock);
 	ahead = READ_ONCE(file->ahead);
@@ -442,7 +442,9 @@ void uw_store_publish(struct uw_file *file, struct uw_file_data *data)
 		uw_file_data_set_content(data, NULL);
 
 	old = locked_data(file);
-	if (!gains && old && old->content) {
+	/* A file that is mapped for writing can cease to be ELF unnoticed. */
+	loses = old && old->content && data->file_fault == UW_FAULT_NOT_ELF;
+	if (!gains && !loses && old && old->content) {
 		refcount_inc(&old->content->refs);
 		uw_file_data_set_content(data, old->content);
 		data->elf = old->elf;
@@ -453,7 +455,7 @@ void uw_store_publish(struct uw_file *file, struct uw_file_data *data)
 	replace_data(file, data);
 
 	/* Walks may have cached frame-pointer guesses where this file had no rules. */
-	if (had_data && gains)
+	if ((had_data && gains) || loses)
 		uw_forget_cached_rules();
 }
 

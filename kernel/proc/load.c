@@ -66,7 +66,8 @@ static ssize_t write_request(struct file *file, const char __user *buffer, size_
 	return error ?: size;
 }
 
+/* As a stream it has no f_pos_lock, which a writer would hold while it is frozen. */
 const struct proc_ops uw_load_ops = {
+	.proc_open = stream_open,
 	.proc_write = write_request,
-	.proc_lseek = noop_llseek,
 };

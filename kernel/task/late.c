@@ -38,6 +38,8 @@
 #define BURST_BITS	8
 /* Time for the worker to deliver, after a stack's wait has ended. */
 #define DELIVERY_TIME	(2 * HZ)
+/* The converter may be frozen. A suspend fails if a task takes 20 seconds to freeze. */
+#define MAX_UNFREEZABLE	(10UL * HZ)
 
 static unsigned int wait_ms = 10000;
 module_param(wait_ms, uint, 0644);
@@ -490,9 +492,10 @@ static bool client_waits(const struct unwind_user_client *client)
 void uw_late_wait_for_recording(struct unwind_user_client *client, u64 recording,
 				unsigned int freezable)
 {
+	unsigned long limit = freezable ? wait_limit() : min(wait_limit(), MAX_UNFREEZABLE);
+
 	if (recording_waits(client, recording))
-		wait_until(!recording_waits(client, recording), freezable,
-			   wait_limit() + DELIVERY_TIME);
+		wait_until(!recording_waits(client, recording), freezable, limit + DELIVERY_TIME);
 }
 
 /* Only the end of a whole process ends a recording. A thread's may be awaited by the others. */

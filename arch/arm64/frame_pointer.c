@@ -162,13 +162,31 @@ const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk)
 	return walk->frame.exact ? rule_for_interrupted(walk) : &by_record;
 }
 
+/* Whether the interrupted code is about to call, or to reload x30. */
+static bool is_no_leaf(struct uw_walk *walk)
+{
+	unsigned long ip = walk->frame.ip;
+	unsigned int i;
+	u32 code;
+
+	for (i = 0; i < LOOK_AHEAD && read_instruction(walk, ip, &code); i++) {
+		if (is_call(code) || transfers(code, UW_ARM64_LR))
+			return true;
+		if (IS_COMPUTED(code))
+			break;
+		ip = next_after(ip, code);
+	}
+	return false;
+}
+
 /*
- * A function saves x30 before it calls another. If it makes a record, it sets x29 next. Interrupted
- * code may have saved nothing, so there the search must not pass the end of another function.
+ * A function saves x30 before it calls another. If it makes a record, it sets x29 next. A leaf
+ * may save nothing, so there the search must not pass what could be the end of another function.
  * Without an answer, only a walk that stands in for the kernel's own follows x29.
  */
 bool uw_arch_keeps_frame_pointer(struct uw_walk *walk)
 {
+	bool may_be_leaf = walk->frame.exact && !is_no_leaf(walk);
 	unsigned long ip = walk->frame.ip;
 	u32 code;
 
@@ -180,7 +198,8 @@ bool uw_arch_keeps_frame_pointer(struct uw_walk *walk)
 			return true;
 		if (transfers(code, UW_ARM64_LR) && !IS_LOAD(code))
 			return false;
-		if (walk->frame.exact && (IS_RETURN(code) || transfers(code, UW_ARM64_LR)))
+		if (may_be_leaf &&
+		    (IS_RETURN(code) || is_call(code) || transfers(code, UW_ARM64_LR)))
 			break;
 	}
 	return walk->impatient;

@@ -32,5 +32,7 @@ extern const char *workload_cgroup;
 
 void system_events_set_up(void);
 void system_events_undo(void);
+/* Keeps the system from being frozen until this process execs or exits. */
+void hold_off_freezer(void);
 
 #endif /* SELFTEST_STRESS_H */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* System events during the stress: CPU hotplug, freezers, reclaim and failing allocations. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/swap.h>
@@ -38,11 +40,26 @@ static unsigned long freeze_cgroup(void)
 	return 1;
 }
 
+static int lock_freezer(int operation)
+{
+	int fd = open("/tmp/stress-freezer", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	REQUIRE(fd >= 0 && !flock(fd, operation));
+	return fd;
+}
+
+void hold_off_freezer(void)
+{
+	lock_freezer(LOCK_SH);
+}
+
 /* s390x can neither suspend nor hibernate. */
 #ifndef __s390x__
 static unsigned long freeze_system(void)
 {
-	int error = freeze_and_thaw();
+	int lock = lock_freezer(LOCK_EX), error = freeze_and_thaw();
+
+	close(lock);
 
 	/* The console's log level hides which task refused. */
 	if (error == EBUSY)

@@ -67,7 +67,10 @@ static _Noreturn void *execute(void *unused)
 	_exit(1);
 }
 
-/* Half the time a second thread calls exec, and so takes over the ID of the first. */
+/*
+ * Half the time a second thread calls exec, and so takes over the ID of the first. The kernel's
+ * de_thread() cannot be frozen while it waits for a thread that is, module or not.
+ */
 static unsigned long exec_twice(void)
 {
 	bool from_thread = random() % 2;
@@ -77,6 +80,8 @@ static unsigned long exec_twice(void)
 	if (pid)
 		return is_reaped(pid);
 
+	if (from_thread)
+		hold_off_freezer();
 	dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
 	dup2(STDIN_FILENO, STDOUT_FILENO);
 	if (from_thread && !pthread_create(&thread, NULL, execute, NULL))

@@ -361,6 +361,8 @@ TEST(converter_is_confined_by_its_first_read)
 	struct stuck_fs *fs;
 	unsigned int i;
 
+	/* Or the library's own table might serve, and no converter run. */
+	image_make_unique(image.bytes, image.size);
 	use_private_mounts();
 	fs = stuck_fs_mount(&image, true);
 	ASSERT_EQ(0, module_prepare(map_file(&image, fs, 0, 0)));

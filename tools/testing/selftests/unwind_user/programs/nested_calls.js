@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// JavaScript calls C++, which calls JavaScript, for a fixed amount of CPU time.
+// JavaScript calls C++, which calls JavaScript, for a minimum of CPU time and of rounds.
 'use strict';
 
 const MICROSECONDS = 2e6;
+// On a busy host, the compilers alone may use up that time.
+const ROUNDS = 1000;
 
 function jsInner(seed) {
 	let value = seed;
@@ -27,5 +29,5 @@ function jsOuter() {
 
 const start = process.cpuUsage();
 
-while (process.cpuUsage(start).user < MICROSECONDS)
+for (let round = 0; round < ROUNDS || process.cpuUsage(start).user < MICROSECONDS; round++)
 	jsOuter();

@@ -67,7 +67,7 @@ static void release_later(struct irq_work *work)
  */
 static bool might_loop(const struct lock_state *held, const struct mm_struct *mm)
 {
-	return irqs_disabled() && held->released == mm && held->released_at == jiffies;
+	return irqs_disabled() && held->released == mm && !time_after(jiffies, held->released_at);
 }
 
 /**

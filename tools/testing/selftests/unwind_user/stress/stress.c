@@ -193,8 +193,8 @@ static unsigned int run_cycles(unsigned int wanted)
 /* The hung-task detector reports no wait that a signal can end. */
 static void show_where_tasks_wait(void)
 {
-	system("for task in /proc/[0-9]*/task/*; do "
-	       "[ -e $task/exe ] && cut -d ' ' -f 1-4 $task/stat && cat $task/stack; "
+	system("for task in /proc/[0-9]*/task/*; do\n"
+	       "[ -e $task/exe ] && cut -d ' ' -f 1-4 $task/stat && cat $task/stack\n"
 	       "done | sed 's/^/# /'");
 }
 

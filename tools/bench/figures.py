@@ -45,7 +45,8 @@ def show_bound(measure: str, ours: float, peer: float,
 
 def show(measure: str, ours: float, peer: float,
          at_most: float | None = None) -> None:
-    ratio = ours / peer
+    # A little memory may come out of slabs that are there already.
+    ratio = ours / peer if peer else float("inf")
     target = "" if at_most is None else _verdict(at_most, ratio <= at_most)
     print(f"  {measure:50}{_number(ours)}{_number(peer)}{ratio:8.3f}{target}",
           flush=True)

@@ -58,6 +58,25 @@ names_and_maps_are_those_of_the_sample() {
 			"target $target target_main enter_target _start"
 }
 
+# An unstable sched_clock stands still while a tick is overdue, as a virtual CPU's often is.
+late_records_under_a_clock_that_stands_still() {
+	reload_module
+	record -e "$PARENT,$GROUP" -- taskset -c 0 ./steps parent group parent
+	perf script -i "$scratch/data" -F comm,time --ns |
+		awk '$1 == "steps" { print $2 }' | tr -d .: >"$scratch/times"
+	python3 - "$scratch/data" "$scratch/times" <<-END
+		import sys
+		first, _, last = map(int, open(sys.argv[2]))
+		data = bytearray(open(sys.argv[1], "rb").read())
+		words = memoryview(data)[:len(data) & -8].cast("Q")
+		for i, word in enumerate(words):
+		    if first < word <= last:
+		        words[i] = first
+		open(sys.argv[1], "wb").write(data)
+	END
+	samples | are "steps "{parent,group,parent}" $CALLERS"
+}
+
 two_sessions() {
 	perf_record --call-graph sframe,2 -e "$PARENT" -- \
 		perf record --no-buildid --no-bpf-event -o "$scratch/deep" --call-graph sframe \
@@ -68,4 +87,5 @@ two_sessions() {
 }
 
 run_cases running_process one_cpu_and_a_task_that_migrates cgroups events_of_different_depths \
-	leader_sampling_on_all_cpus names_and_maps_are_those_of_the_sample two_sessions
+	leader_sampling_on_all_cpus names_and_maps_are_those_of_the_sample \
+	late_records_under_a_clock_that_stands_still two_sessions

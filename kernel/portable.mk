@@ -9,4 +9,5 @@ portable_table := $(portable_decoder) kernel/base/fault \
 portable_elf := kernel/files/elf
 # $(call portable_walker,DIRECTORY UNDER arch/)
 portable_walker = $(addprefix kernel/unwind/,user signal sframe fp apply return_address cache) \
+		  $(if $(filter-out s390,$(1)),kernel/unwind/fp_owner) \
 		  $(addprefix arch/$(1)/,frame_pointer signal_frame)

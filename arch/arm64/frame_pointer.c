@@ -11,8 +11,10 @@
 #define RECORD_SIZE		16
 /* How many instructions are searched for a prologue, an epilogue or a call. */
 #define LOOK_AHEAD		64
-/* How many are searched backwards, for all frames of a walk together. */
+/* How many words a walk may have searched when it stops looking for prologues. */
 #define LOOK_BACK		8192
+/* How far into a function the instruction that sets x29 is looked for. */
+#define PROLOGUE_SIZE		8
 
 #define FORMULA(how, from, plus)	{ .op = UW_OP_##how, .base = (from), .offset = (plus) }
 
@@ -41,6 +43,7 @@ static const struct uw_rule by_link_register = {
 #define SECOND(code)		FIELD(code, 10)
 
 #define IS_JUMP(code)		IS(code, 0xfc000000, 0x14000000)
+#define IS_DIRECT_CALL(code)	IS(code, 0xfc000000, 0x94000000)
 #define IS_RETURN(code)		((code) == 0xd65f03c0 || IS(code, 0xfffffbff, 0xd65f0bff))
 /* br, blr and ret, with or without authentication */
 #define IS_COMPUTED(code)	IS(code, 0xfe1f0000, 0xd61f0000)
@@ -69,7 +72,7 @@ static bool moves_sp(u32 code)
 
 static bool is_call(u32 code)
 {
-	return IS(code, 0xfc000000, 0x94000000) || IS(code, 0xfeff0000, 0xd63f0000);
+	return IS_DIRECT_CALL(code) || IS(code, 0xfeff0000, 0xd63f0000);
 }
 
 static bool read_instruction(struct uw_walk *walk, unsigned long ip, u32 *code)
@@ -182,27 +185,45 @@ static bool is_no_leaf(struct uw_walk *walk)
 /*
  * A function saves x30 before it calls another. If it makes a record, it sets x29 next. A leaf
  * may save nothing, so there the search must not pass what could be the end of another function.
- * Without an answer, only a walk that stands in for the kernel's own follows x29.
  */
-bool uw_arch_keeps_frame_pointer(struct uw_walk *walk)
+enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk)
 {
 	bool may_be_leaf = walk->frame.exact && !is_no_leaf(walk);
 	unsigned long ip = walk->frame.ip;
 	u32 code;
 
-	for (; walk->nr_read_back < LOOK_BACK; walk->nr_read_back++) {
+	for (; walk->nr_searched < LOOK_BACK; walk->nr_searched++) {
 		ip -= INSTRUCTION_SIZE;
 		if (!read_instruction(walk, ip, &code))
 			break;
 		if (sets_frame_pointer(code))
-			return true;
+			return UW_OWNER_CURRENT;
 		if (transfers(code, UW_ARM64_LR) && !IS_LOAD(code))
-			return false;
+			return UW_OWNER_CALLER;
 		if (may_be_leaf &&
 		    (IS_RETURN(code) || is_call(code) || transfers(code, UW_ARM64_LR)))
 			break;
 	}
-	return walk->impatient;
+	return UW_OWNER_UNKNOWN;
+}
+
+bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address)
+{
+	unsigned int i;
+	u32 code;
+
+	for (i = 0; i < PROLOGUE_SIZE; i++, address += INSTRUCTION_SIZE) {
+		if (!read_instruction(walk, address, &code) || sets_frame_pointer(code))
+			return true;
+		if (IS_JUMP(code) || IS_COMPUTED(code) || is_call(code))
+			break;
+	}
+	return false;
+}
+
+const struct uw_rule *uw_arch_leaf_rule(const struct uw_walk *walk)
+{
+	return &by_link_register;
 }
 
 /* Return: how far above its record the function that goes on at @ip leaves SP, or 0. */
@@ -266,11 +287,20 @@ const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct
 	return made;
 }
 
-/* Return: %false if the code before @ip is readable and is no call. */
-bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
+bool uw_arch_ends_in_call(unsigned long code, unsigned long ip)
+{
+	return !(ip % INSTRUCTION_SIZE) && is_call(code >> 32);
+}
+
+/* A PLT is not followed: it makes no record, so the call counts as one to an unknown place. */
+unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip)
 {
 	u32 code;
 
-	return !(ip % INSTRUCTION_SIZE) &&
-	       (!read_instruction(walk, ip - INSTRUCTION_SIZE, &code) || is_call(code));
+	ip -= INSTRUCTION_SIZE;
+	if (!read_instruction(walk, ip, &code) || !IS_DIRECT_CALL(code))
+		return 0;
+
+	ip += sign_extend64(code, 25) * INSTRUCTION_SIZE;
+	return uw_may_be_code(walk, ip) ? ip : 0;
 }

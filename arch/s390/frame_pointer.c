@@ -168,16 +168,12 @@ const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk)
 	return walk->frame.exact ? rule_for_interrupted(walk) : rule_for_body(walk);
 }
 
-/* Return: %false if the code before @ip is readable and is no call. */
-bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
+bool uw_arch_ends_in_call(unsigned long code, unsigned long ip)
 {
-	unsigned long code;
 	unsigned int size;
 
 	if (ip % 2)
 		return false;
-	if (!uw_read(walk, ip - sizeof(code), &code))
-		return true;
 
 	for (size = 2; size < sizeof(code); size += 2) {
 		unsigned long last = code << 8 * (sizeof(code) - size);

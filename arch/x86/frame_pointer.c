@@ -40,11 +40,14 @@ static const struct uw_rule compat_rules[NR_PHASES] = RULES(4);
 #define MOV_SP_BP_ALT	0xec8b
 #define ENDBR_TAIL	0xfa1e0f	/* all but the first byte; the lowest bit of 0xfa varies */
 #define ENDBR_TAIL_MASK	0xfeffff
+#define ENDBR_SIZE	4
 #define CALL_DIRECT	0xe8
 #define CALL_INDIRECT	0xff		/* with 2 in the middle field of the next byte */
 #define CALL_SIZE	5
 #define JUMP_SHORT	0xeb
 #define JUMP_NEAR	0xe9
+#define JUMP_BY_POINTER	0x25ff		/* a PLT's jmp *n(%rip) */
+#define JUMP_BY_POINTER_SIZE 6
 #define PC_THUNK	0xc324048b	/* mov (%esp), %reg; ret */
 #define PC_THUNK_MASK	0xffffc7ff
 #define CFA_TO_CX	0xe48304244c8dUL /* lea 4(%esp), %ecx; and $n, %esp */
@@ -256,14 +259,16 @@ static unsigned int indirect_call_size(unsigned long code)
 	return 1 + operand_size(code >> 8);
 }
 
-/* Return: %false if the code before @ip is readable and is no call. */
-bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
+static bool ends_in_direct_call(unsigned long code)
 {
-	unsigned long code;
+	return (u8)(code >> 8 * (sizeof(code) - CALL_SIZE)) == CALL_DIRECT;
+}
+
+bool uw_arch_ends_in_call(unsigned long code, unsigned long ip)
+{
 	unsigned int size;
 
-	if (!uw_read(walk, ip - sizeof(code), &code) ||
-	    (u8)(code >> 8 * (sizeof(code) - CALL_SIZE)) == CALL_DIRECT)
+	if (ends_in_direct_call(code))
 		return true;
 
 	for (size = 2; size < sizeof(code); size++) {
@@ -271,4 +276,59 @@ bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip)
 			return true;
 	}
 	return false;
+}
+
+/* Return: @address, or what follows it if that is an endbr. @code gets the bytes there. */
+static unsigned long read_entry(struct uw_walk *walk, unsigned long address, unsigned long *code)
+{
+	if (!uw_read(walk, address, code))
+		return 0;
+	if ((*code >> 8 & ENDBR_TAIL_MASK) != ENDBR_TAIL)
+		return address;
+	return uw_read(walk, address + ENDBR_SIZE, code) ? address + ENDBR_SIZE : 0;
+}
+
+unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip)
+{
+	unsigned long code, target, stub;
+
+	if (!uw_read(walk, ip - sizeof(code), &code) || !ends_in_direct_call(code))
+		return 0;
+
+	target = ip + (s32)(code >> 32);
+	if (!uw_may_be_code(walk, target))
+		return 0;
+
+	stub = read_entry(walk, target, &code);
+	if (!stub || walk->compat || (u16)code != JUMP_BY_POINTER)
+		return target;
+	return uw_read(walk, stub + JUMP_BY_POINTER_SIZE + (s32)(code >> 16), &target) &&
+	       uw_may_be_code(walk, target) ? target : 0;
+}
+
+bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address)
+{
+	unsigned long code;
+
+	address = read_entry(walk, address, &code);
+	if (!address)
+		return true;
+	if ((u8)code != PUSH_BP)
+		return false;
+
+	/* A compiler may put one instruction between the two. */
+	return uw_read(walk, ++address, &code) &&
+	       (sets_frame_pointer(walk, code) ||
+		(uw_read(walk, address + harmless_size(walk, code), &code) &&
+		 sets_frame_pointer(walk, code)));
+}
+
+enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk)
+{
+	return UW_OWNER_UNKNOWN;
+}
+
+const struct uw_rule *uw_arch_leaf_rule(const struct uw_walk *walk)
+{
+	return &(walk->compat ? compat_rules : native_rules)[NO_FRAME];
 }

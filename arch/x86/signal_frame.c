@@ -34,8 +34,7 @@
 /* From SP at the trampoline's start to the struct sigcontext, and offsets in that */
 #define COMPAT_OLD_CONTEXT	4
 #define COMPAT_RT_CONTEXT	160
-#define COMPAT_FP_AND_SP	24
-#define COMPAT_CX		40
+#define COMPAT_GPRS		16
 #define COMPAT_IP_AND_CS	56
 
 /* Return: the address of the struct sigcontext, or 0 if the frame is no trampoline's. */
@@ -58,23 +57,25 @@ static unsigned long compat_context(struct uw_walk *walk)
 	return 0;
 }
 
-/* 32-bit tasks have no tables, so only the registers of the frame-pointer rules are read. */
 static bool read_compat_frame(struct uw_walk *walk, struct uw_regs *regs)
 {
-	unsigned long context = compat_context(walk), fp_and_sp, cx, ip_and_cs;
+	static const u8 order[] = {
+		UW_X86_DI, UW_X86_SI, UW_X86_BP, UW_X86_SP, UW_X86_BX, UW_X86_DX, UW_X86_CX, UW_X86_AX,
+	};
+	unsigned long context = compat_context(walk), word;
+	unsigned int i;
 
-	if (!context || !uw_read(walk, context + COMPAT_FP_AND_SP, &fp_and_sp) ||
-	    !uw_read(walk, context + COMPAT_CX, &cx) ||
-	    !uw_read(walk, context + COMPAT_IP_AND_CS, &ip_and_cs))
+	if (!context || !uw_read(walk, context + COMPAT_IP_AND_CS, &word) ||
+	    (word >> 32 & PRIVILEGE_MASK) != PRIVILEGE_MASK)
 		return false;
 
-	*regs = (struct uw_regs){
-		.ip = (u32)ip_and_cs,
-		.gpr[UW_X86_CX] = (u32)cx,
-		.gpr[UW_X86_BP] = (u32)fp_and_sp,
-		.gpr[UW_X86_SP] = fp_and_sp >> 32,
-	};
-	return (ip_and_cs >> 32 & PRIVILEGE_MASK) == PRIVILEGE_MASK;
+	*regs = (struct uw_regs){ .ip = (u32)word };
+	for (i = 0; i < ARRAY_SIZE(order); i++) {
+		if (!uw_read(walk, context + COMPAT_GPRS + i * sizeof(u32), &word))
+			return false;
+		regs->gpr[order[i]] = (u32)word;
+	}
+	return true;
 }
 
 /* Whether a trampoline's last byte comes just before @end. */

@@ -28,7 +28,7 @@ struct uw_cache {
 	struct uw_cache_entry sets[1 << UW_CACHE_SET_BITS][UW_CACHE_WAYS];
 };
 
-bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess);
+bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule);
 bool uw_cache_walk(struct uw_walk *walk);
 
 #endif /* _UNWIND_USER_CACHE_H */

@@ -16,12 +16,14 @@ struct uw_extent {
 
 /**
  * struct uw_elf - where a file's code and its own SFrame section are
+ * @is_32_bit: its code is that of a compat task
  * @first_address: the address that its first byte was linked for
  * @nr_code: number of @code
  * @code: its executable segments
  * @sframe: its section, with size 0 if it has none
  */
 struct uw_elf {
+	bool is_32_bit;
 	u64 first_address;
 	unsigned int nr_code;
 	struct uw_extent code[UW_MAX_CODE_SEGMENTS];

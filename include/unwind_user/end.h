@@ -13,6 +13,7 @@ enum unwind_user_end {
 	UNWIND_USER_BAD_TABLE,		/* the table was refused, or its rule led nowhere */
 	UNWIND_USER_NO_TABLE,		/* the file could not be read, or the converter failed */
 	UNWIND_USER_MEMORY_LIMIT,	/* the table or the stack's copy is past max_memory_mb */
+	UNWIND_USER_NULL_CALLER,	/* it ends in a zero, but not in a known outermost frame */
 	UNWIND_USER_NR_ENDS
 };
 

@@ -24,7 +24,7 @@
 	F(ADDRESS, bad_address, EFAULT, "unreadable address")					\
 	F(EXISTS, exists, EEXIST, "the code range has a section already")			\
 	F(NOT_FOUND, not_found, ENOENT, "the code range has no section")			\
-	F(NOT_ELF, not_elf, ENOEXEC, "not a 64-bit ELF file of this architecture")		\
+	F(NOT_ELF, not_elf, ENOEXEC, "not an ELF file of this architecture")			\
 	F(BAD_ELF, bad_elf, ENOEXEC, "malformed ELF headers")					\
 	F(READ, read_error, EIO, "the file could not be read")					\
 	F(READ_TIMEOUT, read_timeout, ETIMEDOUT, "the file system did not answer in time")	\

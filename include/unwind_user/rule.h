@@ -12,7 +12,8 @@ enum uw_rule_kind {
 	UW_RULE_STEP,		/* the formulas lead to the caller */
 	UW_RULE_ROOT,		/* the outermost frame */
 	UW_RULE_SIGNAL,		/* a signal trampoline: SP points at the kernel's frame */
-	UW_RULE_STOP,		/* no formula is right, nor is the frame pointer */
+	UW_RULE_STOP,		/* no formula is known, and the frame pointer needs proof */
+	UW_RULE_CLOBBERED,	/* the frame is being replaced by another: nothing is right */
 	UW_NR_RULE_KINDS
 };
 
@@ -20,6 +21,9 @@ enum uw_formula_op {
 	UW_OP_UNKNOWN,		/* the value is lost */
 	UW_OP_VALUE,		/* base + offset */
 	UW_OP_LOAD,		/* *(base + offset) */
+	/* These have two offsets of 16 bits. Runtimes that switch stacks need them. */
+	UW_OP_LOAD_ADD,		/* *(base + inner) + outer */
+	UW_OP_LOAD_TWICE,	/* *(*(base + inner) + outer) */
 	UW_NR_OPS
 };
 
@@ -39,14 +43,22 @@ struct uw_formula {
 #define UW_RULE_ROOT_IN_CHILD	0x02
 /* Derived from the machine code, not from CFI. */
 #define UW_RULE_INFERRED	0x04
-#define UW_RULE_FLAGS		0x07
+/* A root if the CFA's formula gives 0 or has lost its base: Go's scheduler without a goroutine. */
+#define UW_RULE_ROOT_IF_NULL	0x08
+/* The caller made no call, but was interrupted: Go's preemption and faults. */
+#define UW_RULE_INTERRUPTS	0x10
+/* The word at SP + 8 * cfa_index is taken off the CFA: cgo keeps a depth, since stacks move. */
+#define UW_RULE_LESS_DEPTH	0x20
+/* The caller goes on at a place that follows no call: an exception's landing pad. */
+#define UW_RULE_LANDS		0x40
+#define UW_RULE_FLAGS		0x7f
 /* The caller's SP is at least what the formula gives. No section can say this. */
 #define UW_RULE_SP_IS_BOUND	0x80
 
 /*
  * uw_rule.saved has four bits for each callee-saved register other than the
- * frame pointer, lowest first; on x86-64 these are rbx and r12 to r15. Any
- * value n other than these two means "saved at CFA - 8 * n".
+ * frame pointer, lowest first: rbx and r12 to r15 on x86-64, and x28 and x30 on
+ * arm64. Any value n other than these two means "saved at CFA - 8 * n".
  */
 #define UW_SAVED_UNKNOWN	0
 #define UW_SAVED_UNCHANGED	1
@@ -86,6 +98,22 @@ struct uw_rule {
 	((struct uw_formula){ .op = UW_OP_VALUE, .base = (from), .offset = (plus) })
 #define UW_LOAD(from, plus) \
 	((struct uw_formula){ .op = UW_OP_LOAD, .base = (from), .offset = (plus) })
+
+#define UW_TWO_STEPS(how, from, inner, outer) \
+	((struct uw_formula){ .op = (how), .base = (from), \
+			      .offset = (s32)((u32)(outer) << 16 | (u16)(inner)) })
+
+/* What is added to the base. */
+static inline s32 uw_inner_offset(struct uw_formula formula)
+{
+	return formula.op > UW_OP_LOAD ? (s16)formula.offset : formula.offset;
+}
+
+/* What is added after the first load. */
+static inline s32 uw_outer_offset(struct uw_formula formula)
+{
+	return formula.op > UW_OP_LOAD ? formula.offset >> 16 : 0;
+}
 
 static inline bool uw_formula_is(struct uw_formula formula, u8 op, u8 base)
 {

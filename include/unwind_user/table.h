@@ -81,6 +81,9 @@ enum uw_fault uw_table_build(struct uw_section *sections, unsigned int nr_sectio
 struct uw_table *uw_table_pack(u64 start, const struct uw_table_row *rows, u32 nr_rows,
 			       const struct uw_rule *rules, u32 nr_rules);
 const struct uw_rule *uw_table_find(const struct uw_table *table, u64 address);
+u64 uw_table_row_start(const struct uw_table *table, u32 index);
+void uw_table_find_frame(const struct uw_table *table, u64 address, struct uw_formula empty,
+			 u64 *start, u64 *end);
 
 static inline void uw_table_free(const struct uw_table *table)
 {

@@ -7,8 +7,8 @@
 #include <unwind_user/end.h>
 #include <unwind_user/rule.h>
 
-/* A walk may change stacks (sigaltstack, coroutines) this many times. */
-#define UW_MAX_STACK_SWITCHES	16
+/* A walk that changes stacks (sigaltstack, coroutines) remembers this many that it has left. */
+#define UW_MAX_STRETCHES	16
 /* A frame pointer or a signal frame that leads further up than this changes stacks. */
 #define UW_STACK_DISTANCE	(64UL << 10)
 /* Signal frames beyond this many are walked, but not listed. */
@@ -62,7 +62,7 @@ enum uw_walk_mode {
  * @cache: a rule cache, or %NULL
  * @salt: tells this address space's entries in @cache from all others. It must
  *	be secret, and change whenever a rule of the address space does.
- * @compat: a 32-bit task, which has frame pointers at most
+ * @compat: a 32-bit task
  * @impatient: where a table is not ready, follow the frame pointer instead of stopping
  * @after_call: the IP of @regs is a return address. Only the library's walks have this.
  * @mode: whether the walk starts from @regs, and whether it may be paused
@@ -70,24 +70,25 @@ enum uw_walk_mode {
  * @nr_frames: how many of @frames were filled
  * @end: why there are no more
  * @nr_signals: how many of @signals were filled
- * @signals: indexes in @frames of signal trampolines. Such a frame, the one
- *	after it and frame 0 are exact; all others are return addresses.
+ * @signals: indexes in @frames of signal trampolines, and of other code that interrupts. Such
+ *	a frame, the one after it and frame 0 are exact; all others are return addresses.
+ * @missed_at: the first code that lacked a table which may yet come, or 0
  *
  * @frame: the current frame
  * @others: its other registers, or %NULL if they were not followed this far
  * @known: which of @others are valid
  * @tracked: what @others points to, past the first frame
- * @tracking: follow the other registers from frame to frame
- * @needs_tracking: a rule wanted one of them, so the walk must start again
- * @missed_table: an impatient walk has passed code whose table was not ready
+ * @tracking: follow the other registers from frame to frame, and check each rule before its use
+ * @needs_tracking: a rule wanted one of them or led nowhere, so the walk must start again
+ * @recorded: the current frame is in @frames
  * @made_rule: room for a rule that is made for the current frame
  * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
  * @handed_back: the last frame that was left to the cache to step from
- * @nr_read_back: how many instructions have been searched for prologues
+ * @nr_searched: how many words have been read to check frame pointers
  * @sp_low: the lowest stack pointer visited on the current stack
  * @sp_limit: how far the stack pointer may rise without meeting one of @stretches
- * @nr_stretches: how many of @stretches are filled
- * @stretches: the stacks left behind; to come back to one is a loop
+ * @nr_stretches: how many stacks have been left behind
+ * @stretches: the last of them; to come back to one is a loop
  */
 struct uw_walk {
 	const struct uw_regs *regs;
@@ -105,6 +106,7 @@ struct uw_walk {
 	enum unwind_user_end end;
 	unsigned int nr_signals;
 	u16 signals[UW_MAX_SIGNAL_FRAMES];
+	unsigned long missed_at;
 
 	/* private: */
 	struct uw_frame frame;
@@ -113,15 +115,15 @@ struct uw_walk {
 	struct uw_regs tracked;
 	bool tracking;
 	bool needs_tracking;
-	bool missed_table;
+	bool recorded;
 	struct uw_rule made_rule;
 	unsigned int paused_at;
 	unsigned int handed_back;
-	unsigned int nr_read_back;
+	unsigned int nr_searched;
 	unsigned long sp_low;
 	unsigned long sp_limit;
 	unsigned int nr_stretches;
-	struct uw_stretch stretches[UW_MAX_STACK_SWITCHES];
+	struct uw_stretch stretches[UW_MAX_STRETCHES];
 };
 
 void uw_walk(struct uw_walk *walk);
@@ -143,9 +145,17 @@ enum uw_code {
 	UW_CODE_NOT_READY,	/* the answer is not known yet */
 	UW_CODE_FOUND,		/* it is executable; *rule is its rule, or NULL */
 	UW_CODE_FLEETING,	/* the same, but other code may come there under the same salt */
+	UW_CODE_GENERATED,	/* the same, and it comes from no file */
+	UW_CODE_UNSEEN,		/* generated code that the converter has yet to see as it is now */
 };
 
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule);
+
+/*
+ * What the @word at @slot of the stack points to: no code, a file's (%UW_CODE_FOUND), or any
+ * other. If it is code, the bytes before it can be read next, even in a resumed walk.
+ */
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word);
 
 /* Reads eight bytes of any alignment, all of them below walk->user_end. */
 bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value);
@@ -168,9 +178,26 @@ bool uw_arch_read_signal_frame(struct uw_walk *walk, struct uw_regs *regs);
 const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk);
 /* Only if %UW_MAY_LOSE_SP. Return: a substitute for @rule while SP is a bound, or %NULL. */
 const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct uw_rule *rule);
-/* Only if %UW_READS_PROLOGUES. Return: whether the current frame has set the frame pointer. */
-bool uw_arch_keeps_frame_pointer(struct uw_walk *walk);
-bool uw_arch_may_follow_call(struct uw_walk *walk, unsigned long ip);
+/* Whether a call ends in @code, the eight bytes before the address @ip. */
+bool uw_arch_ends_in_call(unsigned long code, unsigned long ip);
+
+/* Whose frame record the frame pointer points at; from worst to best. */
+enum uw_owner {
+	UW_OWNER_CALLER,	/* the current function keeps none, so following it would skip */
+	UW_OWNER_UNKNOWN,
+	UW_OWNER_CURRENT,
+};
+
+/* The next four only if %UW_HAS_FRAME_RECORDS. */
+
+/* Return: where the direct call before @ip goes, past any PLT; or 0. */
+unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip);
+/* Return: %false if the function at @address is readable, and does not begin by making a record. */
+bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address);
+/* What the code before the current frame's IP says, if it can be read backwards. */
+enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk);
+/* The rule for a function that has put nothing on the stack. */
+const struct uw_rule *uw_arch_leaf_rule(const struct uw_walk *walk);
 
 /* The one checked read, for the walker and the architectures. */
 static inline bool uw_read(struct uw_walk *walk, unsigned long address, unsigned long *value)
@@ -178,6 +205,18 @@ static inline bool uw_read(struct uw_walk *walk, unsigned long address, unsigned
 	return address <= walk->user_end - sizeof(*value) && uw_read_memory(walk, address, value);
 }
 
-bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule);
+/* What looks like a call may be part of other instructions, and its target may be a device. */
+static inline bool uw_may_be_code(struct uw_walk *walk, unsigned long address)
+{
+	return uw_is_resumed(walk) || uw_code_in_slot(walk, 0, address + 1) != UW_CODE_NONE;
+}
+
+/* Return: %false if the code before @ip is readable and is no call. */
+static inline bool uw_may_follow_call(struct uw_walk *walk, unsigned long ip)
+{
+	unsigned long code;
+
+	return !uw_read(walk, ip - sizeof(code), &code) || uw_arch_ends_in_call(code, ip);
+}
 
 #endif /* _UNWIND_USER_WALK_H */

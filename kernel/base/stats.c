@@ -13,6 +13,7 @@ const char *const uw_end_names[UNWIND_USER_NR_ENDS] = {
 	[UNWIND_USER_BAD_TABLE]		= "bad_table",
 	[UNWIND_USER_NO_TABLE]		= "no_table",
 	[UNWIND_USER_MEMORY_LIMIT]	= "memory_limit",
+	[UNWIND_USER_NULL_CALLER]	= "null_caller",
 };
 
 unsigned long uw_stat(unsigned int stat)

@@ -7,6 +7,7 @@
 #include <unwind_user/table.h>
 
 #define ROWS_PER_BUCKET	16
+#define MAX_FRAME_ROWS	32
 
 static u32 nr_buckets(const struct uw_table *table)
 {
@@ -82,27 +83,16 @@ static __always_inline u32 read_row(const struct uw_table *table, u32 index)
 	return le32_to_cpu(row) & (U32_MAX >> (32 - 8 * table->row_size));
 }
 
-/**
- * uw_table_find() - the rule for an address
- * @table: the table
- * @address: any address
- *
- * Context: Any context.
- * Return: the rule, or %NULL if the table does not cover @address.
- */
-const struct uw_rule *uw_table_find(const struct uw_table *table, u64 address)
+/* Return: the index of the row that holds @offset, which is below the span. */
+static __always_inline u32 find_row(const struct uw_table *table, u64 offset)
 {
-	u32 rule_mask = BIT(table->rule_bits) - 1;
-	u64 offset = address - table->start;
-	u32 low, high, last, rule;
-
-	if (offset >= table->span)
-		return NULL;
+	u32 low, high, last;
 
 	offset = array_index_nospec(offset, (u64)table->span);
 	low = table->buckets[offset >> table->bucket_shift];
 	high = table->buckets[(offset >> table->bucket_shift) + 1];
-	last = (offset & (BIT(table->bucket_shift) - 1)) << table->rule_bits | rule_mask;
+	last = (offset & (BIT(table->bucket_shift) - 1)) << table->rule_bits |
+	       (BIT(table->rule_bits) - 1);
 
 	while (low < high) {
 		u32 middle = (low + high) / 2;
@@ -114,6 +104,77 @@ const struct uw_rule *uw_table_find(const struct uw_table *table, u64 address)
 	}
 
 	/* The row may be in an earlier bucket. One always exists: the first row is at 0. */
-	rule = read_row(table, low - 1) & rule_mask;
+	return low - 1;
+}
+
+static __always_inline const struct uw_rule *rule_of_row(const struct uw_table *table, u32 index)
+{
+	u32 rule = read_row(table, index) & (BIT(table->rule_bits) - 1);
+
 	return rule ? &table->rules[rule] : NULL;
+}
+
+/**
+ * uw_table_find() - the rule for an address
+ * @table: the table
+ * @address: any address
+ *
+ * Context: Any context.
+ * Return: the rule, or %NULL if the table does not cover @address.
+ */
+const struct uw_rule *uw_table_find(const struct uw_table *table, u64 address)
+{
+	u64 offset = address - table->start;
+
+	return offset < table->span ? rule_of_row(table, find_row(table, offset)) : NULL;
+}
+
+/* Return: the address at which the row @index begins. */
+u64 uw_table_row_start(const struct uw_table *table, u32 index)
+{
+	u32 low = 0, high = nr_buckets(table);
+
+	while (high - low > 1) {
+		u32 middle = (low + high) / 2;
+
+		if (table->buckets[middle] <= index)
+			low = middle;
+		else
+			high = middle;
+	}
+	return table->start + ((u64)low << table->bucket_shift) +
+	       (read_row(table, index) >> table->rule_bits);
+}
+
+static bool has_frame(const struct uw_table *table, u32 index, struct uw_formula empty)
+{
+	const struct uw_rule *rule = rule_of_row(table, index);
+
+	return rule && rule->kind == UW_RULE_STEP && memcmp(&rule->cfa, &empty, sizeof(empty));
+}
+
+/**
+ * uw_table_find_frame() - find the prologue and the epilogue around an address
+ * @table: the table
+ * @address: one that has a rule
+ * @empty: the CFA of a function that has no frame
+ * @start: gets where the rows with a frame begin; or the row of @address, if that has none
+ * @end: gets where they end
+ *
+ * Context: Any context. Only a few rows are looked at in either direction.
+ */
+void uw_table_find_frame(const struct uw_table *table, u64 address, struct uw_formula empty,
+			 u64 *start, u64 *end)
+{
+	u32 row = find_row(table, address - table->start), first = row, after = row + 1;
+
+	if (has_frame(table, row, empty)) {
+		while (first && row - first < MAX_FRAME_ROWS && has_frame(table, first - 1, empty))
+			first--;
+		while (after - row < MAX_FRAME_ROWS && after < table->nr_rows - 1 &&
+		       has_frame(table, after, empty))
+			after++;
+	}
+	*start = uw_table_row_start(table, first);
+	*end = uw_table_row_start(table, after);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Applies a rule, whichever frame type it came from, and checks the result. The stack and the
- * tables belong to the task, so nothing in them is trusted: no stack pointer is visited twice.
+ * tables belong to the task, so nothing in them is trusted: a walk that comes back to a stack ends.
  */
 #include <unwind_user/cache.h>
 
@@ -11,24 +11,25 @@
 #define LIVE_STACK	(8UL << 20)
 
 /*
- * Admits @sp as the next frame's, unless the walk has been there. The gap below
- * another stack does not count as visited, since a third may lie in it. A large
- * frame looks like such a gap, so gaps may use up only half of the switches.
+ * Admits @sp as the next frame's, unless the walk has been there. The gap below another stack
+ * does not count as visited, since a third may lie in it. A large frame looks like such a gap,
+ * so gaps may fill only half of the stretches. Other changes of stack replace the oldest.
  */
 static bool move_to(struct uw_walk *walk, unsigned long sp, bool same_stack)
 {
 	bool gap = !same_stack && sp - walk->frame.sp > UW_STACK_DISTANCE &&
-		   walk->nr_stretches < UW_MAX_STACK_SWITCHES / 2;
+		   walk->nr_stretches < UW_MAX_STRETCHES / 2;
 	unsigned long limit = walk->user_end - UW_CACHE_REACH;
 	unsigned int i;
 
 	if (sp > walk->frame.sp && sp <= walk->sp_limit && !gap)
 		return true;
-	if (sp > limit || walk->nr_stretches == UW_MAX_STACK_SWITCHES)
+	if (sp > limit)
 		return false;
 
-	walk->stretches[walk->nr_stretches++] = (struct uw_stretch){ walk->sp_low, walk->frame.sp };
-	for (i = 0; i < walk->nr_stretches; i++) {
+	walk->stretches[walk->nr_stretches++ % UW_MAX_STRETCHES] =
+		(struct uw_stretch){ walk->sp_low, walk->frame.sp };
+	for (i = 0; i < min_t(unsigned int, walk->nr_stretches, UW_MAX_STRETCHES); i++) {
 		if (sp < walk->stretches[i].low)
 			limit = min(limit, walk->stretches[i].low - 1);
 		else if (sp <= walk->stretches[i].high)
@@ -37,6 +38,19 @@ static bool move_to(struct uw_walk *walk, unsigned long sp, bool same_stack)
 	walk->sp_low = sp;
 	walk->sp_limit = limit;
 	return true;
+}
+
+static const u8 saved_regs[] = UW_SAVED_REGS;
+
+static bool is_followed(u8 reg)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(saved_regs); i++) {
+		if (saved_regs[i] == reg)
+			return true;
+	}
+	return false;
 }
 
 static bool get_register(struct uw_walk *walk, u8 reg, unsigned long *value)
@@ -48,57 +62,61 @@ static bool get_register(struct uw_walk *walk, u8 reg, unsigned long *value)
 	if (reg >= UW_NR_REGS)
 		return false;
 	if (!walk->others) {
-		walk->needs_tracking = UW_FOLLOWS_REGS;
+		walk->needs_tracking |= UW_FOLLOWS_REGS;
 		return false;
 	}
 	*value = walk->others->gpr[array_index_nospec(reg, UW_NR_REGS)];
 	return walk->known & BIT_ULL(reg);
 }
 
-enum outcome {
-	KNOWN,
-	LOST,		/* it needs a register that is not known */
-	UNREADABLE,
-};
-
 /* @extra is the CFA for a formula that is based on it, else something to add to the base. */
-static enum outcome evaluate(struct uw_walk *walk, struct uw_formula formula, unsigned long extra,
-			     unsigned long *value)
+static enum uw_result evaluate(struct uw_walk *walk, struct uw_formula formula, unsigned long extra,
+			       unsigned long *value)
 {
 	unsigned long base = 0;
 
 	if (formula.op == UW_OP_UNKNOWN ||
 	    (formula.base != UW_BASE_CFA && !get_register(walk, formula.base, &base)))
-		return LOST;
+		return UW_LOST;
 
-	*value = uw_arch_untag(base, walk->user_end) + extra + formula.offset;
-	if (formula.op == UW_OP_LOAD) {
-		if (!uw_read(walk, *value, value))
-			return UNREADABLE;
-		*value = walk->compat ? uw_arch_compat_word(*value) :
-					uw_arch_untag(*value, walk->user_end);
-	}
-	return KNOWN;
+	*value = uw_arch_untag(base, walk->user_end) + extra + uw_inner_offset(formula);
+	if (formula.op == UW_OP_VALUE)
+		return UW_KNOWN;
+	if (!uw_read_pointer(walk, *value, value))
+		return UW_UNREADABLE;
+
+	*value += uw_outer_offset(formula);
+	if (unlikely(formula.op == UW_OP_LOAD_TWICE) && !uw_read_pointer(walk, *value, value))
+		return UW_UNREADABLE;
+	return UW_KNOWN;
 }
 
-static enum outcome evaluate_cfa(struct uw_walk *walk, const struct uw_rule *rule,
-				 unsigned long *cfa)
+static enum uw_result evaluate_cfa(struct uw_walk *walk, const struct uw_rule *rule,
+				   unsigned long *cfa)
 {
-	unsigned long index = 0;
-	enum outcome outcome;
+	unsigned long index = 0, depth = 0;
+	enum uw_result result;
 
 	if ((rule->cfa.base == UW_REG_FP && !walk->frame.fp) ||
 	    (rule->cfa_scale && !get_register(walk, rule->cfa_index, &index)))
-		return LOST;
+		return UW_LOST;
 
-	outcome = evaluate(walk, rule->cfa, index * rule->cfa_scale, cfa);
-	if (outcome == KNOWN)
-		*cfa += rule->cfa_addend;
-	return outcome;
+	result = evaluate(walk, rule->cfa, index * rule->cfa_scale, cfa);
+	if (unlikely(rule->flags & UW_RULE_ROOT_IF_NULL) &&
+	    (result == UW_KNOWN ? !*cfa : result == UW_LOST && walk->others))
+		return UW_NO_CALLER;
+	if (result != UW_KNOWN)
+		return result;
+	if (unlikely(rule->flags & UW_RULE_LESS_DEPTH) &&
+	    !uw_read(walk, walk->frame.sp + rule->cfa_index * sizeof(long), &depth))
+		return UW_UNREADABLE;
+
+	*cfa += rule->cfa_addend - depth;
+	return UW_KNOWN;
 }
 
-static enum outcome evaluate_register(struct uw_walk *walk, struct uw_formula formula,
-				      unsigned long cfa, unsigned long *value)
+static enum uw_result evaluate_register(struct uw_walk *walk, struct uw_formula formula,
+					unsigned long cfa, unsigned long *value)
 {
 	return evaluate(walk, formula, formula.base == UW_BASE_CFA ? cfa : 0, value);
 }
@@ -115,33 +133,47 @@ static bool fp_is_restored(const struct uw_frame *frame, const struct uw_rule *r
 	       frame->exact && (frame->fp < frame->sp || frame->fp >= cfa);
 }
 
-static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *rule,
-				    unsigned long cfa, struct uw_frame *caller)
+static enum uw_result evaluate_caller(struct uw_walk *walk, const struct uw_rule *rule,
+				      unsigned long *cfa, struct uw_frame *caller)
 {
-	enum outcome outcome;
+	enum uw_result result;
 
-	/* Any call since would have overwritten a return address kept in a register. */
-	if (rule->ra.op != UW_OP_LOAD && !walk->frame.exact)
-		return LOST;
+	/* Any call since would have overwritten a return address kept in another register. */
+	if (rule->ra.op == UW_OP_VALUE && !walk->frame.exact && !is_followed(rule->ra.base))
+		return UW_LOST;
 
-	outcome = evaluate_register(walk, rule->ra, cfa, &caller->ip);
-	if (outcome == KNOWN)
-		outcome = evaluate_register(walk, rule->sp, cfa, &caller->sp);
-	if (outcome != KNOWN)
-		return outcome;
+	*caller = (struct uw_frame){
+		.exact = rule->flags & (UW_RULE_INTERRUPTS | UW_RULE_LANDS),
+		.guessed = rule->cfa.base != UW_REG_SP && rule->cfa.base != UW_REG_FP,
+		.sp_is_bound = rule->flags & UW_RULE_SP_IS_BOUND,
+	};
+	result = evaluate_cfa(walk, rule, cfa) ?:
+		 evaluate_register(walk, rule->ra, *cfa, &caller->ip) ?:
+		 evaluate_register(walk, rule->sp, *cfa, &caller->sp);
+	if (result != UW_KNOWN)
+		return result;
 
-	if (fp_is_restored(&walk->frame, rule, cfa)) {
+	if (fp_is_restored(&walk->frame, rule, *cfa)) {
 		caller->fp = walk->frame.fp;
-		return KNOWN;
+		return UW_KNOWN;
 	}
 
 	/* Most callers can do without the frame pointer. */
-	outcome = evaluate_register(walk, rule->fp, cfa, &caller->fp);
-	if (outcome == UNREADABLE && rule->fp.base == UW_BASE_CFA)
-		return UNREADABLE;
-	if (outcome != KNOWN)
+	result = evaluate_register(walk, rule->fp, *cfa, &caller->fp);
+	if (result == UW_UNREADABLE && rule->fp.base == UW_BASE_CFA)
+		return UW_UNREADABLE;
+	if (result != UW_KNOWN)
 		caller->fp = 0;
-	return KNOWN;
+	return UW_KNOWN;
+}
+
+/* Finds where @rule leads, without going there. */
+noinline enum uw_result uw_find_caller(struct uw_walk *walk, const struct uw_rule *rule,
+				       struct uw_frame *caller)
+{
+	unsigned long cfa;
+
+	return evaluate_caller(walk, rule, &cfa, caller);
 }
 
 /*
@@ -150,7 +182,6 @@ static enum outcome evaluate_caller(struct uw_walk *walk, const struct uw_rule *
  */
 static void track_registers(struct uw_walk *walk, const struct uw_rule *rule, unsigned long cfa)
 {
-	static const u8 saved_regs[] = UW_SAVED_REGS;
 	unsigned int i;
 
 	if (walk->others != &walk->tracked) {
@@ -175,17 +206,21 @@ static void track_registers(struct uw_walk *walk, const struct uw_rule *rule, un
 bool uw_apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 {
 	const struct uw_frame *frame = &walk->frame;
-	struct uw_frame caller = {};
-	enum outcome outcome;
 	unsigned long cfa = 0;
+	struct uw_frame caller;
 
-	outcome = evaluate_cfa(walk, rule, &cfa);
-	if (outcome == KNOWN)
-		outcome = evaluate_caller(walk, rule, cfa, &caller);
-	if (outcome == LOST || (outcome == UNREADABLE && guess && cfa - frame->sp > LIVE_STACK))
+	switch (evaluate_caller(walk, rule, &cfa, &caller)) {
+	case UW_KNOWN:
+		break;
+	case UW_NO_CALLER:
+		return uw_stop(walk, UNWIND_USER_ROOT);
+	case UW_UNREADABLE:
+		if (!guess || cfa - frame->sp <= LIVE_STACK)
+			return uw_stop(walk, UNWIND_USER_UNREADABLE);
+		fallthrough;
+	default:
 		return uw_stop(walk, UNWIND_USER_NO_RULE);
-	if (outcome == UNREADABLE)
-		return uw_stop(walk, UNWIND_USER_UNREADABLE);
+	}
 
 	/* An interrupted function may have nothing on the stack, not even its return address. */
 	if (caller.sp != frame->sp || !frame->exact) {
@@ -196,8 +231,7 @@ bool uw_apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 			return uw_stop_at_bad_step(walk, guess);
 	}
 
-	caller.guessed = guess || (rule->cfa.base != UW_REG_SP && rule->cfa.base != UW_REG_FP);
-	caller.sp_is_bound = rule->flags & UW_RULE_SP_IS_BOUND;
+	caller.guessed |= guess;
 	if (walk->tracking)
 		track_registers(walk, rule, cfa);
 	else

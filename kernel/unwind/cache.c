@@ -5,6 +5,8 @@
  */
 #include <unwind_user/cache.h>
 
+#include "frame.h"
+
 /*
  * A packed rule. Slots are relative to the caller's stack pointer.
  *
@@ -14,8 +16,7 @@
  *   bits 48-63  slot of the frame pointer, or 0 if that is unchanged
  */
 #define PACKED_FROM_FP	0x01000000U
-#define PACKED_GUESS	0x02000000U
-#define PACKED_ROOT	0x04000000U
+#define PACKED_ROOT	0x02000000U
 #define PACKED_FLAGS	0xff000000U
 #define MAX_DISTANCE	0xffffff
 /* From SP to FP, and from there on: together no change of stacks. */
@@ -115,31 +116,28 @@ static void write_entry(struct uw_cache_entry *entry, u64 check, u64 rule)
  * that leads to this address. That of a trampoline, or one that follows no call,
  * is valid or not depending on how it was reached, and so is not cached.
  */
-static bool holds_on_any_stack(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
+static bool holds_on_any_stack(struct uw_walk *walk, const struct uw_rule *rule)
 {
 	if (uw_arch_in_trampoline_code(walk))
 		return false;
-	return walk->frame.exact || uw_may_return_to(walk, guess ? NULL : rule);
+	return walk->frame.exact || uw_may_return_to(walk, rule);
 }
 
 /**
  * uw_cache_store() - remember the current frame's rule, if it is simple enough
  * @walk: the walk; its frame must be known to lie in executable memory
- * @rule: the rule
- * @guess: @rule is the frame-pointer rule, for want of a table
+ * @rule: a table's. Whether a frame pointer may be followed depends on the stack.
  *
  * Return: whether it was stored, and was not there before.
  */
-bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
+bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule)
 {
 	u64 key = frame_key(walk), packed = pack(rule), present;
 	struct uw_cache_entry *set = set_of(walk->cache, walk->frame.ip, key);
 
 	if (!packed || look_up(walk->cache, walk->frame.ip, key, &present) ||
-	    !holds_on_any_stack(walk, rule, guess))
+	    !holds_on_any_stack(walk, rule))
 		return false;
-	if (guess)
-		packed |= PACKED_GUESS;
 
 	/* Interrupted instructions recur less than callers do, and get the second way only. */
 	if (walk->frame.exact) {
@@ -202,7 +200,6 @@ bool uw_cache_walk(struct uw_walk *walk)
 	const unsigned long limit = walk->sp_limit;
 	struct uw_cache *const cache = walk->cache;
 	const u64 salt = walk->salt;
-	const u64 *guessed = NULL;
 	bool root = false;
 	u64 rule;
 
@@ -218,27 +215,21 @@ bool uw_cache_walk(struct uw_walk *walk)
 			continue;
 		}
 
+		/* With a frame pointer, the CFI may be wrong about it. */
 		if (rule & PACKED_ROOT) {
-			root = true;
+			root = UW_WALKS_OWN_STACK || !UW_HAS_FRAME_RECORDS || !at.fp;
 			break;
 		}
 		if (at.fp - at.sp > MAX_FP_DISTANCE || at.fp >= limit || at.fp % sizeof(long) ||
 		    !advance(walk, &at, rule,
 			     array_index_nospec(at.fp, limit) + (rule & MAX_DISTANCE), limit, salt))
 			break;
-		if (rule & PACKED_GUESS)
-			guessed = at.out;
 	}
 	uw_stack_close();
 
 	walk->nr_frames = at.out - walk->frames + root;
 	if (at.out != first && !root) {
-		walk->frame = (struct uw_frame){
-			.ip = *at.out,
-			.sp = at.sp,
-			.fp = at.fp,
-			.guessed = at.out == guessed,
-		};
+		walk->frame = (struct uw_frame){ .ip = *at.out, .sp = at.sp, .fp = at.fp };
 		walk->others = NULL;
 	}
 	return root;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Frames in code without a table, which may keep a frame pointer. This is the last resort. */
+/* Frames without a rule, or with one that fails. They may keep a frame pointer: the last resort. */
 #include "frame.h"
 
 /*
@@ -12,7 +12,7 @@ static bool may_point_to_frame(const struct uw_walk *walk)
 {
 	const struct uw_frame *frame = &walk->frame;
 
-	return frame->fp && !(frame->fp % (walk->compat ? sizeof(u32) : sizeof(long))) &&
+	return frame->fp && !(frame->fp % uw_word_size(walk)) &&
 	       (frame->fp + UW_FP_BELOW_SP >= frame->sp || frame->sp - frame->fp > DEAD_STACK);
 }
 
@@ -26,23 +26,88 @@ static const struct uw_rule *find_rule(struct uw_walk *walk)
 	return &walk->made_rule;
 }
 
-bool uw_fp_step(struct uw_walk *walk, struct uw_step *step)
+static bool follows_record(const struct uw_rule *rule)
 {
-	const struct uw_rule *rule;
+	return rule->cfa.base == UW_REG_FP;
+}
 
-	if (step->code == UW_CODE_NONE || (step->code == UW_CODE_NOT_READY && !walk->impatient))
-		return false;
+static bool is_trusted(const struct uw_walk *walk, enum uw_trust trust)
+{
+	return trust == UW_TRUST_ALWAYS || (trust == UW_TRUST_AS_KERNEL && walk->impatient);
+}
 
-	rule = find_rule(walk);
-	if (!rule || (UW_READS_PROLOGUES && step->unconverted && rule->cfa.base == UW_REG_FP &&
-		      !uw_arch_keeps_frame_pointer(walk)))
-		return false;
+/* Sets @step->rule, if the frame pointer or the code around the IP shows the caller. */
+static void guess_rule(struct uw_walk *walk, struct uw_step *step)
+{
+	const struct uw_rule *rule = find_rule(walk);
+	enum uw_owner owner;
+	bool is_leaf;
 
 	step->guess = true;
-	if (rule->cfa.base != UW_REG_FP || may_point_to_frame(walk))
+	if (!rule)
+		return;
+
+	if (!UW_HAS_FRAME_RECORDS || !follows_record(rule)) {
+		/* What the code ahead says of a link register is no proof. */
+		if (UW_FIXED_RA_SLOT || !walk->frame.exact || step->trust != UW_TRUST_NEVER)
+			step->rule = rule;
+		step->keeps_fp = true;
+		return;
+	}
+
+	if (!may_point_to_frame(walk)) {
+		/* A chain of frame pointers ends in 0. Outside such a chain, 0 is just a number. */
+		if (!walk->frame.fp && walk->frame.guessed)
+			step->end = UNWIND_USER_NULL_CALLER;
+		return;
+	}
+
+	owner = uw_find_owner(walk, &is_leaf);
+	step->keeps_fp = owner == UW_OWNER_CURRENT;
+	if (step->keeps_fp || (owner == UW_OWNER_UNKNOWN && is_trusted(walk, step->trust)))
 		step->rule = rule;
-	/* A chain of frame pointers ends in 0. Outside such a chain, 0 is just a number. */
-	else if (!walk->frame.fp && walk->frame.guessed)
-		step->end = UNWIND_USER_ROOT;
+	else if (is_leaf && step->trust != UW_TRUST_NEVER)
+		step->rule = uw_arch_leaf_rule(walk);
+}
+
+bool uw_fp_step(struct uw_walk *walk, struct uw_step *step)
+{
+	if (UW_WALKS_OWN_STACK || step->code == UW_CODE_NONE ||
+	    (step->code == UW_CODE_NOT_READY && !walk->impatient))
+		return false;
+
+	guess_rule(walk, step);
+	return true;
+}
+
+/**
+ * uw_override_by_fp() - replace a table's rule that has failed, as wrong CFI does
+ * @walk: the walk
+ * @step: gets the frame pointer's rule, if that leads to a caller
+ * @trust: in the frame pointer
+ *
+ * Return: whether it does.
+ */
+noinline bool uw_override_by_fp(struct uw_walk *walk, struct uw_step *step, enum uw_trust trust)
+{
+	struct uw_step by_fp = { .trust = trust };
+	struct uw_frame caller;
+
+	if (UW_WALKS_OWN_STACK)
+		return false;
+
+	guess_rule(walk, &by_fp);
+	if (!by_fp.rule)
+		return false;
+
+	/* A fiber inherits a record on another stack. And only a record can outweigh a root. */
+	if (follows_record(by_fp.rule) ? !uw_fp_is_on_this_stack(walk) :
+					 step->table_rule->kind == UW_RULE_ROOT)
+		return false;
+	if (uw_find_caller(walk, by_fp.rule, &caller) || !uw_is_caller(walk, &caller, true))
+		return false;
+
+	step->rule = by_fp.rule;
+	step->guess = true;
 	return true;
 }

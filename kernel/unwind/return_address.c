@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks an address that was reached by a guess: could a call have returned there? */
-#include <unwind_user/walk.h>
+/* Checks an address that a step leads to: could a call have returned there? */
+#include "frame.h"
 
 /* Whether a table has a function begin at the current frame; @before is the rule ahead of it. */
 static bool begins_function(struct uw_walk *walk, const struct uw_rule *before)
@@ -10,7 +10,7 @@ static bool begins_function(struct uw_walk *walk, const struct uw_rule *before)
 	uw_find_code(walk, walk->frame.ip, &rule);
 	return rule && rule != before && rule->kind == UW_RULE_STEP &&
 	       uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP) &&
-	       rule->cfa.offset == UW_ENTRY_CFA;
+	       rule->cfa.offset == (walk->compat ? uw_word_size(walk) : UW_ENTRY_CFA);
 }
 
 /*
@@ -20,9 +20,43 @@ static bool begins_function(struct uw_walk *walk, const struct uw_rule *before)
  */
 bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule)
 {
-	if (walk->compat || (rule && rule->kind != UW_RULE_STEP))
+	if (rule && rule->kind != UW_RULE_STEP)
 		return true;
 	if ((!rule || rule->flags & UW_RULE_INFERRED) && !begins_function(walk, rule))
 		return true;
-	return uw_arch_may_follow_call(walk, walk->frame.ip);
+	return uw_may_follow_call(walk, walk->frame.ip);
+}
+
+static bool is_real_frame(struct uw_walk *walk, bool needs_call)
+{
+	struct uw_frame *frame = &walk->frame;
+	const struct uw_rule *rule = NULL;
+	enum uw_code code;
+
+	frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
+	if (!frame->ip || frame->ip >= walk->user_end)
+		return false;
+	if (frame->exact || uw_arch_in_signal_trampoline(walk))
+		return true;
+
+	code = uw_find_code(walk, frame->ip - 1, &rule);
+	if (code == UW_CODE_NONE)
+		return uw_is_in_protected_code(walk);
+	if (rule && rule->kind == UW_RULE_NONE)
+		rule = NULL;
+	if (needs_call && !(rule && rule->kind == UW_RULE_ROOT))
+		return uw_may_follow_call(walk, frame->ip);
+	return uw_may_return_to(walk, rule);
+}
+
+/* Whether @caller can be the next frame. With @needs_call, code without CFI is not spared. */
+noinline bool uw_is_caller(struct uw_walk *walk, const struct uw_frame *caller, bool needs_call)
+{
+	struct uw_frame frame = walk->frame;
+	bool is_real;
+
+	walk->frame = *caller;
+	is_real = is_real_frame(walk, needs_call);
+	walk->frame = frame;
+	return is_real;
 }

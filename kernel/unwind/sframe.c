@@ -2,6 +2,20 @@
 /* Frames whose code has a rule in a table. */
 #include "frame.h"
 
+/*
+ * Rules for generated code are inferred from a part of it, without symbols, so each use is checked.
+ * And a JIT may move SP between its caller's call and its own record, as HotSpot's interpreter does.
+ */
+static noinline bool holds_for_generated(struct uw_walk *walk, const struct uw_rule *rule)
+{
+	struct uw_frame caller;
+
+	if (rule->kind != UW_RULE_STEP || rule->cfa.base == UW_REG_FP)
+		return true;
+	return !walk->frame.guessed &&
+	       (uw_find_caller(walk, rule, &caller) || uw_is_caller(walk, &caller, true));
+}
+
 /* This sets @step->code even if there is no rule, for the types that are asked later. */
 bool uw_sframe_step(struct uw_walk *walk, struct uw_step *step)
 {
@@ -10,14 +24,24 @@ bool uw_sframe_step(struct uw_walk *walk, struct uw_step *step)
 
 	/* A call may be the last instruction of its function, so look just before its return. */
 	step->code = uw_find_code(walk, frame->ip - !frame->exact, &rule);
-	if (!rule || walk->compat)
-		return false;
-	if (rule->kind == UW_RULE_NONE) {
-		step->unconverted = true;
+	if (unlikely(!rule || rule->kind == UW_RULE_NONE)) {
+		/* Such code may have CFI, and so need no frame pointer. */
+		if (rule || step->code == UW_CODE_NOT_READY || step->code == UW_CODE_UNSEEN)
+			step->trust = UW_TRUST_AS_KERNEL;
 		return false;
 	}
 
 	step->table_rule = rule;
+	if (unlikely(rule->kind >= UW_RULE_STOP)) {
+		if (rule->kind == UW_RULE_STOP)
+			uw_override_by_fp(walk, step, UW_TRUST_NEVER);
+		return true;
+	}
+	if (unlikely(step->code == UW_CODE_GENERATED) && !holds_for_generated(walk, rule)) {
+		uw_override_by_fp(walk, step, UW_TRUST_AS_KERNEL);
+		return true;
+	}
+
 	step->rule = rule;
 	if (UW_MAY_LOSE_SP && uw_sp_is_lost(frame) && rule->kind == UW_RULE_STEP &&
 	    rule->cfa.base != UW_REG_FP) {

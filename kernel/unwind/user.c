@@ -32,15 +32,25 @@ static __always_inline bool ask_for_rule(struct uw_walk *walk, enum uw_frame_typ
 	}
 }
 
-static bool is_root(const struct uw_walk *walk, const struct uw_rule *rule)
+/* Return: whether the walk ends here. Otherwise @step may have got another rule. */
+static bool is_root(struct uw_walk *walk, struct uw_step *step)
 {
+	const struct uw_rule *rule = step->table_rule;
+	const struct uw_frame *frame = &walk->frame;
+
 	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
-		return walk->frame.exact && !walk->others->gpr[UW_REG_RESULT];
-	return rule->kind == UW_RULE_ROOT;
+		return frame->exact && walk->others && !walk->others->gpr[UW_REG_RESULT];
+	if (rule->kind != UW_RULE_ROOT)
+		return false;
+
+	/* A fiber's base is only returned to, and has the frame pointer of whoever made it. */
+	return likely(!frame->fp) || !UW_HAS_FRAME_RECORDS ||
+	       (!frame->exact && !uw_may_follow_call(walk, frame->ip)) ||
+	       !uw_override_by_fp(walk, step, UW_TRUST_NEVER);
 }
 
 /* Whether the current frame is one that the task has really been through. */
-static bool is_credible(struct uw_walk *walk, enum uw_code code, const struct uw_rule *rule)
+static bool is_credible(struct uw_walk *walk, struct uw_step *step)
 {
 	const struct uw_frame *frame = &walk->frame;
 
@@ -48,20 +58,29 @@ static bool is_credible(struct uw_walk *walk, enum uw_code code, const struct uw
 		return false;
 	if (frame->exact)
 		return true;
-	if (code == UW_CODE_NONE)
-		return false;
-	if (!frame->guessed)
+	if (step->code == UW_CODE_NONE) {
+		if (!uw_is_in_protected_code(walk))
+			return false;
+		step->code = UW_CODE_GENERATED;
+		return uw_fp_step(walk, step);
+	}
+	if (step->code == UW_CODE_NOT_READY)
+		return !frame->guessed || walk->impatient;
+	if (UW_WALKS_OWN_STACK && !frame->guessed)
 		return true;
-	if (code == UW_CODE_NOT_READY)
-		return walk->impatient;
-	return uw_may_return_to(walk, rule);
+	if (uw_may_return_to(walk, step->table_rule))
+		return true;
+
+	/* A table has the last word, unless the frame pointer does better. */
+	walk->needs_tracking = true;
+	return !frame->guessed;
 }
 
 /*
  * Hand-made stacks end in a null return address. But any pointer to zeroed memory looks like that,
  * so after a guess require a null FP too, an earlier caller, and no change of stacks.
  */
-static bool null_is_root(const struct uw_walk *walk)
+static bool is_null_caller(const struct uw_walk *walk)
 {
 	const struct uw_frame *frame = &walk->frame;
 
@@ -71,7 +90,7 @@ static bool null_is_root(const struct uw_walk *walk)
 /* Caches @rule and lets the faster uw_cache_walk() apply it. That may decline, so only once. */
 static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
 {
-	if (!uw_cache_store(walk, rule, false) || walk->tracking ||
+	if (!uw_cache_store(walk, rule) || walk->tracking ||
 	    walk->handed_back == walk->nr_frames)
 		return false;
 
@@ -79,28 +98,57 @@ static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
 	return true;
 }
 
-/* Follows @step from the frame that has just been recorded. Return: whether to go on. */
-static bool move_to_caller(struct uw_walk *walk, const struct uw_step *step, bool cacheable)
+/* Lets the frame pointer replace a table's rule that leads to no caller. */
+static noinline void check_rule(struct uw_walk *walk, struct uw_step *step)
 {
-	const struct uw_rule *rule = step->rule;
+	struct uw_frame caller;
 
-	if (!step->table_rule)
-		walk->missed_table |= step->code == UW_CODE_NOT_READY;
-	if (!rule)
-		return uw_stop(walk, step->end);
-
-	/* The guess for an interrupted frame depends on its code, which a JIT may rewrite. */
-	if (!step->table_rule && cacheable && !walk->frame.exact)
-		uw_cache_store(walk, rule, true);
-
-	switch (rule->kind) {
-	case UW_RULE_STEP:
-		return uw_apply_rule(walk, rule, step->guess);
-	case UW_RULE_SIGNAL:
-		return uw_leave_signal_frame(walk);
+	switch (uw_find_caller(walk, step->rule, &caller)) {
+	case UW_KNOWN:
+		if (!uw_is_caller(walk, &caller, false))
+			uw_override_by_fp(walk, step, UW_TRUST_AS_KERNEL);
+		break;
+	case UW_NO_CALLER:
+		break;
 	default:
-		return uw_stop(walk, UNWIND_USER_NO_RULE);
+		uw_override_by_fp(walk, step, UW_TRUST_NEVER);
 	}
+}
+
+static void note_missed_table(struct uw_walk *walk)
+{
+	walk->missed_at = walk->missed_at ?: walk->frame.ip - !walk->frame.exact;
+}
+
+/* Follows @step from the frame that has just been recorded. Return: whether to go on. */
+static bool move_to_caller(struct uw_walk *walk, struct uw_step *step)
+{
+	/* Generated code needs no rules if it keeps a frame pointer. */
+	if (unlikely(!step->table_rule) && (step->code == UW_CODE_NOT_READY ||
+					    (step->code == UW_CODE_UNSEEN && !step->keeps_fp))) {
+		note_missed_table(walk);
+		if (!walk->impatient)
+			return uw_stop(walk, UNWIND_USER_NOT_READY);
+	}
+	if (!step->rule)
+		return uw_stop(walk, step->end);
+	if (step->rule->kind == UW_RULE_SIGNAL)
+		return uw_leave_signal_frame(walk);
+
+	if (unlikely(walk->tracking) && !step->guess)
+		check_rule(walk, step);
+	if (likely(uw_apply_rule(walk, step->rule, step->guess)))
+		return true;
+
+	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !step->guess && walk->end != UNWIND_USER_ROOT;
+	return false;
+}
+
+/* For a frame that is not real. A second pass tries the frame pointer instead of the rule. */
+static bool stop_before_frame(struct uw_walk *walk, enum unwind_user_end end)
+{
+	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !walk->frame.guessed;
+	return uw_stop(walk, end);
 }
 
 /* Records the frame and moves to its caller, or caches its rule. Return: whether to go on. */
@@ -110,37 +158,42 @@ static bool walk_one_frame(struct uw_walk *walk)
 	struct uw_frame *frame = &walk->frame;
 	enum uw_frame_type type = 0;
 	const struct uw_rule *rule;
-	bool cacheable;
 
+	walk->recorded = false;
 	if (!frame->exact && !frame->ip)
-		return uw_stop(walk, null_is_root(walk) ? UNWIND_USER_ROOT : UNWIND_USER_NO_RULE);
+		return stop_before_frame(walk, is_null_caller(walk) ? UNWIND_USER_NULL_CALLER :
+								      UNWIND_USER_NO_RULE);
 	if (!frame->exact)
 		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
 
 	while (type < UW_NR_FRAME_TYPES && !ask_for_rule(walk, type, &step))
 		type++;
 
-	rule = step.table_rule;
-	if (!is_credible(walk, step.code, rule))
-		return step.code == UW_CODE_NOT_READY ? uw_stop(walk, UNWIND_USER_NOT_READY) :
-							uw_stop_at_bad_step(walk, frame->guessed);
+	if (!is_credible(walk, &step)) {
+		if (step.code == UW_CODE_NOT_READY)
+			note_missed_table(walk);
+		return stop_before_frame(walk, frame->guessed ? UNWIND_USER_NO_RULE :
+								UNWIND_USER_BAD_TABLE);
+	}
 
-	cacheable = walk->cache && step.code == UW_CODE_FOUND && !walk->compat &&
-		    !uw_sp_is_lost(frame);
-	if (rule && cacheable && hand_back_to_cache(walk, rule))
+	rule = step.table_rule;
+	if (rule && walk->cache && step.code == UW_CODE_FOUND && !walk->compat &&
+	    !uw_sp_is_lost(frame) && hand_back_to_cache(walk, rule))
 		return true;
 
-	if (rule && rule->kind == UW_RULE_SIGNAL && walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
+	if (rule && (rule->kind == UW_RULE_SIGNAL || rule->flags & UW_RULE_INTERRUPTS) &&
+	    walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
 		walk->signals[walk->nr_signals++] = walk->nr_frames;
 	walk->frames[walk->nr_frames++] = frame->ip;
+	walk->recorded = true;
 
 	if (step.code == UW_CODE_NONE)
 		return uw_stop(walk, UNWIND_USER_NO_RULE);
-	if (rule && is_root(walk, rule))
+	if (rule && is_root(walk, &step))
 		return uw_stop(walk, UNWIND_USER_ROOT);
 	if (walk->nr_frames == walk->max_frames)
 		return uw_stop(walk, UNWIND_USER_DEPTH_LIMIT);
-	return move_to_caller(walk, &step, cacheable);
+	return move_to_caller(walk, &step);
 }
 
 static void start_at_top(struct uw_walk *walk, bool tracking)
@@ -153,10 +206,9 @@ static void start_at_top(struct uw_walk *walk, bool tracking)
 	walk->nr_stretches = 0;
 	walk->tracking = tracking;
 	walk->needs_tracking = false;
-	walk->missed_table = false;
+	walk->missed_at = 0;
 	walk->handed_back = walk->max_frames;
-	if (UW_READS_PROLOGUES)
-		walk->nr_read_back = 0;
+	walk->nr_searched = 0;
 	walk->sp_low = walk->frame.sp;
 	walk->sp_limit = walk->user_end - UW_CACHE_REACH;
 }
@@ -182,8 +234,8 @@ static void walk_to_end(struct uw_walk *walk, bool tracking)
  * uw_walk() - walk a stack
  * @walk: see &struct uw_walk for what goes in and what comes out
  *
- * Few stacks need more registers than IP, SP and FP past the first frame. Those
- * that do are walked a second time, so that no others pay for following them.
+ * Few stacks need more registers than IP, SP and FP past the first frame, or have a rule that
+ * leads nowhere. Those are walked a second time, with more care, so that no others pay for it.
  * Either pass takes at most two steps for each frame that there is room for.
  *
  * Context: Whatever the functions that the caller supplies allow.
@@ -210,14 +262,13 @@ void uw_walk_pause(struct uw_walk *walk)
 {
 	const struct uw_rule *rule = walk->frame.exact ? uw_arch_frame_pointer_rule(walk) : NULL;
 
-	/* The frame is looked at again. After a guess, it was not recorded. */
-	if (walk->frame.exact || !walk->frame.guessed)
-		walk->nr_frames--;
+	/* The frame is looked at again. */
+	walk->nr_frames -= walk->recorded;
 	if (walk->others)
 		walk->tracked = *walk->others;
 
 	walk->paused_at = walk->nr_frames;
 	walk->made_rule = rule ? *rule : (struct uw_rule){ .kind = UW_RULE_STOP };
-	walk->missed_table = false;
+	walk->missed_at = 0;
 	walk->mode = UW_WALK_RESUMED;
 }

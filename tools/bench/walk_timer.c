@@ -60,6 +60,11 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	return object ? UW_CODE_FOUND : UW_CODE_NONE;
 }
 
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	return object_at(word - 1, 1) ? UW_CODE_FOUND : UW_CODE_NONE;
+}
+
 bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
 {
 	if (unlikely(!on_stack(address, sizeof(*value))) && !object_at(address, sizeof(*value)))

@@ -63,3 +63,9 @@ bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
 {
 	return false;
 }
+
+/* The library follows no frame pointer, so it checks none. */
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	return UW_CODE_NONE;
+}

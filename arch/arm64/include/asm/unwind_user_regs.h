@@ -10,19 +10,20 @@
 #define UW_REG_SP	31
 #define UW_NR_REGS	32
 
-/* No compiler bases a frame on another register across a call. */
-#define UW_FOLLOWS_REGS	false
-#define UW_SAVED_REGS	{ }
+/* Go finds its goroutine by x28, and has functions that call with the link register unsaved. */
+#define UW_FOLLOWS_REGS	true
+#define UW_SAVED_REGS	{ 28, UW_ARM64_LR }
 
 #define UW_FIXED_RA_SLOT	0
 #define UW_ENTRY_CFA		0
 /* Go keeps its frame record there. */
 #define UW_FP_BELOW_SP		8
 #define UW_MAY_LOSE_SP		true
-#define UW_READS_PROLOGUES	true
+#define UW_HAS_FRAME_RECORDS	true
 
 #define UW_SFRAME_ABI	SFRAME_ABI_ARM64
 #define UW_ELF_MACHINE	EM_AARCH64
+#define UW_ELF_COMPAT_MACHINE	EM_NONE
 
 static inline unsigned long uw_arch_compat_word(unsigned long word)
 {

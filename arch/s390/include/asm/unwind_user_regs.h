@@ -24,10 +24,11 @@
 #define UW_ENTRY_CFA		160
 #define UW_FP_BELOW_SP		0
 #define UW_MAY_LOSE_SP		false
-#define UW_READS_PROLOGUES	false
+#define UW_HAS_FRAME_RECORDS	false
 
 #define UW_SFRAME_ABI	SFRAME_ABI_S390X
 #define UW_ELF_MACHINE	EM_S390
+#define UW_ELF_COMPAT_MACHINE	EM_NONE
 
 static inline unsigned long uw_arch_compat_word(unsigned long word)
 {

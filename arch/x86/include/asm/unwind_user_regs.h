@@ -27,11 +27,13 @@ enum {
 #define UW_FP_BELOW_SP		0
 /* Whether a step by frame pointer may give only a bound of the caller's SP. */
 #define UW_MAY_LOSE_SP		false
-/* Whether code can be read backwards, to see if a function has set its frame pointer. */
-#define UW_READS_PROLOGUES	false
+/* Whether a frame pointer points at a record: the caller's, and then the return address. */
+#define UW_HAS_FRAME_RECORDS	true
 
 #define UW_SFRAME_ABI	SFRAME_ABI_X86_64
 #define UW_ELF_MACHINE	EM_X86_64
+/* That of the 32-bit files that get tables, or EM_NONE. */
+#define UW_ELF_COMPAT_MACHINE	EM_386
 
 /* The 32-bit word at the address that @word was read from. */
 static inline unsigned long uw_arch_compat_word(unsigned long word)

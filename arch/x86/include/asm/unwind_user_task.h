@@ -68,13 +68,14 @@ static inline unsigned long uw_arch_entry_sp(unsigned long sp, bool compat)
 	return sp - (compat ? sizeof(u32) : sizeof(u64));
 }
 
-/* The image that @vma maps, if it is the 64-bit vDSO. */
+/* The image that @vma maps, if it is a vDSO. That of x32 gets no table. */
 static inline const void *uw_arch_vdso_image(const struct vm_area_struct *vma, size_t *size)
 {
 	const struct vdso_image *image = vma->vm_mm->context.vdso_image;
+	const Elf32_Ehdr *header = image ? image->data : NULL;
 
 	if (!image || vma->vm_start != (unsigned long)vma->vm_mm->context.vdso ||
-	    ((const u8 *)image->data)[EI_CLASS] != ELFCLASS64)
+	    (header->e_ident[EI_CLASS] == ELFCLASS32 && header->e_machine != EM_386))
 		return NULL;
 
 	*size = image->size;

@@ -140,6 +140,11 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	return UW_CODE_FOUND;
 }
 
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	return is_code(word - 1) ? UW_CODE_FOUND : UW_CODE_NONE;
+}
+
 static bool holds_word(unsigned long start, size_t size, unsigned long address)
 {
 	return size >= sizeof(long) && address - start <= size - sizeof(long);

@@ -36,6 +36,11 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	return UW_CODE_FOUND;
 }
 
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	return uw_table_find(table, word - 1) ? UW_CODE_FOUND : UW_CODE_NONE;
+}
+
 /* A system call reads any address safely, and past ASan's red zones. */
 bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
 {

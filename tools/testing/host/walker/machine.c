@@ -239,9 +239,20 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 		return UW_CODE_NONE;
 
 	function = &machine.functions[index];
-	if (function->code == UW_CODE_FOUND && function->rule.kind != UW_RULE_NONE)
+	if ((function->code == UW_CODE_FOUND || function->code == UW_CODE_GENERATED) &&
+	    function->rule.kind != UW_RULE_NONE)
 		*rule = &function->rule;
 	return function->code;
+}
+
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	unsigned long index = (word - 1 - CODE_START) / FUNCTION_SIZE;
+
+	if (index >= machine.nr_functions || machine.functions[index].code == UW_CODE_NONE)
+		return UW_CODE_NONE;
+	return machine.functions[index].code >= UW_CODE_GENERATED ? UW_CODE_GENERATED :
+								    UW_CODE_FOUND;
 }
 
 bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)

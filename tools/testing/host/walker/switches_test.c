@@ -167,7 +167,7 @@ TEST(switches_of_stack_are_limited)
 
 	boot();
 	SP = stack += STACK_SIZE;
-	for (int i = 0; i < UW_MAX_STACK_SWITCHES; i++)
+	for (int i = 0; i < UW_MAX_STRETCHES; i++)
 		switch_stack(FRAMED, stack += STACK_SIZE);
 	CHECK_WHOLE();
 	switch_stack(FRAMED, stack + STACK_SIZE);
@@ -212,7 +212,7 @@ TEST(large_frames_leave_switches_for_other_stacks)
 	boot();
 	SP = LOW_STACK;
 	switch_stack(FRAMED, MAIN_STACK);
-	for (int i = 0; i < 2 * UW_MAX_STACK_SWITCHES; i++)
+	for (int i = 0; i < 2 * UW_MAX_STRETCHES; i++)
 		call(define(FRAMED, 2 * UW_STACK_DISTANCE));
 	CHECK_WHOLE();
 }

@@ -6,6 +6,7 @@
 
 static const struct arch *const supported[] = {
 	&arch_x86_64,
+	&arch_i386,
 	&arch_arm64,
 	&arch_s390x,
 };
@@ -14,21 +15,23 @@ static const char *machine_name(u16 machine)
 {
 	static const char *const names[] = {
 		[EM_X86_64] = "x86-64", [EM_AARCH64] = "arm64", [EM_S390] = "s390x",
-		[EM_PPC64] = "ppc64", [EM_RISCV] = "riscv64", [EM_MIPS] = "mips64",
+		[EM_PPC64] = "ppc64", [EM_RISCV] = "riscv", [EM_MIPS] = "mips",
+		[EM_386] = "i386", [EM_ARM] = "arm",
 	};
 
 	return machine < ARRAY_SIZE(names) && names[machine] ? names[machine] : "unknown";
 }
 
-const struct arch *arch_find(u16 machine, bool big_endian, struct error *error)
+const struct arch *arch_find(u16 machine, u8 word, bool big_endian, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(supported); i++) {
 		const struct arch *arch = supported[i];
 
-		if (arch->machine == machine && uw_sframe_abi(arch->abi)->big_endian == big_endian)
+		if (arch->machine == machine && arch->word == word &&
+		    uw_sframe_abi(arch->abi)->big_endian == big_endian)
 			return arch;
 	}
-	fail(error, "unsupported architecture: %s (%s-endian ELF machine %u)",
-	     machine_name(machine), big_endian ? "big" : "little", machine);
+	fail(error, "unsupported architecture: %s (%u-bit %s-endian ELF machine %u)",
+	     machine_name(machine), 8 * word, big_endian ? "big" : "little", machine);
 	return NULL;
 }

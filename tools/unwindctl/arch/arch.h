@@ -8,7 +8,8 @@
 #include "instruction.h"
 #include "util/error.h"
 
-#define ARCH_MAX_SAVED		(32 / UW_SAVED_BITS)
+#define ARCH_MAX_SAVED		5
+#define ARCH_SAVED_SLOT		8
 #define ARCH_MAX_CLONE_GAP	32
 
 /* A range of a function's bytes whose CFI is wrong, and the rule to use there instead. */
@@ -18,11 +19,15 @@ struct rule_override {
 	struct uw_rule rule;
 };
 
-/* An architecture; registers are given by their DWARF numbers. */
+/* An architecture; registers are given by their DWARF numbers, those of x86-64 for i386. */
 struct arch {
 	u16 machine;				/* its ELF number */
 	/* SFRAME_ABI_*, which also gives the byte order, SP, FP and RA */
 	u8 abi;
+	u8 word;				/* the size of an address */
+	/* the number that rules have for each of the first DWARF numbers, if they differ */
+	const u8 *columns;
+	u8 nr_columns;
 	/* where a call leaves the return address, from the CFA, or 0 */
 	s8 fixed_ra;
 	u8 sp;					/* the stack pointer */
@@ -32,6 +37,8 @@ struct arch {
 	u8 pc;
 	/* a register that glibc bases the CFA on without saying where SP is; or %NO_REGISTER */
 	u8 context;
+	u8 goroutine;				/* where Go keeps its g, or %NO_REGISTER */
+	u64 arguments;				/* mask of the first few argument registers */
 	/* mask of the registers that a formula may be based on */
 	u64 registers;
 	u8 saved[ARCH_MAX_SAVED];		/* the registers of uw_rule.saved, in its order */
@@ -49,10 +56,12 @@ struct arch {
 	bool has_no_frame_record;
 	/* describes the first instruction of some code, which is not empty, if it is valid */
 	bool (*decode)(const u8 *code, size_t size, u64 address, struct instruction *instruction);
-	/* whether this code begins the function that glibc's fibers return to */
+	/* whether this code begins what the fibers of glibc or Boost return to */
 	bool (*is_fiber_base)(const u8 *code, size_t size);
-	/* finds the code with wrong CFI in glibc's swapcontext() or clone(), if any */
+	/* finds the code with wrong CFI in glibc's swapcontext() or clone(); may be %NULL */
 	bool (*find_override)(const u8 *code, size_t size, struct rule_override *found);
+	/* whether this code begins glibc's setcontext(); only with a link register */
+	bool (*is_set_context)(const u8 *code, size_t size);
 	/* whether this code goes to an exception's handler; may be %NULL */
 	bool (*is_handler_jump)(const u8 *code, size_t size);
 	/* whether this code ends glibc's longjmp(); fills in the result. May be %NULL */
@@ -61,22 +70,61 @@ struct arch {
 	bool (*is_clone_gap)(const u8 *code, size_t size);
 };
 
-extern const struct arch arch_x86_64, arch_arm64, arch_s390x;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_s390x;
 bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction *out);
+bool decode_i386(const u8 *code, size_t size, u64 address, struct instruction *out);
 size_t measure_x86_64(const u8 *code, size_t size, bool *is_padding);
 bool decode_arm64(const u8 *code, size_t size, u64 address, struct instruction *out);
 bool decode_s390x(const u8 *code, size_t size, u64 address, struct instruction *out);
 
-const struct arch *arch_find(u16 machine, bool big_endian, struct error *error);
+const struct arch *arch_find(u16 machine, u8 word, bool big_endian, struct error *error);
 
 static inline bool arch_has_link_register(const struct arch *arch)
 {
 	return arch->ra != NO_REGISTER;
 }
 
+/* Return: the number that rules have for a register that CFI names. */
+static inline u64 arch_register(const struct arch *arch, u64 column)
+{
+	if (!arch->columns)
+		return column;
+	return column < arch->nr_columns ? arch->columns[column] : UW_MAX_REGS;
+}
+
 static inline bool arch_has_register(const struct arch *arch, u64 reg)
 {
 	return reg < UW_MAX_REGS && arch->registers & BIT_ULL(reg);
+}
+
+/* Return: the position of @reg in uw_rule.saved, or -1. */
+static inline int arch_saved_index(const struct arch *arch, u64 reg)
+{
+	for (int i = 0; i < arch->nr_saved; i++) {
+		if (arch->saved[i] == reg)
+			return i;
+	}
+	return -1;
+}
+
+/* Return: what uw_rule.saved says for a slot at @offset from the CFA. */
+static inline u32 arch_saved_place(s64 offset)
+{
+	s64 slot = offset / -ARCH_SAVED_SLOT;
+
+	return !(offset % ARCH_SAVED_SLOT) && slot > UW_SAVED_UNCHANGED && slot <= UW_SAVED_MAX ?
+	       slot : UW_SAVED_UNKNOWN;
+}
+
+static inline u32 arch_get_saved(u32 saved, int index)
+{
+	return saved >> index * UW_SAVED_BITS & UW_SAVED_MAX;
+}
+
+static inline void arch_set_saved(u32 *saved, int index, u32 place)
+{
+	*saved = (*saved & ~((u32)UW_SAVED_MAX << index * UW_SAVED_BITS)) |
+		 place << index * UW_SAVED_BITS;
 }
 
 /* The rule at a function's first instruction, in the form that the decoder gives. */
@@ -94,6 +142,15 @@ static inline struct uw_rule arch_entry_rule(const struct arch *arch)
 	for (unsigned int i = 0; i < arch->nr_saved; i++)
 		rule.saved |= UW_SAVED_UNCHANGED << i * UW_SAVED_BITS;
 	return rule;
+}
+
+/* Whether @rule is that of a function with nothing on the stack and its caller's FP. */
+static inline bool arch_is_empty_frame(const struct arch *arch, const struct uw_rule *rule)
+{
+	return rule->kind == UW_RULE_STEP && uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp) &&
+	       rule->cfa.offset == arch->entry_cfa &&
+	       (!arch_has_link_register(arch) || uw_formula_is(rule->ra, UW_OP_VALUE, arch->ra)) &&
+	       uw_formula_is(rule->fp, UW_OP_VALUE, arch->fp);
 }
 
 /* For the instructions after clone()'s system call that both parent and child run. */

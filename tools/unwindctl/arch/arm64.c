@@ -6,17 +6,26 @@
 #include "decode_arm64.h"
 
 #define MOV_X0_X19	0xaa1303e0
+#define MOV_X0_ZERO	0xd2800000
+#define MOV_X0_TWO	0xd2800040
+#define MOV_X9_X0	0xaa0003e9
+#define BL		0x94000000
 #define CBNZ_X0		0xb5000000
 #define ADR_X30		0x1000001e
 #define MOV_X8_CLONE	0xd2801b88
 #define MOV_X8_CLONE3	0xd2803668
 #define CMP_X0_ZERO	0xf100001f
 
-/* mov x0, x19; cbnz x0, setcontext; b exit: x19 is uc_link. A landing pad may lead. */
+/*
+ * In glibc, mov x0, x19; cbnz x0, setcontext; b exit: x19 is uc_link. In Boost,
+ * mov x0, #0; bl _exit. A landing pad may lead.
+ */
 static bool is_fiber_base(const u8 *code, size_t size)
 {
 	size_t at = is_hint(word_at(code, size, 0));
 
+	if (word_at(code, size, at) == MOV_X0_ZERO)
+		return IS(word_at(code, size, at + 1), 0xfc000000, BL);
 	return size <= (at + 3) * INSTRUCTION_SIZE && word_at(code, size, at) == MOV_X0_X19 &&
 	       IS(word_at(code, size, at + 1), 0xff00001f, CBNZ_X0);
 }
@@ -28,12 +37,7 @@ static bool find_override(const u8 *code, size_t size, struct rule_override *fou
 		u32 word = word_at(code, size, at), after = (at + 1) * INSTRUCTION_SIZE;
 
 		if (IS(word, 0x9f00001f, ADR_X30)) {
-			*found = (struct rule_override){ after, size, { .kind = UW_RULE_STOP } };
-			/*
-			 * Without this flag the walker would try the frame pointer, which trusts
-			 * x30.
-			 */
-			found->rule.flags = UW_RULE_INFERRED;
+			*found = (struct rule_override){ after, size, { .kind = UW_RULE_CLOBBERED } };
 			return true;
 		}
 		if ((word == MOV_X8_CLONE || word == MOV_X8_CLONE3) &&
@@ -47,19 +51,33 @@ static bool find_override(const u8 *code, size_t size, struct rule_override *fou
 	return false;
 }
 
+/* mov x9, x0; mov x0, #SIG_SETMASK, after a landing pad */
+static bool is_set_context(const u8 *code, size_t size)
+{
+	size_t at = is_hint(word_at(code, size, 0));
+
+	return word_at(code, size, at) == MOV_X9_X0 && word_at(code, size, at + 1) == MOV_X0_TWO;
+}
+
 const struct arch arch_arm64 = {
 	.machine = EM_AARCH64,
 	.abi = SFRAME_ABI_ARM64,
+	.word = 8,
 	.sp = SP,
 	.fp = FP,
 	.ra = LR,
 	.pc = 32,
 	.context = 0,
+	.goroutine = 28,
+	.arguments = 0xf,
 	.registers = BIT_ULL(SP + 1) - 1,
+	.saved = { 28 },
+	.nr_saved = 1,
 	.entry_depth = ENTRY_DEPTH,
 	.call_alignment = 16,
 	.signs_ra = true,
 	.decode = decode_arm64,
 	.is_fiber_base = is_fiber_base,
 	.find_override = find_override,
+	.is_set_context = is_set_context,
 };

@@ -88,6 +88,7 @@ static void describe_computed(u32 word, struct instruction *out)
 	switch (BITS(word, 23, 21)) {
 	case 0:
 		out->control = CONTROL_COMPUTED_JUMP;
+		out->via = RN(word) + 1;
 		break;
 	case 1:
 		out->control = CONTROL_CALL;
@@ -96,6 +97,7 @@ static void describe_computed(u32 word, struct instruction *out)
 	case 2:
 		/* The forms that authenticate have 31 there, and mean x30. */
 		out->control = RN(word) >= LR ? CONTROL_RETURN : CONTROL_FOREIGN;
+		out->via = RN(word) + 1;
 		break;
 	default:
 		out->control = CONTROL_FOREIGN;

@@ -1,34 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decodes x86-64 instructions for inference, using Zydis. */
+/* Decodes x86-64 and i386 instructions for inference, using Zydis. */
 #include <Zydis/Zydis.h>
 
 #include "arch.h"
 
 enum { RBP = 6, RSP = 7 };
 
-#define WORD	8
-
 struct decoded {
 	ZydisDecodedInstruction info;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	u64 address;
+	int word;		/* the size of an address */
 	const u8 *next;		/* the bytes after it */
 	size_t nr_next;
 };
 
-static u8 dwarf_number(ZydisRegister reg)
+/* Return: %NO_REGISTER unless @reg is a whole general register. */
+static u8 dwarf_number(const struct decoded *decoded, ZydisRegister reg)
 {
 	static const u8 numbers[] = { 0, 2, 1, 3, RSP, RBP, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+	unsigned int index = reg - (decoded->word == 8 ? ZYDIS_REGISTER_RAX : ZYDIS_REGISTER_EAX);
 
-	if (reg < ZYDIS_REGISTER_RAX || reg > ZYDIS_REGISTER_R15)
-		return NO_REGISTER;
-	return numbers[reg - ZYDIS_REGISTER_RAX];
+	return index < ARRAY_SIZE(numbers) ? numbers[index] : NO_REGISTER;
 }
 
-static u8 whole_register(const ZydisDecodedOperand *operand)
+static u8 whole_register(const struct decoded *decoded, const ZydisDecodedOperand *operand)
 {
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? dwarf_number(operand->reg.value) :
-							      NO_REGISTER;
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ?
+	       dwarf_number(decoded, operand->reg.value) : NO_REGISTER;
 }
 
 static bool is_plain_memory(const ZydisDecodedOperand *operand)
@@ -44,9 +43,9 @@ static bool is_global(const ZydisDecodedOperand *operand)
 }
 
 /* Return: the base of an operand that is a register plus a constant, or %NO_REGISTER. */
-static u8 memory_base(const ZydisDecodedOperand *operand)
+static u8 memory_base(const struct decoded *decoded, const ZydisDecodedOperand *operand)
 {
-	return is_plain_memory(operand) ? dwarf_number(operand->mem.base) : NO_REGISTER;
+	return is_plain_memory(operand) ? dwarf_number(decoded, operand->mem.base) : NO_REGISTER;
 }
 
 static bool is_immediate(const ZydisDecodedOperand *operand)
@@ -70,17 +69,18 @@ static void describe_writes(const struct decoded *decoded, struct instruction *o
 {
 	for (unsigned int i = 0; i < decoded->info.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &decoded->operands[i];
-		ZydisRegister whole;
+		u8 reg;
 
 		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			continue;
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-			whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
-								 operand->reg.value);
-			if (dwarf_number(whole) != NO_REGISTER)
-				out->clobbered |= BIT_ULL(dwarf_number(whole));
-		} else if (memory_base(operand) != NO_REGISTER) {
-			add_effect(out, EFFECT_STORE, NO_REGISTER, memory_base(operand),
+			reg = dwarf_number(decoded,
+					   ZydisRegisterGetLargestEnclosing(decoded->info.machine_mode,
+									    operand->reg.value));
+			if (reg != NO_REGISTER)
+				out->clobbered |= BIT_ULL(reg);
+		} else if (memory_base(decoded, operand) != NO_REGISTER) {
+			add_effect(out, EFFECT_STORE, NO_REGISTER, memory_base(decoded, operand),
 				   operand->mem.disp.value, operand->size / 8);
 		}
 	}
@@ -89,29 +89,33 @@ static void describe_writes(const struct decoded *decoded, struct instruction *o
 static bool describe_move(const struct decoded *decoded, struct instruction *out)
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
-	u8 to_reg = whole_register(to), from_reg = whole_register(from);
+	u8 to_reg = whole_register(decoded, to), from_reg = whole_register(decoded, from);
+	u8 to_base = memory_base(decoded, to), from_base = memory_base(decoded, from);
 
 	if (is_immediate(from))
 		out->target = from->imm.value.u;
 
 	if (to_reg != NO_REGISTER && from_reg != NO_REGISTER)
 		add_effect(out, EFFECT_SET, to_reg, from_reg, 0, 0);
-	else if (to_reg != NO_REGISTER && memory_base(from) != NO_REGISTER)
-		add_effect(out, EFFECT_LOAD, to_reg, memory_base(from), from->mem.disp.value, WORD);
-	else if (from_reg != NO_REGISTER && memory_base(to) != NO_REGISTER)
-		add_effect(out, EFFECT_STORE, from_reg, memory_base(to), to->mem.disp.value, WORD);
+	else if (to_reg != NO_REGISTER && from_base != NO_REGISTER)
+		add_effect(out, EFFECT_LOAD, to_reg, from_base, from->mem.disp.value, decoded->word);
+	else if (from_reg != NO_REGISTER && to_base != NO_REGISTER)
+		add_effect(out, EFFECT_STORE, from_reg, to_base, to->mem.disp.value, decoded->word);
 	return out->nr_effects;
 }
 
 static bool describe_lea(const struct decoded *decoded, struct instruction *out)
 {
 	const ZydisDecodedOperand *from = &decoded->operands[1];
-	u8 reg = whole_register(&decoded->operands[0]);
+	u8 reg = whole_register(decoded, &decoded->operands[0]), base = memory_base(decoded, from);
 
 	if (is_global(from))
 		out->target = relative_to_next(decoded, from->mem.disp.value);
-	if (reg != NO_REGISTER && memory_base(from) != NO_REGISTER)
-		add_effect(out, EFFECT_SET, reg, memory_base(from), from->mem.disp.value, 0);
+	/* What assemblers pad 32-bit code with. */
+	if (decoded->word == 4 && reg == base && !from->mem.disp.value)
+		out->padding = out->size;
+	if (reg != NO_REGISTER && base != NO_REGISTER)
+		add_effect(out, EFFECT_SET, reg, base, from->mem.disp.value, 0);
 	return out->nr_effects;
 }
 
@@ -119,7 +123,7 @@ static bool describe_arithmetic(const struct decoded *decoded, struct instructio
 {
 	const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
 	ZydisMnemonic mnemonic = decoded->info.mnemonic;
-	u8 reg = whole_register(to);
+	u8 reg = whole_register(decoded, to);
 	s64 amount;
 
 	if (!is_immediate(from))
@@ -138,34 +142,71 @@ static bool describe_and(const struct decoded *decoded, struct instruction *out)
 {
 	const ZydisDecodedOperand *mask = &decoded->operands[1];
 
-	if (whole_register(&decoded->operands[0]) == RSP && is_immediate(mask) &&
+	if (whole_register(decoded, &decoded->operands[0]) == RSP && is_immediate(mask) &&
 	    mask->imm.value.s < 0 && mask->imm.value.s % 16 == 0)
 		add_effect(out, EFFECT_ALIGN, RSP, RSP, 0, 0);
 	return out->nr_effects;
+}
+
+static void push(const struct decoded *decoded, u8 reg, struct instruction *out)
+{
+	add_effect(out, EFFECT_STORE, reg, RSP, -decoded->word, decoded->word);
+	add_effect(out, EFFECT_SET, RSP, RSP, -decoded->word, 0);
 }
 
 static void describe_push(const struct decoded *decoded, struct instruction *out)
 {
 	const ZydisDecodedOperand *from = &decoded->operands[0];
 	bool visible = decoded->info.operand_count_visible;
+	u8 base = visible ? memory_base(decoded, from) : NO_REGISTER;
 
-	add_effect(out, EFFECT_STORE, visible ? whole_register(from) : NO_REGISTER, RSP, -WORD,
-		   WORD);
-	add_effect(out, EFFECT_SET, RSP, RSP, -WORD, 0);
+	if (base != NO_REGISTER) {
+		add_effect(out, EFFECT_LOAD, TEMPORARY, base, from->mem.disp.value, decoded->word);
+		push(decoded, TEMPORARY, out);
+		out->clobbered = BIT_ULL(TEMPORARY);
+	} else {
+		push(decoded, visible ? whole_register(decoded, from) : NO_REGISTER, out);
+	}
 
 	/* The head of a lazy PLT: the resolver expects the symbol's index under this word. */
 	if (is_global(from) &&
 	    (followed_by(decoded, 0, "\xff\x25") || followed_by(decoded, 0, "\xf2\xff\x25")))
-		out->known_depth = 2 * WORD;
+		out->known_depth = 2 * decoded->word;
 }
 
 static void describe_pop(const struct decoded *decoded, struct instruction *out)
 {
-	u8 reg = whole_register(&decoded->operands[0]);
+	const ZydisDecodedOperand *to = &decoded->operands[0];
+	u8 reg = whole_register(decoded, to), base = memory_base(decoded, to);
 
-	add_effect(out, EFFECT_SET, RSP, RSP, WORD, 0);
-	if (decoded->info.operand_count_visible && reg != NO_REGISTER)
-		add_effect(out, EFFECT_LOAD, reg, RSP, -WORD, WORD);
+	add_effect(out, EFFECT_SET, RSP, RSP, decoded->word, 0);
+	if (!decoded->info.operand_count_visible)
+		return;
+
+	if (reg != NO_REGISTER) {
+		add_effect(out, EFFECT_LOAD, reg, RSP, -decoded->word, decoded->word);
+	} else if (base != NO_REGISTER) {
+		add_effect(out, EFFECT_LOAD, TEMPORARY, RSP, -decoded->word, decoded->word);
+		add_effect(out, EFFECT_STORE, TEMPORARY, base, to->mem.disp.value, decoded->word);
+		out->clobbered = BIT_ULL(TEMPORARY);
+	}
+}
+
+static void describe_call(const struct decoded *decoded, struct instruction *out)
+{
+	const ZydisDecodedOperand *callee = &decoded->operands[0];
+
+	/* 32-bit code learns its own address by calling the next instruction. */
+	if (decoded->word == 4 && out->target == relative_to_next(decoded, 0)) {
+		out->control = CONTROL_NEXT;
+		out->target = 0;
+		push(decoded, NO_REGISTER, out);
+		return;
+	}
+
+	out->control = CONTROL_CALL;
+	if (is_global(callee))
+		out->target = relative_to_next(decoded, callee->mem.disp.value);
 }
 
 /* musl's clone(): syscall; test %eax,%eax; jnz parent; xor %ebp,%ebp. */
@@ -205,21 +246,21 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 	case ZYDIS_MNEMONIC_AND:
 		return describe_and(decoded, out);
 	case ZYDIS_MNEMONIC_PUSH:
+	case ZYDIS_MNEMONIC_PUSHFD:
 	case ZYDIS_MNEMONIC_PUSHFQ:
 		describe_push(decoded, out);
 		break;
 	case ZYDIS_MNEMONIC_POP:
+	case ZYDIS_MNEMONIC_POPFD:
 	case ZYDIS_MNEMONIC_POPFQ:
 		describe_pop(decoded, out);
 		break;
 	case ZYDIS_MNEMONIC_LEAVE:
-		add_effect(out, EFFECT_SET, RSP, RBP, WORD, 0);
-		add_effect(out, EFFECT_LOAD, RBP, RSP, -WORD, WORD);
+		add_effect(out, EFFECT_SET, RSP, RBP, decoded->word, 0);
+		add_effect(out, EFFECT_LOAD, RBP, RSP, -decoded->word, decoded->word);
 		break;
 	case ZYDIS_MNEMONIC_CALL:
-		out->control = CONTROL_CALL;
-		if (is_global(first))
-			out->target = relative_to_next(decoded, first->mem.disp.value);
+		describe_call(decoded, out);
 		break;
 	case ZYDIS_MNEMONIC_JMP:
 		if (out->control == CONTROL_BRANCH)
@@ -228,9 +269,11 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 			out->control = CONTROL_TAIL_CALL;
 		else
 			out->control = CONTROL_COMPUTED_JUMP;
+		out->via = whole_register(decoded, first) + 1;
 		break;
 	case ZYDIS_MNEMONIC_RET:
-		out->control = info->raw.imm[0].value.u ? CONTROL_FOREIGN : CONTROL_RETURN;
+		out->pops_arguments = info->raw.imm[0].value.u;
+		out->control = out->pops_arguments ? CONTROL_FOREIGN : CONTROL_RETURN;
 		break;
 	case ZYDIS_MNEMONIC_SYSCALL:
 		describe_syscall(decoded, out);
@@ -255,12 +298,13 @@ static bool describe(const struct decoded *decoded, struct instruction *out)
 	}
 
 	/* Pushes, pops and jumps also have 16-bit and far forms, which are not followed. */
-	if (info->operand_width != 64 || info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
-		out->control = CONTROL_FOREIGN;
+	if (info->operand_width != 8 * decoded->word ||
+	    info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+		*out = (struct instruction){ .size = out->size, .control = CONTROL_FOREIGN };
 	return true;
 }
 
-bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction *out)
+static bool decode(int word, const u8 *code, size_t size, u64 address, struct instruction *out)
 {
 	struct decoded decoded;
 	ZydisDecoder decoder;
@@ -271,11 +315,15 @@ bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction 
 		return true;
 	}
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (word == 8)
+		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	else
+		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
 	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &decoded.info,
 					       decoded.operands)))
 		return false;
 
+	decoded.word = word;
 	decoded.address = address;
 	decoded.next = code + decoded.info.length;
 	decoded.nr_next = size - decoded.info.length;
@@ -284,6 +332,16 @@ bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction 
 	if (!describe(&decoded, out))
 		describe_writes(&decoded, out);
 	return true;
+}
+
+bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction *out)
+{
+	return decode(8, code, size, address, out);
+}
+
+bool decode_i386(const u8 *code, size_t size, u64 address, struct instruction *out)
+{
+	return decode(4, code, size, address, out);
 }
 
 size_t measure_x86_64(const u8 *code, size_t size, bool *is_padding)

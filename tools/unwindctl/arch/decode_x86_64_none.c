@@ -10,6 +10,11 @@ bool decode_x86_64(const u8 *code, size_t size, u64 address, struct instruction 
 	return false;
 }
 
+bool decode_i386(const u8 *code, size_t size, u64 address, struct instruction *out)
+{
+	return false;
+}
+
 size_t measure_x86_64(const u8 *code, size_t size, bool *is_padding)
 {
 	*is_padding = !*code;

@@ -6,6 +6,8 @@
 #include <unwind_user/port.h>
 
 #define NO_REGISTER	0xff
+/* Holds a word on its way from memory to memory. No architecture has a register of this number. */
+#define TEMPORARY	63
 #define MAX_EFFECTS	3
 
 enum control {
@@ -58,6 +60,9 @@ struct instruction {
 	u8 child_size;				/* the size of the child's own code */
 	/* how many of its bytes count as padding, if nothing falls into it */
 	u8 padding;
+	/* for a computed or foreign jump, one more than the register that has its target; or 0 */
+	u8 via;
+	bool pops_arguments;			/* for %CONTROL_FOREIGN, it is a return */
 	bool needs_empty_frame;			/* it occurs only where SP is the caller's */
 	/* for %CONTROL_NEXT, that it returns on some condition */
 	bool may_return;

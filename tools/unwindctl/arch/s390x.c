@@ -27,6 +27,14 @@ static bool find_clone(const u8 *code, size_t size, struct rule_override *found)
 	return true;
 }
 
+/* lgr %r1,%r2; la %r2,SIG_SETMASK */
+static bool is_set_context(const u8 *code, size_t size)
+{
+	static const u8 head[] = { 0xb9, 0x04, 0x00, 0x12, 0x41, 0x20, 0x00, 0x02 };
+
+	return size >= sizeof(head) && !memcmp(code, head, sizeof(head));
+}
+
 /* lmg %r6,%r13,0(%r1); lgr %r15,%r5; br %r4: after the first, the caller is setjmp()'s. */
 static bool ends_longjmp(const u8 *code, size_t size, struct rule_override *found)
 {
@@ -46,11 +54,13 @@ static bool ends_longjmp(const u8 *code, size_t size, struct rule_override *foun
 const struct arch arch_s390x = {
 	.machine = EM_S390,
 	.abi = SFRAME_ABI_S390X,
+	.word = 8,
 	.sp = R15,
 	.fp = R11,
 	.ra = R14,
 	.pc = 65,
 	.context = NO_REGISTER,
+	.goroutine = NO_REGISTER,
 	.registers = BIT_ULL(NR_REGISTERS) - 1,
 	.entry_cfa = 160,
 	.entry_depth = 160,
@@ -60,5 +70,6 @@ const struct arch arch_s390x = {
 	.decode = decode_s390x,
 	.is_fiber_base = is_fiber_base,
 	.find_override = find_clone,
+	.is_set_context = is_set_context,
 	.ends_longjmp = ends_longjmp,
 };

@@ -4,7 +4,7 @@
 
 #include "arch.h"
 
-enum { RDX = 1, RBX = 3, RBP = 6, RSP, R12 = 12, R13, R14, R15, RIP };
+enum { RDX = 1, RCX, RBX, RSI, RDI, RBP, RSP, R12 = 12, R13, R14, R15, RIP };
 
 /* Offsets in a ucontext_t. */
 enum { CONTEXT_RBP = 120, CONTEXT_RSP = 160, CONTEXT_RIP = 168 };
@@ -32,11 +32,18 @@ static bool is_clone_gap(const u8 *code, size_t size)
 	       !memcmp(code + size - sizeof(tail), tail, sizeof(tail));
 }
 
-/* mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi: it fetches uc_link. An endbr64 may lead. */
+/*
+ * In glibc, mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi: it fetches uc_link. In Boost,
+ * xor %rdi,%rdi; call _exit; hlt. An endbr64 may lead.
+ */
 static bool is_fiber_base(const u8 *code, size_t size)
 {
 	static const u8 head[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff };
+	static const u8 exit[] = { 0x48, 0x31, 0xff, 0xe8 };
+	const u8 *found = memmem(code, min(size, sizeof(exit) + 4), exit, sizeof(exit));
 
+	if (found)
+		return (size_t)(found - code) + sizeof(exit) + 4 < size && found[sizeof(exit) + 4] == 0xf4;
 	return memmem(code, min(size, sizeof(head) + 4), head, sizeof(head));
 }
 
@@ -74,12 +81,15 @@ static bool is_handler_jump(const u8 *code, size_t size)
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.abi = SFRAME_ABI_X86_64,
+	.word = 8,
 	.fixed_ra = -8,
 	.sp = RSP,
 	.fp = RBP,
 	.ra = NO_REGISTER,
 	.pc = RIP,
 	.context = NO_REGISTER,
+	.goroutine = R14,
+	.arguments = BIT(RDI) | BIT(RSI) | BIT(RDX) | BIT(RCX),
 	.registers = BIT(R15 + 1) - 1,
 	.saved = { RBX, R12, R13, R14, R15 },
 	.nr_saved = 5,

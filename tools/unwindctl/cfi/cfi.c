@@ -6,41 +6,20 @@
 
 /* Three instructions have an operand in the low bits of their opcode. */
 #define OPERAND_MASK	0x3f
-#define SAVED_SLOT_SIZE	8
 /* Like DW_CFA_AARCH64_negate_ra_state, where the signature takes in the PC too */
 #define NEGATE_RA_STATE_WITH_PC	0x2c
 
-/* Return: the position of @column's bits in uw_rule.saved, or -1. */
-static int saved_shift(const struct arch *arch, u64 column)
+static u32 saved_place(u64 column, struct uw_formula formula)
 {
-	for (int i = 0; i < arch->nr_saved; i++) {
-		if (arch->saved[i] == column)
-			return i * UW_SAVED_BITS;
-	}
-	return -1;
-}
-
-static u32 saved_code(u64 column, struct uw_formula formula)
-{
-	s32 slot = formula.offset / -SAVED_SLOT_SIZE;
-
 	if (uw_formula_is(formula, UW_OP_VALUE, column) && !formula.offset)
 		return UW_SAVED_UNCHANGED;
-	if (uw_formula_is(formula, UW_OP_LOAD, UW_BASE_CFA) &&
-	    !(formula.offset % SAVED_SLOT_SIZE) &&
-	    slot > UW_SAVED_UNCHANGED && slot <= UW_SAVED_MAX)
-		return slot;
-	return UW_SAVED_UNKNOWN;
-}
-
-static void set_saved(struct cfi_state *state, int shift, u32 code)
-{
-	state->saved = (state->saved & ~((u32)UW_SAVED_MAX << shift)) | code << shift;
+	return uw_formula_is(formula, UW_OP_LOAD, UW_BASE_CFA) ? arch_saved_place(formula.offset) :
+								 UW_SAVED_UNKNOWN;
 }
 
 static __always_inline void set_column(struct cfi_run *run, u64 column, struct uw_formula formula)
 {
-	int shift = saved_shift(run->cie->arch, column);
+	int index = arch_saved_index(run->cie->arch, column);
 	struct cfi_state *state = &run->state;
 
 	if (column == run->cie->ra_column) {
@@ -53,14 +32,14 @@ static __always_inline void set_column(struct cfi_run *run, u64 column, struct u
 		state->saved_sp = formula;
 	else if (column == run->abi->sp)
 		state->sp = formula;
-	else if (shift >= 0)
-		set_saved(state, shift, saved_code(column, formula));
+	else if (index >= 0)
+		arch_set_saved(&state->saved, index, saved_place(column, formula));
 }
 
 static void restore_column(struct cfi_run *run, u64 column)
 {
 	const struct cfi_state *initial = &run->cie->initial;
-	int shift = saved_shift(run->cie->arch, column);
+	int index = arch_saved_index(run->cie->arch, column);
 	struct cfi_state *state = &run->state;
 
 	if (column == run->cie->ra_column) {
@@ -73,8 +52,8 @@ static void restore_column(struct cfi_run *run, u64 column)
 		state->saved_sp = initial->saved_sp;
 	else if (column == run->abi->sp)
 		state->sp = initial->sp;
-	else if (shift >= 0)
-		set_saved(state, shift, initial->saved >> shift & UW_SAVED_MAX);
+	else if (index >= 0)
+		arch_set_saved(&state->saved, index, arch_get_saved(initial->saved, index));
 }
 
 /* If the CFI gives SP no location, SP follows from the CFA, as it does in libgcc. */
@@ -91,6 +70,11 @@ static void set_unsaved(struct cfi_run *run, u64 column, bool undefined)
 		run->state.ra_undefined = undefined;
 }
 
+static u64 read_column(struct cfi_run *run)
+{
+	return arch_register(run->cie->arch, read_uleb128(&run->program));
+}
+
 static __always_inline s64 read_factored(struct cfi_run *run, bool is_signed)
 {
 	return read_leb128(&run->program, is_signed) * run->cie->data_factor;
@@ -100,8 +84,9 @@ static struct uw_formula read_expression(struct cfi_run *run, enum cfi_expressio
 {
 	struct cfi_value value = cfi_reduce(run->cie->arch, read_block(&run->program), use);
 
-	/* Only the CFA can have an index or an addend. */
-	return value.scale || value.addend ? (struct uw_formula){} : value.formula;
+	/* Only the CFA can have an index, an addend or a second load. */
+	return value.scale || value.addend || value.formula.op > UW_OP_LOAD ?
+	       (struct uw_formula){} : value.formula;
 }
 
 /* The operands that follow the column, in an instruction that gives it a formula. */
@@ -119,7 +104,7 @@ static struct uw_formula read_formula(struct cfi_run *run, u8 opcode)
 	case DW_CFA_val_offset_sf:
 		return cfi_cfa_formula(UW_OP_VALUE, read_factored(run, true));
 	case DW_CFA_register:
-		return cfi_formula(run->cie->arch, UW_OP_VALUE, read_uleb128(&run->program), 0);
+		return cfi_formula(run->cie->arch, UW_OP_VALUE, read_column(run), 0);
 	case DW_CFA_expression:
 		return read_expression(run, CFI_EXPRESSION_SLOT);
 	case DW_CFA_val_expression:
@@ -136,7 +121,7 @@ static struct uw_formula read_formula(struct cfi_run *run, u8 opcode)
  */
 static void read_cfa_register(struct cfi_run *run)
 {
-	run->state.cfa_register = read_uleb128(&run->program);
+	run->state.cfa_register = read_column(run);
 	run->state.has_expression = false;
 	run->state.stubs = (struct cfi_stubs){};
 }
@@ -192,14 +177,14 @@ static noinline u64 execute_other(struct cfi_run *run, u8 opcode)
 		read_cfa_expression(run);
 		break;
 	case DW_CFA_restore ... DW_CFA_restore + OPERAND_MASK:
-		restore_column(run, opcode & OPERAND_MASK);
+		restore_column(run, arch_register(run->cie->arch, opcode & OPERAND_MASK));
 		break;
 	case DW_CFA_restore_extended:
-		restore_column(run, read_uleb128(program));
+		restore_column(run, read_column(run));
 		break;
 	case DW_CFA_undefined:
 	case DW_CFA_same_value:
-		set_unsaved(run, read_uleb128(program), opcode == DW_CFA_undefined);
+		set_unsaved(run, read_column(run), opcode == DW_CFA_undefined);
 		break;
 	case DW_CFA_remember_state:
 		if (run->nr_remembered < CFI_MAX_REMEMBERED)
@@ -223,7 +208,7 @@ static noinline u64 execute_other(struct cfi_run *run, u8 opcode)
 		read_uleb128(program);
 		break;
 	default:
-		column = read_uleb128(program);
+		column = read_column(run);
 		set_column(run, column, read_formula(run, opcode));
 	}
 	return 0;
@@ -243,7 +228,8 @@ static __always_inline u64 execute(struct cfi_run *run)
 	if (opcode == DW_CFA_def_cfa_offset)
 		run->state.cfa_offset = read_uleb128(&run->program);
 	else if (opcode - operand == DW_CFA_offset)
-		set_column(run, operand, cfi_cfa_formula(UW_OP_LOAD, read_factored(run, false)));
+		set_column(run, arch_register(run->cie->arch, operand),
+			   cfi_cfa_formula(UW_OP_LOAD, read_factored(run, false)));
 	else if (opcode != DW_CFA_nop)
 		return execute_other(run, opcode);
 	return 0;
@@ -297,6 +283,7 @@ void cfi_start(struct cfi_run *run, const struct cfi_cie *cie, struct reader pro
 	run->location = start;
 	run->end = end;
 	run->state = cie->initial;
+	run->may_be_trampoline = cie->signal;
 	run->nr_remembered = 0;
 }
 
@@ -313,13 +300,6 @@ bool cfi_next_row(struct cfi_run *run, struct cfi_row *row)
 		return false;
 	*row = (struct cfi_row){ .start = run->location, .end = run->end };
 
-	/* The walker knows the kernel's signal frame better than the CFI does. */
-	if (run->cie->signal) {
-		row->rule.kind = UW_RULE_SIGNAL;
-		run->location = run->end;
-		return true;
-	}
-
 	while (!advance && reader_left(&run->program))
 		advance = execute(run);
 
@@ -330,6 +310,18 @@ bool cfi_next_row(struct cfi_run *run, struct cfi_row *row)
 			row->end = row->start + advance;
 		make_rule(run, row);
 	}
+
+	/*
+	 * The walker knows the kernel's signal frame better than the CFI does. But OCaml marks
+	 * ordinary functions so, to keep debuggers from stopping where they change stacks.
+	 */
+	if (run->may_be_trampoline &&
+	    (row->end == run->end || !arch_is_empty_frame(run->cie->arch, &row->rule))) {
+		*row = (struct cfi_row){ .start = row->start, .end = run->end };
+		row->rule.kind = UW_RULE_SIGNAL;
+		run->program.failed = false;
+	}
+	run->may_be_trampoline = false;
 	run->location = row->end;
 	return true;
 }

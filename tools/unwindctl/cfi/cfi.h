@@ -53,6 +53,7 @@ struct cfi_run {
 	u64 location;
 	u64 end;
 	struct cfi_state state;
+	bool may_be_trampoline;
 	unsigned int nr_remembered;
 	struct cfi_state remembered[CFI_MAX_REMEMBERED];
 };

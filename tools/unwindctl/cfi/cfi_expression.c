@@ -12,14 +12,18 @@
 #define NO_BASE		0xfe
 #define MAX_PUSH_SHIFT	7
 
-/* base + index * scale + offset, modulo 2^64; if @loaded, the word there plus @addend. */
+/*
+ * base + index * scale + offset, modulo 2^64; if @loaded, the word there plus @addend. If it is
+ * loaded twice, @between is added to the first word.
+ */
 struct term {
 	u64 offset;
+	u64 between;
 	u64 addend;
 	u8 base;
 	u8 index;
 	u8 scale;
-	bool loaded;
+	u8 loaded;
 };
 
 struct stack {
@@ -80,10 +84,9 @@ static bool add(struct term *sum, struct term other)
 
 static bool load(struct term *term)
 {
-	if (term->loaded)
-		return false;
-	term->loaded = true;
-	return true;
+	term->between = term->addend;
+	term->addend = 0;
+	return ++term->loaded <= 2;
 }
 
 static bool push(struct stack *stack, u8 base, u64 offset)
@@ -151,6 +154,7 @@ static bool step(const struct arch *arch, struct reader *code, struct stack *sta
 	case DW_OP_breg0 ... DW_OP_breg31:
 	case DW_OP_bregx:
 		reg = op == DW_OP_bregx ? read_uleb128(code) : (u64)op - DW_OP_breg0;
+		reg = arch_register(arch, reg);
 		return arch_has_register(arch, reg) && push(stack, reg, read_sleb128(code));
 	case DW_OP_drop:
 		return top && stack->depth--;
@@ -190,6 +194,17 @@ struct cfi_value cfi_reduce(const struct arch *arch, struct reader code,
 	if ((use == CFI_EXPRESSION_SLOT && !load(term)) || (s64)term->addend != (s32)term->addend)
 		return unknown;
 
+	if (term->loaded == 2) {
+		if (term->scale || !arch_has_register(arch, term->base) ||
+		    (s64)term->offset != (s16)term->offset || (s64)term->between != (s16)term->between)
+			return unknown;
+		return (struct cfi_value){
+			.formula = UW_TWO_STEPS(UW_OP_LOAD_TWICE, term->base, term->offset,
+						term->between),
+			.addend = term->addend,
+		};
+	}
+
 	op = term->loaded ? UW_OP_LOAD : UW_OP_VALUE;
 	return (struct cfi_value){
 		.formula = term->base == UW_BASE_CFA ? cfi_cfa_formula(op, term->offset) :
@@ -198,6 +213,13 @@ struct cfi_value cfi_reduce(const struct arch *arch, struct reader code,
 		.index = term->index,
 		.scale = term->scale,
 	};
+}
+
+static bool reads_register(const struct arch *arch, struct reader *code, u8 reg)
+{
+	u8 op = read_byte(code);
+
+	return op >= DW_OP_breg0 && op <= DW_OP_breg31 && arch_register(arch, op - DW_OP_breg0) == reg;
 }
 
 /* A literal, and the operation that consumes it. */
@@ -221,10 +243,10 @@ bool cfi_match_plt(const struct arch *arch, struct reader code, struct cfi_value
 	u8 sp = uw_sframe_abi(arch->abi)->sp, mask, push_end, shift;
 	s64 offset;
 
-	if (read_byte(&code) != DW_OP_breg0 + sp)
+	if (!reads_register(arch, &code, sp))
 		return false;
 	offset = read_sleb128(&code);
-	if (read_byte(&code) != DW_OP_breg0 + arch->pc || read_sleb128(&code))
+	if (!reads_register(arch, &code, arch->pc) || read_sleb128(&code))
 		return false;
 
 	mask = read_literal_operand(&code, DW_OP_and);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds a sorted index of the FDEs in an .eh_frame section. */
+/* Builds a sorted index of the FDEs in .eh_frame and .debug_frame. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -9,14 +9,15 @@
 #define MAX_AUGMENTATION	8
 
 struct cie {
-	u64 offset;
+	u64 offset;	/* from the start of .eh_frame */
 	struct cfi_cie cfi;
 };
 
-/* Return: a reader of [@start, @end), which has failed unless that lies in the section. */
+/* Return: a reader of [@start, @end), which has failed unless that lies in a section. */
 static struct reader part_of(const struct eh_frame *eh_frame, const u8 *start, const u8 *end)
 {
-	struct reader section = eh_frame->section;
+	struct reader section = start > eh_frame->section.end ? eh_frame->debug_section :
+								eh_frame->section;
 
 	reader_skip(&section, start - section.next);
 	return reader_take(&section, end - start);
@@ -32,7 +33,7 @@ static bool add_cie(struct eh_frame *eh_frame, u64 offset, const Dwarf_CIE *entr
 			.arch = eh_frame->arch,
 			.code_factor = entry->code_alignment_factor,
 			.data_factor = entry->data_alignment_factor,
-			.ra_column = entry->return_address_register,
+			.ra_column = arch_register(eh_frame->arch, entry->return_address_register),
 		},
 	};
 	struct reader data = {};
@@ -49,14 +50,14 @@ static bool add_cie(struct eh_frame *eh_frame, u64 offset, const Dwarf_CIE *entr
 
 static int compare_cie(const void *key, const void *element)
 {
-	u64 offset = *(const Dwarf_Off *)key;
+	u64 offset = *(const u64 *)key;
 	const struct cie *cie = element;
 
 	return (offset > cie->offset) - (offset < cie->offset);
 }
 
 /* Return: false if the FDE is malformed. One that describes no code is left out silently. */
-static bool add_fde(const struct eh_frame *eh_frame, const Dwarf_FDE *entry,
+static bool add_fde(const struct eh_frame *eh_frame, const Dwarf_FDE *entry, u64 cie_offset,
 		    const struct code_map *code, struct buffer *fdes)
 {
 	struct reader body = part_of(eh_frame, entry->start, entry->end);
@@ -67,7 +68,7 @@ static bool add_fde(const struct eh_frame *eh_frame, const Dwarf_FDE *entry,
 
 	if (!cies)
 		return false;
-	cie = bsearch(&entry->CIE_pointer, cies, eh_frame->cies.size / sizeof(*cie), sizeof(*cie),
+	cie = bsearch(&cie_offset, cies, eh_frame->cies.size / sizeof(*cie), sizeof(*cie),
 		      compare_cie);
 	if (!cie)
 		return false;
@@ -89,9 +90,9 @@ static bool add_fde(const struct eh_frame *eh_frame, const Dwarf_FDE *entry,
 }
 
 /* Guards libdw, which reads augmentation data for each letter without a bounds check. */
-static bool has_long_augmentation(struct reader entry, unsigned int id_size)
+static bool has_long_augmentation(struct reader entry, unsigned int id_size, bool is_debug)
 {
-	if (read_unsigned(&entry, id_size))
+	if (read_signed(&entry, id_size) != (is_debug ? -1 : 0))
 		return false;
 
 	read_byte(&entry);	/* the version */
@@ -99,43 +100,42 @@ static bool has_long_augmentation(struct reader entry, unsigned int id_size)
 	       !memchr(entry.next, 0, MAX_AUGMENTATION + 1);
 }
 
-static bool add_entry(struct eh_frame *eh_frame, Dwarf_Off offset, const struct code_map *code,
-		      struct buffer *fdes)
+static bool add_entry(struct eh_frame *eh_frame, const struct reader *section, Dwarf_Off offset,
+		      const struct code_map *code, struct buffer *fdes)
 {
 	const unsigned char ident[EI_NIDENT] = {
-		[EI_CLASS] = ELFCLASS64,
-		[EI_DATA] = eh_frame->section.big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+		[EI_CLASS] = section->narrow ? ELFCLASS32 : ELFCLASS64,
+		[EI_DATA] = section->big_endian ? ELFDATA2MSB : ELFDATA2LSB,
 	};
-	Elf_Data data = {
-		.d_buf = (void *)eh_frame->section.next,
-		.d_size = reader_left(&eh_frame->section),
-	};
+	Elf_Data data = { .d_buf = (void *)section->next, .d_size = reader_left(section) };
+	u64 base = section->next - eh_frame->section.next;
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
 
-	if (dwarf_next_cfi(ident, &data, true, offset, &next, &entry))
+	if (dwarf_next_cfi(ident, &data, section == &eh_frame->section, offset, &next, &entry))
 		return false;
 	if (dwarf_cfi_cie_p(&entry))
-		return add_cie(eh_frame, offset, &entry.cie);
-	return add_fde(eh_frame, &entry.fde, code, fdes);
+		return add_cie(eh_frame, base + offset, &entry.cie);
+	return add_fde(eh_frame, &entry.fde, base + entry.fde.CIE_pointer, code, fdes);
 }
 
 /* Follows the length fields here, to get past entries that libdw refuses or stops at. */
-static void add_entries(struct eh_frame *eh_frame, const struct code_map *code,
-			struct buffer *fdes)
+static void add_entries(struct eh_frame *eh_frame, const struct reader *section,
+			const struct code_map *code, struct buffer *fdes)
 {
-	struct reader rest = eh_frame->section;
+	struct reader rest = *section;
 
 	while (reader_left(&rest) >= sizeof(u32)) {
-		Dwarf_Off offset = rest.next - eh_frame->section.next;
+		Dwarf_Off offset = rest.next - section->next;
 		unsigned int id_size;
 		struct reader entry = cfi_take_entry(&rest, &id_size);
 
 		/* A terminator, but objects that were linked after crtend.o may follow. */
 		if (!entry.failed && !reader_left(&entry) && id_size == sizeof(u32))
 			continue;
-		if (entry.failed || has_long_augmentation(entry, id_size) ||
-		    !add_entry(eh_frame, offset, code, fdes))
+		if (entry.failed ||
+		    has_long_augmentation(entry, id_size, section != &eh_frame->section) ||
+		    !add_entry(eh_frame, section, offset, code, fdes))
 			eh_frame->nr_malformed++;
 	}
 }
@@ -173,14 +173,15 @@ static void sort_and_trim(struct eh_frame *eh_frame)
 
 /*
  * Lists the FDEs, cut to fit @code. The caller zeroes @eh_frame, sets its architecture and
- * section, and frees it whatever the result.
+ * sections, and frees it whatever the result.
  * Return: false only if memory runs out.
  */
 bool eh_frame_index(struct eh_frame *eh_frame, const struct code_map *code, struct error *error)
 {
 	struct buffer fdes = {};
 
-	add_entries(eh_frame, code, &fdes);
+	add_entries(eh_frame, &eh_frame->section, code, &fdes);
+	add_entries(eh_frame, &eh_frame->debug_section, code, &fdes);
 	eh_frame->fdes = fdes.data;
 	eh_frame->nr_fdes = fdes.size / sizeof(*eh_frame->fdes);
 	if (fdes.failed || eh_frame->cies.failed)

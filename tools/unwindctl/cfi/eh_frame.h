@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loads a file's .eh_frame, and lists its functions. */
+/* Loads a file's .eh_frame and .debug_frame, and lists their functions. */
 #ifndef _UNWINDCTL_CFI_EH_FRAME_H
 #define _UNWINDCTL_CFI_EH_FRAME_H
 
@@ -13,7 +13,7 @@ struct eh_frame_fde {
 	u64 start;
 	u32 size;
 	u32 cie;		/* index */
-	u32 program;		/* offset in the section */
+	u32 program;		/* offset from the start of .eh_frame */
 	u32 program_size;
 };
 
@@ -22,6 +22,8 @@ struct eh_frame {
 	const struct arch *arch;	/* set by the caller */
 	/* set by the caller; under 4 GiB, with %EH_FRAME_SLACK readable bytes after it */
 	struct reader section;
+	/* the same for .debug_frame, which is empty or lies after @section in one buffer */
+	struct reader debug_section;
 	struct eh_frame_fde *fdes;	/* ascending, disjoint, not empty, and within the code */
 	size_t nr_fdes;			/* their number */
 	/* entries that were skipped because they could not be read */
@@ -36,7 +38,12 @@ void eh_frame_start(const struct eh_frame *eh_frame, const struct eh_frame_fde *
 void eh_frame_free(struct eh_frame *eh_frame);
 
 /* eh_frame_load.c */
-bool eh_frame_load(const struct elf_file *file, struct buffer *bytes, struct reader *section,
+bool eh_frame_load(const struct elf_file *file, struct buffer *bytes, struct eh_frame *eh_frame,
 		   struct error *error);
+
+static inline bool eh_frame_is_debug(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde)
+{
+	return fde->program > reader_left(&eh_frame->section);
+}
 
 #endif /* _UNWINDCTL_CFI_EH_FRAME_H */

@@ -47,7 +47,7 @@ static bool convert_descriptor(int fd, const struct request *request, struct con
 		return false;
 
 	ok = convert(&file, request->extended, result, error);
-	if (ok && !result->has_eh_frame)
+	if (ok && !result->has_source)
 		ok = fail(error, "no .eh_frame: there is nothing to convert");
 	if (ok && request->elf)
 		ok = elf_wrap(&file, &result->section, error);

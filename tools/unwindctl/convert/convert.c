@@ -4,6 +4,7 @@
 #include "cfi/eh_frame.h"
 #include "convert.h"
 #include "fixups/fixups.h"
+#include "go/rules.h"
 #include "infer/infer.h"
 
 /* A prologue has one row before the registers are saved, and one before SP is moved. */
@@ -33,7 +34,7 @@ static void add_row(struct sframe_writer *writer, const struct cfi_row *row)
 static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row,
 			       const struct clobbered *clobbered)
 {
-	static const struct uw_rule stop = { .kind = UW_RULE_STOP };
+	static const struct uw_rule stop = { .kind = UW_RULE_CLOBBERED };
 
 	for (unsigned int i = 0; i < clobbered->nr; i++) {
 		u64 start = max(row->start, clobbered->ranges[i].start);
@@ -66,6 +67,8 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 		more = cfi_next_row(run, next);
 		fix_context_switch(file->arch, row);
 		if (fix_up && arch_has_link_register(file->arch)) {
+			if (!i && is_set_context(file, row, more ? next : NULL))
+				clobbered = (struct clobbered){ { { row->start, run->end } }, 1, true };
 			fix_lazy_binding(file->arch, row, more ? next : NULL);
 			if (more) {
 				fix_entry_point(file, row, next);
@@ -74,7 +77,8 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 			}
 			find_clobbered(file, fde, &row->rule, &clobbered);
 			/* Few functions keep their return address in a scratch register. */
-			split = !more && had_copied_link && fix_clone(file, row, &rest);
+			split = !more && (had_copied_link ? fix_clone(file, row, &rest) :
+							    fix_wrapped_main(file, row, &rest));
 			had_copied_link = row->rule.ra.op == UW_OP_VALUE &&
 					  row->rule.ra.base != file->arch->ra;
 		}
@@ -88,37 +92,64 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 	sframe_end_function(writer);
 }
 
+/* What extended output has besides the FDEs. All three are written in the order of addresses. */
+struct others {
+	struct gap_output gaps;
+	struct go_output go;
+};
+
+static void add_others_until(struct others *others, u64 address)
+{
+	const struct go_function *function;
+
+	while ((function = go_output_next(&others->go)) && function->start < address) {
+		gap_output_until(&others->gaps, function->start);
+		go_output_function(&others->go, others->gaps.writer);
+	}
+	gap_output_until(&others->gaps, address);
+}
+
 /* Return: the number of FDEs whose program is malformed. */
 static size_t add_functions(struct sframe_writer *writer, const struct elf_file *file,
-			    const struct eh_frame *eh_frame, struct gap_output *gaps)
+			    const struct eh_frame *eh_frame, struct others *others)
 {
 	size_t nr_malformed = 0;
 
 	for (size_t i = 0; i < eh_frame->nr_fdes; i++) {
 		struct cfi_run run;
 
-		if (gaps)
-			gap_output_until(gaps, eh_frame->fdes[i].start);
+		if (others)
+			add_others_until(others, eh_frame->fdes[i].start);
 		eh_frame_start(eh_frame, &eh_frame->fdes[i], &run);
-		add_function(writer, file, &eh_frame->fdes[i], &run, gaps);
+		add_function(writer, file, &eh_frame->fdes[i], &run, others);
 		nr_malformed += run.program.failed;
 	}
-	if (gaps)
-		gap_output_until(gaps, UINT64_MAX);
+	if (others)
+		add_others_until(others, UINT64_MAX);
 	return nr_malformed;
+}
+
+static void add_go_ranges(const struct pclntab *go, struct buffer *ranges)
+{
+	for (size_t i = 0; i < go->nr_functions; i++) {
+		const struct go_function *function = &go->functions[i];
+
+		buffer_append(ranges, &(struct range){ function->start, function->start + function->size },
+			      sizeof(struct range));
+	}
 }
 
 /* Return: false if memory ran out. */
 static bool add_functions_and_gaps(struct sframe_writer *writer, const struct elf_file *file,
-				   struct eh_frame *eh_frame, struct conversion *result)
+				   struct eh_frame *eh_frame, struct pclntab *go,
+				   struct conversion *result)
 {
 	struct buffer false_leaves = {}, covered = {};
 	struct gaps gaps;
-	struct gap_output output = {
-		.gaps = &gaps,
-		.writer = writer,
-		.uncovered = result->uncovered,
+	struct others others = {
+		.gaps = { .gaps = &gaps, .writer = writer, .uncovered = result->uncovered },
 	};
+	GElf_Shdr section;
 	bool ok;
 
 	/*
@@ -126,6 +157,8 @@ static bool add_functions_and_gaps(struct sframe_writer *writer, const struct el
 	 * from the same wrong CFI, so it must not count as covering them.
 	 */
 	list_own_sframe(file, eh_frame, &covered);
+	go_choose_functions(go, eh_frame);
+	add_go_ranges(go, &covered);
 	remove_false_leaves(file, eh_frame, &false_leaves);
 	add_fde_ranges(eh_frame, &covered);
 	ok = gaps_init(&gaps, file, eh_frame, &covered) && !false_leaves.failed;
@@ -133,14 +166,30 @@ static bool add_functions_and_gaps(struct sframe_writer *writer, const struct el
 	if (ok) {
 		mark_false_leaves(&gaps, &false_leaves);
 		mark_roots(&gaps);
-		/* Where there is a link register, Go has a calling convention of its own. */
-		if (!gaps.is_go || !arch_has_link_register(file->arch))
+		/* An older Go has a calling convention of its own, and only its frame pointers. */
+		if (go->nr_functions || !elf_file_section(file, ".go.buildinfo", &section))
 			infer(&gaps);
-		result->nr_malformed += add_functions(writer, file, eh_frame, &output);
+		go_output_init(&others.go, go, file);
+		result->nr_malformed += add_functions(writer, file, eh_frame, &others);
 		ok = !gaps.out_of_memory && !(result->uncovered && result->uncovered->failed);
 	}
 	gaps_free(&gaps);
 	buffer_free(&false_leaves);
+	return ok;
+}
+
+static bool add_all(struct sframe_writer *writer, const struct elf_file *file,
+		    struct eh_frame *eh_frame, struct conversion *result, struct error *error)
+{
+	struct pclntab go;
+	bool ok = pclntab_load(&go, file, error) &&
+		  (add_functions_and_gaps(writer, file, eh_frame, &go, result) ||
+		   fail(error, "out of memory"));
+
+	result->has_source |= go.nr_functions;
+	if (result->go_ranges)
+		add_go_ranges(&go, result->go_ranges);
+	pclntab_free(&go);
 	return ok;
 }
 
@@ -153,12 +202,12 @@ static bool encode(const struct elf_file *file, struct eh_frame *eh_frame, bool 
 	if (!writer)
 		return fail(error, "out of memory");
 
-	result->has_eh_frame = reader_left(&eh_frame->section);
+	result->has_source = reader_left(&eh_frame->section) || reader_left(&eh_frame->debug_section);
 	result->nr_malformed = eh_frame->nr_malformed;
-	if (!extended)
+	if (extended)
+		ok = add_all(writer, file, eh_frame, result, error);
+	else
 		result->nr_malformed += add_functions(writer, file, eh_frame, NULL);
-	else if (!add_functions_and_gaps(writer, file, eh_frame, result))
-		ok = fail(error, "out of memory");
 
 	ok = ok && sframe_finish(writer, &result->section, &result->counts, error);
 	sframe_writer_free(writer);
@@ -173,11 +222,14 @@ static bool encode(const struct elf_file *file, struct eh_frame *eh_frame, bool 
 bool convert(const struct elf_file *file, bool extended, struct conversion *result,
 	     struct error *error)
 {
-	struct eh_frame eh_frame = { .arch = file->arch };
+	struct eh_frame eh_frame = {};
 	struct buffer bytes = {};
 	bool ok;
 
-	ok = eh_frame_load(file, &bytes, &eh_frame.section, error) &&
+	if (!extended && file->arch->word != sizeof(u64))
+		return fail(error, "a 32-bit file: SFrame has no ABI for it, so only --extended works");
+
+	ok = eh_frame_load(file, &bytes, &eh_frame, error) &&
 	     eh_frame_index(&eh_frame, &file->code, error) &&
 	     encode(file, &eh_frame, extended, result, error);
 

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <unwind_user/helper.h>
+
 #include "elf_file.h"
 
 static bool holds(const struct elf_file *file, u64 offset, u64 size)
@@ -33,15 +35,16 @@ static bool read_header(struct elf_file *file, struct error *error)
 		return fail(error, "cannot read the ELF header: %s", elf_errmsg(-1));
 	if (elf_kind(file->elf) != ELF_K_ELF)
 		return fail(error, "not an ELF file");
-	if (gelf_getclass(file->elf) != ELFCLASS64)
-		return fail(error, "a 32-bit ELF file: only 64-bit ones are supported");
 	if (!gelf_getehdr(file->elf, &file->header))
 		return fail(error, "malformed ELF header: %s", elf_errmsg(-1));
 	if (!check_type(file->header.e_type, error))
 		return false;
 
 	file->big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
-	file->arch = arch_find(file->header.e_machine, file->big_endian, error);
+	file->is_generated = file->header.e_ident[EI_OSABI] == UW_GENERATED_OSABI;
+	file->arch = arch_find(file->header.e_machine,
+			       gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT), file->big_endian,
+			       error);
 	return file->arch;
 }
 
@@ -165,25 +168,38 @@ bool elf_file_load_segment(const struct elf_file *file, u64 address, GElf_Phdr *
 	return false;
 }
 
+/* Return: whether the bytes at @address are in the file, and could be read. */
+bool elf_file_read_at(const struct elf_file *file, u64 address, size_t size, void *bytes)
+{
+	struct error ignored;
+	GElf_Phdr segment;
+
+	return elf_file_load_segment(file, address, &segment) &&
+	       size <= segment.p_filesz - (address - segment.p_vaddr) &&
+	       holds(file, segment.p_offset, segment.p_filesz) &&
+	       read_exactly(file, segment.p_offset + (address - segment.p_vaddr), size, bytes,
+			    &ignored);
+}
+
 /* A program runs without section headers, so broken ones count as absent. */
-bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *section)
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *section)
 {
 	size_t size = strlen(name) + 1, names_index;
 	Elf_Scn *scn = NULL;
 	Elf_Data *names;
 
 	if (elf_getshdrstrndx(file->elf, &names_index))
-		return false;
+		return NULL;
 
 	/* Not elf_strptr(), which may search the whole table for a terminator on each call. */
 	names = elf_rawdata(elf_getscn(file->elf, names_index), NULL);
 	if (!names || !names->d_buf || names->d_size < size)
-		return false;
+		return NULL;
 
 	while ((scn = elf_nextscn(file->elf, scn)) && gelf_getshdr(scn, section)) {
 		if (section->sh_name <= names->d_size - size &&
 		    !memcmp(names->d_buf + section->sh_name, name, size))
-			return true;
+			return scn;
 	}
-	return false;
+	return NULL;
 }

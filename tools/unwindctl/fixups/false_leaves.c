@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds false leaves: functions whose CFI states no frame, though their code makes one. */
+/* Finds the functions whose CFI states no frame or another one than their code makes. */
 #include "fixups.h"
 #include "infer/frame_state.h"
 
@@ -12,6 +12,7 @@
 struct false_leaf {
 	u64 start;
 	u32 size;
+	bool has_record;
 	bool is_fiber_base;
 	bool has_override;
 	struct rule_override override;
@@ -61,29 +62,33 @@ static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf)
 	if (!elf_file_read_code(file, leaf->start, size, head))
 		return false;
 	leaf->is_fiber_base = file->arch->is_fiber_base(head, size);
-	leaf->has_override = file->arch->find_override(head, size, &leaf->override);
+	leaf->has_override = file->arch->find_override &&
+			     file->arch->find_override(head, size, &leaf->override);
 	return leaf->is_fiber_base || leaf->has_override ||
 	       begins_with_frame(file->arch, head, size);
 }
 
 /*
  * Hand-written assembly may have an empty FDE only because a macro opens one for each function.
- * If the code is plainly no leaf, its FDE is removed so that inference handles it. The search
- * starts from the end, where a static program has its C library.
+ * If the code is plainly no leaf, or makes a frame record that the CFI does not go by, its FDE is
+ * removed so that inference handles it. The search starts from the end, where a static program
+ * has its C library.
  */
 void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 			 struct buffer *removed)
 {
 	struct eh_frame_fde *fdes = eh_frame->fdes;
+	bool checks_records = is_worth_checking_records(file, eh_frame);
 	size_t nr_checked = 0, kept = 0;
 
 	for (size_t i = eh_frame->nr_fdes; i-- && nr_checked < MAX_CHECKED_LEAVES;) {
 		struct false_leaf leaf = { .start = fdes[i].start, .size = fdes[i].size };
+		bool may_have_record = checks_records && !agrees_with_record(eh_frame, &fdes[i]);
+		bool may_be_false = claims_leaf(eh_frame, &fdes[i]);
 
-		if (!claims_leaf(eh_frame, &fdes[i]))
-			continue;
-		nr_checked++;
-		if (is_false_leaf(file, &leaf)) {
+		nr_checked += may_have_record || may_be_false;
+		leaf.has_record = may_have_record && makes_record(file, &fdes[i]);
+		if (leaf.has_record || (may_be_false && is_false_leaf(file, &leaf))) {
 			buffer_append(removed, &leaf, sizeof(leaf));
 			fdes[i].size = 0;
 		}
@@ -117,7 +122,7 @@ static void mark_false_leaf(struct gaps *gaps, const struct false_leaf *leaf)
 		gaps_set_rule(gaps, start + middle->start, start + middle->end, &middle->rule);
 		gaps_set_rule(gaps, start + middle->end, end, &rule);
 	} else if (cell) {
-		cell->evidence = EVIDENCE_SYMBOL;
+		cell->evidence = leaf->has_record ? EVIDENCE_CALL : EVIDENCE_SYMBOL;
 	}
 }
 

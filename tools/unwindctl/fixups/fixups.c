@@ -5,7 +5,9 @@
 #define MAX_CLONE_ROW		64
 #define MAX_EPILOGUE_SIZE	128
 #define MAX_JUMP_SIZE		8
-#define MAX_UNWINDER_SIZE	2048
+#define SET_CONTEXT_HEAD_SIZE	12
+#define MIN_SET_CONTEXT_SIZE	96
+#define MAX_SET_CONTEXT_SIZE	112
 #define PLT_PUSH		16
 #define MIN_LONGJMP_SIZE	80
 #define MAX_LONGJMP_SIZE	256
@@ -18,7 +20,59 @@ void fix_context_switch(const struct arch *arch, struct cfi_row *row)
 {
 	if (uw_formula_is(row->rule.cfa, UW_OP_VALUE, arch->context) &&
 	    uw_formula_is(row->rule.sp, UW_OP_VALUE, UW_BASE_CFA))
-		row->rule = (struct uw_rule){ .kind = UW_RULE_STOP };
+		row->rule = (struct uw_rule){ .kind = UW_RULE_CLOBBERED };
+}
+
+/*
+ * A fiber's base jumps to setcontext(), and the link register then makes that look like a call.
+ * @row is a function's first, and @next its second or %NULL. Few have those of setcontext().
+ */
+bool is_set_context(const struct elf_file *file, const struct cfi_row *row,
+		    const struct cfi_row *next)
+{
+	const struct arch *arch = file->arch;
+	u64 size = row->end - row->start;
+	u8 code[SET_CONTEXT_HEAD_SIZE];
+	bool may_be;
+
+	if (arch->context == NO_REGISTER)
+		may_be = !next && size >= MIN_SET_CONTEXT_SIZE && size <= MAX_SET_CONTEXT_SIZE;
+	else
+		may_be = next && next->rule.kind == UW_RULE_STEP &&
+			 (next->rule.cfa.base == arch->context ||
+			  (next->rule.ra.op == UW_OP_VALUE && next->rule.ra.base != arch->ra));
+	return may_be && elf_file_read_code(file, row->start, sizeof(code), code) &&
+	       arch->is_set_context(code, sizeof(code));
+}
+
+/*
+ * In a static program for arm64, the stub that leads to main() lies within the CFI of _start.
+ * Return: whether @row was split; @rest is then that stub.
+ */
+bool fix_wrapped_main(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest)
+{
+	size_t size = row->end - row->start, after_call = 0;
+	struct instruction instruction = {};
+	u8 code[MAX_EPILOGUE_SIZE];
+
+	if (row->rule.kind != UW_RULE_ROOT || row->start - file->header.e_entry > MAX_JUMP_SIZE ||
+	    size > sizeof(code) || !elf_file_read_code(file, row->start, size, code))
+		return false;
+
+	for (size_t offset = 0; offset < size; offset += instruction.size) {
+		if (!file->arch->decode(code + offset, size - offset, offset, &instruction))
+			return false;
+		if (instruction.control == CONTROL_CALL)
+			after_call = offset + instruction.size;
+	}
+	if (!after_call || size - after_call > MAX_JUMP_SIZE || instruction.control != CONTROL_JUMP)
+		return false;
+
+	*rest = (struct cfi_row){ .start = row->start + after_call, .end = row->end };
+	rest->rule = arch_entry_rule(file->arch);
+	rest->rule.flags = UW_RULE_INFERRED;
+	row->end = rest->start;
+	return true;
 }
 
 /* glibc's _start for arm64 says that it is a root only after its landing pad. */
@@ -199,66 +253,5 @@ bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 		return false;
 	}
 	row->end = restored;
-	return true;
-}
-
-/* Return: one more than the offset of the last call but one in @code, or 0. */
-static size_t find_last_call_but_one(const struct arch *arch, const u8 *code, size_t size)
-{
-	struct instruction instruction;
-	size_t last = 0, last_but_one = 0;
-
-	for (size_t offset = 0; offset < size; offset += instruction.size) {
-		if (!arch->decode(code + offset, size - offset, offset, &instruction))
-			return 0;
-		if (instruction.control == CONTROL_CALL) {
-			last_but_one = last;
-			last = offset + 1;
-		}
-	}
-	return last_but_one;
-}
-
-/* A first test for fix_unwinder() that uses only the rules, so that little code is read. */
-static bool may_end_unwinder(const struct arch *arch, const struct cfi_row *row,
-			     const struct cfi_row *next)
-{
-	if (next->rule.kind != UW_RULE_STEP || next->end - next->start > MAX_JUMP_SIZE ||
-	    row->end - row->start > MAX_UNWINDER_SIZE)
-		return false;
-	return arch->is_handler_jump && next->rule.cfa.base != arch->sp &&
-	       next->rule.cfa.base != arch->fp;
-}
-
-/*
- * To enter a handler, libgcc's _Unwind_Resume() and similar functions make two calls. The first
- * overwrites their saved registers and return address with those of the handler's frame. The CFI
- * would then skip the frames in between, so the walk is made to stop there. This function is for
- * x86; unwinder.c is for the other architectures. @next is the row after @row.
- * Return: whether @row was split; @rest is then its second part.
- */
-bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
-		  struct cfi_row *rest)
-{
-	size_t size = next->end - row->start, tail = next->end - next->start, harmless;
-	const struct arch *arch = file->arch;
-	u8 code[MAX_UNWINDER_SIZE + MAX_JUMP_SIZE];
-
-	if (!may_end_unwinder(arch, row, next) ||
-	    !elf_file_read_code(file, row->start, size, code) ||
-	    !arch->is_handler_jump(code + size - tail, tail))
-		return false;
-
-	/* The call instruction itself has done no harm yet. */
-	harmless = find_last_call_but_one(arch, code, size - tail);
-	if (!harmless)
-		return false;
-
-	*rest = (struct cfi_row){
-		.start = row->start + harmless,
-		.end = row->end,
-		.rule.kind = UW_RULE_STOP,
-	};
-	row->end = rest->start;
 	return true;
 }

@@ -15,8 +15,18 @@ void fix_entry_point(const struct elf_file *file, struct cfi_row *row, const str
 bool fix_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);
 bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 			    struct cfi_row *rest);
+bool fix_wrapped_main(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);
+bool is_set_context(const struct elf_file *file, const struct cfi_row *row,
+		    const struct cfi_row *next);
+
+/* unwinder_x86.c */
 bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
 		  struct cfi_row *rest);
+
+/* records.c */
+bool is_worth_checking_records(const struct elf_file *file, const struct eh_frame *eh_frame);
+bool agrees_with_record(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde);
+bool makes_record(const struct elf_file *file, const struct eh_frame_fde *fde);
 
 /* false_leaves.c */
 void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,

@@ -10,8 +10,6 @@
 #include "flow.h"
 
 #define MAX_UNDO_SIZE		(MAX_NODES * sizeof(struct undo))
-/* Enough for a PLT. A longer program is run only as far as its first row. */
-#define MAX_CONSULTED_CFI	64
 
 struct undo {
 	struct node node;
@@ -51,44 +49,10 @@ static u16 node_at(const struct flow *flow, const struct cell *cell, u64 address
 	       cell->node : 0;
 }
 
-static bool is_empty_frame(const struct arch *arch, const struct uw_rule *rule)
-{
-	return rule->kind == UW_RULE_STEP && uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp) &&
-	       rule->cfa.offset == arch->entry_cfa &&
-	       (!arch_has_link_register(arch) || uw_formula_is(rule->ra, UW_OP_VALUE, arch->ra)) &&
-	       uw_formula_is(rule->fp, UW_OP_VALUE, arch->fp);
-}
-
-static struct uw_rule rule_from_cfi(const struct eh_frame *eh_frame, u64 address)
-{
-	const struct eh_frame_fde *fde = eh_frame_find(eh_frame, address);
-	struct eh_frame_fde head;
-	struct cfi_run run;
-	struct cfi_row row;
-
-	if (!fde || (fde->program_size > MAX_CONSULTED_CFI && address != fde->start))
-		return (struct uw_rule){};
-	head = *fde;
-	head.program_size = min_t(u32, head.program_size, MAX_CONSULTED_CFI);
-	eh_frame_start(eh_frame, &head, &run);
-	while (cfi_next_row(&run, &row) && address >= row.end)
-		;
-	return row.rule;
-}
-
-static struct uw_rule known_rule(const struct flow *flow, const struct cell *cell, u64 address)
-{
-	if (!cell)
-		return rule_from_cfi(flow->gaps->eh_frame, address);
-	if (cell->evidence == EVIDENCE_CALL)
-		return arch_entry_rule(flow->arch);
-	return flow->gaps->rules->rules[cell->rule];
-}
-
-/* Whether the caller's SP and registers are restored. Go's callers expect only FP to be kept. */
+/* Whether the caller's SP and registers are restored. */
 static bool is_restored(const struct flow *flow, const struct frame_state *state)
 {
-	return frame_state_is_empty(flow->arch, state) && (!state->changed || flow->gaps->is_go);
+	return frame_state_is_empty(flow->arch, state) && !state->changed;
 }
 
 static bool has_saved_link(const struct arch *arch, const struct frame_state *state)
@@ -131,7 +95,7 @@ static bool add_node(struct flow *flow, struct cell *cell, u64 address,
 	 * A misaligned call after an aligned one: the first never returns, and this code is the
 	 * next function.
 	 */
-	if (flow->after_aligned_call && flow->has_misaligned_call && !flow->gaps->is_go)
+	if (flow->after_aligned_call && flow->has_misaligned_call)
 		return give_up(flow, UNCOVERED_IRREGULAR);
 
 	cell->node = flow->end++;
@@ -153,12 +117,12 @@ static bool follow(struct flow *flow, struct node *from, enum edge edge,
 	}
 
 	if (edge == EDGE_TARGET) {
-		struct uw_rule rule = known_rule(flow, cell, address);
+		struct uw_rule rule = gaps_known_rule(flow->gaps, address);
 
 		/* Only a new thread jumps to a root, and it no longer has this frame. */
 		if (rule.kind == UW_RULE_ROOT)
 			return give_up(flow, UNCOVERED_IRREGULAR);
-		if (is_empty_frame(flow->arch, &rule)) {
+		if (arch_is_empty_frame(flow->arch, &rule)) {
 			from->leaves = is_restored(flow, state);
 			return empty || give_up(flow, UNCOVERED_IRREGULAR);
 		}

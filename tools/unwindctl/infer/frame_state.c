@@ -6,12 +6,16 @@
  */
 #include "frame_state.h"
 
-#define WORD		8
 #define MAX_FRAME	(REALIGNED / 4)
+
+static int first_saved(const struct arch *arch)
+{
+	return 1 + arch_has_link_register(arch);
+}
 
 static int nr_kept(const struct arch *arch)
 {
-	return 1 + arch_has_link_register(arch) + arch->nr_saved;
+	return first_saved(arch) + arch->nr_saved;
 }
 
 /* Return: the number of @reg among the kept registers, or -1. */
@@ -23,7 +27,7 @@ static int kept_number(const struct arch *arch, u8 reg)
 		return KEPT_RA;
 	for (int i = 0; i < arch->nr_saved; i++) {
 		if (arch->saved[i] == reg)
-			return 1 + i;
+			return first_saved(arch) + i;
 	}
 	return -1;
 }
@@ -104,9 +108,9 @@ static bool point_at(const struct arch *arch, struct frame_state *state, u8 reg,
 	return reg != arch->sp || depth >= arch->entry_depth;
 }
 
-static bool overlaps(s64 depth, u16 size, s64 slot)
+static bool overlaps(const struct arch *arch, s64 depth, u16 size, s64 slot)
 {
-	return depth > slot - WORD && depth - size < slot;
+	return depth > slot - arch->word && depth - size < slot;
 }
 
 static bool store(const struct arch *arch, struct frame_state *state, const struct effect *effect,
@@ -115,17 +119,17 @@ static bool store(const struct arch *arch, struct frame_state *state, const stru
 	int kept = kept_number(arch, effect->reg);
 
 	for (int i = 0; i < nr_kept(arch); i++) {
-		if (overlaps(depth, effect->size, state->slots[i]))
+		if (overlaps(arch, depth, effect->size, state->slots[i]))
 			state->slots[i] = 0;
 	}
-	if (overlaps(depth, effect->size, state->in_frame.place))
+	if (overlaps(arch, depth, effect->size, state->in_frame.place))
 		state->in_frame = (struct sp_copy){};
 
 	if (kept >= 0 && !(state->changed & BIT(kept)) && !state->slots[kept] && depth > 0)
 		state->slots[kept] = depth;
 	if (holds_copy(state, effect->reg) && is_realigned(depth) && !state->in_frame.place)
 		state->in_frame = (struct sp_copy){ depth, state->in_register.depth };
-	return !arch->fixed_ra || !overlaps(depth, effect->size, -arch->fixed_ra);
+	return !arch->fixed_ra || !overlaps(arch, depth, effect->size, -arch->fixed_ra);
 }
 
 /*
@@ -299,13 +303,6 @@ static void set_cfa(const struct arch *arch, const struct frame_state *state, st
 	}
 }
 
-static u32 saved_place(s32 slot, bool changed)
-{
-	if (slot % WORD == 0 && slot / WORD > UW_SAVED_UNCHANGED && slot / WORD <= UW_SAVED_MAX)
-		return slot / WORD;
-	return changed ? UW_SAVED_UNKNOWN : UW_SAVED_UNCHANGED;
-}
-
 /* Return: the rule for @state, for which frame_state_has_rule() must hold. */
 struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_state *state)
 {
@@ -325,10 +322,13 @@ struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_stat
 		rule.ra = UW_VALUE(state->in_fpr[KEPT_RA], 0);
 
 	rule.saved = 0;
-	for (int i = 1; i <= arch->nr_saved; i++) {
-		u32 place = saved_place(state->slots[i], state->changed & BIT(i));
+	for (int i = 0, kept = first_saved(arch); i < arch->nr_saved; i++, kept++) {
+		u32 place = state->slots[kept] ? arch_saved_place(-below_cfa(arch, state->slots[kept])) :
+						 UW_SAVED_UNKNOWN;
 
-		rule.saved |= place << (i - 1) * UW_SAVED_BITS;
+		if (place == UW_SAVED_UNKNOWN && !(state->changed & BIT(kept)))
+			place = UW_SAVED_UNCHANGED;
+		arch_set_saved(&rule.saved, i, place);
 	}
 	return rule;
 }

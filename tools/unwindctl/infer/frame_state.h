@@ -8,10 +8,10 @@
 
 #include "arch/arch.h"
 
-/* The caller's registers that are followed: FP; then the link register, or arch.saved. */
+/* The caller's registers that are followed: FP, any link register, and arch.saved. */
 #define KEPT_FP		0
 #define KEPT_RA		1
-#define MAX_KEPT	(1 + ARCH_MAX_SAVED)
+#define MAX_KEPT	(2 + ARCH_MAX_SAVED)
 
 /* The depth given to a realigned SP. Depths near it are relative to that SP, not to the CFA. */
 #define REALIGNED	0x40000000

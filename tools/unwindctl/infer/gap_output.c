@@ -29,19 +29,13 @@ static void write_cells(struct gap_output *output, const struct gap *gap, u32 fi
 
 	if (cell->rule == CELL_AMBIGUOUS) {
 		reason = UNCOVERED_AMBIGUOUS;
-	} else if (output->gaps->is_go && rule->cfa.base == output->gaps->file->arch->fp) {
-		/*
-		 * Leave this to the frame pointer walk, which alone knows Go's root by its null
-		 * FP.
-		 */
-		reason = UNCOVERED_FRAME_POINTER;
 	} else if (cell->rule != CELL_EMPTY) {
 		sframe_add_range(output->writer, start, end, rule);
 		return;
 	}
 
 	note_uncovered(output, start, end, reason);
-	if (reason != UNCOVERED_PADDING && gap_is_frameless(gap))
+	if (reason != UNCOVERED_PADDING && gap_is_frameless(output->gaps, gap))
 		sframe_add_range(output->writer, start, end, &stop);
 	else
 		sframe_end_function(output->writer);

@@ -3,12 +3,13 @@
 #include "cfi/code_ranges.h"
 #include "gaps.h"
 
-/* Limits on the analysis. One gap may not use up the whole budget of bytes. */
-#define MAX_GAP_BYTES		(4 << 20)
-#define MAX_BYTES		(5 << 20)
-#define MAX_STEPS		(4 << 20)
-#define STEPS_PER_BYTE		8
+/* The cells of this much code fill most of the helper's address space. */
+#define MAX_BYTES		(96 << 20)
+/* Real code takes one or two. The limit keeps the time linear in the code. */
+#define STEPS_PER_BYTE		12
 #define FUNCTION_ALIGNMENT	16
+/* Enough for a PLT. A longer program is run only as far as its first row. */
+#define MAX_CONSULTED_CFI	64
 
 static void add_gap(struct buffer *list, u64 start, u64 end, bool after_function)
 {
@@ -59,7 +60,6 @@ bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_f
 	       const struct buffer *covered)
 {
 	struct buffer code = {}, list = {};
-	GElf_Shdr section;
 	bool ok;
 
 	list_code(file, &code);
@@ -71,23 +71,21 @@ bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_f
 		.nr = list.size / sizeof(struct gap),
 		.bytes_left = MAX_BYTES,
 		.rules = calloc(1, sizeof(*gaps->rules)),
-		.is_go = elf_file_section(file, ".go.buildinfo", &section),
 	};
 	ok = gaps->rules && !code.failed && !covered->failed && !list.failed;
 	buffer_free(&code);
 	if (!ok)
 		return false;
 
-	for (size_t i = 0; i < gaps->nr && gaps->steps_left < MAX_STEPS; i++) {
-		u64 size = min_t(u64, gaps->list[i].end - gaps->list[i].start, MAX_GAP_BYTES);
-
-		gaps->steps_left = min_t(u64, gaps->steps_left + size * STEPS_PER_BYTE, MAX_STEPS);
-	}
+	for (size_t i = 0; i < gaps->nr; i++)
+		gaps->steps_left += gaps->list[i].end - gaps->list[i].start;
+	gaps->steps_left = min_t(u64, gaps->steps_left, MAX_BYTES) * STEPS_PER_BYTE;
 
 	rule_set_init(gaps->rules);
 	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_NONE });
 	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_STOP });
 	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_ROOT });
+	rule_set_add(gaps->rules, &(struct uw_rule){ .kind = UW_RULE_CLOBBERED });
 	return true;
 }
 
@@ -131,9 +129,8 @@ static u8 *bytes_of(const struct gap *gap)
 
 static void load(struct gaps *gaps, struct gap *gap)
 {
-	size_t size = min_t(u64, gap->end - gap->start, MAX_GAP_BYTES);
+	size_t size = min_t(u64, gap->end - gap->start, gaps->bytes_left);
 
-	size = min(size, gaps->bytes_left);
 	if (!size)
 		return;
 	gaps->bytes_left -= size;
@@ -159,18 +156,35 @@ struct cell *gaps_cell(struct gaps *gaps, u64 address)
 	return address - gap->start < gap->nr_cells ? &gap->cells[address - gap->start] : NULL;
 }
 
+/* Return: the code from @address to the end of what is read of its gap, or NULL. */
+const u8 *gaps_code(struct gaps *gaps, u64 address, size_t *size)
+{
+	const struct gap *gap;
+
+	if (!gaps_cell(gaps, address))
+		return NULL;
+	gap = gaps_find(gaps, address);
+	*size = gap->nr_cells - (address - gap->start);
+	return bytes_of(gap) + (address - gap->start);
+}
+
 /* After success, the instruction's cells are consecutive. */
 bool gaps_decode(struct gaps *gaps, u64 address, struct instruction *instruction)
 {
-	const struct gap *gap;
-	size_t offset;
+	size_t size;
+	const u8 *code = gaps_code(gaps, address, &size);
 
-	if (!gaps_cell(gaps, address) || !gaps_spend_step(gaps))
-		return false;
-	gap = gaps_find(gaps, address);
-	offset = address - gap->start;
-	return gaps->file->arch->decode(bytes_of(gap) + offset, gap->nr_cells - offset, address,
-					instruction);
+	return code && gaps_spend_step(gaps) &&
+	       gaps->file->arch->decode(code, size, address, instruction);
+}
+
+/* For bytes that are no instruction. Return: where the search for code goes on. */
+u64 gaps_resync(struct gaps *gaps, u64 address)
+{
+	u64 next = (address | (FUNCTION_ALIGNMENT - 1)) + 1;
+
+	gaps_set_reason(gaps, address, next, UNCOVERED_UNDECODABLE);
+	return max(next, address + 1);
 }
 
 /* Return: the first address from @address on that is not padding, or that something claims. */
@@ -214,4 +228,33 @@ void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reaso
 
 	for (; start < end && (cell = gaps_cell(gaps, start)); start++)
 		cell->reason = reason;
+}
+
+static struct uw_rule rule_from_cfi(const struct eh_frame *eh_frame, u64 address)
+{
+	const struct eh_frame_fde *fde = eh_frame_find(eh_frame, address);
+	struct eh_frame_fde head;
+	struct cfi_run run;
+	struct cfi_row row;
+
+	if (!fde || (fde->program_size > MAX_CONSULTED_CFI && address != fde->start))
+		return (struct uw_rule){};
+	head = *fde;
+	head.program_size = min_t(u32, head.program_size, MAX_CONSULTED_CFI);
+	eh_frame_start(eh_frame, &head, &run);
+	while (cfi_next_row(&run, &row) && address >= row.end)
+		;
+	return row.rule;
+}
+
+/* Return: what CFI or inference says of @address so far, which may be %UW_RULE_NONE. */
+struct uw_rule gaps_known_rule(struct gaps *gaps, u64 address)
+{
+	const struct cell *cell = gaps_cell(gaps, address);
+
+	if (!cell)
+		return rule_from_cfi(gaps->eh_frame, address);
+	if (cell->evidence == EVIDENCE_CALL)
+		return arch_entry_rule(gaps->file->arch);
+	return gaps->rules->rules[cell->rule];
 }

@@ -18,12 +18,12 @@ enum evidence {
 };
 
 /* The first numbers in gaps.rules. */
-enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT };
+enum { CELL_EMPTY, CELL_AMBIGUOUS, CELL_ROOT, CELL_CLOBBERED };
 
 /* A byte of code. */
 struct cell {
 	u16 rule;		/* its number in gaps.rules */
-	/* the number of the current function's node that starts here; may be stale */
+	/* the current function's node that starts here, which may be stale; later, see sweep.c */
 	u16 node;
 	u8 evidence : 3;	/* an &enum evidence */
 	u8 tried : 3;		/* the evidence with which it was last analysed */
@@ -31,7 +31,9 @@ struct cell {
 	u8 inside_symbol : 1;	/* no function starts here, unless there is evidence of it */
 	/* it is exported, or a function without a switch takes its address */
 	u8 exposed : 1;
-	u8 reason : 7;		/* an &enum uncovered_reason, for as long as there is no rule */
+	u8 starts : 1;		/* the sweep has found an instruction without a rule here */
+	u8 derived : 1;		/* the sweep has given it one since */
+	u8 reason : 5;		/* an &enum uncovered_reason, for as long as there is no rule */
 };
 
 /* A call without a frame pointer scores 1. Code that scores enough is taken to keep none. */
@@ -56,7 +58,6 @@ struct gaps {
 	size_t bytes_left;	/* that may yet be read */
 	size_t steps_left;	/* instructions that may yet be decoded or followed */
 	struct rule_set *rules;
-	bool is_go;
 	bool out_of_memory;
 };
 
@@ -65,14 +66,18 @@ bool gaps_init(struct gaps *gaps, const struct elf_file *file, const struct eh_f
 void gaps_free(struct gaps *gaps);
 struct gap *gaps_find(struct gaps *gaps, u64 address);
 struct cell *gaps_cell(struct gaps *gaps, u64 address);
+const u8 *gaps_code(struct gaps *gaps, u64 address, size_t *size);
 bool gaps_decode(struct gaps *gaps, u64 address, struct instruction *instruction);
+u64 gaps_resync(struct gaps *gaps, u64 address);
 u64 gaps_skip_padding(struct gaps *gaps, u64 address);
 void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule);
 void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reason reason);
+struct uw_rule gaps_known_rule(struct gaps *gaps, u64 address);
 
-static inline bool gap_is_frameless(const struct gap *gap)
+/* Few JITs keep frame pointers, and those that do show it in each function. */
+static inline bool gap_is_frameless(const struct gaps *gaps, const struct gap *gap)
 {
-	return gap->frameless_score >= MIN_FRAMELESS_SCORE;
+	return gap->frameless_score >= (gaps->file->is_generated ? 0 : MIN_FRAMELESS_SCORE);
 }
 
 /* Return: whether one more step may be taken. */

@@ -2,14 +2,15 @@
 /*
  * Infers rules for code without CFI. Candidate functions start at symbols, at whatever proven
  * code calls or points to, and at code that nothing falls into. The last kind covers the stubs of
- * the C runtime and every form of PLT, so no linker's layout has to be known here.
+ * the C runtime and every form of PLT, so no linker's layout has to be known here. What is
+ * left over goes to sweep.c, which needs no function's start.
  */
 #include "elf/elf_file.h"
+#include "entries.h"
 #include "infer.h"
 #include "proof.h"
+#include "sweep.h"
 
-/* Where the search goes on after bytes that are no instruction. */
-#define RESYNC_ALIGNMENT	16
 /* Padding up to this may be the end of data that lies among the code. */
 #define TABLE_ALIGNMENT		32
 #define SMALL_GAP		(64 << 10)
@@ -93,10 +94,7 @@ static void record_node(struct inference *inference, const struct node *node)
 	const struct instruction *instruction = &node->instruction;
 	struct gaps *gaps = inference->gaps;
 
-	/* Go calls without a frame only to switch stacks, or at a root, which a null FP marks. */
-	if (!gaps->is_go || instruction->control != CONTROL_CALL ||
-	    !frame_state_is_empty(inference->flow.arch, &node->state))
-		gaps_set_rule(gaps, node->address, node_end(node), &rule);
+	gaps_set_rule(gaps, node->address, node_end(node), &rule);
 	if (instruction->control == CONTROL_CALL)
 		gaps_find(gaps, node->address)->frameless_score +=
 			rule.cfa.base == inference->flow.arch->fp ? FRAMED_CALL_SCORE : 1;
@@ -157,27 +155,6 @@ static void analyse(struct inference *inference, u64 entry)
 		buffer_append(&inference->unfinished, &entry, sizeof(entry));
 }
 
-/* For a function that could not be analysed: gives rules up to its first branch or call. */
-static void record_beginning(struct gaps *gaps, u64 address)
-{
-	const struct arch *arch = gaps->file->arch;
-	struct frame_state state = frame_state_at_entry(arch);
-	struct instruction instruction;
-	struct uw_rule rule;
-
-	while (gaps_decode(gaps, address, &instruction) && !instruction.known_depth) {
-		rule = frame_state_rule(arch, &state);
-		/* A call's rule must hold while the callee runs, which is not proven here. */
-		if (instruction.control == CONTROL_CALL)
-			return;
-		gaps_set_rule(gaps, address, address + instruction.size, &rule);
-		if (instruction.control != CONTROL_NEXT ||
-		    !frame_state_step(arch, &state, &instruction))
-			return;
-		address += instruction.size;
-	}
-}
-
 static bool saves_frame_pointer(const struct arch *arch, const struct instruction *instruction)
 {
 	for (int i = 0; i < instruction->nr_effects; i++) {
@@ -196,7 +173,7 @@ static bool saves_frame_pointer(const struct arch *arch, const struct instructio
  */
 static void stop_until_frame(struct gaps *gaps, u64 address)
 {
-	static const struct uw_rule stop = { .kind = UW_RULE_STOP, .flags = UW_RULE_INFERRED };
+	static const struct uw_rule stop = { .kind = UW_RULE_CLOBBERED };
 	struct instruction instruction;
 
 	while (gaps_decode(gaps, address, &instruction) &&
@@ -218,8 +195,8 @@ static void finish(struct inference *inference, u64 entry)
 	if (cell->rule)
 		try_function(inference, entry, cell);
 	else if (cell->evidence == EVIDENCE_CALL ||
-		 (cell->exposed && gap_is_frameless(gaps_find(gaps, entry))))
-		record_beginning(gaps, entry);
+		 (cell->exposed && gap_is_frameless(gaps, gaps_find(gaps, entry))))
+		mark_beginning(gaps, entry);
 
 	if (arch_has_link_register(gaps->file->arch) && cell->evidence >= EVIDENCE_SYMBOL)
 		stop_until_frame(gaps, entry);
@@ -243,12 +220,8 @@ static u64 skip_block(struct gaps *gaps, u64 address)
 	bool after_call = false;
 
 	do {
-		if (!gaps_decode(gaps, address, &instruction)) {
-			u64 next = (address | (RESYNC_ALIGNMENT - 1)) + 1;
-
-			gaps_set_reason(gaps, address, next, UNCOVERED_UNDECODABLE);
-			return max(next, address + 1);
-		}
+		if (!gaps_decode(gaps, address, &instruction))
+			return gaps_resync(gaps, address);
 		if (after_call && instruction.padding == instruction.size)
 			break;
 		after_call = instruction.control == CONTROL_CALL;
@@ -281,6 +254,14 @@ static u64 skip_symbol(struct gaps *gaps, u64 start)
 	return end;
 }
 
+/* Generated code has no symbols, and is seldom called directly. */
+static enum evidence evidence_of_position(struct gaps *gaps, u64 address)
+{
+	if (!gaps->file->is_generated)
+		return EVIDENCE_POSITION;
+	return begins_with_record(gaps, address) ? EVIDENCE_CALL : EVIDENCE_POINTER;
+}
+
 static void search_gap(struct inference *inference, const struct gap *gap)
 {
 	struct gaps *gaps = inference->gaps;
@@ -293,7 +274,7 @@ static void search_gap(struct inference *inference, const struct gap *gap)
 		if (!cell)
 			return;
 		if (!cell->rule && !cell->evidence && !cell->inside_symbol)
-			cell->evidence = EVIDENCE_POSITION;
+			cell->evidence = evidence_of_position(gaps, address);
 		if (cell->evidence) {
 			analyse(inference, address);
 			analyse_pending(inference);
@@ -346,4 +327,6 @@ void infer(struct gaps *gaps)
 	buffer_free(&inference->pending);
 	flow_free(&inference->flow);
 	free(inference);
+
+	sweep(gaps);
 }

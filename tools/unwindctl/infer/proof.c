@@ -32,7 +32,7 @@ static void list_predecessors(struct proof *proof, const struct flow *flow)
 
 /*
  * Proves what leads to a return. @any_alignment accepts misaligned calls on the way: compilers
- * make them to functions that they know, and Go aligns none.
+ * make them to functions that they know.
  */
 static void prove_backwards(struct proof *proof, const struct flow *flow, bool any_alignment)
 {
@@ -93,8 +93,9 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 			mark(proof, next);
 		} else if (node->seems_to_return && !flow->paths_disagreed &&
 			   node->state.sp <= depth && !proof->proven[next]) {
-			/* A compiler seldom knows that a computed call does not return. */
-			if (!node->instruction.target || flow_callee_returns(flow, node))
+			/* A compiler seldom knows that a computed call does not return; nor a JIT. */
+			if (!node->instruction.target || flow->gaps->file->is_generated ||
+			    flow_callee_returns(flow, node))
 				mark(proof, next);
 			else
 				proof->awaits_callee = true;

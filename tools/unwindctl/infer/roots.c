@@ -114,7 +114,7 @@ static void mark_entry(struct gaps *gaps)
 {
 	u64 entry = gaps->file->header.e_entry;
 
-	if (!is_plain_library(gaps->file))
+	if (entry && !is_plain_library(gaps->file))
 		mark_outermost(gaps, mark_outermost(gaps, entry, MAX_ENTRY_SIZE), MAX_NEXT_SIZE);
 }
 

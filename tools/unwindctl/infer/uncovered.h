@@ -11,7 +11,6 @@ enum uncovered_reason {
 	UNCOVERED_UNDECODABLE,
 	UNCOVERED_IRREGULAR,
 	UNCOVERED_AMBIGUOUS,
-	UNCOVERED_FRAME_POINTER,
 	UNCOVERED_TOO_MUCH,
 };
 
@@ -29,7 +28,6 @@ static inline const char *uncovered_text(enum uncovered_reason reason)
 		[UNCOVERED_UNDECODABLE] = "no CFI, and not valid instructions",
 		[UNCOVERED_IRREGULAR] = "no CFI, and its use of the stack cannot be followed",
 		[UNCOVERED_AMBIGUOUS] = "no CFI, and it is reached with different frames",
-		[UNCOVERED_FRAME_POINTER] = "no CFI, but the frame pointer is right",
 		[UNCOVERED_TOO_MUCH] = "no CFI, and past the limit on code to analyse",
 	};
 

@@ -4,6 +4,8 @@
 
 const char *const cover_names[NR_COVERS] = {
 	[COVER_EH_FRAME]	= "from .eh_frame",
+	[COVER_DEBUG_FRAME]	= "from .debug_frame",
+	[COVER_PCLNTAB]		= "from Go's pclntab",
 	[COVER_SFRAME]		= "from .sframe",
 	[COVER_INFERRED]	= "inferred from the code",
 	[COVER_SAVED]		= "from the table",
@@ -19,7 +21,7 @@ const char *const cover_names[NR_COVERS] = {
 static bool leads_anywhere(const struct uw_rule *rule)
 {
 	if (rule->kind != UW_RULE_STEP)
-		return rule->kind != UW_RULE_STOP;
+		return rule->kind < UW_RULE_STOP;
 	return rule->cfa.op != UW_OP_UNKNOWN && rule->ra.op != UW_OP_UNKNOWN &&
 	       rule->sp.op != UW_OP_UNKNOWN;
 }
@@ -79,22 +81,28 @@ static enum cover explain(const struct target *target, u64 address, const struct
 {
 	const struct span *function = spans_narrow(&target->functions, address, around);
 	bool own = function && function->data == &target->sections[SECTION_OWN];
-	bool has_fde = spans_narrow(&target->fdes, address, around);
+	const struct span *fde = spans_narrow(&target->fdes, address, around);
+	bool is_go = spans_narrow(&target->go, address, around);
 
 	if (rule && leads_anywhere(rule)) {
 		if (rule->flags & UW_RULE_INFERRED)
 			return COVER_INFERRED;
 		if (!target->is_program)
 			return COVER_SAVED;
+		if (own || is_go)
+			return own ? COVER_SFRAME : COVER_PCLNTAB;
 		/* The converter's roots have no flag to say that they were inferred. */
-		return own ? COVER_SFRAME : has_fde ? COVER_EH_FRAME : COVER_INFERRED;
+		if (!fde)
+			return COVER_INFERRED;
+		return eh_frame_is_debug(&target->eh_frame, fde->data) ? COVER_DEBUG_FRAME :
+									 COVER_EH_FRAME;
 	}
 
 	if (!target->is_program)
 		return COVER_NOT_SAVED;
 	if (spans_narrow(&target->malformed, address, around))
 		return COVER_MALFORMED;
-	if (own || has_fde)
+	if (own || fde || (is_go && rule))
 		return COVER_INEXPRESSIBLE;
 	return explain_gap(target, address, around);
 }

@@ -13,6 +13,12 @@ static const struct machine machine_x86_64 = {
 	.measure = measure_x86_64,
 };
 
+static const struct machine machine_i386 = {
+	.arch = &arch_i386,
+	.registers = { "eax", "edx", "ecx", "ebx", "esi", "edi", "ebp", "esp", [16] = "eip" },
+	.alignment = 1,
+};
+
 static const struct machine machine_arm64 = {
 	.arch = &arch_arm64,
 	.registers = {
@@ -36,16 +42,19 @@ static const struct machine machine_s390x = {
 };
 
 static const struct machine *const machines[] = {
+	&machine_i386,
 	&machine_x86_64,
 	&machine_arm64,
 	&machine_s390x,
 };
 
-/* @abi is an SFRAME_ABI_*. Return: NULL if it is not supported. */
-const struct machine *machine_find(u8 abi)
+/* @abi is an SFRAME_ABI_*; i386 differs from x86-64 in @fixed_ra. Return: NULL if it is unknown. */
+const struct machine *machine_find(u8 abi, s8 fixed_ra)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
-		if (machines[i]->arch->abi == abi)
+		const struct arch *arch = machines[i]->arch;
+
+		if (arch->abi == abi && (arch->word == sizeof(u64) || arch->fixed_ra == fixed_ra))
 			return machines[i];
 	}
 	return NULL;
@@ -80,23 +89,26 @@ static void print_register(const struct machine *machine, u8 reg)
 static void print_formula(const struct machine *machine, struct uw_formula formula, u8 index,
 			  u8 scale)
 {
-	bool load = formula.op == UW_OP_LOAD;
+	bool load = formula.op >= UW_OP_LOAD, twice = formula.op == UW_OP_LOAD_TWICE;
 
 	if (formula.op == UW_OP_UNKNOWN) {
 		putchar('?');
 		return;
 	}
 
-	fputs(load ? "[" : "", stdout);
+	fputs(twice ? "[[" : load ? "[" : "", stdout);
 	print_register(machine, formula.base);
 	if (scale) {
 		putchar('+');
 		print_register(machine, index);
 		printf("*%u", scale);
 	}
-	if (formula.offset)
-		printf("%+d", formula.offset);
+	if (uw_inner_offset(formula))
+		printf("%+d", uw_inner_offset(formula));
 	fputs(load ? "]" : "", stdout);
+	if (uw_outer_offset(formula))
+		printf("%+d", uw_outer_offset(formula));
+	fputs(twice ? "]" : "", stdout);
 }
 
 static void print_unless(const struct machine *machine, u8 reg, struct uw_formula formula,
@@ -142,6 +154,10 @@ static void print_step(const struct machine *machine, const struct uw_rule *rule
 	print_formula(machine, rule->cfa, rule->cfa_index, rule->cfa_scale);
 	if (rule->cfa_addend)
 		printf("%+d", rule->cfa_addend);
+	if (rule->flags & UW_RULE_LESS_DEPTH) {
+		putchar('-');
+		print_formula(machine, UW_LOAD(abi->sp, 8 * rule->cfa_index), 0, 0);
+	}
 	fputs(" ra=", stdout);
 	print_formula(machine, rule->ra, 0, 0);
 	print_unless(machine, abi->sp, rule->sp, usual.sp);
@@ -152,6 +168,12 @@ static void print_step(const struct machine *machine, const struct uw_rule *rule
 		fputs(" signed-ra", stdout);
 	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
 		fputs(" root-in-child", stdout);
+	if (rule->flags & UW_RULE_ROOT_IF_NULL)
+		fputs(" root-if-null", stdout);
+	if (rule->flags & UW_RULE_INTERRUPTS)
+		fputs(" interrupts", stdout);
+	if (rule->flags & UW_RULE_LANDS)
+		fputs(" lands", stdout);
 }
 
 /* As in "cfa=rsp+16 ra=[cfa-8] rbp=[cfa-16]". A register that keeps its value is left out. */
@@ -162,6 +184,7 @@ void print_rule(const struct machine *machine, const struct uw_rule *rule)
 		[UW_RULE_ROOT] = "root",
 		[UW_RULE_SIGNAL] = "signal",
 		[UW_RULE_STOP] = "stop",
+		[UW_RULE_CLOBBERED] = "clobbered",
 	};
 
 	if (rule && rule->kind == UW_RULE_STEP)

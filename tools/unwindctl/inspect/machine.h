@@ -17,7 +17,7 @@ struct machine {
 	size_t (*measure)(const u8 *code, size_t size, bool *is_padding);
 };
 
-const struct machine *machine_find(u8 abi);
+const struct machine *machine_find(u8 abi, s8 fixed_ra);
 size_t machine_measure(const struct machine *machine, const u8 *code, size_t size,
 		       bool *is_padding);
 void print_rule(const struct machine *machine, const struct uw_rule *rule);

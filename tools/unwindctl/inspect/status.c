@@ -27,6 +27,7 @@ static const struct {
 	{ "bad_table", "bad table" },
 	{ "no_table", "table not made" },
 	{ "memory_limit", "memory limit" },
+	{ "null_caller", "null caller" },
 };
 
 /* @end is an &enum unwind_user_end, which is the order of ends[]. A newer module may have more. */

@@ -2,32 +2,19 @@
 /* Builds the table that the module would make for a file, using the module's own code. */
 #include <unistd.h>
 
+#include "cfi/code_ranges.h"
 #include "input.h"
 #include "table_build.h"
 #include "target.h"
 
-/* The module can only be asked for the rule at an address, so this finds where rows begin. */
-static u64 row_start(const struct uw_table *table, u32 bucket, u32 index)
-{
-	u32 row = 0;
-
-	memcpy(&row, table->rows + index * table->row_size, table->row_size);
-	return table->start + ((u64)bucket << table->bucket_shift) +
-	       (le32toh(row) >> table->rule_bits);
-}
-
 static void list_rows(const struct uw_table *table, struct spans *rows)
 {
 	u64 start = table->start;
-	u32 bucket = 0;
 
 	for (u32 i = 1; i < table->nr_rows; i++) {
 		const struct uw_rule *rule = uw_table_find(table, start);
-		u64 end;
+		u64 end = uw_table_row_start(table, i);
 
-		while (table->buckets[bucket + 1] <= i)
-			bucket++;
-		end = row_start(table, bucket, i);
 		if (rule)
 			spans_add(rows, start, end, rule);
 		start = end;
@@ -95,8 +82,7 @@ static bool index_cfi(struct target *target, struct error *error)
 {
 	struct eh_frame *eh_frame = &target->eh_frame;
 
-	eh_frame->arch = target->file.arch;
-	if (!eh_frame_load(&target->file, &target->eh_frame_bytes, &eh_frame->section, error) ||
+	if (!eh_frame_load(&target->file, &target->eh_frame_bytes, eh_frame, error) ||
 	    !eh_frame_index(eh_frame, &target->file.code, error))
 		return false;
 
@@ -119,10 +105,20 @@ static bool index_cfi(struct target *target, struct error *error)
 
 static bool add_converted(struct target *target, struct error *error)
 {
+	struct buffer go = {};
 	enum uw_fault fault;
+	bool ok;
 
-	if (!convert(&target->file, true, &target->conversion, error))
+	target->conversion.go_ranges = &go;
+	ok = convert(&target->file, true, &target->conversion, error);
+	target->conversion.go_ranges = NULL;
+	for (const struct range *range = go.data; range && (void *)range < go.data + go.size; range++)
+		spans_add(&target->go, range->start, range->end, NULL);
+	target->go.buffer.failed |= go.failed;
+	buffer_free(&go);
+	if (!ok)
 		return false;
+
 	fault = build_converted(target);
 	return !fault || fail(error, "the converted table is refused: %s", uw_faults[fault].text);
 }
@@ -147,7 +143,7 @@ static bool load_program(struct target *target, struct error *error)
 	if (is_debug_file(&target->file))
 		return fail(error, "a separate debug file: name the file that runs");
 
-	target->machine = machine_find(target->file.arch->abi);
+	target->machine = machine_find(target->file.arch->abi, target->file.arch->fixed_ra);
 	if (!target->machine)
 		return fail(error, "rules of this architecture cannot be shown");
 
@@ -176,7 +172,7 @@ static bool load_saved_table(struct target *target, struct error *error)
 
 	fault = uw_sframe_open(&sframe, bytes->data, bytes->size, 0);
 	if (!fault) {
-		target->machine = machine_find(sframe.abi->id);
+		target->machine = machine_find(sframe.abi->id, sframe.fixed_ra);
 		fault = target->machine ? build_converted(target) : UW_FAULT_ABI;
 	}
 	if (fault)
@@ -198,7 +194,8 @@ static bool load(struct target *target, struct error *error)
 
 	list_rows(target->table, &target->rows);
 	if (target->rows.buffer.failed || target->functions.buffer.failed ||
-	    target->fdes.buffer.failed || target->malformed.buffer.failed)
+	    target->fdes.buffer.failed || target->malformed.buffer.failed ||
+	    target->go.buffer.failed)
 		return fail(error, "out of memory");
 	return true;
 }
@@ -219,6 +216,7 @@ bool target_open(struct target *target, const char *path, struct error *error)
 void target_close(struct target *target)
 {
 	buffer_free(&target->malformed.buffer);
+	buffer_free(&target->go.buffer);
 	buffer_free(&target->fdes.buffer);
 	eh_frame_free(&target->eh_frame);
 	buffer_free(&target->eh_frame_bytes);

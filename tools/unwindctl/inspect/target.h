@@ -35,6 +35,7 @@ struct target {
 	struct eh_frame eh_frame;		/* its CFI */
 	/* the code that has CFI, each with its &struct eh_frame_fde */
 	struct spans fdes;
+	struct spans go;			/* the code that Go's pclntab describes */
 	struct spans malformed;			/* the code whose CFA program has failed */
 	/* entries of @eh_frame that cannot be read or run */
 	size_t nr_malformed;

@@ -10,7 +10,8 @@ static bool same(struct uw_formula a, struct uw_formula b)
 /* The control word of "CFA + offset" would be 0, which means that there is no rule. */
 static bool has_control_word(struct uw_formula formula)
 {
-	return formula.op != UW_OP_UNKNOWN && !uw_formula_is(formula, UW_OP_VALUE, UW_BASE_CFA);
+	return formula.op != UW_OP_UNKNOWN && formula.op <= UW_OP_LOAD &&
+	       !uw_formula_is(formula, UW_OP_VALUE, UW_BASE_CFA);
 }
 
 /* Whether a default row can hold @formula as a stack slot. On s390x, offset 0 means padding. */
@@ -52,7 +53,7 @@ u8 sframe_type_for(const struct arch *arch, const struct uw_rule *rule)
 	if (rule->kind != UW_RULE_STEP || rule->saved || rule->flags & ~UW_RULE_SIGNED_RA ||
 	    rule->cfa_addend || rule->cfa_scale || !same(rule->sp, entry.sp) ||
 	    unbiased_cfa(arch, rule) % abi->cfa_scale ||
-	    !has_control_word(rule->ra) || !has_control_word(rule->fp))
+	    rule->cfa.op > UW_OP_LOAD || !has_control_word(rule->ra) || !has_control_word(rule->fp))
 		return SFRAME_FDE_EXTENDED;
 
 	if ((uw_formula_is(rule->cfa, UW_OP_VALUE, abi->sp) ||

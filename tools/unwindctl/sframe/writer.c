@@ -85,7 +85,7 @@ static int admit_rule(struct sframe_writer *writer, const struct uw_rule *rule)
 {
 	int number = writer->extended ? number_rule(writer, rule) : number_standard(writer, *rule);
 
-	if (number == GAP || number == STOP)
+	if (number == GAP || writer->set.rules[number].kind >= UW_RULE_STOP)
 		writer->counts.unexpressed++;
 	return number;
 }

@@ -4,15 +4,19 @@
 
 #include "reader.h"
 
-#define POINTER_SIZE	8
 #define FORMAT_MASK	0x0f
+
+static unsigned int pointer_size(const struct reader *reader)
+{
+	return reader->narrow ? sizeof(u32) : sizeof(u64);
+}
 
 static u64 read_number(struct reader *reader, u8 format)
 {
 	switch (format) {
 	case DW_EH_PE_absptr:
 	case DW_EH_PE_signed:
-		return read_unsigned(reader, POINTER_SIZE);
+		return read_unsigned(reader, pointer_size(reader));
 	case DW_EH_PE_uleb128:
 		return read_uleb128(reader);
 	case DW_EH_PE_sleb128:
@@ -45,7 +49,7 @@ u64 read_pointer(struct reader *reader, u8 encoding, u64 data_base)
 
 	switch (encoding & ~FORMAT_MASK) {
 	case DW_EH_PE_absptr:
-	case DW_EH_PE_textrel:	/* no 64-bit ABI gives these two a base */
+	case DW_EH_PE_textrel:	/* no ABI here gives these two a base */
 	case DW_EH_PE_funcrel:
 		break;
 	case DW_EH_PE_pcrel:
@@ -55,12 +59,14 @@ u64 read_pointer(struct reader *reader, u8 encoding, u64 data_base)
 		base = data_base;
 		break;
 	case DW_EH_PE_aligned:
-		reader_skip(reader, -reader_address(reader) % POINTER_SIZE);
+		reader_skip(reader, -reader_address(reader) % pointer_size(reader));
 		break;
 	default:
 		reader_fail(reader);
 	}
 
 	value = read_number(reader, encoding & FORMAT_MASK);
-	return value ? base + value : 0;
+	if (!value)
+		return 0;
+	return reader->narrow ? (u32)(base + value) : base + value;
 }

@@ -13,6 +13,7 @@ struct reader {
 	const u8 *end;
 	u64 end_address;	/* in the program, for pointers relative to themselves */
 	bool big_endian;
+	bool narrow;		/* a pointer has four bytes */
 	bool failed;
 };
 

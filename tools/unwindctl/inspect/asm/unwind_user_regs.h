@@ -7,6 +7,7 @@
 
 extern u16 inspected_machine;
 
-#define UW_ELF_MACHINE	inspected_machine
+#define UW_ELF_MACHINE		inspected_machine
+#define UW_ELF_COMPAT_MACHINE	inspected_machine
 
 #endif /* _UNWINDCTL_ASM_UNWIND_USER_REGS_H */

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Corrects the CFI of libgcc's unwinder for x86; unwinder.c is for the other architectures.
+ *
+ * To enter a handler, _Unwind_Resume() and similar functions make two calls. The first overwrites
+ * their saved registers and return address, one by one, with those of the handler's frame. The CFI
+ * would then mix the two frames. But the handler's registers are all in an unwind context by then.
+ */
+#include "fixups.h"
+
+#define MAX_UNWINDER_SIZE	2048
+#define MAX_JUMP_SIZE		8
+
+/* In an unwind context of x86-64: a pointer to the value of rbp, and the handler's SP and IP. */
+enum { CONTEXT_FP = 48, CONTEXT_SP = 144, CONTEXT_IP = 152 };
+enum { RSI = 4, RDI };
+
+/* What the last two calls and the code between them show. */
+struct ending {
+	size_t first_call;	/* one more than its offset, or 0 */
+	/* from FP, the second call's arguments: the handler's SP and IP; 0 if they are not loaded */
+	s32 sp;
+	s32 ip;
+};
+
+static struct ending find_ending(const struct arch *arch, const u8 *code, size_t size)
+{
+	struct ending ending = {}, next = {};
+	struct instruction instruction;
+
+	for (size_t offset = 0; offset < size; offset += instruction.size) {
+		const struct effect *effect = &instruction.effects[0];
+
+		if (!arch->decode(code + offset, size - offset, offset, &instruction))
+			return (struct ending){};
+
+		if (instruction.control == CONTROL_CALL) {
+			ending = next;
+			next = (struct ending){ .first_call = offset + 1 };
+		} else if (instruction.nr_effects && effect->kind == EFFECT_LOAD &&
+			   effect->base == arch->fp) {
+			if (effect->reg == RDI)
+				next.sp = effect->offset;
+			else if (effect->reg == RSI)
+				next.ip = effect->offset;
+		}
+	}
+	return ending;
+}
+
+/* Return: a rule that leads to the handler, whose frame is the only one that is still whole. */
+static struct uw_rule rule_for_ending(const struct arch *arch, const struct ending *ending)
+{
+	s32 context = ending->sp - CONTEXT_SP;
+
+	if (arch->word != sizeof(u64) || ending->sp >= 0 || ending->sp < INT16_MIN + CONTEXT_SP ||
+	    ending->ip != context + CONTEXT_IP)
+		return (struct uw_rule){ .kind = UW_RULE_CLOBBERED };
+
+	return (struct uw_rule){
+		.kind = UW_RULE_STEP,
+		.flags = UW_RULE_INFERRED | UW_RULE_LANDS,
+		.cfa = UW_LOAD(arch->fp, context + CONTEXT_SP),
+		.ra = UW_LOAD(arch->fp, context + CONTEXT_IP),
+		.fp = UW_TWO_STEPS(UW_OP_LOAD_TWICE, arch->fp, context + CONTEXT_FP, 0),
+		.sp = UW_VALUE(UW_BASE_CFA, 0),
+	};
+}
+
+/* A first test that uses only the rules, so that little code is read. */
+static bool may_end_unwinder(const struct arch *arch, const struct cfi_row *row,
+			     const struct cfi_row *next)
+{
+	if (next->rule.kind != UW_RULE_STEP || next->end - next->start > MAX_JUMP_SIZE ||
+	    row->end - row->start > MAX_UNWINDER_SIZE)
+		return false;
+	return arch->is_handler_jump && next->rule.cfa.base != arch->sp &&
+	       next->rule.cfa.base != arch->fp;
+}
+
+/* @next is the row after @row. Return: whether @row was split; @rest is then its second part. */
+bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
+		  struct cfi_row *rest)
+{
+	size_t size = next->end - row->start, tail = next->end - next->start;
+	const struct arch *arch = file->arch;
+	u8 code[MAX_UNWINDER_SIZE + MAX_JUMP_SIZE];
+	struct ending ending;
+
+	if (!may_end_unwinder(arch, row, next) ||
+	    !elf_file_read_code(file, row->start, size, code) ||
+	    !arch->is_handler_jump(code + size - tail, tail))
+		return false;
+
+	/* The call instruction itself has done no harm yet. */
+	ending = find_ending(arch, code, size - tail);
+	if (!ending.first_call)
+		return false;
+
+	*rest = (struct cfi_row){
+		.start = row->start + ending.first_call,
+		.end = row->end,
+		.rule = rule_for_ending(arch, &ending),
+	};
+	row->end = rest->start;
+	return true;
+}

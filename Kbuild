@@ -29,10 +29,10 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 				$(call portable_walker,$(SRCARCH))) \
 	$(call layer,base,core stats charge) \
 	$(call layer,compat,symbols argument_probe hooks callers) \
-	$(call layer,files,salt source read_log proxy helper converter health) \
+	$(call layer,files,salt snapshot source read_log proxy helper converter health) \
 	$(call layer,files,content store file loader jobs umount) \
-	$(call layer,mm,sections mapping map vmas space counts watch update hooks) \
-	$(call layer,task,copy walk cut_reason late slot client off_cpu) \
+	$(call layer,mm,sections mapping map vmas space generated counts watch update hooks) \
+	$(call layer,task,regions copy walk cut_reason late slot client off_cpu) \
 	$(call layer,task,request_queue prepare deferred immediate hooks) \
 	$(call layer,proc,load process proc) \
 	kernel/main.o

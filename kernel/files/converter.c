@@ -121,6 +121,7 @@ enum uw_fault uw_convert(const struct uw_source *source, kuid_t user, struct uw_
 		/* Where owners are unknown, each file gets a helper of its own. */
 		.fs = source->file && uw_source_is_owned(source) ?
 		      file_user_path(source->file)->mnt->mnt_sb : NULL,
+		.space = source->snapshot ? source->snapshot->space : 0,
 		.generation = READ_ONCE(uw_converter_generation),
 		.id = READ_ONCE(converter_uid),
 	};

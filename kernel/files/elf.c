@@ -28,13 +28,52 @@ static enum uw_fault read_at(const struct reader *reader, u64 offset, void *buff
 	return uw_source_read(reader->source, offset, buffer, size) ? UW_OK : UW_FAULT_READ;
 }
 
+static bool is_32_bit(const struct reader *reader)
+{
+	return reader->header.e_ident[EI_CLASS] == ELFCLASS32;
+}
+
+/* Keeps the fields that are used here. SFrame has no 32-bit ABI, so sections are not. */
+static void widen_header(Elf64_Ehdr *header)
+{
+	Elf32_Ehdr narrow;
+
+	memcpy(&narrow, header, sizeof(narrow));
+	header->e_phoff = narrow.e_phoff;
+	header->e_phentsize = narrow.e_phentsize;
+	header->e_phnum = narrow.e_phnum;
+	header->e_shnum = 0;
+}
+
+static enum uw_fault read_segment(const struct reader *reader, unsigned int index,
+				  Elf64_Phdr *segment)
+{
+	size_t size = reader->header.e_phentsize;
+	enum uw_fault fault = read_at(reader, reader->header.e_phoff + index * size, segment, size);
+	Elf32_Phdr narrow;
+
+	if (fault || !is_32_bit(reader))
+		return fault;
+
+	memcpy(&narrow, segment, sizeof(narrow));
+	*segment = (Elf64_Phdr){
+		.p_type = narrow.p_type == PT_LOAD ? PT_LOAD : PT_NULL,
+		.p_flags = narrow.p_flags,
+		.p_offset = narrow.p_offset,
+		.p_vaddr = narrow.p_vaddr,
+		.p_filesz = narrow.p_filesz,
+	};
+	return UW_OK;
+}
+
 static enum uw_fault read_segments(const struct reader *reader, struct uw_elf *elf)
 {
 	const Elf64_Ehdr *header = &reader->header;
 	bool first = true;
 	unsigned int i;
 
-	if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phnum > MAX_SEGMENTS)
+	if (header->e_phentsize != (elf->is_32_bit ? sizeof(Elf32_Phdr) : sizeof(Elf64_Phdr)) ||
+	    header->e_phnum > MAX_SEGMENTS)
 		return UW_FAULT_BAD_ELF;
 
 	for (i = 0; i < header->e_phnum; i++) {
@@ -42,8 +81,7 @@ static enum uw_fault read_segments(const struct reader *reader, struct uw_elf *e
 		enum uw_fault fault;
 		Elf64_Phdr segment;
 
-		fault = read_at(reader, header->e_phoff + i * sizeof(segment), &segment,
-				sizeof(segment));
+		fault = read_segment(reader, i, &segment);
 		if (fault)
 			return fault;
 
@@ -107,6 +145,14 @@ static enum uw_fault find_sframe_section(const struct reader *reader, struct uw_
 	return fault == UW_FAULT_BAD_ELF ? UW_OK : fault;
 }
 
+static bool has_known_machine(const Elf64_Ehdr *header)
+{
+	if (header->e_ident[EI_CLASS] == ELFCLASS64)
+		return header->e_machine == UW_ELF_MACHINE;
+	return header->e_ident[EI_CLASS] == ELFCLASS32 && header->e_machine != EM_NONE &&
+	       header->e_machine == UW_ELF_COMPAT_MACHINE;
+}
+
 /**
  * uw_elf_read() - find a file's code and its own SFrame section
  * @source: passed on to uw_source_read()
@@ -128,10 +174,12 @@ enum uw_fault uw_elf_read(const struct uw_source *source, u64 file_size, struct 
 	fault = read_at(&reader, 0, &reader.header, sizeof(*header));
 	if (fault)
 		return fault;
-	if (memcmp(header->e_ident, ELFMAG, SELFMAG) || header->e_ident[EI_CLASS] != ELFCLASS64 ||
-	    header->e_machine != UW_ELF_MACHINE)
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) || !has_known_machine(header))
 		return UW_FAULT_NOT_ELF;
 
+	elf->is_32_bit = is_32_bit(&reader);
+	if (elf->is_32_bit)
+		widen_header(&reader.header);
 	fault = read_segments(&reader, elf);
 	if (!fault && !elf->sframe.size)
 		fault = find_sframe_section(&reader, elf);

@@ -9,6 +9,7 @@
  */
 #include <linux/cleanup.h>
 #include <linux/delay.h>
+#include <linux/elf.h>
 #include <linux/hashtable.h>
 
 #include "base/core.h"
@@ -20,7 +21,8 @@
 UW_DEFINE_FUNCTION(fsnotify_destroy_group);
 
 static struct fsnotify_group *group;
-static struct uw_file *vdso;
+/* That of 64-bit tasks, and that of 32-bit ones. */
+static struct uw_file *vdsos[2];
 
 static atomic_long_t nr_files;
 static LLIST_HEAD(unused_files);
@@ -32,7 +34,8 @@ static DEFINE_RAW_SPINLOCK(records_lock);
 /* Keeps the job of an old record from taking the mark off a newer one. */
 static DEFINE_MUTEX(mark_lock);
 
-static struct uw_file *new_file(const char *name, gfp_t gfp)
+/* Return: a record that no inode leads to yet; %NULL without memory. Context: As for @gfp. */
+struct uw_file *uw_file_new(const char *name, gfp_t gfp)
 {
 	static atomic64_t last_id;
 	size_t size = strlen(name) + 1;
@@ -115,10 +118,17 @@ static void make_stale(struct uw_file *file)
 	uw_forget_cached_rules();
 }
 
-/* Makes @file stale if @inode, which the caller holds, has changed. */
-void uw_file_revalidate(struct uw_file *file, const struct inode *inode)
+/* Whatever a JIT writes to its memfd, that does not become an ELF file. */
+static bool is_jits(const struct uw_file *file, const struct uw_file_data *data)
 {
-	if (!is_current(file, inode))
+	return file->written && (!data || data->file_fault == UW_FAULT_NOT_ELF);
+}
+
+/* Makes @file stale if @inode, which the caller holds, has changed while @data was read. */
+void uw_file_revalidate(struct uw_file *file, const struct inode *inode,
+			const struct uw_file_data *data)
+{
+	if (!is_jits(file, data) && !is_current(file, inode))
 		make_stale(file);
 }
 
@@ -190,10 +200,7 @@ static struct uw_file *look_up(const struct inode *inode)
 
 static bool may_share(const struct uw_file *file)
 {
-	const struct uw_file_data *data = rcu_dereference(file->data);
-
-	/* Whatever a JIT writes to its memfd, that does not become an ELF file. */
-	return !file->written || !data || data->file_fault == UW_FAULT_NOT_ELF;
+	return !file->written || is_jits(file, rcu_dereference(file->data));
 }
 
 /*
@@ -204,7 +211,7 @@ static bool is_outdated(const struct uw_file *file, const struct inode *inode)
 {
 	if (file->written && !mapping_writably_mapped(inode->i_mapping))
 		return true;
-	if (file->written && may_share(file))
+	if (is_jits(file, rcu_dereference(file->data)))
 		return !is_same_inode(file, inode);
 	return !is_current(file, inode);
 }
@@ -223,9 +230,10 @@ struct uw_file *uw_file_peek(const struct inode *inode)
 	return file && !is_outdated(file, inode) && may_share(file) ? file : NULL;
 }
 
-struct uw_file *uw_file_peek_vdso(void)
+/* Return: the record of the vDSO that has this @image. It lasts as long as the module. */
+struct uw_file *uw_file_peek_vdso(const u8 *image)
 {
-	return vdso;
+	return vdsos[image[EI_CLASS] == ELFCLASS32];
 }
 
 /* Return: a new reference to the record of @inode, or %NULL. Context: Does not sleep. */
@@ -285,7 +293,7 @@ struct uw_file *uw_file_get(struct file *mapped, const char *name, gfp_t gfp)
 	if (file)
 		return file;
 
-	file = new_file(name, gfp);
+	file = uw_file_new(name, gfp);
 	if (!file)
 		return NULL;
 
@@ -299,10 +307,14 @@ struct uw_file *uw_file_get(struct file *mapped, const char *name, gfp_t gfp)
 	return other ?: file;
 }
 
-struct uw_file *uw_file_get_vdso(void)
+static void put_vdsos(void)
 {
-	refcount_inc(&vdso->refs);
-	return vdso;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(vdsos); i++) {
+		if (vdsos[i])
+			uw_file_put(vdsos[i]);
+	}
 }
 
 int __init uw_files_init(void)
@@ -312,21 +324,21 @@ int __init uw_files_init(void)
 	if (error)
 		return error;
 
-	vdso = new_file("[vdso]", GFP_KERNEL);
-	if (!vdso)
-		return -ENOMEM;
+	vdsos[0] = uw_file_new("[vdso]", GFP_KERNEL);
+	vdsos[1] = uw_file_new("[vdso]", GFP_KERNEL);
 
 	/* Reclaim destroys marks, so their lock must not be held across file-system reclaim. */
-	group = fsnotify_alloc_group(&mark_ops, FSNOTIFY_GROUP_NOFS);
+	group = vdsos[0] && vdsos[1] ? fsnotify_alloc_group(&mark_ops, FSNOTIFY_GROUP_NOFS) :
+				       ERR_PTR(-ENOMEM);
 	if (IS_ERR(group))
-		uw_file_put(vdso);
+		put_vdsos();
 	return PTR_ERR_OR_ZERO(group);
 }
 
 void uw_files_exit(void)
 {
 	uw_kernel(fsnotify_destroy_group)(group);
-	uw_file_put(vdso);
+	put_vdsos();
 
 	/* An inode that is being evicted right now may still hold its mark. */
 	while (atomic_long_read(&nr_files))

@@ -100,14 +100,22 @@ struct uw_file {
 	char name[];
 };
 
+struct uw_file *uw_file_new(const char *name, gfp_t gfp);
 struct uw_file *uw_file_peek(const struct inode *inode);
-struct uw_file *uw_file_peek_vdso(void);
+struct uw_file *uw_file_peek_vdso(const u8 *image);
 struct uw_file *uw_file_find(const struct inode *inode);
 struct uw_file *uw_file_get(struct file *mapped, const char *name, gfp_t gfp);
-struct uw_file *uw_file_get_vdso(void);
 void uw_file_put(struct uw_file *file);
 void uw_file_mark(struct uw_file *file, struct inode *inode);
-void uw_file_revalidate(struct uw_file *file, const struct inode *inode);
+void uw_file_revalidate(struct uw_file *file, const struct inode *inode,
+			const struct uw_file_data *data);
+
+/* Return: @file, with one more reference. */
+static inline struct uw_file *uw_file_hold(struct uw_file *file)
+{
+	refcount_inc(&file->refs);
+	return file;
+}
 
 int uw_files_init(void);
 void uw_files_exit(void);

@@ -178,8 +178,8 @@ struct uw_helper *uw_helper_start(const struct uw_clearance *clearance, char *pa
 
 static bool is_same(const struct uw_clearance *a, const struct uw_clearance *b)
 {
-	return uid_eq(a->user, b->user) && a->fs == b->fs && a->generation == b->generation &&
-	       a->id == b->id;
+	return uid_eq(a->user, b->user) && a->fs == b->fs && a->space == b->space &&
+	       a->generation == b->generation && a->id == b->id;
 }
 
 /* Return: a helper that has been idle for @time, and has @clearance unless that is %NULL. */
@@ -258,8 +258,9 @@ static bool make_idle(struct uw_helper *helper)
 /* Keeps @helper, which has done well, for another file; or else ends it. */
 void uw_helper_keep(struct uw_helper *helper)
 {
-	if (helper->clearance.fs && time_before(jiffies, helper->started + MAX_AGE) &&
-	    uw_proxies_park(helper->proxies) && make_idle(helper))
+	if ((helper->clearance.fs || helper->clearance.space) &&
+	    time_before(jiffies, helper->started + MAX_AGE) && uw_proxies_park(helper->proxies) &&
+	    make_idle(helper))
 		queue_delayed_work(uw_workqueue, &sweep_work, IDLE_TIME);
 	else
 		uw_helper_end(helper);

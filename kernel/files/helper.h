@@ -11,12 +11,14 @@
  * struct uw_clearance - which files a helper may see, and the settings that it was started with
  * @user: whose files
  * @fs: on which mounted file system; only compared. %NULL for an image, which has a helper alone.
+ * @space: instead of @fs, whose generated code; or 0
  * @generation: see uw_converter_generation
  * @id: the helper's user and group ID
  */
 struct uw_clearance {
 	kuid_t user;
 	const struct super_block *fs;
+	u64 space;
 	unsigned int generation;
 	unsigned int id;
 };

@@ -271,9 +271,8 @@ static bool load(struct uw_job *job)
 		return false;
 
 	check_converter(job);
-	/* A JIT's file changes all the time, and stays without a table. */
-	if (inode && !(job->file->written && job->data->file_fault == UW_FAULT_NOT_ELF))
-		uw_file_revalidate(job->file, inode);
+	if (inode)
+		uw_file_revalidate(job->file, inode, job->data);
 	return true;
 }
 

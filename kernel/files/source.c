@@ -16,6 +16,8 @@ struct uw_source uw_source_get(const struct uw_source *borrowed)
 
 	if (source.file)
 		get_file(source.file);
+	if (source.snapshot)
+		refcount_inc(&source.snapshot->refs);
 	source.memcg = get_mem_cgroup_from_mm(current->mm);
 	return source;
 }
@@ -25,6 +27,7 @@ void uw_source_put(const struct uw_source *source)
 {
 	if (source->file)
 		__fput_sync(source->file);
+	uw_snapshot_put(source->snapshot);
 	uw_put_memcg(source->memcg);
 }
 
@@ -42,6 +45,7 @@ bool uw_has_true_owner(const struct inode *inode)
  * The file's owner is charged, so that a user past their limits cannot deny others a table
  * by asking first. All the IDs of a user namespace count as the user who made it, unless
  * that is root: root's share is not for a container, nor for what may be a user's server.
+ * Generated code counts against the task's user, and never against root either.
  *
  * Return: the user.
  */
@@ -52,12 +56,12 @@ kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task)
 	kuid_t user;
 	bool owned;
 
-	if (!source->file)
+	if (source->image)
 		return GLOBAL_ROOT_UID;
 
 	guard(rcu)();
-	inode = file_inode(source->file);
-	owned = uw_has_true_owner(inode);
+	inode = source->file ? file_inode(source->file) : NULL;
+	owned = inode && uw_has_true_owner(inode);
 	user = owned ? inode->i_uid : __task_cred(task)->uid;
 	for (ns = __task_cred(task)->user_ns; ns->parent; ns = ns->parent) {
 		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID) && (!owned || kuid_has_mapping(ns, user)))
@@ -97,7 +101,11 @@ bool uw_source_read(const struct uw_source *source, u64 offset, void *buffer, si
 	if (offset > source->size || size > source->size - offset)
 		return false;
 
-	if (!source->file) {
+	if (source->snapshot) {
+		uw_snapshot_read(source->snapshot, offset, buffer, size);
+		return true;
+	}
+	if (source->image) {
 		memcpy(buffer, source->image + offset, size);
 		return true;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The bytes that a shared table is made from. Never a mapping: its owner can write to that. */
+/* The bytes that a table is made from. Never a mapping: its owner can write to that. */
 #ifndef _UNWIND_USER_SOURCE_H
 #define _UNWIND_USER_SOURCE_H
 
@@ -9,16 +9,20 @@
 
 #include <unwind_user/elf.h>
 
+#include "snapshot.h"
+
 /**
- * struct uw_source - a file, or the kernel's image of the vDSO
+ * struct uw_source - a file, the kernel's image of the vDSO, or a copy of generated code
  * @file: the file, or %NULL
- * @image: the vDSO image, if there is no @file
- * @size: of either
+ * @image: the vDSO image, or %NULL
+ * @snapshot: the copy, or %NULL
+ * @size: of whichever it is
  * @memcg: the cgroup of the task that wants its table; only after uw_source_get()
  */
 struct uw_source {
 	struct file *file;
 	const void *image;
+	struct uw_snapshot *snapshot;
 	size_t size;
 	struct mem_cgroup *memcg;
 };
@@ -32,7 +36,7 @@ kuid_t uw_source_user(const struct uw_source *source, struct task_struct *task);
 /* Whether the file is surely that of the user whom it counts against. */
 static inline bool uw_source_is_owned(const struct uw_source *source)
 {
-	return !source->file || uw_has_true_owner(file_inode(source->file));
+	return source->image || (source->file && uw_has_true_owner(file_inode(source->file)));
 }
 
 /*

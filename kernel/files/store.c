@@ -454,7 +454,7 @@ void uw_store_publish(struct uw_file *file, struct uw_file_data *data)
 	count_faults(file, data);
 	replace_data(file, data);
 
-	/* Walks may have cached frame-pointer guesses where this file had no rules. */
+	/* Walks may have cached the rules of the table that it had. */
 	if ((had_data && gains) || loses)
 		uw_forget_cached_rules();
 }

@@ -13,6 +13,8 @@
 /* Most paths fit, and the kernel may clear a buffer of PATH_MAX at each allocation. */
 #define SHORT_PATH		256
 
+const struct uw_rule uw_unconverted_rule = { .kind = UW_RULE_NONE };
+
 static bool maps_regular_file(const struct vm_area_struct *vma)
 {
 	return vma->vm_file && S_ISREG(file_inode(vma->vm_file)->i_mode);
@@ -99,7 +101,7 @@ static bool describe_special(const struct vm_area_struct *vma, struct uw_mapping
 
 	source->image = uw_arch_vdso_image(vma, &source->size);
 	mapping->path = "[vdso]";
-	mapping->file = uw_file_peek_vdso();
+	mapping->file = source->image ? uw_file_peek_vdso(source->image) : NULL;
 	mapping->image = source->image;
 	mapping->image_size = source->size;
 	return source->image;
@@ -165,7 +167,7 @@ static struct uw_mapping *copy_mapping(const struct uw_mapping *description, con
 	*mapping = *description;
 	refcount_set(&mapping->refs, 1);
 	mapping->path = memcpy(mapping + 1, path, size);
-	mapping->file = mapping->image ? uw_file_get_vdso() : NULL;
+	mapping->file = mapping->image ? uw_file_hold(description->file) : NULL;
 	return mapping;
 }
 
@@ -270,45 +272,74 @@ bool uw_mapping_offset(const struct uw_mapping *mapping, unsigned long address, 
 	return true;
 }
 
+/* A JIT may write to a file, or to anonymous memory that merely lies beside a library. */
+static bool is_generated(const struct uw_mapping *mapping, const struct uw_file_data *data,
+			 unsigned long address)
+{
+	struct uw_extent place;
+
+	return data->file_fault == UW_FAULT_NOT_ELF ||
+	       (mapping->kind != UW_MAPPING_FILE && !data->file_fault &&
+		!locate(mapping, &data->elf, address, &place));
+}
+
+/* @mapping is %NULL for anonymous memory. Context: Any context, under rcu_read_lock(). */
+bool uw_mapping_may_be_generated(const struct uw_mapping *mapping, unsigned long address)
+{
+	const struct uw_file_data *data;
+
+	if (!mapping || !mapping->file)
+		return !mapping;
+
+	/* Only JITs map code shared. */
+	data = uw_file_data(mapping->file);
+	return data ? is_generated(mapping, data, address) :
+		      mapping->kind == UW_MAPPING_FILE && !mapping->backing && !mapping->image;
+}
+
 /**
  * uw_mapping_rule() - look an address up in its file's table
- * @mapping: what is mapped at @address
+ * @mapping: what is mapped at @address; %NULL for anonymous memory
  * @address: the address
- * @rule: %NULL beforehand; gets the rule, if there is one. If there is none because the
- *	converter failed, it gets one of %UW_RULE_NONE.
+ * @compat: the code runs in 32-bit mode
+ * @rule: %NULL beforehand; gets the rule, if there is one, or &uw_unconverted_rule
  *
  * Context: Any context, under rcu_read_lock().
- * Return: %false if the table is not ready.
+ * Return: %UW_CODE_FOUND; %UW_CODE_NOT_READY; or %UW_CODE_GENERATED if no file has such code.
  */
-bool uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address,
-		     const struct uw_rule **rule)
+enum uw_code uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address, bool compat,
+			     const struct uw_rule **rule)
 {
-	static const struct uw_rule stop = { .kind = UW_RULE_STOP };
-	static const struct uw_rule unconverted = { .kind = UW_RULE_NONE };
+	static const struct uw_rule clobbered = { .kind = UW_RULE_CLOBBERED };
 	const struct uw_file_data *data;
 	struct uw_extent place;
 
+	if (!mapping)
+		return UW_CODE_GENERATED;
 	if (mapping->kind == UW_MAPPING_KERNEL) {
-		*rule = &stop;
-		return true;
+		*rule = &clobbered;
+		return UW_CODE_FOUND;
 	}
 
 	data = mapping->file ? uw_file_data(mapping->file) : NULL;
 	if (!data)
-		return false;
+		return UW_CODE_NOT_READY;
 
-	if (data->table && locate(mapping, &data->elf, address, &place))
+	if (data->table && data->elf.is_32_bit == compat &&
+	    locate(mapping, &data->elf, address, &place))
 		*rule = uw_table_find(data->table, place.address);
 
 	if (*rule)
-		return true;
+		return UW_CODE_FOUND;
 
 	/* A table serves while a failed conversion is retried, but its gaps may yet be filled. */
 	if (uw_file_wants_loading(mapping->file))
-		return false;
-	if (data->converter_fault)
-		*rule = &unconverted;
-	return true;
+		return UW_CODE_NOT_READY;
+	if (is_generated(mapping, data, address))
+		return UW_CODE_GENERATED;
+	if (data->converter_fault || !data->table)
+		*rule = &uw_unconverted_rule;
+	return UW_CODE_FOUND;
 }
 
 /* A signal trampoline in the vDSO is absent from the page tables until it first runs. */

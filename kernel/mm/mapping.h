@@ -15,6 +15,7 @@ enum uw_mapping_kind {
 	UW_MAPPING_COPY,	/* base is where the file's first byte lies */
 	UW_MAPPING_MAIN_COPY,	/* base is where the executable's first code lies */
 	UW_MAPPING_KERNEL,	/* the kernel's own stubs, such as those of uprobes; no file */
+	UW_MAPPING_SNAPSHOT,	/* generated code as it once was; base is where that copy starts */
 };
 
 /**
@@ -27,6 +28,7 @@ enum uw_mapping_kind {
  * @image: for the vDSO, the kernel's copy of it
  * @image_size: the size of that, or 0
  * @path: what this process calls it
+ * @digests: for a snapshot, see generated.c
  */
 struct uw_mapping {
 	refcount_t refs;
@@ -37,6 +39,7 @@ struct uw_mapping {
 	const void *image;
 	size_t image_size;
 	const char *path;
+	const u16 *digests;
 };
 
 /* A JIT that keeps its code either writable or executable still has frames in it. */
@@ -44,6 +47,9 @@ static inline bool uw_vma_may_hold_unlocked_code(const struct vm_area_struct *vm
 {
 	return !vma->vm_ops && (vma->vm_flags & (VM_WRITE | VM_EXEC)) == VM_WRITE;
 }
+
+/* For code that may have CFI, or rules to infer, which the converter has failed to give. */
+extern const struct uw_rule uw_unconverted_rule;
 
 u64 uw_vma_backing(const struct vm_area_struct *vma);
 bool uw_vma_describe(const struct vm_area_struct *vma, struct uw_mapping *mapping,
@@ -54,8 +60,9 @@ struct uw_mapping *uw_mapping_new(const struct uw_mapping *description,
 void uw_mapping_put(struct uw_mapping *mapping);
 
 bool uw_mapping_offset(const struct uw_mapping *mapping, unsigned long address, u64 *offset);
-bool uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address,
-		     const struct uw_rule **rule);
+enum uw_code uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address, bool compat,
+			     const struct uw_rule **rule);
+bool uw_mapping_may_be_generated(const struct uw_mapping *mapping, unsigned long address);
 bool uw_mapping_read_image(const struct uw_mapping *mapping, unsigned long address,
 			   unsigned long *value);
 

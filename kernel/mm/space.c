@@ -56,6 +56,7 @@ static void free_space(struct work_struct *work)
 	struct uw_space *space = container_of(to_rcu_work(work), struct uw_space, free_work);
 
 	uw_map_free(rcu_dereference_protected(space->map, true));
+	uw_map_free(rcu_dereference_protected(space->snapshots, true));
 	uw_sections_put(rcu_dereference_protected(space->sections, true));
 	mmdrop(space->mm);
 	kfree(space);
@@ -63,12 +64,15 @@ static void free_space(struct work_struct *work)
 
 static struct uw_space *new_space(struct mm_struct *mm, gfp_t gfp)
 {
+	static atomic64_t last_id;
 	struct uw_space *space = kzalloc(sizeof(*space), gfp);
 
 	if (!space)
 		return NULL;
 
 	space->mm = mm;
+	space->id = atomic64_inc_return(&last_id);
+	space->next_snapshot = jiffies;
 	space->salt = uw_new_salt();
 	raw_spin_lock_init(&space->lock);
 	seqcount_raw_spinlock_init(&space->seq, &space->lock);
@@ -184,10 +188,12 @@ struct uw_registration *uw_space_registration(struct uw_space *space, unsigned l
 /* A new @map is out of date everywhere. */
 static void replace_map(struct uw_space *space, struct uw_map *map)
 {
-	struct uw_map *old;
+	struct uw_map *old, *snapshots;
 
 	scoped_guard(raw_spinlock, &space->lock) {
 		old = locked(space, map);
+		snapshots = locked(space, snapshots);
+		RCU_INIT_POINTER(space->snapshots, NULL);
 		write_seqcount_begin(&space->seq);
 		rcu_assign_pointer(space->map, map);
 		space->changes = (struct uw_changes){ 1, { { 0, ULONG_MAX } } };
@@ -195,6 +201,7 @@ static void replace_map(struct uw_space *space, struct uw_map *map)
 		change_salt(space);
 	}
 	uw_map_free(old);
+	uw_map_free(snapshots);
 }
 
 /**

@@ -34,6 +34,9 @@ struct uw_space_counts {
  * @mm: grabbed, so that no other can get its address meanwhile
  * @salt: see &struct uw_walk
  * @map: its executable VMAs, or %NULL. There is one only while it is sampled.
+ * @snapshots: of its generated code, or %NULL; they go with @map
+ * @next_snapshot: in jiffies, for the limit on their rate; under @mutex
+ * @id: tells it from all others, past or future; not 0
  * @sections: its registered sections, or %NULL
  * @seq: lets walks read @map and @changes together
  * @changes: where @map is out of date
@@ -49,6 +52,9 @@ struct uw_space {
 	struct mm_struct *mm;
 	u64 salt;
 	struct uw_map __rcu *map;
+	struct uw_map __rcu *snapshots;
+	unsigned long next_snapshot;
+	u64 id;
 	struct uw_sections __rcu *sections;
 	seqcount_raw_spinlock_t seq;
 	struct uw_changes changes;

@@ -11,6 +11,7 @@
 #include "base/core.h"
 #include "base/stats.h"
 #include "files/jobs.h"
+#include "generated.h"
 #include "space.h"
 #include "update.h"
 #include "watch.h"
@@ -181,40 +182,69 @@ static int update_batch(struct update *update)
 }
 
 /* The map may be wrong where no change was noted: mremap() moves code unseen, and files change. */
-static const struct vm_area_struct *check_code_at(struct update *update, unsigned long address)
+static void check_code_at(struct update *update, unsigned long address)
 {
 	const struct vm_area_struct *vma = vma_lookup(update->mm, address);
 	const struct uw_range *range = range_at(update, address);
 
-	if (!vma || !(vma->vm_flags & VM_EXEC))
-		return NULL;
-	if (!range || !uw_mapping_fits(range->mapping, vma))
+	if (vma && vma->vm_flags & VM_EXEC && (!range || !uw_mapping_fits(range->mapping, vma)))
 		uw_space_add_change(update->space, vma->vm_start, vma->vm_end, range);
-	return vma;
 }
 
-static int start_loading(struct update *update, const struct vm_area_struct *vma)
+static int start_loading_file(struct update *update, const struct vm_area_struct *vma,
+			      const struct uw_mapping *mapping)
 {
-	const struct uw_range *range = range_at(update, update->address);
-	struct uw_mapping *mapping = range ? range->mapping : NULL, now;
 	struct uw_source source;
+	struct uw_mapping now;
 	int error;
 
-	if (!vma)
-		return -EFAULT;
-	if (!mapping || !mapping->file)
-		return 0;
 	if (!uw_mapping_fits(mapping, vma))
 		return -ESTALE;
 
 	scoped_guard(rcu)
 		uw_vma_describe(vma, &now, &source);
 	error = start_job(mapping, &source, update->task, UW_NEEDED, UW_GFP_NOWAIT);
-	if (!error) {
-		refcount_inc(&mapping->file->refs);
-		update->file = mapping->file;
-	}
+	if (!error)
+		update->file = uw_file_hold(mapping->file);
 	return error;
+}
+
+/* A JIT's file comes first, since only its job shows that it is one. */
+static int start_loading_generated(struct update *update)
+{
+	struct uw_file *file = uw_generated_update(update->space, update->task, update->address);
+
+	if (update->file && uw_file_is_loading(update->file)) {
+		if (!IS_ERR(file))
+			uw_file_put(file);
+		return 0;
+	}
+
+	if (update->file)
+		uw_file_put(update->file);
+	update->file = IS_ERR(file) ? NULL : file;
+	return PTR_ERR_OR_ZERO(file);
+}
+
+static int start_loading(struct update *update)
+{
+	const struct vm_area_struct *vma = vma_lookup(update->mm, update->address);
+	const struct uw_range *range = range_at(update, update->address);
+	const struct uw_mapping *mapping = range ? range->mapping : NULL;
+	bool is_generated;
+	int error = 0;
+
+	/* Generated code stays in the map while it is writable. */
+	if (!vma || !range || (mapping && !(vma->vm_flags & VM_EXEC)))
+		return -EFAULT;
+	if (mapping && mapping->file)
+		error = start_loading_file(update, vma, mapping);
+
+	scoped_guard(rcu)
+		is_generated = uw_mapping_may_be_generated(mapping, update->address);
+	if (error || !is_generated || update->mm != current->mm)
+		return error;
+	return start_loading_generated(update);
 }
 
 static int try_update(struct update *update)
@@ -222,16 +252,16 @@ static int try_update(struct update *update)
 	/* A worker's mere update comes from the watch's own hooks, which must not restart it. */
 	bool may_start_watch = update->wait == UW_WAIT_ALWAYS ||
 			       (update->wait == UW_WAIT_FOR_MEMORY && update->address);
-	const struct vm_area_struct *vma;
 	int error = begin_update(update, may_start_watch);
 
 	if (error)
 		return error;
 
-	vma = update->address ? check_code_at(update, update->address) : NULL;
+	if (update->address)
+		check_code_at(update, update->address);
 	error = update_batch(update);
 	if (!error && update->address)
-		error = start_loading(update, vma);
+		error = start_loading(update);
 	end_update(update);
 	return error;
 }
@@ -271,9 +301,9 @@ static int run_update(struct update *update)
  * @address: the address, or 0 for the map alone
  *
  * Context: Process context, with the module pinned.
- * Return: a reference to the file, which is loaded or loading; %NULL if the code comes from
- * no file, or @address is 0; -EFAULT if there is no code; -EAGAIN if it needs a wait that @wait
- * does not allow; or another error.
+ * Return: a reference to the file or the snapshot, which is loaded or loading; %NULL if the code
+ * can have no table, or @address is 0; -EFAULT if there is no code; -EAGAIN if it needs a wait
+ * that @wait does not allow; or another error. Snapshots are taken only of the current mm.
  */
 struct uw_file *uw_request_table(struct mm_struct *mm, struct task_struct *task,
 				 enum uw_wait wait, unsigned long address)
@@ -317,9 +347,7 @@ static struct uw_file *start_loading_vma(const struct vm_area_struct *vma)
 		return ERR_PTR(-ENOMEM);
 
 	error = start_job(mapping, &source, current, UW_NEEDED, UW_GFP_NOWAIT);
-	file = error ? ERR_PTR(error) : mapping->file;
-	if (!error)
-		refcount_inc(&file->refs);
+	file = error ? ERR_PTR(error) : uw_file_hold(mapping->file);
 	uw_mapping_put(mapping);
 	return file;
 }

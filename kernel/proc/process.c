@@ -91,11 +91,14 @@ static void show_files(struct listing *listing, struct mm_struct *mm)
 
 	for_each_vma(iterator, vma) {
 		struct file *mapped = vma->vm_file;
+		const void *image;
+		size_t size;
 
 		if (!(vma->vm_flags & VM_EXEC))
 			continue;
-		if (uw_arch_is_vdso(vma))
-			show_file(listing, uw_file_get_vdso(), "[vdso]");
+		image = uw_arch_vdso_image(vma, &size);
+		if (image)
+			show_file(listing, uw_file_hold(uw_file_peek_vdso(image)), "[vdso]");
 		if (!mapped || mapped == previous || !S_ISREG(file_inode(mapped)->i_mode))
 			continue;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Copies what a paused walk needs to go on later: the rest of the stack, and for each word in it
+ * Copies what a paused walk needs to go on later: the rest of its stacks, and for each word in them
  * that points to code, the mapping and a few bytes of the code. So a copy holds no lock, file or
  * page of the process, which may map other code, exec or exit meanwhile.
  *
@@ -9,28 +9,48 @@
  */
 #include <linux/cleanup.h>
 #include <linux/hash.h>
+#include <linux/sort.h>
 #include <linux/uaccess.h>
 
 #include <asm/unwind_user_task.h>
 
 #include "base/core.h"
 #include "copy.h"
+#include "mm/generated.h"
+#include "mm/update.h"
+#include "regions.h"
 
 #define CHUNK_SIZE	SZ_1K
-#define MAX_COPY_SIZE	SZ_128K
-/* The frames so far, the current one and its registers. */
-#define MAX_HEAD_WORDS	(UW_COPY_MAX_FRAMES + 1 + UW_NR_REGS)
-#define BUFFER_SIZE	(MAX_HEAD_WORDS * sizeof(u64))
-/* Leaf functions keep things below the stack pointer, and s390x's return address lies above. */
-#define AROUND_SP	256
+#define CHUNK_WORDS	(CHUNK_SIZE / sizeof(long))
+#define MAX_CHUNKS	512
+/* A stack whose end is not known is taken to end after this much without a return address. */
+#define MAX_IDLE_CHUNKS	32
+/* The current frame's IP and FP, and its other registers. */
+#define REGISTER_WORDS	(2 + UW_NR_REGS)
+#define MAX_HEAD_WORDS	(UW_COPY_MAX_FRAMES + REGISTER_WORDS)
 #define SHARE_BITS	6
 
-/* Some words, and the sites that they point to; immutable. */
+/**
+ * struct chunk - some words, and the sites that they point to; immutable once a copy has it
+ * @refs: one for each copy
+ * @nr_sites: the number of @sites
+ * @address: where the words were
+ * @bytes: what it counts as
+ * @data: the words, or %NULL if all are zero
+ * @shareable: the same words would give the same sites and leads again
+ * @has_call: one of the sites follows a call
+ * @leads: the words that lead to other stacks
+ * @sites: the sites
+ */
 struct chunk {
 	refcount_t refs;
 	unsigned int nr_sites;
+	unsigned long address;
 	size_t bytes;
 	void *data;
+	bool shareable;
+	bool has_call;
+	DECLARE_BITMAP(leads, CHUNK_WORDS);
 	struct uw_site sites[];
 };
 
@@ -43,10 +63,9 @@ struct chunk {
  * @complete: each word that points to code has its site
  * @nr_frames: how many frames @head begins with
  * @head: the frames so far and the registers
- * @start: the address of the first chunk
- * @end: where the used stack ends
+ * @stack: the one that the walk was paused on; only its absent pages have no chunks
  * @nr_chunks: the number of @chunks
- * @chunks: %NULL where the page was not present
+ * @chunks: in the order of their addresses
  */
 struct uw_copy {
 	refcount_t refs;
@@ -56,19 +75,26 @@ struct uw_copy {
 	bool complete;
 	unsigned int nr_frames;
 	struct chunk *head;
-	unsigned long start;
-	unsigned long end;
+	struct uw_region stack;
 	unsigned int nr_chunks;
 	struct chunk *chunks[];
 };
 
+/* The &struct uw_copy is made last, when its size is known. */
 struct builder {
-	struct uw_copy *copy;
-	struct uw_space *space;
+	struct task_struct *task;
+	const struct uw_copy *previous;	/* if its chunks can be shared */
 	atomic_long_t *share;
 	bool has_probes;
-	bool over_limit;	/* that is why the last allocation failed */
-	void *buffer;
+	bool compat;
+	bool complete;
+	bool over_limit;		/* that is why the last allocation failed */
+	struct chunk *head;
+	unsigned int nr_chunks;
+	struct chunk **chunks;
+	/* These need no clearing. */
+	struct uw_regions regions;
+	unsigned long buffer[MAX_HEAD_WORDS];
 };
 
 static atomic_long_t total_bytes;
@@ -111,7 +137,7 @@ static void *alloc_charged(struct builder *builder, size_t size, size_t bytes)
 	return memory;
 }
 
-static void put_chunk(const struct uw_copy *copy, struct chunk *chunk)
+static void put_chunk(atomic_long_t *share, struct chunk *chunk)
 {
 	unsigned int i;
 
@@ -120,9 +146,10 @@ static void put_chunk(const struct uw_copy *copy, struct chunk *chunk)
 
 	for (i = 0; i < chunk->nr_sites; i++) {
 		uw_mapping_put(chunk->sites[i].mapping);
+		uw_mapping_put(chunk->sites[i].snapshot);
 		uw_registration_put(chunk->sites[i].registration);
 	}
-	uncharge(copy->share, chunk->bytes);
+	uncharge(share, chunk->bytes);
 	kfree(chunk);
 }
 
@@ -140,9 +167,9 @@ void uw_copy_put(struct uw_copy *copy)
 	if (!copy || !refcount_dec_and_test(&copy->refs))
 		return;
 
-	put_chunk(copy, copy->head);
+	put_chunk(copy->share, copy->head);
 	for (i = 0; i < copy->nr_chunks; i++)
-		put_chunk(copy, copy->chunks[i]);
+		put_chunk(copy->share, copy->chunks[i]);
 	uncharge(copy->share, copy->bytes);
 	kfree(copy);
 }
@@ -152,31 +179,31 @@ size_t uw_copies_bytes(void)
 	return atomic_long_read(&total_bytes);
 }
 
-/* Return: the address of the site that @word points to, or 0. */
+/* Return: the address of the site that @word points to, or 0. Context: Under rcu_read_lock(). */
 static unsigned long find_code(struct builder *builder, unsigned long word,
 			       const struct uw_mapping **mapping)
 {
-	struct uw_copy *copy = builder->copy;
+	const struct uw_region *stack = &builder->regions.at[0];
+	struct uw_space *space = builder->regions.space;
 	enum uw_code code;
 
 	word = uw_arch_untag(word, UW_USER_END);
-	if (word <= PAGE_SIZE || word >= UW_USER_END ||
-	    (word >= copy->start && word < copy->end))
+	if (word <= PAGE_SIZE || word >= UW_USER_END || (word >= stack->start && word < stack->end))
 		return 0;
 
 	/* This may be the trampoline of a return probe, whose real address will be gone. */
 	if (builder->has_probes && !offset_in_page(word)) {
-		copy->complete = false;
+		builder->complete = false;
 		return 0;
 	}
 
-	code = uw_space_mapping(builder->space, word - 1, mapping);
+	code = uw_space_mapping(space, word - 1, mapping);
 	if (code == UW_CODE_FOUND)
 		return word - 1;
 	if (code == UW_CODE_NONE && !offset_in_page(word))
-		code = uw_space_mapping(builder->space, word, mapping);
+		code = uw_space_mapping(space, word, mapping);
 	if (code == UW_CODE_NOT_READY)
-		copy->complete = false;
+		builder->complete = false;
 	return code == UW_CODE_FOUND ? word : 0;
 }
 
@@ -185,24 +212,44 @@ static unsigned long code_start(const struct uw_site *site)
 	return round_down(site->address + 1, sizeof(long)) - sizeof(site->code) / 2;
 }
 
-/* Context: Under rcu_read_lock(), during which the map's and the set's references last. */
+static bool read_code(const struct uw_site *site, unsigned long address, unsigned long *value)
+{
+	unsigned long offset = address - code_start(site);
+
+	if (offset > sizeof(site->code) - sizeof(*value) ||
+	    !(site->readable & BIT(offset / sizeof(long))) ||
+	    !(site->readable & BIT(DIV_ROUND_UP(offset, sizeof(long)))))
+		return false;
+
+	memcpy(value, (const void *)site->code + offset, sizeof(*value));
+	return true;
+}
+
+static bool follows_call(const struct uw_site *site)
+{
+	unsigned long ip = site->address + 1, code;
+
+	return read_code(site, ip - sizeof(code), &code) && uw_arch_ends_in_call(code, ip);
+}
+
 static bool fill_site(struct builder *builder, struct uw_site *site, unsigned long word)
 {
 	const struct uw_mapping *mapping;
 	unsigned int i;
 
-	site->address = find_code(builder, word, &mapping);
+	/* The map's and the set's references last until the end of this. */
+	guard(rcu)();
+	*site = (struct uw_site){ .address = find_code(builder, word, &mapping) };
 	if (!site->address)
 		return false;
 
 	site->mapping = (struct uw_mapping *)mapping;
 	if (mapping)
 		refcount_inc(&site->mapping->refs);
-	site->registration = uw_space_registration(builder->space, site->address, mapping);
+	site->registration = uw_space_registration(builder->regions.space, site->address, mapping);
 	if (site->registration)
 		refcount_inc(&site->registration->refs);
 
-	site->readable = 0;
 	pagefault_disable();
 	for (i = 0; i < UW_SITE_WORDS; i++) {
 		unsigned long address = code_start(site) + i * sizeof(long);
@@ -215,20 +262,84 @@ static bool fill_site(struct builder *builder, struct uw_site *site, unsigned lo
 	return true;
 }
 
-/* Makes a chunk of the first @size bytes of the buffer. */
-static struct chunk *new_chunk(struct builder *builder, size_t size)
+static bool needs_snapshot(const struct builder *builder, const struct uw_site *site)
 {
-	DECLARE_BITMAP(points_to_code, MAX_HEAD_WORDS) = {};
-	const unsigned long *words = builder->buffer;
-	unsigned int i, nr = size / sizeof(*words);
-	const struct uw_mapping *mapping;
-	struct chunk *chunk;
-	size_t before, bytes;
-
 	guard(rcu)();
-	for (i = 0; i < nr; i++) {
-		if (find_code(builder, words[i], &mapping))
-			__set_bit(i, points_to_code);
+	return !builder->compat && uw_mapping_may_be_generated(site->mapping, site->address) &&
+	       !(site->registration && uw_table_find(site->registration->table, site->address));
+}
+
+static bool hold_snapshot(struct uw_space *space, struct uw_site *site)
+{
+	guard(rcu)();
+	site->snapshot = uw_generated_find(space, site->address);
+	if (site->snapshot)
+		refcount_inc(&site->snapshot->refs);
+	return site->snapshot;
+}
+
+/* The code may have changed by the time that the walk gets here, so its snapshot cannot wait. */
+static void add_snapshot(struct builder *builder, struct uw_site *site)
+{
+	struct uw_space *space = builder->regions.space;
+	struct uw_file *file;
+
+	if (hold_snapshot(space, site) || !uw_generated_may_update(space) || !uw_pin_module())
+		return;
+
+	file = uw_request_table(current->mm, builder->task, UW_WAIT_NEVER, site->address);
+	module_put(THIS_MODULE);
+	if (!IS_ERR_OR_NULL(file)) {
+		uw_file_put(file);
+		hold_snapshot(space, site);
+	}
+}
+
+/* Return: the word of @size bytes that is @index in the buffer. */
+static unsigned long word_at(const struct builder *builder, size_t size, unsigned int index)
+{
+	return size == sizeof(long) ? builder->buffer[index] : ((u32 *)builder->buffer)[index];
+}
+
+static void add_sites(struct builder *builder, struct chunk *chunk, size_t word_size,
+		      const unsigned long *points_to_code, unsigned int nr)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, points_to_code, nr) {
+		struct uw_site *site = &chunk->sites[chunk->nr_sites];
+
+		if (!fill_site(builder, site, word_at(builder, word_size, i)))
+			continue;
+
+		chunk->nr_sites++;
+		chunk->has_call |= follows_call(site);
+		if (needs_snapshot(builder, site)) {
+			add_snapshot(builder, site);
+			chunk->shareable = false;
+		}
+	}
+}
+
+/* Makes a chunk of the first @size bytes of the buffer. */
+static struct chunk *new_chunk(struct builder *builder, size_t size, size_t word_size)
+{
+	DECLARE_BITMAP(points_to_code, CHUNK_SIZE / sizeof(u32)) = {};
+	const struct uw_mapping *mapping;
+	size_t before, bytes;
+	struct chunk *chunk;
+	unsigned int i, nr;
+
+	BUILD_BUG_ON(MAX_HEAD_WORDS > CHUNK_SIZE / sizeof(u32) || MAX_HEAD_WORDS < CHUNK_WORDS);
+
+	if (!memchr_inv(builder->buffer, 0, size))
+		size = 0;
+	nr = size / word_size;
+	scoped_guard(rcu) {
+		for (i = 0; i < nr; i++) {
+			if (find_code(builder, word_at(builder, word_size, i), &mapping))
+				__set_bit(i, points_to_code);
+		}
 	}
 
 	before = struct_size(chunk, sites, bitmap_weight(points_to_code, nr));
@@ -237,83 +348,201 @@ static struct chunk *new_chunk(struct builder *builder, size_t size)
 	if (!chunk)
 		return NULL;
 
-	refcount_set(&chunk->refs, 1);
-	chunk->nr_sites = 0;
-	chunk->bytes = bytes;
-	chunk->data = memcpy((void *)chunk + before, words, size);
-	for_each_set_bit(i, points_to_code, nr)
-		chunk->nr_sites += fill_site(builder, &chunk->sites[chunk->nr_sites], words[i]);
+	*chunk = (struct chunk){
+		.refs = REFCOUNT_INIT(1),
+		.bytes = bytes,
+		.data = size ? memcpy((void *)chunk + before, builder->buffer, size) : NULL,
+		.shareable = true,
+	};
+	add_sites(builder, chunk, word_size, points_to_code, nr);
 	return chunk;
+}
+
+/* Return: the index of the first chunk that ends above @address. */
+static unsigned int index_above(const struct uw_copy *copy, unsigned long address)
+{
+	unsigned int low = 0, high = copy->nr_chunks;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (copy->chunks[middle]->address + CHUNK_SIZE <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static struct chunk *chunk_at(const struct uw_copy *copy, unsigned long address)
 {
-	unsigned long index = (address - copy->start) / CHUNK_SIZE;
+	unsigned int index = index_above(copy, address);
 
-	return index < copy->nr_chunks ? copy->chunks[index] : NULL;
+	return index < copy->nr_chunks && copy->chunks[index]->address <= address ?
+	       copy->chunks[index] : NULL;
 }
 
 static bool copy_head(struct builder *builder, const struct uw_walk *walk)
 {
-	u64 *words = builder->buffer;
-	unsigned int i, nr = walk->nr_frames;
+	unsigned long *words = builder->buffer, *registers = words + walk->nr_frames;
+	DECLARE_BITMAP(leads, REGISTER_WORDS);
+	unsigned int i, nr = 0;
 
-	memcpy(words, walk->frames, nr * sizeof(*words));
+	memcpy(words, walk->frames, walk->nr_frames * sizeof(*words));
 	/* An interrupted frame is looked up at its IP, and not at the byte before. */
-	words[nr++] = walk->frame.ip + walk->frame.exact;
+	registers[nr++] = walk->frame.ip + walk->frame.exact;
+	registers[nr++] = walk->frame.fp;
 	for (i = 0; walk->others && i < UW_NR_REGS; i++)
-		words[nr++] = walk->tracked.gpr[i];
+		registers[nr++] = walk->tracked.gpr[i];
 
-	builder->copy->nr_frames = walk->nr_frames;
-	builder->copy->head = new_chunk(builder, nr * sizeof(*words));
-	return builder->copy->head;
+	builder->head = new_chunk(builder, (walk->nr_frames + nr) * sizeof(*words), sizeof(*words));
+	bitmap_fill(leads, nr);
+	if (builder->head && !builder->compat)
+		uw_regions_follow(&builder->regions, builder->regions.at, registers, leads, nr);
+	return builder->head;
 }
 
-/* Without memory for all of the stack, the copy ends early. */
-static void copy_chunks(struct builder *builder, unsigned long live, const struct uw_copy *previous)
+static bool equals_buffer(const struct builder *builder, const struct chunk *chunk)
 {
-	struct uw_copy *copy = builder->copy;
-	unsigned long address;
+	return chunk->data ? !memcmp(chunk->data, builder->buffer, CHUNK_SIZE) :
+			     !memchr_inv(builder->buffer, 0, CHUNK_SIZE);
+}
 
-	for (address = copy->start; address < copy->end; address += CHUNK_SIZE) {
-		struct chunk *chunk = previous ? chunk_at(previous, address) : NULL;
+/*
+ * Return: a chunk for the buffer, which was read from @address; %NULL without memory. The links
+ * between stacks lie near pointers to code, so other words are not followed unless @near_code.
+ */
+static struct chunk *get_chunk(struct builder *builder, const struct uw_region *region,
+			       unsigned long address, bool near_code)
+{
+	struct chunk *chunk = builder->previous ? chunk_at(builder->previous, address) : NULL;
+	DECLARE_BITMAP(leads, CHUNK_WORDS);
 
+	if (chunk && chunk->shareable && equals_buffer(builder, chunk)) {
+		refcount_inc(&chunk->refs);
+		bitmap_copy(leads, chunk->leads, CHUNK_WORDS);
+		uw_regions_follow(&builder->regions, region, builder->buffer, leads, CHUNK_WORDS);
+		return chunk;
+	}
+
+	chunk = new_chunk(builder, CHUNK_SIZE, builder->compat ? sizeof(u32) : sizeof(long));
+	if (!chunk)
+		return NULL;
+
+	chunk->address = address;
+	if (region->kind == UW_REGION_LINK) {
+		chunk->shareable = false;
+	} else if (chunk->data && (chunk->nr_sites || near_code) && !builder->compat) {
+		bitmap_fill(chunk->leads, CHUNK_WORDS);
+		chunk->shareable &= uw_regions_follow(&builder->regions, region, builder->buffer,
+						      chunk->leads, CHUNK_WORDS);
+	}
+	return chunk;
+}
+
+/* Whether a region before @region has had the chunk at @address copied. */
+static bool is_copied(const struct builder *builder, const struct uw_region *region,
+		      unsigned long address)
+{
+	while (region-- > builder->regions.at) {
+		if (address + CHUNK_SIZE > region->start && address < region->end)
+			return true;
+	}
+	return false;
+}
+
+/* Moves the end of @region to where the copying has stopped. Return: %false without memory. */
+static bool copy_region(struct builder *builder, struct uw_region *region)
+{
+	unsigned long address = round_down(region->start, CHUNK_SIZE);
+	unsigned int nr_idle = 0;
+	bool near_code = true;
+
+	for (; address < region->end; address += CHUNK_SIZE) {
+		struct chunk *chunk;
+
+		if (is_copied(builder, region, address))
+			continue;
 		if (copy_from_user_nofault(builder->buffer, (void __user *)address, CHUNK_SIZE)) {
-			copy->chunks[copy->nr_chunks++] = NULL;
+			if (region->kind != UW_REGION_STACK && address > region->start)
+				break;
 			continue;
 		}
+		if (region->kind == UW_REGION_OPEN_STACK && nr_idle++ == MAX_IDLE_CHUNKS)
+			break;
 
-		if (address < live)
-			memset(builder->buffer, 0, live - address);
-		if (chunk && !memcmp(chunk->data, builder->buffer, CHUNK_SIZE))
-			refcount_inc(&chunk->refs);
-		else
-			chunk = new_chunk(builder, CHUNK_SIZE);
-		if (!chunk)
-			return;
-		copy->chunks[copy->nr_chunks++] = chunk;
+		/* What has returned would keep the chunk from being shared. Go packs its stacks. */
+		if (address < region->start && region == builder->regions.at &&
+		    !builder->regions.has_goroutine)
+			memset(builder->buffer, 0, region->start - address);
+
+		chunk = builder->nr_chunks < MAX_CHUNKS ?
+			get_chunk(builder, region, address, near_code) : NULL;
+		if (!chunk) {
+			region->end = address;
+			return false;
+		}
+
+		builder->chunks[builder->nr_chunks++] = chunk;
+		near_code = chunk->nr_sites;
+		if (chunk->has_call)
+			nr_idle = 0;
 	}
+	region->end = min(region->end, address);
+	return true;
 }
 
-/* What lies past a stack's VMA may be a device, which must not be read. */
-static unsigned long find_stack_end(unsigned long sp, const struct uw_copy *previous)
+static int compare_chunks(const void *one, const void *other)
 {
-	struct mm_struct *mm = current->mm;
-	unsigned long end = PAGE_ALIGN(sp + 1);
-	const struct vm_area_struct *vma;
+	const struct chunk *const *a = one, *const *b = other;
 
-	if (mm->start_stack - sp < MAX_COPY_SIZE)
-		return mm->start_stack + AROUND_SP;
+	return (*a)->address > (*b)->address ? 1 : -1;
+}
 
-	if (mmap_read_trylock(mm)) {
-		vma = vma_lookup(mm, sp);
-		if (vma && !(vma->vm_flags & (VM_IO | VM_PFNMAP)))
-			end = vma->vm_end;
-		mmap_read_unlock(mm);
-	} else if (previous && sp >= previous->start - PAGE_SIZE && sp < previous->end) {
-		end = previous->end;
+/* Takes the builder's chunks over. Return: %NULL without memory. */
+static struct uw_copy *finish_copy(struct builder *builder, size_t extra_bytes)
+{
+	struct uw_copy *copy;
+	size_t size = kmalloc_size_roundup(struct_size(copy, chunks, builder->nr_chunks));
+
+	copy = alloc_charged(builder, size, size + extra_bytes);
+	if (!copy)
+		return NULL;
+
+	*copy = (struct uw_copy){
+		.refs = REFCOUNT_INIT(1),
+		.share = builder->share,
+		.bytes = size + extra_bytes,
+		.complete = builder->complete,
+		.head = builder->head,
+		.stack = builder->regions.at[0],
+		.nr_chunks = builder->nr_chunks,
+	};
+	memcpy(copy->chunks, builder->chunks, builder->nr_chunks * sizeof(*copy->chunks));
+	if (builder->regions.nr > 1)
+		sort(copy->chunks, copy->nr_chunks, sizeof(*copy->chunks), compare_chunks, NULL);
+	return copy;
+}
+
+static struct uw_copy *build(struct builder *builder, const struct uw_walk *walk, size_t extra_bytes)
+{
+	struct uw_regions *regions = &builder->regions;
+	struct uw_copy *copy = NULL;
+	unsigned int i;
+
+	if (copy_head(builder, walk)) {
+		/* Without memory for all of them, the copy ends early. */
+		for (i = 0; i < regions->nr && copy_region(builder, &regions->at[i]); i++)
+			;
+		copy = finish_copy(builder, extra_bytes);
 	}
-	return min(end, sp + MAX_COPY_SIZE);
+	if (copy)
+		return copy;
+
+	put_chunk(builder->share, builder->head);
+	for (i = 0; i < builder->nr_chunks; i++)
+		put_chunk(builder->share, builder->chunks[i]);
+	return builder->over_limit ? ERR_PTR(-ENOSPC) : NULL;
 }
 
 /**
@@ -329,49 +558,38 @@ static unsigned long find_stack_end(unsigned long sp, const struct uw_copy *prev
 struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *task,
 			      const struct uw_copy *previous, size_t extra_bytes)
 {
-	void *buffer __free(kfree) = kmalloc(BUFFER_SIZE, UW_GFP_NOWAIT);
-	struct builder builder = { .share = share_of(task), .has_probes = READ_ONCE(task->utask) };
-	unsigned long live = walk->frame.sp - AROUND_SP, start, end;
+	struct builder *builder __free(kfree) = kmalloc(sizeof(*builder), UW_GFP_NOWAIT);
+	struct chunk **chunks __free(kfree) = kmalloc_array(MAX_CHUNKS, sizeof(*chunks),
+							    UW_GFP_NOWAIT);
+	struct uw_space *space;
 	struct uw_copy *copy;
-	size_t size;
-
-	BUILD_BUG_ON(BUFFER_SIZE < CHUNK_SIZE);
+	u64 salt;
 
 	/* The space lasts for as long as the caller uses the mm. */
 	scoped_guard(rcu)
-		builder.space = uw_space_find(current->mm);
-	if (!builder.space || live >= UW_USER_END)
+		space = uw_space_find(current->mm);
+	if (!builder || !chunks || !space || walk->frame.sp - UW_AROUND_SP >= UW_USER_END)
 		return NULL;
 
-	start = round_down(live, CHUNK_SIZE);
-	end = find_stack_end(walk->frame.sp, previous);
-	size = struct_size(copy, chunks, DIV_ROUND_UP(end - start, CHUNK_SIZE));
-	size = kmalloc_size_roundup(size);
-	copy = buffer ? alloc_charged(&builder, size, size + extra_bytes) : NULL;
-	if (!copy)
-		return builder.over_limit ? ERR_PTR(-ENOSPC) : NULL;
+	/* Pairs with change_salt(). */
+	salt = smp_load_acquire(&space->salt);
+	memset(builder, 0, offsetof(struct builder, regions));
+	builder->task = task;
+	builder->share = share_of(task);
+	builder->has_probes = READ_ONCE(task->utask);
+	builder->compat = walk->compat;
+	builder->complete = true;
+	builder->chunks = chunks;
+	if (previous && previous->salt == salt && previous->share == builder->share &&
+	    previous->complete)
+		builder->previous = previous;
+	uw_regions_init(&builder->regions, space, walk->frame.sp, previous ? &previous->stack : NULL);
 
-	*copy = (struct uw_copy){
-		.refs = REFCOUNT_INIT(1),
-		.share = builder.share,
-		.bytes = size + extra_bytes,
-		/* Pairs with change_salt(). */
-		.salt = smp_load_acquire(&builder.space->salt),
-		.complete = true,
-		.start = start,
-		.end = end,
-	};
-	if (previous && (previous->salt != copy->salt || previous->share != copy->share ||
-			 !previous->complete))
-		previous = NULL;
-
-	builder.copy = copy;
-	builder.buffer = buffer;
-	if (!copy_head(&builder, walk)) {
-		uw_copy_put(copy);
-		return builder.over_limit ? ERR_PTR(-ENOSPC) : NULL;
+	copy = build(builder, walk, extra_bytes);
+	if (!IS_ERR_OR_NULL(copy)) {
+		copy->salt = salt;
+		copy->nr_frames = walk->nr_frames;
 	}
-	copy_chunks(&builder, live, previous);
 	return copy;
 }
 
@@ -406,18 +624,42 @@ const struct uw_site *uw_copy_find(struct uw_copy_reader *reader, unsigned long 
 				   unsigned long sp)
 {
 	const struct uw_copy *copy = reader->copy;
-	unsigned long index = (sp + AROUND_SP - copy->start) / CHUNK_SIZE + 1;
+	unsigned int i, nr = copy->nr_chunks, index = index_above(copy, sp + UW_AROUND_SP);
 	const struct uw_site *site = NULL;
 
 	if (reader->site && covers(reader->site, address))
 		return reader->site;
 
-	for (index = min_t(unsigned long, index, copy->nr_chunks); index && !site; index--)
-		site = find_in(reader, copy->chunks[index - 1], address);
+	/* Downwards, and then round to the other stacks. */
+	for (i = 0; i < nr && !site; i++)
+		site = find_in(reader, copy->chunks[(index + nr - i) % nr], address);
 	site = site ?: find_in(reader, copy->head, address);
 	if (site)
 		reader->site = site;
 	return site;
+}
+
+/* As uw_copy_find(), for the @word that was read from @slot; that is 0 for a register. */
+const struct uw_site *uw_copy_find_at(struct uw_copy_reader *reader, unsigned long slot,
+				      unsigned long word)
+{
+	const struct chunk *chunk = slot ? chunk_at(reader->copy, slot) : reader->copy->head;
+	const struct uw_site *site = find_in(reader, chunk, word - 1);
+
+	if (site)
+		reader->site = site;
+	return site;
+}
+
+/* Return: the file or the snapshot whose table has the rule for @site, or %NULL. */
+struct uw_file *uw_site_file(const struct uw_site *site)
+{
+	const struct uw_rule *rule = NULL;
+
+	guard(rcu)();
+	if (uw_mapping_rule(site->mapping, site->address, false, &rule) != UW_CODE_GENERATED)
+		return site->mapping->file;
+	return site->snapshot ? site->snapshot->file : NULL;
 }
 
 static bool read_stack(const struct uw_copy *copy, unsigned long address, void *to, size_t size)
@@ -428,7 +670,10 @@ static bool read_stack(const struct uw_copy *copy, unsigned long address, void *
 
 		if (!chunk)
 			return false;
-		memcpy(to, chunk->data + offset, part);
+		if (chunk->data)
+			memcpy(to, chunk->data + offset, part);
+		else
+			memset(to, 0, part);
 		to += part;
 		address += part;
 		size -= part;
@@ -436,30 +681,21 @@ static bool read_stack(const struct uw_copy *copy, unsigned long address, void *
 	return true;
 }
 
-/* As uw_read_memory(), for the stack and for the code around the IP of @frame. */
+/* As uw_read_memory(), for the stacks, and for the code around the last site or @frame's IP. */
 bool uw_copy_read(struct uw_copy_reader *reader, const struct uw_frame *frame,
 		  unsigned long address, unsigned long *value)
 {
+	const struct uw_region *stack = &reader->copy->stack;
 	const struct uw_site *site;
-	unsigned long offset;
 
-	if (read_stack(reader->copy, address, value, sizeof(*value)))
+	if (read_stack(reader->copy, address, value, sizeof(*value)) ||
+	    (reader->site && read_code(reader->site, address, value)))
 		return true;
 
-	reader->absent = (address - reader->copy->start) / CHUNK_SIZE < reader->copy->nr_chunks;
+	reader->absent = address >= stack->start && address < stack->end;
 	site = uw_copy_find(reader, frame->ip - !frame->exact, frame->sp) ?:
 	       uw_copy_find(reader, frame->ip, frame->sp);
-	if (!site)
-		return false;
-
-	offset = address - code_start(site);
-	if (offset > sizeof(site->code) - sizeof(*value) ||
-	    !(site->readable & BIT(offset / sizeof(long))) ||
-	    !(site->readable & BIT(DIV_ROUND_UP(offset, sizeof(long)))))
-		return false;
-
-	memcpy(value, (const void *)site->code + offset, sizeof(*value));
-	return true;
+	return site && read_code(site, address, value);
 }
 
 /* Gives the frames that the walk had when it was paused, and their mappings. */
@@ -468,11 +704,12 @@ void uw_copy_resume(const struct uw_copy *copy, u64 *frames, const struct uw_map
 	struct uw_copy_reader reader = UW_COPY_READER(copy);
 	unsigned int i;
 
-	memcpy(frames, copy->head->data, copy->nr_frames * sizeof(*frames));
 	for (i = 0; i < copy->nr_frames; i++) {
-		const struct uw_site *site = find_in(&reader, copy->head, frames[i] - 1) ?:
-					     find_in(&reader, copy->head, frames[i]);
+		const struct uw_site *site;
 
+		frames[i] = copy->head->data ? ((u64 *)copy->head->data)[i] : 0;
+		site = find_in(&reader, copy->head, frames[i] - 1) ?:
+		       find_in(&reader, copy->head, frames[i]);
 		mappings[i] = site ? site->mapping : NULL;
 	}
 }

@@ -14,6 +14,7 @@
  * @address: the last byte of the call, or the word itself if there is no code before it
  * @mapping: a reference, or %NULL for anonymous memory
  * @registration: a reference, or %NULL if no section is registered there
+ * @snapshot: a reference, or %NULL unless it is generated code that the converter gets to see
  * @code: the code around @address
  * @readable: a bit for each word of @code that could be read
  */
@@ -21,6 +22,7 @@ struct uw_site {
 	unsigned long address;
 	struct uw_mapping *mapping;
 	struct uw_registration *registration;
+	struct uw_mapping *snapshot;
 	unsigned long code[UW_SITE_WORDS];
 	unsigned long readable;
 };
@@ -51,6 +53,9 @@ size_t uw_copies_bytes(void);
 
 const struct uw_site *uw_copy_find(struct uw_copy_reader *reader, unsigned long address,
 				   unsigned long sp);
+const struct uw_site *uw_copy_find_at(struct uw_copy_reader *reader, unsigned long slot,
+				      unsigned long word);
+struct uw_file *uw_site_file(const struct uw_site *site);
 bool uw_copy_read(struct uw_copy_reader *reader, const struct uw_frame *frame,
 		  unsigned long address, unsigned long *value);
 void uw_copy_resume(const struct uw_copy *copy, u64 *frames, const struct uw_mapping **mappings);

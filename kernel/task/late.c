@@ -131,7 +131,7 @@ static struct uw_file *first_file(const struct uw_late_stack *late)
 	const struct uw_site *site;
 
 	site = uw_copy_find(&UW_COPY_READER(late->copy), frame->ip - !frame->exact, frame->sp);
-	return site && site->mapping ? site->mapping->file : NULL;
+	return site ? uw_site_file(site) : NULL;
 }
 
 /**
@@ -307,9 +307,11 @@ static bool ask_for_table(struct uw_late_stack *late, const struct uw_site *site
 /* Return: whether the table that the walk lacks at @site may yet come. */
 static bool await_table(struct uw_late_stack *late, const struct uw_site *site)
 {
-	struct uw_file *file = site->mapping->file;
+	struct uw_file *file = uw_site_file(site);
 	bool has_data;
 
+	if (!file)
+		return false;
 	if (uw_file_is_loading(file)) {
 		uw_job_hurry(file);
 		late->awaited = file;
@@ -322,7 +324,9 @@ static bool await_table(struct uw_late_stack *late, const struct uw_site *site)
 	/* The job may have ended since the walk looked. */
 	scoped_guard(rcu)
 		has_data = !uw_file_wants_loading(file) && !READ_ONCE(file->stale);
-	return has_data || ask_for_table(late, site);
+	/* The code of a snapshot has gone with its job. */
+	return has_data ||
+	       (site->mapping && site->mapping->file == file && ask_for_table(late, site));
 }
 
 /* scripts/check-indirect-calls knows this function by name. Return: whether a reader woke. */

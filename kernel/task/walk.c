@@ -8,7 +8,7 @@
 #include <asm/unwind_user_probes.h>
 #include <unwind_user/cache.h>
 
-#include "mm/space.h"
+#include "mm/generated.h"
 #include "mm/vmas.h"
 #include "walk.h"
 
@@ -31,7 +31,6 @@ struct task_walk {
 	struct uw_mapping vma_mapping;	/* what the last VMA that was looked at holds */
 	struct uw_user_state original;	/* the registers with uprobes undone */
 	unsigned long unreadable;	/* the last address that could not be read */
-	unsigned long not_ready;	/* the first that had no table yet */
 	unsigned long unmapped;		/* the last that was not in the map */
 	bool busy;			/* the walk itself may fire the event that asks for one */
 };
@@ -93,30 +92,40 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	       read_absent(task_walk, address, value);
 }
 
-/* Return: %false if the table is not ready. A registered section wins over the file's table. */
-static bool find_rule(const struct uw_walk *walk, const struct uw_registration *registration,
-		      const struct uw_mapping *mapping, unsigned long address,
-		      const struct uw_rule **rule)
+/* Return: as uw_mapping_rule(). A registered section wins over the file's table. */
+static enum uw_code find_rule(const struct uw_walk *walk,
+			      const struct uw_registration *registration,
+			      const struct uw_mapping *mapping, unsigned long address,
+			      const struct uw_rule **rule)
 {
-	*rule = registration ? uw_table_find(registration->table, address) : NULL;
-	/* No table serves 32-bit code, so it need not wait for one. */
-	return *rule || !mapping || uw_mapping_rule(mapping, address, rule) || walk->compat;
+	enum uw_code code;
+
+	*rule = registration && !walk->compat ? uw_table_find(registration->table, address) : NULL;
+	if (*rule)
+		return UW_CODE_FOUND;
+
+	/* No rules are inferred for generated 32-bit code. */
+	code = uw_mapping_rule(mapping, address, walk->compat, rule);
+	return code == UW_CODE_GENERATED && walk->compat ? UW_CODE_FOUND : code;
 }
 
 static noinline enum uw_code find_code_in_copy(struct uw_walk *walk, struct from_copy *copy,
 					       unsigned long address, const struct uw_rule **rule)
 {
 	const struct uw_site *site = uw_copy_find(&copy->reader, address, walk->frame.sp);
+	enum uw_code code;
 
-	if (walk->nr_frames < walk->max_frames && (site || walk->frame.exact))
+	if (walk->nr_frames < walk->max_frames)
 		copy->mappings[walk->nr_frames] = site ? site->mapping : NULL;
 	if (!site)
 		return UW_CODE_NONE;
-	if (find_rule(walk, site->registration, site->mapping, address, rule))
-		return UW_CODE_FLEETING;
 
-	copy->lacking = site;
-	return UW_CODE_NOT_READY;
+	code = find_rule(walk, site->registration, site->mapping, address, rule);
+	if (code == UW_CODE_GENERATED)
+		code = uw_snapshot_rule(site->snapshot, address, rule);
+	if (code == UW_CODE_NOT_READY || code == UW_CODE_UNSEEN)
+		copy->lacking = site;
+	return code;
 }
 
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
@@ -125,27 +134,45 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	const struct uw_registration *registration = NULL;
 	struct uw_space *space = task_walk->space;
 	const struct uw_mapping *mapping;
-	enum uw_code code;
+	enum uw_code mapped, code;
 
 	if (address >= walk->user_end)
 		return UW_CODE_NONE;
 	if (unlikely(task_walk->copy))
 		return find_code_in_copy(walk, task_walk->copy, address, rule);
 
-	code = find_mapping(task_walk, address, &mapping);
-	if (code == UW_CODE_NONE) {
+	mapped = find_mapping(task_walk, address, &mapping);
+	if (mapped == UW_CODE_NONE)
 		task_walk->unmapped = address;
-		return code;
-	}
+	if (mapped == UW_CODE_NONE || mapped == UW_CODE_NOT_READY)
+		return mapped;
 
-	if (code != UW_CODE_NOT_READY) {
-		if (space && rcu_access_pointer(space->sections))
-			registration = uw_space_registration(space, address, mapping);
-		if (likely(find_rule(walk, registration, mapping, address, rule)))
-			return code;
+	if (space && rcu_access_pointer(space->sections))
+		registration = uw_space_registration(space, address, mapping);
+	code = find_rule(walk, registration, mapping, address, rule);
+	if (unlikely(code == UW_CODE_GENERATED))
+		return uw_generated_rule(space, address, rule);
+	return code == UW_CODE_FOUND ? mapped : code;
+}
+
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	struct task_walk *task_walk = task_walk_of(walk);
+	const struct uw_mapping *mapping;
+	const struct uw_site *site;
+
+	if (word <= PAGE_SIZE || word >= walk->user_end)
+		return UW_CODE_NONE;
+
+	if (task_walk->copy) {
+		site = uw_copy_find_at(&task_walk->copy->reader, slot, word);
+		if (!site)
+			return UW_CODE_NONE;
+		mapping = site->mapping;
+	} else if (find_mapping(task_walk, word - 1, &mapping) == UW_CODE_NONE) {
+		return UW_CODE_NONE;
 	}
-	task_walk->not_ready = task_walk->not_ready ?: address;
-	return UW_CODE_NOT_READY;
+	return uw_mapping_may_be_generated(mapping, word - 1) ? UW_CODE_GENERATED : UW_CODE_FOUND;
 }
 
 bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
@@ -239,7 +266,7 @@ static bool read_return_address(struct uw_walk *walk, unsigned long slot, unsign
 	const struct uw_rule *rule;
 
 	return uw_read(walk, slot, ip) && uw_find_code(walk, *ip - 1, &rule) != UW_CODE_NONE &&
-	       uw_arch_may_follow_call(walk, *ip);
+	       uw_may_follow_call(walk, *ip);
 }
 
 /* Moves @regs, if they are in or about to enter a stub of the uprobes', to where it will return. */
@@ -341,7 +368,7 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 	const struct uw_mapping *mapping;
 
 	if (walk->end == UNWIND_USER_NOT_READY)
-		*cut = (struct uw_cut_reason){ UW_CUT_TABLE, task_walk->not_ready };
+		*cut = (struct uw_cut_reason){ UW_CUT_TABLE, walk->missed_at };
 	else if (walk->end == UNWIND_USER_UNREADABLE && task_walk->unreadable)
 		*cut = (struct uw_cut_reason){ UW_CUT_PAGE, task_walk->unreadable };
 	else if (task_walk->unmapped)
@@ -375,7 +402,6 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
 	task_walk->utask = READ_ONCE(state->task->utask);
 	task_walk->space = uw_space_find(current->mm);
 	task_walk->unreadable = 0;
-	task_walk->not_ready = 0;
 	task_walk->unmapped = 0;
 	walk->regs = &state->regs;
 	walk->compat = state->compat;

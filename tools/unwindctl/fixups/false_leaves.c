@@ -37,16 +37,21 @@ static bool claims_leaf(const struct eh_frame *eh_frame, const struct eh_frame_f
 	return true;
 }
 
-static bool begins_with_frame(const struct arch *arch, const u8 *code, size_t size)
+/* Looks at the first instructions, or with @anywhere at all, for one that moves SP. */
+static bool makes_frame(const struct arch *arch, const u8 *code, size_t size, bool anywhere)
 {
 	struct frame_state state = frame_state_at_entry(arch);
 	struct instruction instruction;
 	size_t offset = 0;
 
-	for (int i = 0; i < HEAD_INSTRUCTIONS && offset < size; i++, offset += instruction.size) {
-		if (!arch->decode(code + offset, size - offset, offset, &instruction) ||
-		    instruction.control != CONTROL_NEXT ||
-		    !frame_state_step(arch, &state, &instruction))
+	for (int i = 0; offset < size; i++, offset += instruction.size) {
+		if (!arch->decode(code + offset, size - offset, offset, &instruction))
+			return false;
+		if (!anywhere && (i == HEAD_INSTRUCTIONS || instruction.control != CONTROL_NEXT))
+			return false;
+		if (instruction.control != CONTROL_NEXT)
+			continue;
+		if (!frame_state_step(arch, &state, &instruction))
 			return false;
 		if (state.sp != arch->entry_depth)
 			return true;
@@ -54,7 +59,7 @@ static bool begins_with_frame(const struct arch *arch, const u8 *code, size_t si
 	return false;
 }
 
-static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf)
+static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf, bool thorough)
 {
 	size_t size = min_t(size_t, leaf->size, HEAD_SIZE);
 	u8 head[HEAD_SIZE];
@@ -65,7 +70,7 @@ static bool is_false_leaf(const struct elf_file *file, struct false_leaf *leaf)
 	leaf->has_override = file->arch->find_override &&
 			     file->arch->find_override(head, size, &leaf->override);
 	return leaf->is_fiber_base || leaf->has_override ||
-	       begins_with_frame(file->arch, head, size);
+	       makes_frame(file->arch, head, size, thorough);
 }
 
 /*
@@ -79,6 +84,9 @@ void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 {
 	struct eh_frame_fde *fdes = eh_frame->fdes;
 	bool checks_records = is_worth_checking_records(file, eh_frame);
+	/* Decoding is slow. Code for i386 is short of registers, and pushes at any point. */
+	bool thorough = file->arch->word == sizeof(u32) ||
+			(!arch_has_link_register(file->arch) && eh_frame->nr_fdes <= SMALL_FILE_FDES);
 	size_t nr_checked = 0, kept = 0;
 
 	for (size_t i = eh_frame->nr_fdes; i-- && nr_checked < MAX_CHECKED_LEAVES;) {
@@ -88,7 +96,7 @@ void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 
 		nr_checked += may_have_record || may_be_false;
 		leaf.has_record = may_have_record && makes_record(file, &fdes[i]);
-		if (leaf.has_record || (may_be_false && is_false_leaf(file, &leaf))) {
+		if (leaf.has_record || (may_be_false && is_false_leaf(file, &leaf, thorough))) {
 			buffer_append(removed, &leaf, sizeof(leaf));
 			fdes[i].size = 0;
 		}

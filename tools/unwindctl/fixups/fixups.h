@@ -6,6 +6,9 @@
 #include "cfi/code_ranges.h"
 #include "infer/gaps.h"
 
+/* A file with no more FDEs than this is worth the checks that read much of its code. */
+#define SMALL_FILE_FDES	512
+
 void fix_context_switch(const struct arch *arch, struct cfi_row *row);
 void fix_lazy_binding(const struct arch *arch, struct cfi_row *row, const struct cfi_row *next);
 bool fix_clone(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);

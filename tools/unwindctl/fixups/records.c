@@ -7,8 +7,6 @@
 #include "fixups.h"
 #include "infer/entries.h"
 
-/* Each check reads from the file, so a large one is checked only if it keeps frame pointers. */
-#define SMALL_FILE_FDES	512
 #define NR_SAMPLES	64
 /* What is left of an epilogue once FP is restored: a return, or a tail call. */
 #define MAX_TAIL_SIZE	16
@@ -55,6 +53,7 @@ static unsigned int shapes_of(const struct eh_frame *eh_frame, const struct eh_f
 	return shapes;
 }
 
+/* Each check reads from the file, so a large one is checked only if it keeps frame pointers. */
 bool is_worth_checking_records(const struct elf_file *file, const struct eh_frame *eh_frame)
 {
 	unsigned int nr = 0;

@@ -21,7 +21,8 @@ static const struct uw_rule *find_rule(struct uw_walk *walk)
 {
 	if (likely(!uw_is_resumed(walk)) || !walk->frame.exact)
 		return uw_arch_frame_pointer_rule(walk);
-	if (walk->nr_frames != walk->paused_at || walk->made_rule.kind != UW_RULE_STEP)
+	if (walk->nr_frames - walk->recorded != walk->paused_at ||
+	    walk->made_rule.kind != UW_RULE_STEP)
 		return NULL;
 	return &walk->made_rule;
 }

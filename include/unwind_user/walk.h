@@ -29,6 +29,7 @@ struct uw_regs {
  * @fp: the frame pointer, or 0 if it is lost
  * @exact: this frame was interrupted; it did not make a call
  * @guessed: the step to this frame rested on an assumption
+ * @by_fp: and no table had a part in it
  * @sp_is_bound: the real stack pointer may be above @sp
  */
 struct uw_frame {
@@ -37,6 +38,7 @@ struct uw_frame {
 	unsigned long fp;
 	bool exact;
 	bool guessed;
+	bool by_fp;
 	bool sp_is_bound;
 };
 

@@ -232,6 +232,7 @@ bool uw_apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 	}
 
 	caller.guessed |= guess;
+	caller.by_fp = guess;
 	if (walk->tracking)
 		track_registers(walk, rule, cfa);
 	else

@@ -60,6 +60,7 @@ static void guess_rule(struct uw_walk *walk, struct uw_step *step)
 		/* A chain of frame pointers ends in 0. Outside such a chain, 0 is just a number. */
 		if (!walk->frame.fp && walk->frame.guessed)
 			step->end = UNWIND_USER_NULL_CALLER;
+		walk->needs_tracking |= uw_fp_is_left_behind(walk);
 		return;
 	}
 

@@ -113,6 +113,12 @@ static inline bool uw_fp_is_on_this_stack(const struct uw_walk *walk)
 	return walk->frame.fp + UW_FP_BELOW_SP - walk->frame.sp < UW_STACK_DISTANCE;
 }
 
+/* Whether it still points at the callee's record: CFI may fail to say where it was saved. */
+static inline bool uw_fp_is_left_behind(const struct uw_walk *walk)
+{
+	return UW_FIXED_RA_SLOT && walk->frame.fp + 2 * uw_word_size(walk) == walk->frame.sp;
+}
+
 /* On arm64, a frame record gives only a lower bound for the caller's stack pointer. */
 static inline bool uw_sp_is_lost(const struct uw_frame *frame)
 {

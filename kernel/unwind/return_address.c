@@ -20,9 +20,10 @@ static bool begins_function(struct uw_walk *walk, const struct uw_rule *before)
  */
 bool uw_may_return_to(struct uw_walk *walk, const struct uw_rule *rule)
 {
-	if (rule && rule->kind != UW_RULE_STEP)
+	if (rule && rule->kind == UW_RULE_SIGNAL)
 		return true;
-	if ((!rule || rule->flags & UW_RULE_INFERRED) && !begins_function(walk, rule))
+	if ((!rule || rule->kind != UW_RULE_STEP || rule->flags & UW_RULE_INFERRED) &&
+	    !begins_function(walk, rule))
 		return true;
 	return uw_may_follow_call(walk, walk->frame.ip);
 }
@@ -44,7 +45,7 @@ static bool is_real_frame(struct uw_walk *walk, bool needs_call)
 		return uw_is_in_protected_code(walk);
 	if (rule && rule->kind == UW_RULE_NONE)
 		rule = NULL;
-	if (needs_call && !(rule && rule->kind == UW_RULE_ROOT))
+	if (code == UW_CODE_NOT_READY || (needs_call && !(rule && rule->kind == UW_RULE_ROOT)))
 		return uw_may_follow_call(walk, frame->ip);
 	return uw_may_return_to(walk, rule);
 }

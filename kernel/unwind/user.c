@@ -61,6 +61,7 @@ static bool is_credible(struct uw_walk *walk, struct uw_step *step)
 	if (step->code == UW_CODE_NONE) {
 		if (!uw_is_in_protected_code(walk))
 			return false;
+		walk->needs_tracking |= !frame->by_fp;
 		step->code = UW_CODE_GENERATED;
 		return uw_fp_step(walk, step);
 	}
@@ -98,6 +99,16 @@ static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
 	return true;
 }
 
+/* A frame pointer just below the return address points at a record, whatever the CFI says. */
+static bool contradicts_record(struct uw_walk *walk, const struct uw_frame *caller)
+{
+	unsigned long record = walk->frame.fp, word = uw_word_size(walk), fp, ra;
+
+	return UW_FIXED_RA_SLOT && !caller->exact && caller->sp == record + 2 * word &&
+	       uw_read_pointer(walk, record, &fp) && uw_read_pointer(walk, record + word, &ra) &&
+	       (fp != caller->fp || ra != caller->ip);
+}
+
 /* Lets the frame pointer replace a table's rule that leads to no caller. */
 static noinline void check_rule(struct uw_walk *walk, struct uw_step *step)
 {
@@ -105,7 +116,9 @@ static noinline void check_rule(struct uw_walk *walk, struct uw_step *step)
 
 	switch (uw_find_caller(walk, step->rule, &caller)) {
 	case UW_KNOWN:
-		if (!uw_is_caller(walk, &caller, false))
+		if (contradicts_record(walk, &caller))
+			uw_override_by_fp(walk, step, UW_TRUST_ALWAYS);
+		else if (!uw_is_caller(walk, &caller, false))
 			uw_override_by_fp(walk, step, UW_TRUST_AS_KERNEL);
 		break;
 	case UW_NO_CALLER:
@@ -147,7 +160,7 @@ static bool move_to_caller(struct uw_walk *walk, struct uw_step *step)
 /* For a frame that is not real. A second pass tries the frame pointer instead of the rule. */
 static bool stop_before_frame(struct uw_walk *walk, enum unwind_user_end end)
 {
-	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !walk->frame.guessed;
+	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !walk->frame.by_fp;
 	return uw_stop(walk, end);
 }
 
@@ -188,7 +201,7 @@ static bool walk_one_frame(struct uw_walk *walk)
 	walk->recorded = true;
 
 	if (step.code == UW_CODE_NONE)
-		return uw_stop(walk, UNWIND_USER_NO_RULE);
+		return stop_before_frame(walk, UNWIND_USER_NO_RULE);
 	if (rule && is_root(walk, &step))
 		return uw_stop(walk, UNWIND_USER_ROOT);
 	if (walk->nr_frames == walk->max_frames)

@@ -83,6 +83,7 @@ enum uw_walk_mode {
  * @tracking: follow the other registers from frame to frame, and check each rule before its use
  * @needs_tracking: a rule wanted one of them or led nowhere, so the walk must start again
  * @recorded: the current frame is in @frames
+ * @looking_ahead: @frame is a caller that is only being checked
  * @made_rule: room for a rule that is made for the current frame
  * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
  * @handed_back: the last frame that was left to the cache to step from
@@ -118,6 +119,7 @@ struct uw_walk {
 	bool tracking;
 	bool needs_tracking;
 	bool recorded;
+	bool looking_ahead;
 	struct uw_rule made_rule;
 	unsigned int paused_at;
 	unsigned int handed_back;

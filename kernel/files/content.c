@@ -60,6 +60,9 @@ enum uw_fault uw_content_identify(struct uw_content *content, const struct uw_so
 
 	content->key = uw_digest(0, source->size, own_section, sizeof(*own_section));
 	content->key = uw_digest(content->key, 0, head, size);
+	/* Or a file with a guessed head would tell its server where a process has its code. */
+	if (source->snapshot)
+		content->key = uw_digest(content->key, 0, &source->snapshot->space, sizeof(u64));
 	return UW_OK;
 }
 

@@ -34,6 +34,8 @@
 /* Jobs of one urgency that run or wait: of any one user, and of all but root. */
 #define MAX_JOBS_OF_USER	256
 #define MAX_JOBS_OF_USERS	768
+/* Generated code gets one part in this many of those. Such a job holds a copy of the code. */
+#define SNAPSHOT_WEIGHT		4
 
 /* Against one busy task, these get a thirtieth and nine tenths of a CPU. */
 #define NICE_AHEAD	15
@@ -79,16 +81,16 @@ static bool is_ahead(const struct uw_job *job)
 	return READ_ONCE(job->file->ahead);
 }
 
-static bool has_room_for(const struct uw_job *new, bool ahead)
+static bool has_room_for(const struct uw_job *new, bool is_snapshot, bool ahead)
 {
-	unsigned int of_user = 0, of_users = 0;
+	unsigned int of_user = 0, of_users = 0, weight = is_snapshot ? SNAPSHOT_WEIGHT : 1;
 	const struct uw_job *job;
 
 	list_for_each_entry(job, &jobs, node) {
 		if (is_ahead(job) != ahead)
 			continue;
-		of_user += uid_eq(job->user, new->user);
-		of_users += !is_roots(job);
+		of_user += weight * uid_eq(job->user, new->user);
+		of_users += weight * !is_roots(job);
 	}
 	return of_user < MAX_JOBS_OF_USER && (is_roots(new) || of_users < MAX_JOBS_OF_USERS);
 }
@@ -311,7 +313,7 @@ bool uw_file_is_loading(struct uw_file *file)
 
 static void promote(struct uw_file *file)
 {
-	if (!file->ahead || !has_room_for(file->job, false))
+	if (!file->ahead || !has_room_for(file->job, false, false))
 		return;
 
 	WRITE_ONCE(file->load_started, jiffies);
@@ -358,7 +360,7 @@ static int add_job(struct uw_file *file, const struct uw_source *source, struct 
 	if (!wants_job(file, ahead))
 		return 0;
 
-	if (!has_room_for(job, ahead))
+	if (!has_room_for(job, source->snapshot, ahead))
 		return ahead ? -EBUSY : uw_count_fault(UW_FAULT_BUSY);
 
 	__module_get(THIS_MODULE);

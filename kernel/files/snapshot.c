@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Holds a copy of generated code until the converter has seen it, and presents it as an ELF file.
- * A sampled task makes the copy, so it is in small pieces that need no reclaim.
+ * A sampled task makes the copy, so it is in small pieces that need no reclaim. They are not
+ * charged to its cgroup, which profiling must not push over its limit; the jobs' limits bound them.
  */
 #include <linux/elf.h>
 #include <linux/slab.h>
@@ -26,7 +27,7 @@ static_assert(sizeof(union head) == UW_SNAPSHOT_HEAD_SIZE);
 /* Context: It does not sleep. Return: an empty snapshot; %NULL without memory. */
 struct uw_snapshot *uw_snapshot_new(u64 space, unsigned long start)
 {
-	struct uw_snapshot *snapshot = kzalloc(sizeof(*snapshot), UW_GFP_NOWAIT | __GFP_ACCOUNT);
+	struct uw_snapshot *snapshot = kzalloc(sizeof(*snapshot), UW_GFP_NOWAIT);
 
 	if (!snapshot)
 		return NULL;
@@ -41,7 +42,7 @@ struct uw_snapshot *uw_snapshot_new(u64 space, unsigned long start)
 bool uw_snapshot_copy_piece(struct uw_snapshot *snapshot, unsigned int index)
 {
 	const void __user *from = (const void __user *)snapshot->start + index * UW_PIECE_SIZE;
-	void *piece = kmalloc(UW_PIECE_SIZE, UW_GFP_NOWAIT | __GFP_ACCOUNT);
+	void *piece = kmalloc(UW_PIECE_SIZE, UW_GFP_NOWAIT);
 
 	if (!piece)
 		return false;

@@ -343,7 +343,7 @@ static bool is_temporary(enum uw_fault fault)
 static void count_faults(struct uw_file *file, struct uw_file_data *data)
 {
 	WRITE_ONCE(data->retry_at, jiffies + (HZ << min(file->nr_failures, MAX_BACKOFF_SHIFT)));
-	file->nr_failures = data->temporary ? file->nr_failures + 1 : 0;
+	WRITE_ONCE(file->nr_failures, data->temporary ? file->nr_failures + 1 : 0);
 	uw_count_fault(data->file_fault);
 	uw_count_fault(data->converter_fault);
 }

@@ -177,10 +177,21 @@ static bool copy_pieces(struct uw_space *space, struct uw_snapshot *copy, u16 *d
 	return true;
 }
 
-/* Return: a snapshot from @start on, whose job has been started; or an error. */
-static struct uw_mapping *take_snapshot(struct uw_space *space, struct task_struct *task,
-					unsigned long start)
+/* While conversions fail, each snapshot of a block lasts longer than the one before. */
+static unsigned int failures_so_far(struct uw_map *snapshots, unsigned long block)
 {
+	const struct uw_range *old;
+
+	guard(rcu)();
+	old = uw_map_find(snapshots, block, block + 1);
+	return old ? READ_ONCE(old->mapping->file->nr_failures) : 0;
+}
+
+/* Return: a snapshot around @block, whose job has been started; or an error. */
+static struct uw_mapping *take_snapshot(struct uw_space *space, struct task_struct *task,
+					unsigned long block, unsigned int nr_failures)
+{
+	unsigned long start = max(block, MARGIN) - MARGIN;
 	struct uw_source source = { .size = UW_SNAPSHOT_HEAD_SIZE + UW_SNAPSHOT_SIZE };
 	struct uw_mapping *snapshot;
 	int error = -ENOMEM;
@@ -198,8 +209,10 @@ static struct uw_mapping *take_snapshot(struct uw_space *space, struct task_stru
 	};
 	source.snapshot = uw_snapshot_new(space->id, start);
 	if (snapshot->file && source.snapshot &&
-	    copy_pieces(space, source.snapshot, (u16 *)(snapshot + 1)))
+	    copy_pieces(space, source.snapshot, (u16 *)(snapshot + 1))) {
+		snapshot->file->nr_failures = nr_failures;
 		error = uw_job_start(snapshot->file, &source, task, UW_NEEDED, UW_GFP_NOWAIT);
+	}
 	uw_snapshot_put(source.snapshot);
 	if (!error)
 		return snapshot;
@@ -245,13 +258,16 @@ struct uw_file *uw_generated_update(struct uw_space *space, struct task_struct *
 			return uw_file_hold(snapshot->file);
 	}
 
+	/* No snapshot would be valid for it. */
+	if (live_digest(address) == NO_DIGEST)
+		return ERR_PTR(-EFAULT);
 	if (!uw_generated_may_update(space))
 		return ERR_PTR(-EBUSY);
 	WRITE_ONCE(space->next_snapshot,
 		   (time_after(now, space->next_snapshot) ? now : space->next_snapshot) + INTERVAL);
 
 	snapshots = get_snapshots(space);
-	snapshot = snapshots ? take_snapshot(space, task, max(block, MARGIN) - MARGIN) :
+	snapshot = snapshots ? take_snapshot(space, task, block, failures_so_far(snapshots, block)) :
 			       ERR_PTR(-ENOMEM);
 	if (IS_ERR(snapshot))
 		return ERR_CAST(snapshot);

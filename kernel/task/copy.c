@@ -23,6 +23,8 @@
 #define CHUNK_SIZE	SZ_1K
 #define CHUNK_WORDS	(CHUNK_SIZE / sizeof(long))
 #define MAX_CHUNKS	512
+/* A copy ends after this many new sites, since it is made without a pause. */
+#define MAX_SITES	8192
 /* A stack whose end is not known is taken to end after this much without a return address. */
 #define MAX_IDLE_CHUNKS	32
 /* The current frame's IP and FP, and its other registers. */
@@ -89,7 +91,10 @@ struct builder {
 	bool compat;
 	bool complete;
 	bool over_limit;		/* that is why the last allocation failed */
+	bool snapshot_refused;		/* so no more are asked for */
+	unsigned long paused_at;	/* the address of the current frame's site */
 	struct chunk *head;
+	unsigned int nr_sites;
 	unsigned int nr_chunks;
 	struct chunk **chunks;
 	/* These need no clearing. */
@@ -278,18 +283,24 @@ static bool hold_snapshot(struct uw_space *space, struct uw_site *site)
 	return site->snapshot;
 }
 
-/* The code may have changed by the time that the walk gets here, so its snapshot cannot wait. */
+/*
+ * The code may have changed by the time that the walk gets here, so its snapshot cannot wait.
+ * But a JIT has many pointers to its code and data that are not worth one.
+ */
 static void add_snapshot(struct builder *builder, struct uw_site *site)
 {
 	struct uw_space *space = builder->regions.space;
 	struct uw_file *file;
 
-	if (hold_snapshot(space, site) || !uw_generated_may_update(space) || !uw_pin_module())
+	if (hold_snapshot(space, site) || (site->address != builder->paused_at && !follows_call(site)))
+		return;
+	if (builder->snapshot_refused || !uw_generated_may_update(space) || !uw_pin_module())
 		return;
 
 	file = uw_request_table(current->mm, builder->task, UW_WAIT_NEVER, site->address);
 	module_put(THIS_MODULE);
-	if (!IS_ERR_OR_NULL(file)) {
+	builder->snapshot_refused = IS_ERR_OR_NULL(file);
+	if (!builder->snapshot_refused) {
 		uw_file_put(file);
 		hold_snapshot(space, site);
 	}
@@ -313,6 +324,7 @@ static void add_sites(struct builder *builder, struct chunk *chunk, size_t word_
 			continue;
 
 		chunk->nr_sites++;
+		builder->nr_sites++;
 		chunk->has_call |= follows_call(site);
 		if (needs_snapshot(builder, site)) {
 			add_snapshot(builder, site);
@@ -476,7 +488,7 @@ static bool copy_region(struct builder *builder, struct uw_region *region)
 		    !builder->regions.has_goroutine)
 			memset(builder->buffer, 0, region->start - address);
 
-		chunk = builder->nr_chunks < MAX_CHUNKS ?
+		chunk = builder->nr_chunks < MAX_CHUNKS && builder->nr_sites < MAX_SITES ?
 			get_chunk(builder, region, address, near_code) : NULL;
 		if (!chunk) {
 			region->end = address;
@@ -578,6 +590,7 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 	builder->share = share_of(task);
 	builder->has_probes = READ_ONCE(task->utask);
 	builder->compat = walk->compat;
+	builder->paused_at = walk->frame.ip - !walk->frame.exact;
 	builder->complete = true;
 	builder->chunks = chunks;
 	if (previous && previous->salt == salt && previous->share == builder->share &&

@@ -115,7 +115,7 @@ static noinline enum uw_code find_code_in_copy(struct uw_walk *walk, struct from
 	const struct uw_site *site = uw_copy_find(&copy->reader, address, walk->frame.sp);
 	enum uw_code code;
 
-	if (walk->nr_frames < walk->max_frames)
+	if (walk->nr_frames < walk->max_frames && !walk->looking_ahead)
 		copy->mappings[walk->nr_frames] = site ? site->mapping : NULL;
 	if (!site)
 		return UW_CODE_NONE;

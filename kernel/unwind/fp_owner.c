@@ -12,8 +12,13 @@
 
 /* How many words of the stack are searched, for all frames of a walk together. */
 #define MAX_SEARCHED		4096
+/* A word that points to code counts as more, and as far more if to read that code faults. */
+#define CODE_WEIGHT		3
+#define FAULT_WEIGHT		64
 /* An address this far past the start of a function is taken to be outside it. */
 #define MAX_FUNCTION_SIZE	(64UL << 10)
+/* Linux maps nothing this low. */
+#define MIN_CODE_ADDRESS	4096
 
 /**
  * struct record - what the frame pointer points at
@@ -64,7 +69,7 @@ static enum uw_owner judge_word(struct uw_walk *walk, const struct record *recor
 				unsigned long slot, unsigned long word)
 {
 	bool in_maker = is_in_maker(walk, record, word);
-	unsigned long below = 0;
+	unsigned long below = 0, call;
 	enum uw_code code;
 
 	if (record->may_be_current && !in_maker)
@@ -73,6 +78,8 @@ static enum uw_owner judge_word(struct uw_walk *walk, const struct record *recor
 	code = uw_code_in_slot(walk, slot, word);
 	if (code == UW_CODE_NONE)
 		return UW_OWNER_CURRENT;
+	walk->nr_searched += uw_read(walk, (word - 1) & -sizeof(call), &call) ? CODE_WEIGHT :
+										FAULT_WEIGHT;
 
 	/* A pointer to a function is harmless. Signals and JITs return to what follows no call. */
 	if (!uw_may_follow_call(walk, word))
@@ -157,20 +164,20 @@ noinline enum uw_owner uw_find_owner(struct uw_walk *walk, bool *is_leaf)
 noinline bool uw_has_record_and_caller(struct uw_walk *walk)
 {
 	const struct uw_frame *frame = &walk->frame;
-	unsigned long word, ra;
+	unsigned long slot = frame->fp + uw_word_size(walk), word, ra;
 	bool is_leaf;
 
-	if (!uw_fp_is_on_this_stack(walk) ||
-	    !uw_read_pointer(walk, frame->fp + uw_word_size(walk), &ra))
+	/* The IP may point anywhere, even into a device, so it is read only if all else fits. */
+	if (frame->ip <= MIN_CODE_ADDRESS || !uw_fp_is_on_this_stack(walk) || !uw_read_pointer(walk, slot, &ra) ||
+	    uw_code_in_slot(walk, slot, ra) == UW_CODE_NONE ||
+	    !uw_read(walk, ra - sizeof(word), &word) || !uw_arch_ends_in_call(word, ra) ||
+	    uw_find_owner(walk, &is_leaf) != UW_OWNER_CURRENT)
 		return false;
 
-	/* Without the code, the callee must have left a record too. */
-	if (uw_read(walk, frame->ip - sizeof(word), &word) ?
-	    !uw_arch_ends_in_call(word, frame->ip) :
-	    !uw_read_pointer(walk, frame->sp - 2 * uw_word_size(walk), &word) || word != frame->fp)
-		return false;
+	if (uw_read(walk, frame->ip - sizeof(word), &word))
+		return uw_arch_ends_in_call(word, frame->ip);
 
-	uw_code_in_slot(walk, frame->fp + uw_word_size(walk), ra);
-	return uw_read(walk, ra - sizeof(word), &word) && uw_arch_ends_in_call(word, ra) &&
-	       uw_find_owner(walk, &is_leaf) == UW_OWNER_CURRENT;
+	/* Without the code, a table must have led here, and the callee's record must agree. */
+	return !frame->by_fp && uw_read_pointer(walk, frame->sp - 2 * uw_word_size(walk), &word) &&
+	       word == frame->fp;
 }

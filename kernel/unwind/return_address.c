@@ -57,7 +57,9 @@ noinline bool uw_is_caller(struct uw_walk *walk, const struct uw_frame *caller, 
 	bool is_real;
 
 	walk->frame = *caller;
+	walk->looking_ahead = true;
 	is_real = is_real_frame(walk, needs_call);
+	walk->looking_ahead = false;
 	walk->frame = frame;
 	return is_real;
 }

@@ -222,6 +222,7 @@ static void start_at_top(struct uw_walk *walk, bool tracking)
 	walk->missed_at = 0;
 	walk->handed_back = walk->max_frames;
 	walk->nr_searched = 0;
+	walk->looking_ahead = false;
 	walk->sp_low = walk->frame.sp;
 	walk->sp_limit = walk->user_end - UW_CACHE_REACH;
 }

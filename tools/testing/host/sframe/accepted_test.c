@@ -194,6 +194,28 @@ TEST(extended_rows_carry_whole_rules_in_either_byte_order)
 	}
 }
 
+TEST(extended_rows_carry_each_kind_and_flag_and_formulas_of_two_steps)
+{
+	struct uw_rule rule = SP_PLUS(8);
+
+	rule.cfa = UW_TWO_STEPS(UW_OP_LOAD_TWICE, R10, -32768, 32767);
+	rule.sp = UW_TWO_STEPS(UW_OP_LOAD_ADD, UW_BASE_CFA, 56, -8);
+	for (int abi = ARM64_BE; abi <= S390X; abi++) {
+		struct draft *draft;
+
+		for (rule.flags = 1; rule.flags & UW_RULE_FLAGS; rule.flags <<= 1) {
+			draft = draft_new(3, abi);
+			draft_record(draft, &rule);
+			CHECK_ROW(draft, EXTENDED, 0, rule, 0);
+		}
+		for (u8 kind = UW_RULE_ROOT; kind < UW_NR_RULE_KINDS; kind++) {
+			draft = draft_new(3, abi);
+			draft_record(draft, &(struct uw_rule){ .kind = kind, .flags = 1 });
+			CHECK_ROW(draft, EXTENDED, 0, (struct uw_rule){ .kind = kind }, 0);
+		}
+	}
+}
+
 TEST(arm64_rows_list_ra_before_fp_in_either_byte_order)
 {
 	for (int i = 0; i < 6; i++) {

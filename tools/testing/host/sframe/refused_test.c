@@ -123,7 +123,7 @@ TEST(malformed_rows_are_refused)
 
 TEST(malformed_records_are_refused)
 {
-	struct uw_rule rules[8];
+	struct uw_rule rules[11];
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(rules); i++)
 		rules[i] = x86_rule(RSP, 8, 0);
@@ -134,6 +134,10 @@ TEST(malformed_records_are_refused)
 	rules[5].sp.base = UW_BASE_CFA - 1;
 	rules[6].cfa_index = UW_MAX_REGS;
 	rules[7].flags = UW_RULE_FLAGS + 1;
+	rules[8].cfa = UW_TWO_STEPS(UW_OP_LOAD_TWICE, UW_BASE_CFA, 8, 8);
+	rules[9].sp = UW_TWO_STEPS(UW_OP_LOAD_ADD, UW_MAX_REGS, 8, 8);
+	rules[10].cfa_index = UW_MAX_REGS;
+	rules[10].flags = UW_RULE_LESS_DEPTH;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(rules); i++) {
 		struct draft *draft = draft_new(3, X86_64);

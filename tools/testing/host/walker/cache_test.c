@@ -11,13 +11,54 @@ TEST(warm_cache_saves_the_look_ups)
 	boot();
 	for (int i = 0; i < 10; i++) {
 		call_new(PLAIN);
-		call_new(BARE_FRAMED);
 		call_new(SCRATCH_FP);
 		call_new(FRAMED);
 	}
 	CHECK_WHOLE();
 	/* With some salts, the first frame collides with another in the cache. */
 	ASSERT_LE(machine.nr_look_ups, 2);
+}
+
+/* Only the stack can tell whose the frame pointer is. */
+TEST(frame_pointer_step_is_not_cached)
+{
+	struct function *callee;
+
+	boot();
+	callee = define(BARE_FRAMED, 8);
+	call_directly(define(FRAMED, 8));
+	call_directly(callee);
+	call_new(PLAIN);
+	CHECK_WHOLE();
+
+	/* The same return address, on a path that has made no record. */
+	unwind_all();
+	wipe_dead_stack();
+	callee->style = BARE_PLAIN;
+	call(&machine.functions[2]);
+	call(callee);
+	call(&machine.functions[3]);
+	CHECK_WALK(2, NO_RULE);
+}
+
+TEST(rules_for_generated_code_are_not_cached)
+{
+	struct function *generated;
+
+	boot();
+	generated = define(PLAIN, 8);
+	generated->code = UW_CODE_GENERATED;
+	call(generated);
+	call(generated);
+	CHECK_WHOLE();
+
+	/* Other code comes there, under the same salt. */
+	unwind_all();
+	generated->locals += 16;
+	generated->rule.cfa.offset += 16;
+	call(generated);
+	call(generated);
+	CHECK_WHOLE();
 }
 
 TEST(new_salt_invalidates_old_rules)
@@ -172,7 +213,7 @@ static struct uw_formula junk_formula(void)
 	static const s32 edges[] = { 0, 0, 0, UW_CACHE_REACH, -32768, 32768, 1 << 24, -(1 << 30) };
 
 	return (struct uw_formula){
-		.op = one_in(8) ? UW_OP_UNKNOWN : UW_OP_VALUE + one_in(2),
+		.op = one_in(4) ? random_below(UW_NR_OPS) : UW_OP_VALUE + one_in(2),
 		.base = bases[random_below(sizeof(bases))],
 		.offset = edges[random_below(ARRAY_SIZE(edges))] + 8 * (s32)random_below(8) - 32,
 	};
@@ -187,7 +228,7 @@ static void spoil_function(struct function *function)
 	if (one_in(8)) {
 		function->code = one_in(2) ? UW_CODE_NONE : UW_CODE_NOT_READY;
 	} else if (one_in(8)) {
-		*rule = (struct uw_rule){ .kind = one_in(2) ? UW_RULE_SIGNAL : UW_RULE_STOP };
+		*rule = (struct uw_rule){ .kind = UW_RULE_ROOT + random_below(4) };
 	} else if (rule->kind == UW_RULE_STEP) {
 		*formulas[random_below(ARRAY_SIZE(formulas))] = junk_formula();
 		if (rule->cfa.base == UW_BASE_CFA)
@@ -218,6 +259,7 @@ TEST(junk_is_walked_alike_with_and_without_the_cache)
 {
 	unsigned int seen[UNWIND_USER_NR_ENDS] = {};
 
+	machine.has_junk = true;
 	for (int round = 0; round < 100000; round++) {
 		struct uw_walk walk;
 
@@ -238,6 +280,7 @@ TEST(junk_is_walked_alike_with_and_without_the_cache)
 	}
 	for (int end = 0; end <= UNWIND_USER_BAD_TABLE; end++)
 		ASSERT_TRUE(seen[end]);
+	ASSERT_TRUE(seen[UNWIND_USER_NULL_CALLER]);
 }
 
 TEST_HARNESS_MAIN

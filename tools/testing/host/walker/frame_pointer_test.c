@@ -29,7 +29,6 @@ static void check_each_instruction(const char *code, unsigned int mov_size)
 	struct function *function;
 
 	boot();
-	machine.running->rule.kind = UW_RULE_NONE;
 	call_new(BARE_FRAMED);
 	call_new(BARE_FRAMED);
 	function = define(BARE_FRAMED, 0);
@@ -74,14 +73,14 @@ TEST(breakpoint_in_a_prologue_does_not_skip_the_caller)
 	}
 }
 
-TEST(task_of_32_bits_has_small_words_and_no_tables)
+TEST(task_of_32_bits_has_small_words)
 {
 	machine.compat = true;
 	check_each_instruction("\xf3\x0f\x1e\xfb\x55\x89\xe5\x5d\xc3", 2);
 
 	boot();
 	for (int i = 0; i < 20; i++)
-		call(define(FRAMED, 4 * i));
+		call(define(BARE_FRAMED, 4 * i));
 	CHECK_WHOLE();
 }
 
@@ -127,7 +126,7 @@ TEST(null_return_address_ends_a_chain_only_with_a_null_frame_pointer)
 	slot = call_new(BARE_FRAMED);
 	call_new(BARE_FRAMED);
 	poke(slot, 0);
-	CHECK_WALK(2, ROOT);
+	CHECK_WALK(2, NULL_CALLER);
 	poke(slot - 8, slot);
 	CHECK_WALK(2, NO_RULE);
 }
@@ -188,7 +187,7 @@ TEST(made_up_return_address_is_followed_in_code_without_tables)
 {
 	return_after((struct code){ BYTES("\xc3") });
 	machine.functions[1].rule.kind = UW_RULE_NONE;
-	CHECK_WALK(2, ROOT);
+	CHECK_WALK(2, NULL_CALLER);
 }
 
 /* The byte before the function is padding, which has no rule. */

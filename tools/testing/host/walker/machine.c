@@ -10,6 +10,7 @@
 #define AFTER_CALL	32
 #define NOP		0x90
 #define RED_ZONE	128
+#define WIPED_SIZE	8192
 #define NOT_A_POINTER	12345
 #define ALL_UNCHANGED	0x11111
 
@@ -58,12 +59,18 @@ void push(unsigned long value)
 	poke(SP, value);
 }
 
+void wipe_dead_stack(void)
+{
+	memset(memory_at(SP - WIPED_SIZE, WIPED_SIZE), 0, WIPED_SIZE);
+}
+
 static struct uw_rule rule_of(enum style style, unsigned int locals)
 {
+	const int word = word_size();
 	struct uw_rule rule = {
 		.kind = UW_RULE_STEP,
-		.cfa = UW_VALUE(UW_X86_SP, 16 + locals),
-		.ra = UW_LOAD(UW_BASE_CFA, -8),
+		.cfa = UW_VALUE(UW_X86_SP, 2 * word + locals),
+		.ra = UW_LOAD(UW_BASE_CFA, -word),
 		.fp = UW_VALUE(UW_X86_BP, 0),
 		.sp = UW_VALUE(UW_BASE_CFA, 0),
 		.saved = ALL_UNCHANGED,
@@ -71,13 +78,13 @@ static struct uw_rule rule_of(enum style style, unsigned int locals)
 
 	switch (style) {
 	case PLAIN:
-		rule.cfa.offset -= 8;
+		rule.cfa.offset -= word;
 		return rule;
 	case FRAMED:
-		rule.cfa = UW_VALUE(UW_X86_BP, 16);
+		rule.cfa = UW_VALUE(UW_X86_BP, 2 * word);
 		fallthrough;
 	case SCRATCH_FP:
-		rule.fp = UW_LOAD(UW_BASE_CFA, -16);
+		rule.fp = UW_LOAD(UW_BASE_CFA, -2 * word);
 		return rule;
 	case REALIGNED:
 		rule.cfa = UW_LOAD(UW_X86_BP, -8);
@@ -135,6 +142,8 @@ struct function *define(enum style style, unsigned int locals)
 
 	assert(machine.nr_functions <= MAX_FUNCTIONS);
 	memset(code, NOP, FUNCTION_SIZE);
+	if (style == FRAMED || style == BARE_FRAMED)
+		memcpy(code, machine.compat ? "\x55\x89\xe5\x90" : "\x55\x48\x89\xe5", 4);
 	memcpy(code + AFTER_CALL - 5, "\xe8\0\0\0\0", 5);
 	*function = (struct function){
 		start, start + AFTER_CALL, style, locals, UW_CODE_FOUND, rule_of(style, locals),
@@ -198,6 +207,22 @@ unsigned long call_new(enum style style)
 	return call(define(style, 24));
 }
 
+unsigned long call_directly(struct function *function)
+{
+	unsigned long after = machine.running->return_address;
+	s32 distance = function->start - after;
+
+	*memory_at(after - 5, 1) = 0xe8;
+	memcpy(memory_at(after - 4, 4), &distance, 4);
+	return call(function);
+}
+
+unsigned long call_by_pointer(struct function *function)
+{
+	memcpy(memory_at(machine.running->return_address - 5, 5), "\x90\x90\x90\xff\xd0", 5);
+	return call(function);
+}
+
 /* Uses the C library's ucontext_t, so that a mistake in the walker's layout shows. */
 unsigned long deliver_signal(struct function *handler, struct function *restorer,
 			     unsigned long stack)
@@ -240,7 +265,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 
 	function = &machine.functions[index];
 	if ((function->code == UW_CODE_FOUND || function->code == UW_CODE_GENERATED) &&
-	    function->rule.kind != UW_RULE_NONE)
+	    (function->rule.kind != UW_RULE_NONE || function->table_failed))
 		*rule = &function->rule;
 	return function->code;
 }
@@ -310,14 +335,57 @@ struct uw_walk walk_once(unsigned int max_frames, struct uw_cache *cache)
 	return walk_into(buffer, max_frames, cache);
 }
 
+static void check_same(const struct uw_walk *walk, const struct uw_walk *other)
+{
+	assert(walk->nr_frames == other->nr_frames);
+	assert(walk->end == other->end);
+	assert(walk->nr_signals == other->nr_signals);
+	assert(!memcmp(walk->frames, other->frames, walk->nr_frames * sizeof(u64)));
+	assert(!memcmp(walk->signals, other->signals, walk->nr_signals * sizeof(u16)));
+}
+
+static bool lands(unsigned long ip)
+{
+	unsigned long index = (ip - CODE_START) / FUNCTION_SIZE;
+
+	return index < machine.nr_functions && machine.functions[index].rule.flags & UW_RULE_LANDS;
+}
+
+/* Return: the index of the first interrupted frame past @after, or the number of frames. */
+static unsigned int next_interrupted(const struct uw_walk *walk, unsigned int after)
+{
+	unsigned int next = walk->nr_frames;
+
+	for (unsigned int i = 0; i < walk->nr_signals; i++) {
+		if (walk->signals[i] >= after)
+			next = min(next, walk->signals[i] + 1U);
+	}
+	for (unsigned int i = after; i < next; i++) {
+		if (lands(walk->frames[i]) || lands(walk->frames[i] - 1))
+			next = i + 1;
+	}
+	return next;
+}
+
+/* Whether such an address is believed depends on the table, which a waiting walk lacks. */
+static bool returns_to_no_call(const struct uw_walk *walk, const struct function *function)
+{
+	for (unsigned int i = 1; i < walk->nr_frames; i++) {
+		if (walk->frames[i] - function->start <= FUNCTION_SIZE &&
+		    walk->frames[i] != function->return_address)
+			return true;
+	}
+	return false;
+}
+
 /* Has a walk wait for the table of @function, and compares it with one that did not have to. */
 static void check_resumed_walk(const struct uw_walk *plain, struct function *function)
 {
 	static u64 buffer[MAX_DEPTH];
 	struct uw_walk walk = *plain, copy;
+	unsigned int interrupted, nr;
 
 	walk.frames = buffer;
-	walk.mode = UW_WALK_RESUMABLE;
 	function->code = UW_CODE_NOT_READY;
 	uw_walk(&walk);
 	function->code = UW_CODE_FOUND;
@@ -328,10 +396,38 @@ static void check_resumed_walk(const struct uw_walk *plain, struct function *fun
 	copy = walk;
 	memset(&walk, 0xa5, sizeof(walk));
 	uw_walk(&copy);
-	assert(copy.nr_frames <= plain->nr_frames);
-	assert(!memcmp(copy.frames, plain->frames, copy.nr_frames * sizeof(u64)));
-	/* It ends where a signal has interrupted code without a table. */
-	assert(plain->nr_signals || (copy.nr_frames == plain->nr_frames && copy.end == plain->end));
+
+	interrupted = next_interrupted(plain, copy.paused_at);
+	if (interrupted == plain->nr_frames) {
+		check_same(&copy, plain);
+		return;
+	}
+
+	/* It has no code to find that frame's frame pointer by, so it ends or believes the table. */
+	nr = machine.has_junk ? interrupted + 1 : copy.nr_frames;
+	assert(copy.nr_frames > interrupted && nr <= plain->nr_frames);
+	assert(!memcmp(copy.frames, plain->frames, nr * sizeof(u64)));
+}
+
+static void check_resumable_walks(const struct uw_walk *plain)
+{
+	static u64 buffer[MAX_DEPTH];
+	struct uw_walk careful = *plain;
+
+	/* It checks each rule, where a plain walk does so only after one has failed. */
+	careful.frames = buffer;
+	careful.mode = UW_WALK_RESUMABLE;
+	uw_walk(&careful);
+	if (!machine.has_junk)
+		check_same(&careful, plain);
+
+	for (unsigned int i = 0; i < min(machine.nr_functions, 16U); i++) {
+		struct function *function = &machine.functions[i];
+
+		if (function->code == UW_CODE_FOUND && careful.end != UNWIND_USER_NOT_READY &&
+		    !(machine.has_junk && returns_to_no_call(&careful, function)))
+			check_resumed_walk(&careful, function);
+	}
 }
 
 struct uw_walk walk_each_way(unsigned int max_frames)
@@ -340,20 +436,13 @@ struct uw_walk walk_each_way(unsigned int max_frames)
 	static u64 buffer[MAX_DEPTH];
 	struct uw_walk plain = walk_into(buffer, max_frames, NULL);
 
-	for (unsigned int i = 0; i < min(machine.nr_functions, 16U); i++) {
-		if (machine.functions[i].code == UW_CODE_FOUND && !machine.impatient &&
-		    plain.end != UNWIND_USER_NOT_READY)
-			check_resumed_walk(&plain, &machine.functions[i]);
-	}
+	if (!machine.impatient)
+		check_resumable_walks(&plain);
 
 	for (int pass = 0; pass < 2; pass++) {
 		struct uw_walk cached = walk_once(max_frames, &cache);
 
-		assert(cached.nr_frames == plain.nr_frames);
-		assert(cached.end == plain.end);
-		assert(cached.nr_signals == plain.nr_signals);
-		assert(!memcmp(cached.frames, plain.frames, plain.nr_frames * sizeof(u64)));
-		assert(!memcmp(cached.signals, plain.signals, plain.nr_signals * sizeof(u16)));
+		check_same(&cached, &plain);
 	}
 	return plain;
 }

@@ -39,6 +39,7 @@ enum style {
 	/* Without: */
 	BARE_FRAMED,
 	BARE_SCRATCH_FP,
+	BARE_PLAIN,	/* leaves its caller's FP in the register */
 	/* The outermost function, which has a table again */
 	START,
 };
@@ -50,6 +51,7 @@ struct function {
 	unsigned int locals;
 	enum uw_code code;
 	struct uw_rule rule;		/* UW_RULE_NONE if it has no table */
+	bool table_failed;		/* so it may well have CFI instead of a frame pointer */
 };
 
 struct machine {
@@ -57,6 +59,7 @@ struct machine {
 	bool compat;
 	bool impatient;
 	bool code_unreadable;
+	bool has_junk;			/* in its rules and stacks, so that no walk is the right one */
 	unsigned long restorer;		/* registered with sigaction() */
 	unsigned long probed_sp;	/* where a return probe sits */
 	unsigned long probed_ip;	/* and what it replaced */
@@ -88,6 +91,8 @@ void unwind_all(void);
 u8 *memory_at(unsigned long address, size_t size);
 void poke(unsigned long address, unsigned long value);
 void push(unsigned long value);
+/* Zeroes what earlier calls have left below SP. */
+void wipe_dead_stack(void);
 
 struct function *define(enum style style, unsigned int locals);
 /* A signal trampoline without a table, in either encoding. */
@@ -98,6 +103,9 @@ unsigned long enter(struct function *function);
 /* Runs the prologue too. */
 unsigned long call(struct function *function);
 unsigned long call_new(enum style style);
+/* These rewrite the running function's call instruction, which otherwise leads to no function. */
+unsigned long call_directly(struct function *function);
+unsigned long call_by_pointer(struct function *function);
 /* With @stack 0 the handler runs on the current one. Return: the address of the context. */
 unsigned long deliver_signal(struct function *handler, struct function *restorer,
 			     unsigned long stack);

@@ -161,17 +161,63 @@ TEST(frame_pointer_may_lead_to_a_stack_above_or_below)
 	}
 }
 
-TEST(switches_of_stack_are_limited)
+/* Enters @nr stacks, @distance apart. Return: the frame record that leads back from the first. */
+static unsigned long switch_stacks(int nr, long distance)
 {
-	unsigned long stack = MAIN_STACK - MAIN_STACK_SIZE;
+	unsigned long stack = MAIN_STACK - MAIN_STACK_SIZE / 2, record;
 
 	boot();
-	SP = stack += STACK_SIZE;
-	for (int i = 0; i < UW_MAX_STRETCHES; i++)
-		switch_stack(FRAMED, stack += STACK_SIZE);
-	CHECK_WHOLE();
-	switch_stack(FRAMED, stack + STACK_SIZE);
-	CHECK_WALK(machine.depth, BAD_TABLE);
+	SP = stack;
+	record = call_new(FRAMED) - 8;
+	while (nr--)
+		switch_stack(FRAMED, stack += distance);
+	return record;
+}
+
+TEST(any_number_of_stacks_is_walked)
+{
+	for (int nr = 1; nr <= 6 * UW_MAX_STRETCHES; nr++) {
+		CASE("%d stacks", nr);
+		switch_stacks(nr, 2 * UW_STACK_DISTANCE);
+		CHECK_WHOLE();
+		switch_stacks(nr, -2 * UW_STACK_DISTANCE);
+		CHECK_WHOLE();
+	}
+}
+
+/* Return: a walk of stacks whose outermost frame claims that the innermost has called it. */
+static struct uw_walk walk_ring_of_stacks(int nr, long distance, unsigned int max_frames)
+{
+	unsigned long record = switch_stacks(nr, distance);
+
+	call_new(FRAMED);
+	poke(record, FP);
+	poke(record + 8, machine.running->return_address);
+	return walk_each_way(max_frames);
+}
+
+TEST(loop_between_stacks_is_walked_once)
+{
+	for (int nr = 1; nr < UW_MAX_STRETCHES; nr++) {
+		for (long sign = -1; sign <= 1; sign += 2) {
+			struct uw_walk walk;
+
+			CASE("%d stacks, sign %ld", nr, sign);
+			walk = walk_ring_of_stacks(nr, sign * 2 * UW_STACK_DISTANCE, MAX_DEPTH);
+			ASSERT_EQ(walk.end, UNWIND_USER_BAD_TABLE);
+			/* The forged caller takes the root's place. */
+			ASSERT_EQ(walk.nr_frames--, machine.depth + 1);
+			check_frames(&walk, machine.depth);
+		}
+	}
+}
+
+TEST(loop_through_more_stacks_than_are_remembered_ends_at_the_depth_limit)
+{
+	struct uw_walk walk = walk_ring_of_stacks(2 * UW_MAX_STRETCHES, 2 * UW_STACK_DISTANCE, 500);
+
+	ASSERT_EQ(walk.end, UNWIND_USER_DEPTH_LIMIT);
+	ASSERT_EQ(walk.nr_frames, 500);
 }
 
 TEST(loop_of_frame_pointers_is_walked_once)

@@ -20,6 +20,17 @@ TEST(every_style_of_function_may_call_every_other)
 	}
 }
 
+TEST(task_of_32_bits_is_walked_by_tables)
+{
+	machine.compat = true;
+	boot();
+	for (int i = 0; i < 20; i++) {
+		call(define(PLAIN, 4 * i));
+		call(define(i % 2 ? SCRATCH_FP : FRAMED, 4 * i));
+		CHECK_WHOLE();
+	}
+}
+
 TEST(recursion_is_walked_in_full)
 {
 	for (enum style style = PLAIN; style <= BARE_FRAMED; style++) {
@@ -85,12 +96,12 @@ TEST(frames_of_any_size_are_walked)
 	}
 }
 
-TEST(null_return_address_is_the_root)
+TEST(null_return_address_ends_the_walk)
 {
 	boot();
 	poke(call_new(PLAIN), 0);
 	call_new(PLAIN);
-	CHECK_WALK(2, ROOT);
+	CHECK_WALK(2, NULL_CALLER);
 }
 
 TEST(return_address_outside_user_code_is_not_recorded)
@@ -141,11 +152,11 @@ TEST(rule_that_does_not_climb_the_stack_is_bad)
 	}
 }
 
-TEST(stop_rule_forbids_the_frame_pointer)
+TEST(clobbered_rule_forbids_the_frame_pointer)
 {
 	boot();
 	call_new(FRAMED);
-	machine.running->rule = (struct uw_rule){ .kind = UW_RULE_STOP };
+	machine.running->rule = (struct uw_rule){ .kind = UW_RULE_CLOBBERED };
 	call_new(PLAIN);
 	CHECK_WALK(2, NO_RULE);
 }

@@ -60,7 +60,7 @@ $(O)/unwindctl/unwindctl: FORCE
 	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
 
 $(O)/seeds/made: seeds.py $(O)/unwindctl/unwindctl \
-		 $(wildcard *.S ../converter/fixtures/*.* ../toolchain/programs/*)
+		 $(wildcard *.S *.inc ../converter/fixtures/*.* ../toolchain/programs/*)
 	@$(RM) -r $(@D)
 	@./seeds.py $(O)/unwindctl/unwindctl $(@D)
 	@touch $@

@@ -37,6 +37,33 @@ bool uw_source_read(const struct uw_source *source, u64 offset, void *buffer, si
 	return true;
 }
 
+/* Return: %false if the file has no such segment. */
+static bool read_segment(const struct uw_source *source, unsigned int index, Elf64_Phdr *segment)
+{
+	Elf32_Phdr narrow;
+	union {
+		Elf64_Ehdr wide;
+		Elf32_Ehdr narrow;
+	} header;
+
+	nr_reads = 0;
+	uw_source_read(source, 0, &header, sizeof(header));
+	if (header.wide.e_ident[EI_CLASS] == ELFCLASS64)
+		return index < header.wide.e_phnum &&
+		       uw_source_read(source, header.wide.e_phoff + index * sizeof(*segment),
+				      segment, sizeof(*segment));
+	if (index >= header.narrow.e_phnum)
+		return false;
+
+	uw_source_read(source, header.narrow.e_phoff + index * sizeof(narrow), &narrow,
+		       sizeof(narrow));
+	*segment = (Elf64_Phdr){
+		narrow.p_type, narrow.p_flags, narrow.p_offset, narrow.p_vaddr,
+		.p_filesz = narrow.p_filesz,
+	};
+	return true;
+}
+
 /*
  * The module never reads by these extents, so they may pass the end of the file.
  * They must be the file's executable segments, though: all of them, in order.
@@ -50,10 +77,12 @@ static void check_code(const struct uw_source *source, const struct uw_elf *elf)
 
 	nr_reads = 0;
 	uw_source_read(&reliable, 0, &header, sizeof(header));
-	assert(!memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_machine == EM_X86_64);
-	for (unsigned int i = 0; i < header.e_phnum; i++) {
-		uw_source_read(&reliable, header.e_phoff + i * sizeof(segment), &segment,
-			       sizeof(segment));
+	assert(!memcmp(header.e_ident, ELFMAG, SELFMAG));
+	assert(header.e_ident[EI_CLASS] == (elf->is_32_bit ? ELFCLASS32 : ELFCLASS64));
+	assert(header.e_machine == (elf->is_32_bit ? EM_386 : EM_X86_64));
+	/* SFrame has no ABI for 32 bits. */
+	assert(!elf->is_32_bit || !elf->sframe.size);
+	for (unsigned int i = 0; read_segment(&reliable, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
 			continue;
 		assert(code < elf->code + elf->nr_code);
@@ -93,5 +122,5 @@ bool fuzz_one(struct input input)
 		return false;
 
 	check_code(&source, &elf);
-	return elf.nr_code && elf.sframe.size;
+	return elf.nr_code && (elf.sframe.size || elf.is_32_bit);
 }

@@ -28,9 +28,15 @@ SMALL = ("-nostdlib", "-Wl,--build-id=none,-z,norelro,-z,max-page-size=16")
 SMALL_GNU = (*SMALL, "-Wl,-z,noseparate-code,-z,common-page-size=16")
 
 CODE, CODE_SIZE = 0x401000, 0x1000
+LOW_STACK_TOKEN = 0x6100
 AS_REGISTERED, ANY_ABI = 1, 2
-COMPAT, IMPATIENT = 1, 2
-CX, BX, BP, SP = 2, 3, 6, 7
+COMPAT, IMPATIENT, GENERATED, UNCONVERTED = 1, 2, 4, 8
+CX, BX, BP, SP, CFA = 2, 3, 6, 7, 0xff
+# From rule.h and helper.h
+STEP, ROOT, STOP, CLOBBERED = 1, 2, 4, 5
+VALUE, LOAD, LOAD_ADD, LOAD_TWICE = 1, 2, 3, 4
+ROOT_IF_NULL, INTERRUPTS, LESS_DEPTH, LANDS = 0x08, 0x10, 0x20, 0x40
+GENERATED_OSABI = 0xfe
 
 
 def run(*command):
@@ -60,9 +66,10 @@ def converted(program, *options):
 
 def without_section_headers(program):
     data = bytearray(program.read_bytes())
-    e_shoff, e_shnum = 40, 60
-    end, = struct.unpack_from("<Q", data, e_shoff)
-    struct.pack_into("<Q", data, e_shoff, 0)
+    is_32_bit = data[4] == 1
+    word, e_shoff, e_shnum = ("<I", 32, 48) if is_32_bit else ("<Q", 40, 60)
+    end, = struct.unpack_from(word, data, e_shoff)
+    struct.pack_into(word, data, e_shoff, 0)
     struct.pack_into("<HH", data, e_shnum, 0, 0)
     return data[:end]
 
@@ -128,6 +135,57 @@ def foreign_libraries():
             yield program
 
 
+def compile_library(name, *options):
+    program = WORK / name
+    run("gcc", "-O2", "-fPIC", "-fno-ident", "-shared", *SMALL_GNU, *options,
+        PROGRAMS / "frames.c", "-o", program)
+    return program
+
+
+def debug_frame_libraries():
+    """Yield files whose only CFI is .debug_frame, in each of its forms."""
+    for name, compression, *options in (
+            ("plain", "none"), ("zlib", "zlib-gabi"), ("gnu", "zlib-gnu"),
+            ("wide", "none", "-gdwarf64", "-fno-dwarf2-cfi-asm")):
+        program = compile_library(f"debug_frame-{name}", "-g", *options,
+                                  "-fno-asynchronous-unwind-tables")
+        run("objcopy", "--strip-all", "--keep-section=.debug_frame", program)
+        run("objcopy", f"--compress-debug-sections={compression}", program)
+        yield program
+
+
+def i386_libraries():
+    for option in "-f", "-fno-":
+        yield compile_library(f"i386{option}cfi", "-m32", "-s",
+                              f"{option}asynchronous-unwind-tables")
+
+
+def go_programs():
+    """Yield each layout of the pclntab, and each way to find its code."""
+    for machine, release, *options in (
+            ("x86_64", 118), ("x86_64", 120, "-DRELOCATED"), ("x86_64", 126),
+            ("x86_64", 126, "-DRELOCATED"), ("aarch64", 120)):
+        program = WORK / f"go-{machine}-{release}{''.join(options)}"
+        run(f"{machine}-linux-gnu-gcc", *SMALL_GNU, "-static", "-s", "-Wl,-n",
+            f"-DRELEASE={release}", *options, HERE / "pclntab.S",
+            "-o", program)
+        yield program
+
+
+def as_generated(program):
+    """Return the program's code as kernel/files/snapshot.c presents it."""
+    address, code = section(program, ".text")
+    original, head_size = program.read_bytes(), 128
+    order = "<" if original[5] == 1 else ">"
+    machine, = struct.unpack_from(f"{order}H", original, 18)
+    header = struct.pack(f"{order}7sB8xHHIQQQI3H6x", original,
+                         GENERATED_OSABI, 2, machine, 1, 0, 64, 0, 0,
+                         64, 56, 1)
+    segment = struct.pack(f"{order}II6Q", 1, 5, head_size, address, 0,
+                          len(code), len(code), 0)
+    return (header + segment).ljust(head_size, b"\0") + code
+
+
 def decoder_seed(name, first, own=b"", address=0, flags=0):
     header = struct.pack("<QQQHB", address, 1, 1 << 32, len(first), flags)
     write("decoder", name, header, first, own)
@@ -149,7 +207,31 @@ def stack_token(offset):
     return 0x2000 | offset // 4
 
 
-def walker_seed(name, table, code, ips, stack, flags=0):
+def formula(op, base, inner, outer=0):
+    offsets = (struct.pack("<hh", inner, outer) if op > LOAD
+               else struct.pack("<i", inner))
+    return offsets + bytes([op, base])
+
+
+def record(kind=STEP, cfa=(VALUE, SP, 16), flags=0):
+    """Return an extended rule, by default for a frame of chain()."""
+    formulas = cfa, (LOAD, CFA, -8), (LOAD, CFA, -16), (VALUE, CFA, 0)
+    return (b"".join(formula(*parts) for parts in formulas) +
+            struct.pack("<iI4B", 0, 0x11111, 0, 0, kind, flags))
+
+
+def extended_section(records):
+    """Return a section with a record for each (start, size) in the code."""
+    functions, rows = b"", b"".join(records.values())
+    for index, (start, size) in enumerate(records):
+        functions += struct.pack("<qII", start, size, len(rows))
+        rows += struct.pack("<H6B", 1, 0, 31, 0, 0, 1 << 1, index)
+    return struct.pack("<HBBBbbB5I", 0xdee2, 3, 1, 3, 0, -8, 0, len(records),
+                       len(records), len(rows), 0,
+                       len(functions)) + functions + rows
+
+
+def walker_seed(name, table, code, ips, stack, flags=0, not_ready=0):
     """Start a walk at each of two IPs, with stack addresses in registers."""
     regs = []
     for ip in ips:
@@ -158,7 +240,7 @@ def walker_seed(name, table, code, ips, stack, flags=0):
             gprs[reg] = stack_token(offset)
         regs += [ip, *gprs]
     header = struct.pack("<32x34H5H3B", *regs, len(table), len(code),
-                         0, 0, 0, 12, 40, flags)
+                         not_ready, 0, 0, 12, 40, flags)
     write("walker", name, header, table, code,
           struct.pack(f"<{len(stack)}H", *stack))
 
@@ -179,10 +261,61 @@ def signal_frame(restorer, word_size, start, places, callers):
     return [0, restorer, *context, *chain(callers, word_size, start)]
 
 
+def labels(program):
+    lines = map(str.split, run("nm", program).decode().splitlines())
+    return {name: code_token(int(address, 16)) for address, _, name in lines}
+
+
+def walker_seeds_of_rules(program):
+    """Give one function each kind of rule that is odd, or is wrong."""
+    at, code = labels(program), section(program, ".text")[1]
+    root, owner = (CODE + at[name] % CODE_SIZE for name in ("_start", "owner"))
+    stack = chain([at["in_owner"], at["in_outer"], at["in_root"]])
+    for name, rule in {
+        "load_add": record(cfa=(LOAD_ADD, SP, 0, 0)),
+        "load_twice": record(cfa=(LOAD_TWICE, SP, 0, 0), flags=ROOT_IF_NULL),
+        "no_goroutine": record(cfa=(LOAD, SP, 40), flags=ROOT_IF_NULL),
+        "less_depth": record(flags=LESS_DEPTH),
+        "interrupts": record(flags=INTERRUPTS),
+        "lands": record(flags=LANDS),
+        "short": record(cfa=(VALUE, SP, 8)),
+        "below_sp": record(cfa=(VALUE, SP, 0)),
+        "false_root": record(ROOT),
+        "stop": record(STOP),
+        "clobbered": record(CLOBBERED),
+    }.items():
+        table = extended_section({
+            (root, at["plain"] - at["_start"]): record(ROOT),
+            (owner, at["frameless"] - at["owner"]): rule})
+        decoder_seed(name, table, flags=AS_REGISTERED)
+        for flags in 0, GENERATED:
+            walker_seed(f"{name}-{flags}", table, code,
+                        (at["in_plain"], at["in_owner"]), stack, flags)
+
+
+def walker_seeds_of_owners(program):
+    """The frame pointer is a caller's, or only seems to be."""
+    at, code = labels(program), section(program, ".text")[1]
+    callers = chain([at["in_outer"], at["in_root"]], start=1)
+    ips = at["frameless"], at["in_owner"]
+    pending = CODE_SIZE - at["outer"] % CODE_SIZE
+    for name, stack in {
+        "rival": [at["in_owner"], *callers],
+        "pointer": [at["owner"], *callers],
+        "stub": [0, *chain([at["in_stub_caller"], at["in_root"]], start=1)],
+        "protected": [0, *chain([LOW_STACK_TOKEN, at["in_outer"]], start=1)],
+    }.items():
+        for flags, not_ready in ((0, 0), (UNCONVERTED | IMPATIENT, 0),
+                                 (0, pending), (GENERATED, pending)):
+            walker_seed(f"{name}-{flags}-{not_ready}", converted(program),
+                        code, ips, stack, flags, not_ready)
+
+
 def walker_seeds_by_design():
     program = link_fixture(HERE / "walked.S")
-    lines = map(str.split, run("nm", program).decode().splitlines())
-    at = {name: code_token(int(address, 16)) for address, _, name in lines}
+    walker_seeds_of_rules(program)
+    walker_seeds_of_owners(program)
+    at = labels(program)
     standard, extended = converted(program), converted(program, "--extended")
     code = section(program, ".text")[1]
     callers = [at[f"in_{name}"] for name in
@@ -235,6 +368,7 @@ def main():
                            f"-Wl,--section-start=.far={2 * CODE:#x}")
     write("converter", program.name, program.read_bytes())
     write("elf", program.name, sound_file, program.read_bytes())
+    write("converter", "static-bare", without_section_headers(program))
 
     for program in libraries():
         name, whole = program.name, program.read_bytes()
@@ -253,6 +387,19 @@ def main():
 
     for program in foreign_libraries():
         write("converter", program.name, program.read_bytes())
+        if "-fno-" in program.name:
+            write("converter", f"{program.name}-jit", as_generated(program))
+    for program in WORK / "inferred", compile_library("frames"):
+        write("converter", f"{program.name}-jit", as_generated(program))
+
+    for program in debug_frame_libraries():
+        write("converter", program.name, program.read_bytes())
+    for program in (*i386_libraries(), *go_programs()):
+        whole, bare = program.read_bytes(), without_section_headers(program)
+        write("converter", program.name, whole)
+        write("converter", f"{program.name}-bare", bare)
+        if program.name.startswith("i386"):
+            write("elf", program.name, sound_file, whole)
 
     for order, abi in (">", 1), ("<", 2), (">", 4):
         decoder_seed(f"abi-{abi}", b"", foreign_section(order, abi),

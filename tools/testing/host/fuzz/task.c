@@ -20,6 +20,8 @@
 
 #define COMPAT		0x1
 #define IMPATIENT	0x2
+#define GENERATED	0x4
+#define UNCONVERTED	0x8	/* code without rules may have CFI */
 
 /* The input's header, as in seeds.py. A section follows, then code, then the stack's tokens. */
 struct header {
@@ -93,6 +95,7 @@ bool task_begin(struct input input)
 
 	task.compat = header.flags & COMPAT;
 	task.impatient = header.flags & IMPATIENT;
+	task.tables_have_come = false;
 	task.max_frames = header.max_frames + 1;
 	for (int i = 0; i < NR_STARTS; i++) {
 		task.regs[i].ip = value_of(header.regs[i][0]);
@@ -122,8 +125,18 @@ bool is_code(unsigned long address)
 	return address - CODE < CODE_SIZE;
 }
 
+bool has_landing_rule(unsigned long address)
+{
+	const struct uw_rule *rule = table ? uw_table_find(table, address) : NULL;
+
+	return rule && rule->flags & UW_RULE_LANDS;
+}
+
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
 {
+	static const struct uw_rule unconverted = { .kind = UW_RULE_NONE };
+	bool generated = header.flags & GENERATED;
+
 	assert(task.look_ups_left--);
 	*rule = NULL;
 
@@ -132,17 +145,22 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 		return UW_CODE_FOUND;
 	if (!is_code(address))
 		return UW_CODE_NONE;
-	if (CODE + CODE_SIZE - address <= header.not_ready_size)
-		return UW_CODE_NOT_READY;
+	if (CODE + CODE_SIZE - address <= header.not_ready_size && !task.tables_have_come)
+		return generated ? UW_CODE_UNSEEN : UW_CODE_NOT_READY;
 
 	if (table)
 		*rule = uw_table_find(table, address);
-	return UW_CODE_FOUND;
+	if (!*rule && header.flags & UNCONVERTED)
+		*rule = &unconverted;
+	return generated ? UW_CODE_GENERATED : UW_CODE_FOUND;
 }
 
 enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
 {
-	return is_code(word - 1) ? UW_CODE_FOUND : UW_CODE_NONE;
+	assert(task.reads_left--);
+	if (!is_code(word - 1))
+		return UW_CODE_NONE;
+	return header.flags & GENERATED ? UW_CODE_GENERATED : UW_CODE_FOUND;
 }
 
 static bool holds_word(unsigned long start, size_t size, unsigned long address)

@@ -15,7 +15,8 @@ struct task {
 	unsigned int max_frames;
 	bool compat;
 	bool impatient;
-	/* The walk's budget. A read or a look-up beyond it fails the input. */
+	bool tables_have_come;
+	/* The walk's budget; to ask about a slot is a read. To exceed it fails the input. */
 	unsigned int reads_left;
 	unsigned int look_ups_left;
 };
@@ -26,5 +27,6 @@ extern struct task task;
 bool task_begin(struct input input);
 void task_end(void);
 bool is_code(unsigned long address);
+bool has_landing_rule(unsigned long address);
 
 #endif /* _FUZZ_TASK_H */

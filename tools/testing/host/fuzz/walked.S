@@ -49,6 +49,28 @@ in_bare:
 	movzbl	(%rdi), %eax
 	ret
 
+outer:
+	push	%rbp
+	mov	%rsp, %rbp
+	call	owner
+in_outer:
+	call	stub
+in_stub_caller:
+	ret
+owner:
+	push	%rbp
+	mov	%rsp, %rbp
+	call	frameless
+in_owner:
+	ret
+frameless:
+	nop
+	ret
+stub:
+	endbr64
+	jmp	*1f(%rip)
+1:	.quad	owner
+
 restorer:
 	mov	$15, %rax
 	syscall

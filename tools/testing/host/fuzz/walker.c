@@ -7,9 +7,14 @@
 #define MAX_FRAMES		256
 /* A walk may make two passes, and each may try two steps for a frame. */
 #define STEPS_PER_FRAME		4
-/* The costliest step looks twelve instructions ahead in 32-bit code, at three reads each. */
-#define READS_PER_STEP		48
-#define LOOK_UPS_PER_STEP	3
+/*
+ * The costliest step looks twelve instructions ahead in 32-bit code, at three reads each, and
+ * checks the caller. That can happen twice for a frame, if its rule fails.
+ */
+#define READS_PER_STEP		96
+#define LOOK_UPS_PER_STEP	4
+/* Each pass may search 4,096 words for rival return addresses, however many frames it has. */
+#define READS_FOR_SEARCHES	(2 * 4096 * 3)
 
 struct result {
 	struct uw_walk walk;
@@ -29,21 +34,38 @@ static bool may_be_signal(const struct uw_walk *walk, unsigned int index)
 	       index > walk->signals[UW_MAX_SIGNAL_FRAMES - 1];
 }
 
-static void check_frame(const struct uw_walk *walk, unsigned int i)
+static bool may_be_interrupted(const struct uw_walk *walk, unsigned int i)
+{
+	return !i || may_be_signal(walk, i - 1) || has_landing_rule(walk->frames[i - 1]) ||
+	       has_landing_rule(walk->frames[i - 1] - 1);
+}
+
+/* Code that has been made writable follows a call, if it can be read, and returns to real code. */
+static bool may_be_protected(struct uw_walk *walk, unsigned int i)
+{
+	task.reads_left = 1;
+	return uw_may_follow_call(walk, walk->frames[i]) &&
+	       (i == walk->nr_frames - 1 || is_code(walk->frames[i + 1] - 1));
+}
+
+static void check_frame(struct uw_walk *walk, unsigned int i)
 {
 	u64 ip = walk->frames[i];
 
 	/* perf would take a higher address for a kernel frame or a context marker. */
 	assert(ip < USER_END);
 
+	if (is_code(ip - 1) || (i && may_be_protected(walk, i)))
+		return;
+
 	/* An interrupted frame may lie outside any code, but then it must be the last. */
-	if (!i || may_be_signal(walk, i - 1))
-		assert(is_code(ip) || is_code(ip - 1) || i == walk->nr_frames - 1);
+	if (may_be_interrupted(walk, i))
+		assert(is_code(ip) || i == walk->nr_frames - 1);
 	else
-		assert(is_code(ip - 1) || (is_code(ip) && may_be_signal(walk, i)));
+		assert(is_code(ip) && may_be_signal(walk, i));
 }
 
-static void check_walk(const struct uw_walk *walk)
+static void check_walk(struct uw_walk *walk)
 {
 	assert(walk->nr_frames <= walk->max_frames);
 	assert(walk->end < UNWIND_USER_NR_ENDS);
@@ -59,11 +81,28 @@ static void check_walk(const struct uw_walk *walk)
 		check_frame(walk, i);
 }
 
+static void walk_within_budget(struct uw_walk *walk)
+{
+	unsigned int max_steps = STEPS_PER_FRAME * task.max_frames, unused_frames;
+
+	task.reads_left = max_steps * READS_PER_STEP + READS_FOR_SEARCHES;
+	task.look_ups_left = max_steps * LOOK_UPS_PER_STEP;
+	uw_walk(walk);
+
+	/* A short walk must leave the budget of the frames that it did not reach. */
+	unused_frames = task.max_frames - min(walk->nr_frames + 1, task.max_frames);
+	if (walk->tracking && walk->mode == UW_WALK_ONCE)
+		unused_frames = 0;	/* The first pass may have gone further. */
+	assert(task.reads_left >= unused_frames * STEPS_PER_FRAME * READS_PER_STEP +
+				  (walk->nr_searched || walk->tracking ? 0 : READS_FOR_SEARCHES));
+	assert(task.look_ups_left >= unused_frames * STEPS_PER_FRAME * LOOK_UPS_PER_STEP);
+	check_walk(walk);
+}
+
 /* The frames are placed at the end of @result, so that ASan catches a write past the last. */
 static void walk_into(struct result *result, const struct uw_regs *regs, struct uw_cache *cache,
 		      u64 salt)
 {
-	unsigned int max_steps = STEPS_PER_FRAME * task.max_frames, unused_frames;
 	struct uw_walk *walk = &result->walk;
 
 	/* Fill with junk, since the walker must initialize the fields that are not set here. */
@@ -77,16 +116,24 @@ static void walk_into(struct result *result, const struct uw_regs *regs, struct 
 	walk->compat = task.compat;
 	walk->impatient = task.impatient;
 	walk->mode = UW_WALK_ONCE;
+	walk_within_budget(walk);
+}
 
-	task.reads_left = max_steps * READS_PER_STEP;
-	task.look_ups_left = max_steps * LOOK_UPS_PER_STEP;
-	uw_walk(walk);
-	check_walk(walk);
+/* Walks again as the module does when it can wait for a table, and goes on once that has come. */
+static void check_late_walk(struct uw_walk *walk)
+{
+	if (walk->end != UNWIND_USER_NOT_READY || walk->impatient)
+		return;
 
-	/* A short walk must leave the budget of the frames that it did not reach. */
-	unused_frames = task.max_frames - min(walk->nr_frames + 1, task.max_frames);
-	assert(task.reads_left >= unused_frames * STEPS_PER_FRAME * READS_PER_STEP);
-	assert(task.look_ups_left >= unused_frames * STEPS_PER_FRAME * LOOK_UPS_PER_STEP);
+	walk->mode = UW_WALK_RESUMABLE;
+	walk_within_budget(walk);
+	if (walk->end != UNWIND_USER_NOT_READY)
+		return;
+
+	uw_walk_pause(walk);
+	task.tables_have_come = true;
+	walk_within_budget(walk);
+	assert(walk->end != UNWIND_USER_NOT_READY && walk->nr_frames >= walk->paused_at);
 }
 
 static void check_cached_walk(const struct uw_walk *plain, u64 salt)
@@ -135,6 +182,7 @@ bool fuzz_one(struct input input)
 	check_cached_walk(&second.walk, salt);
 	check_cached_walk(&first.walk, salt);
 
+	check_late_walk(&second.walk);
 	task_end();
 	return first.walk.nr_frames > 3;
 }

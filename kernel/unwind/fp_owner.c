@@ -167,6 +167,10 @@ noinline bool uw_has_record_and_caller(struct uw_walk *walk)
 	unsigned long slot = frame->fp + uw_word_size(walk), word, ra;
 	bool is_leaf;
 
+	/* Data may look like a call, and a wrong rule often finds a pointer into the stack. */
+	if (frame->ip - frame->sp + UW_STACK_DISTANCE < 2 * UW_STACK_DISTANCE)
+		return false;
+
 	/* The IP may point anywhere, even into a device, so it is read only if all else fits. */
 	if (frame->ip <= MIN_CODE_ADDRESS || !uw_fp_is_on_this_stack(walk) || !uw_read_pointer(walk, slot, &ra) ||
 	    uw_code_in_slot(walk, slot, ra) == UW_CODE_NONE ||

@@ -153,6 +153,11 @@ static bool move_to_caller(struct uw_walk *walk, struct uw_step *step)
 	if (likely(uw_apply_rule(walk, step->rule, step->guess)))
 		return true;
 
+	/* CFI that has lost count of the pushes finds what callees have left below SP. */
+	if (walk->tracking && !step->guess && walk->end == UNWIND_USER_BAD_TABLE &&
+	    uw_override_by_fp(walk, step, UW_TRUST_AS_KERNEL))
+		return uw_apply_rule(walk, step->rule, true);
+
 	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !step->guess && walk->end != UNWIND_USER_ROOT;
 	return false;
 }

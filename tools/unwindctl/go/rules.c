@@ -18,15 +18,15 @@ static bool is_for_c(const struct go_function *function)
 /* Drops the functions that are better known otherwise, so that no two sources overlap. */
 void go_choose_functions(struct pclntab *table, const struct eh_frame *eh_frame)
 {
-	const struct eh_frame_fde *fde = eh_frame->fdes, *end = fde + eh_frame->nr_fdes;
-	size_t kept = 0;
+	const struct eh_frame_fde *fdes = eh_frame->fdes;
+	size_t kept = 0, next = 0, nr = eh_frame->nr_fdes;
 
 	for (size_t i = 0; i < table->nr_functions; i++) {
 		const struct go_function *function = &table->functions[i];
 
-		while (fde != end && fde->start + fde->size <= function->start)
-			fde++;
-		if ((fde == end || fde->start >= function->start + function->size) &&
+		while (next < nr && fdes[next].start + fdes[next].size <= function->start)
+			next++;
+		if ((next == nr || fdes[next].start >= function->start + function->size) &&
 		    !is_for_c(function))
 			table->functions[kept++] = *function;
 	}

@@ -166,6 +166,7 @@ static bool add_functions_and_gaps(struct sframe_writer *writer, const struct el
 	if (ok) {
 		mark_false_leaves(&gaps, &false_leaves);
 		mark_roots(&gaps);
+		mark_traces(&gaps);
 		/* An older Go has a calling convention of its own, and only its frame pointers. */
 		if (go->nr_functions || !elf_file_section(file, ".go.buildinfo", &section))
 			infer(&gaps);

@@ -49,4 +49,7 @@ struct clobbered {
 void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
 		    const struct uw_rule *rule, struct clobbered *clobbered);
 
+/* traces.c */
+void mark_traces(struct gaps *gaps);
+
 #endif /* _UNWINDCTL_FIXUPS_H */

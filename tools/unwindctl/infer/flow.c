@@ -49,10 +49,16 @@ static u16 node_at(const struct flow *flow, const struct cell *cell, u64 address
 	       cell->node : 0;
 }
 
+static bool is_empty(const struct flow *flow, const struct frame_state *state)
+{
+	return flow->is_subroutine ? state->sp == flow->arch->entry_depth :
+				     frame_state_is_empty(flow->arch, state);
+}
+
 /* Whether the caller's SP and registers are restored. */
 static bool is_restored(const struct flow *flow, const struct frame_state *state)
 {
-	return frame_state_is_empty(flow->arch, state) && !state->changed;
+	return is_empty(flow, state) && (flow->is_subroutine || !state->changed);
 }
 
 static bool has_saved_link(const struct arch *arch, const struct frame_state *state)
@@ -107,7 +113,7 @@ static bool follow(struct flow *flow, struct node *from, enum edge edge,
 		   const struct frame_state *state)
 {
 	u64 address = edge == EDGE_NEXT ? node_end(from) : from->instruction.target;
-	bool empty = frame_state_is_empty(flow->arch, state);
+	bool empty = is_empty(flow, state);
 	struct cell *cell = gaps_cell(flow->gaps, address);
 	u16 number = node_at(flow, cell, address);
 
@@ -150,6 +156,8 @@ static bool visit(struct flow *flow, struct node *node)
 	    (instruction->needs_empty_frame && state.sp != flow->arch->entry_depth) ||
 	    !frame_state_step(flow->arch, &state, instruction))
 		return give_up(flow, UNCOVERED_IRREGULAR);
+	for (int i = 0; i < MAX_KEPT; i++)
+		flow->is_subroutine &= !state.slots[i];
 
 	switch (instruction->control) {
 	case CONTROL_NEXT:
@@ -166,8 +174,7 @@ static bool visit(struct flow *flow, struct node *node)
 		return !node->successors[EDGE_NEXT] || follow(flow, node, EDGE_NEXT, &state);
 	case CONTROL_RETURN:
 		node->leaves = is_restored(flow, &state);
-		return frame_state_is_empty(flow->arch, &state) ||
-		       give_up(flow, UNCOVERED_IRREGULAR);
+		return is_empty(flow, &state) || give_up(flow, UNCOVERED_IRREGULAR);
 	case CONTROL_TAIL_CALL:
 		node->leaves = is_restored(flow, &state);
 		return true;
@@ -290,6 +297,8 @@ bool flow_explore(struct flow *flow, u64 entry)
 	flow->arch = flow->gaps->file->arch;
 	flow->end = FIRST_NODE;
 	flow->lowest_entry = entry;
+	flow->is_subroutine = !arch_has_link_register(flow->arch) &&
+			      gaps_cell(flow->gaps, entry)->evidence == EVIDENCE_CALL;
 	flow->dispatch = 0;
 	flow->paths_disagreed = false;
 	state = frame_state_at_entry(flow->arch);

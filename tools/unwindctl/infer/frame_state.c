@@ -214,6 +214,18 @@ static void forget_dead_slots(const struct arch *arch, struct frame_state *state
 		state->in_frame = (struct sp_copy){};
 }
 
+/* Whether the copy of SP is in a register that a callee is free to change. */
+bool frame_state_has_scratch_copy(const struct arch *arch, const struct frame_state *state)
+{
+	return state->in_register.place && kept_number(arch, state->in_register.place - 1) < 0;
+}
+
+/* Assembly that keeps its only way back in a scratch register knows that its callees spare it. */
+static bool needs_copy(const struct arch *arch, const struct frame_state *state)
+{
+	return is_realigned(state->sp) && !state->in_frame.place && !has_frame_pointer(arch, state);
+}
+
 /* Return: false if no rule could describe the frame after @instruction. */
 bool frame_state_step(const struct arch *arch, struct frame_state *state,
 		      const struct instruction *instruction)
@@ -227,7 +239,8 @@ bool frame_state_step(const struct arch *arch, struct frame_state *state,
 	}
 	for (u64 left = instruction->clobbered; left; left &= left - 1)
 		clobber(arch, state, __builtin_ctzll(left));
-	if (call && kept_number(arch, state->in_register.place - 1) < 0)
+	if (call && frame_state_has_scratch_copy(arch, state) &&
+	    !(instruction->target && needs_copy(arch, state)))
 		state->in_register = (struct sp_copy){};
 	if (call)
 		memset(state->in_fpr, 0, sizeof(state->in_fpr));

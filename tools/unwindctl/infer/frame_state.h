@@ -41,6 +41,7 @@ struct frame_state {
 bool frame_state_step(const struct arch *arch, struct frame_state *state,
 		      const struct instruction *instruction);
 bool frame_state_has_rule(const struct arch *arch, const struct frame_state *state);
+bool frame_state_has_scratch_copy(const struct arch *arch, const struct frame_state *state);
 bool frame_state_join(struct frame_state *state, const struct frame_state *other);
 struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_state *state);
 

@@ -14,11 +14,15 @@
 /* Padding up to this may be the end of data that lies among the code. */
 #define TABLE_ALIGNMENT		32
 #define SMALL_GAP		(64 << 10)
+/* Steps for candidates that fail: at first, and for each once those are spent. */
+#define FIRST_CREDIT		(128 << 10)
+#define MIN_TRIAL		48
 
 struct inference {
 	struct gaps *gaps;
 	struct buffer pending;	/* addresses whose evidence has improved */
 	struct buffer unfinished;	/* functions to come back to at the end */
+	size_t credit;		/* see try_candidate() */
 	struct flow flow;
 	struct proof proof;
 };
@@ -120,6 +124,16 @@ static void record_function(struct inference *inference, struct cell *entry)
 		record_node(inference, node);
 		/* A PLT's stub says nothing of the function that it leads to. */
 		entry->returns |= node->leaves && node->instruction.control != CONTROL_TAIL_CALL;
+		/* A subroutine may end in a jump to its second half, which its caller chooses. */
+		entry->returns |= flow->is_subroutine && node->instruction.via &&
+				  node->state.sp == flow->arch->entry_depth;
+	}
+
+	/* Assembly also calls into the middle of a function. */
+	for (u32 i = FIRST_NODE; entry->returns && i < flow->end; i++) {
+		if (inference->proof.proven[i] && flow->nodes[i].state.sp == flow->arch->entry_depth &&
+		    !gaps_cell(inference->gaps, flow->nodes[i].address)->evidence)
+			gaps_cell(inference->gaps, flow->nodes[i].address)->returns = true;
 	}
 }
 
@@ -136,6 +150,28 @@ static bool try_function(struct inference *inference, u64 entry, struct cell *ce
 	return true;
 }
 
+/*
+ * In an interpreter, each block is a candidate, and leads through all the others before it fails.
+ * So the steps that weak candidates waste are limited to one for each byte that is searched.
+ */
+static bool try_candidate(struct inference *inference, u64 entry, struct cell *cell)
+{
+	struct gaps *gaps = inference->gaps;
+	size_t allowed = min(gaps->steps_left, max_t(size_t, inference->credit, MIN_TRIAL));
+	size_t others = gaps->steps_left - allowed;
+	bool is_function;
+
+	if (cell->evidence >= EVIDENCE_SYMBOL)
+		return try_function(inference, entry, cell);
+
+	gaps->steps_left = allowed;
+	is_function = try_function(inference, entry, cell);
+	if (!is_function)
+		inference->credit -= min(inference->credit, allowed - gaps->steps_left);
+	gaps->steps_left += others;
+	return is_function;
+}
+
 static void analyse(struct inference *inference, u64 entry)
 {
 	struct cell *cell = gaps_cell(inference->gaps, entry);
@@ -144,7 +180,7 @@ static void analyse(struct inference *inference, u64 entry)
 	    (cell->rule && cell->evidence < EVIDENCE_SYMBOL))
 		return;
 	cell->tried = cell->evidence;
-	if (!try_function(inference, entry, cell)) {
+	if (!try_candidate(inference, entry, cell)) {
 		if (cell->evidence >= EVIDENCE_POINTER)
 			buffer_append(&inference->unfinished, &entry, sizeof(entry));
 		return;
@@ -265,11 +301,13 @@ static enum evidence evidence_of_position(struct gaps *gaps, u64 address)
 static void search_gap(struct inference *inference, const struct gap *gap)
 {
 	struct gaps *gaps = inference->gaps;
-	u64 address = gap->start;
+	u64 address = gap->start, credited = address;
 	struct cell *cell;
 
 	while (gaps->steps_left) {
 		address = gaps_skip_padding(gaps, address);
+		inference->credit += address - credited;
+		credited = address;
 		cell = address < gap->end ? gaps_cell(gaps, address) : NULL;
 		if (!cell)
 			return;
@@ -302,6 +340,7 @@ void infer(struct gaps *gaps)
 	}
 	inference->gaps = gaps;
 	inference->flow.gaps = gaps;
+	inference->credit = FIRST_CREDIT;
 
 	visit_symbols(gaps->file, add_symbol, inference);
 

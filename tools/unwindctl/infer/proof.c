@@ -30,6 +30,16 @@ static void list_predecessors(struct proof *proof, const struct flow *flow)
 	}
 }
 
+/* Whether the callee returns, to code that nothing suggests is another function. */
+static bool is_subroutine_call(const struct flow *flow, const struct node *call)
+{
+	const struct node *next = &flow->nodes[call->successors[EDGE_NEXT]];
+	const struct cell *cell = gaps_cell(flow->gaps, next->address);
+
+	return flow_callee_returns(flow, call) && !next->instruction.padding && !cell->rule &&
+	       !cell->evidence;
+}
+
 /*
  * Proves what leads to a return. @any_alignment accepts misaligned calls on the way: compilers
  * make them to functions that they know.
@@ -48,8 +58,10 @@ static void prove_backwards(struct proof *proof, const struct flow *flow, bool a
 		if (flow->nodes[to].is_case && flow->nodes[to].state.sp != flow->arch->entry_depth)
 			mark(proof, flow->dispatch);
 		for (u32 edge = proof->first_edge_to[to]; edge; edge = proof->next_edge[edge]) {
-			if (any_alignment ||
-			    !node_is_misaligned_call(flow->arch, &flow->nodes[edge / NR_EDGES]))
+			const struct node *from = &flow->nodes[edge / NR_EDGES];
+
+			if (any_alignment || !node_is_misaligned_call(flow->arch, from) ||
+			    is_subroutine_call(flow, from))
 				mark(proof, edge / NR_EDGES);
 		}
 	}
@@ -67,6 +79,16 @@ static s32 body_depth(const struct flow *flow)
 			depth = min(depth, node->state.sp);
 	}
 	return depth;
+}
+
+/*
+ * Whether the instruction after a call can do without a return for proof. It takes one to show
+ * that the callee has spared a scratch register, or on i386 that it has popped no argument.
+ */
+static bool may_run_on(const struct flow *flow, const struct node *next)
+{
+	return flow->arch->word == sizeof(u64) &&
+	       !frame_state_has_scratch_copy(flow->arch, &next->state);
 }
 
 /* Proves what follows proven code. A function that never returns has no other proof. */
@@ -92,7 +114,8 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 		if (!node_may_not_return(node)) {
 			mark(proof, next);
 		} else if (node->seems_to_return && !flow->paths_disagreed &&
-			   node->state.sp <= depth && !proof->proven[next]) {
+			   node->state.sp <= depth && !proof->proven[next] &&
+			   may_run_on(flow, &flow->nodes[next])) {
 			/* A compiler seldom knows that a computed call does not return; nor a JIT. */
 			if (!node->instruction.target || flow->gaps->file->is_generated ||
 			    flow_callee_returns(flow, node))

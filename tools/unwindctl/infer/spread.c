@@ -48,7 +48,9 @@ static void add_rule(struct spread *spread, u64 address, u8 size, struct uw_rule
 {
 	rule.flags = UW_RULE_INFERRED;
 	set_rule(spread, address, size, rule_set_add(spread->gaps->rules, &rule), doubts);
-	push(&spread->forward, address);
+	/* Data among a file's code may seem to jump into a function, and to run on into the next. */
+	if (spread->gaps->file->is_generated)
+		push(&spread->forward, address);
 }
 
 /* Has the rule at @address, if there is one, reach what leads there. */
@@ -68,17 +70,12 @@ static u16 doubts_at(const struct cell *cell)
 	return cell && cell->derived ? cell->node : 0;
 }
 
-/*
- * Compiled code keeps to the calling convention, so anything else is taken for data. A JIT need
- * not: PCRE2's subroutines pop their return address.
- */
+/* In a file, what moves its return address is taken for data. PCRE2's generated code does it. */
 static bool is_plausible(const struct spread *spread, const struct uw_rule *rule,
 			 const struct uw_rule *after)
 {
-	return spread->gaps->file->is_generated ||
-	       (rule->fp.op != UW_OP_UNKNOWN &&
-		(arch_has_link_register(arch_of(spread)) || rule->ra.base == UW_BASE_CFA ||
-		 after->ra.base != UW_BASE_CFA));
+	return spread->gaps->file->is_generated || arch_has_link_register(arch_of(spread)) ||
+	       rule->ra.base == UW_BASE_CFA || after->ra.base != UW_BASE_CFA;
 }
 
 static bool contradict(const struct uw_rule *one, const struct uw_rule *other)
@@ -187,12 +184,11 @@ static void offer(struct spread *spread, u64 address, const struct uw_rule *rule
 		add_rule(spread, address, instruction.size, *rule, doubts);
 }
 
-/* Reaches what leads to no return. Bytes of data seldom add up to a frame, so it takes one. */
+/* Reaches generated code that leads to no return. Data seldom has a frame, so it takes one. */
 static void spread_forward(struct spread *spread, u64 address, bool past_call)
 {
 	const struct cell *cell = gaps_cell(spread->gaps, address);
 	struct uw_rule rule = spread->gaps->rules->rules[cell->rule];
-	bool is_generated = spread->gaps->file->is_generated;
 	const struct arch *arch = arch_of(spread);
 	struct instruction instruction, next;
 
@@ -202,14 +198,11 @@ static void spread_forward(struct spread *spread, u64 address, bool past_call)
 		return;
 
 	if (instruction.control == CONTROL_CALL && !past_call) {
-		if (is_generated)
-			push(&spread->open_calls, address);
+		push(&spread->open_calls, address);
 		return;
 	}
 
-	/* In a file, a lower target may be another function's: see prove_forwards(). */
-	if (instruction.control != CONTROL_NEXT && !past_call &&
-	    (is_generated || instruction.target > address))
+	if (instruction.control != CONTROL_NEXT && !past_call)
 		offer(spread, instruction.target, &rule, cell->node);
 
 	address += instruction.size;
@@ -232,15 +225,41 @@ static void spread_without_calls(struct spread *spread)
 	}
 }
 
-/* Return: whether @call may be crossed, given the @rule after it. */
-static bool may_return(struct spread *spread, const struct instruction *call,
+static bool leads_to_return(const struct spread *spread, const struct cell *callee)
+{
+	const struct arch *arch = arch_of(spread);
+	struct uw_rule rule = spread->gaps->rules->rules[callee->rule];
+
+	/* A subroutine need not keep FP. */
+	rule.fp = UW_VALUE(arch->fp, 0);
+	return callee->returns || (callee->derived && arch_is_empty_frame(arch, &rule));
+}
+
+static bool may_begin_function(struct gaps *gaps, u64 address)
+{
+	const struct cell *cell = gaps_cell(gaps, address);
+	struct instruction instruction;
+
+	return !cell || cell->evidence > (cell->derived ? EVIDENCE_POSITION : EVIDENCE_NONE) ||
+	       !gaps_decode(gaps, address, &instruction) || instruction.padding;
+}
+
+/* Return: whether @call may be crossed, given the @rule at the @next instruction. */
+static bool may_return(struct spread *spread, const struct instruction *call, u64 next,
 		       const struct uw_rule *rule)
 {
 	const struct cell *callee = call->target ? gaps_cell(spread->gaps, call->target) : NULL;
 	const struct arch *arch = arch_of(spread);
 
-	if (callee && (callee->returns || (callee->derived &&
-	    arch_is_empty_frame(arch, &spread->gaps->rules->rules[callee->rule]))))
+	/* On i386, a callee may pop a word of its arguments. */
+	if (arch->word != sizeof(u64))
+		return false;
+	/* Even a callee that can return need not, as glibc's _Unwind_Resume() shows. */
+	if (!spread->gaps->file->is_generated && arch_is_empty_frame(arch, rule) &&
+	    may_begin_function(spread->gaps, next))
+		return false;
+
+	if (callee && leads_to_return(spread, callee))
 		return true;
 
 	/* If what follows is the next function, the stack is not aligned for a call there. */
@@ -262,7 +281,7 @@ static bool cross_call(struct spread *spread, u64 address)
 	after = gaps_known_rule(spread->gaps, address + call.size);
 	if (!rule_is_transferable(arch_of(spread), &after))
 		return true;
-	if (!may_return(spread, &call, &after))
+	if (!may_return(spread, &call, address + call.size, &after))
 		return false;
 
 	doubts = doubts_at(gaps_cell(spread->gaps, address + call.size));

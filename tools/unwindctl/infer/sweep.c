@@ -22,6 +22,7 @@ struct sweep {
 /* What has been seen since the last instruction that nothing falls through. */
 struct block {
 	u64 start;
+	u64 own;		/* mask of the registers whose value came from SP or its frame */
 	bool keeps_sp;		/* SP has been copied */
 	bool has_switched;
 };
@@ -43,6 +44,20 @@ static bool copies_sp(const struct arch *arch, const struct instruction *instruc
 	return has_effect(instruction, EFFECT_STORE, arch->sp, NO_REGISTER) ||
 	       (has_effect(instruction, EFFECT_SET, NO_REGISTER, arch->sp) &&
 		!has_effect(instruction, EFFECT_SET, arch->sp, arch->sp));
+}
+
+static void track_own(const struct arch *arch, struct block *block,
+		      const struct instruction *instruction)
+{
+	for (int i = 0; i < instruction->nr_effects; i++) {
+		const struct effect *effect = &instruction->effects[i];
+		bool own = effect->base == arch->sp || effect->base == arch->fp ||
+			   (effect->kind == EFFECT_SET && block->own & BIT_ULL(effect->base));
+
+		if (effect->kind == EFFECT_SET || effect->kind == EFFECT_LOAD)
+			block->own = (block->own & ~BIT_ULL(effect->reg)) | (u64)own << effect->reg;
+	}
+	block->own &= ~instruction->clobbered;
 }
 
 /* A function that keeps the old SP and loads another has the old stack until then. */
@@ -115,8 +130,9 @@ static u64 sweep_block(struct sweep *sweep, struct gap *gap, u64 address)
 		    has_effect(&instruction, EFFECT_SET, arch->fp, arch->sp))
 			gap->frameless_score += FRAMED_CALL_SCORE;
 		block.keeps_sp |= copies_sp(arch, &instruction);
-		if (switches_stacks(arch, &instruction))
+		if (switches_stacks(arch, &instruction, block.own))
 			note_switch(sweep, &block, address);
+		track_own(arch, &block, &instruction);
 		if (!cell->rule)
 			note_exits(sweep, &block, address, &instruction);
 

@@ -209,14 +209,18 @@ bool rule_after(const struct arch *arch, struct uw_rule *rule,
 	return is_usable(arch, rule);
 }
 
-/* Whether @instruction loads SP with what a caller has passed, as a fiber library does. */
-bool switches_stacks(const struct arch *arch, const struct instruction *instruction)
+/*
+ * Whether @instruction loads SP with what a caller has passed, as a fiber library does. The
+ * registers in the mask @own are known to point into this stack.
+ */
+bool switches_stacks(const struct arch *arch, const struct instruction *instruction, u64 own)
 {
 	for (int i = 0; i < instruction->nr_effects; i++) {
 		const struct effect *effect = &instruction->effects[i];
 
-		if (effect->reg == arch->sp && effect->kind != EFFECT_STORE && value_of(effect).op &&
-		    is_foreign(arch, value_of(effect)))
+		if (effect->reg == arch->sp && effect->kind != EFFECT_STORE &&
+		    value_of(effect).op && is_foreign(arch, value_of(effect)) &&
+		    !(effect->kind == EFFECT_SET && own & BIT_ULL(effect->base)))
 			return true;
 	}
 	return false;

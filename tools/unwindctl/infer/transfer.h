@@ -10,6 +10,6 @@ bool rule_before(const struct arch *arch, struct uw_rule *rule,
 		 const struct instruction *instruction);
 bool rule_after(const struct arch *arch, struct uw_rule *rule,
 		const struct instruction *instruction);
-bool switches_stacks(const struct arch *arch, const struct instruction *instruction);
+bool switches_stacks(const struct arch *arch, const struct instruction *instruction, u64 own);
 
 #endif /* _UNWINDCTL_INFER_TRANSFER_H */

@@ -389,17 +389,20 @@ def main():
         write("converter", program.name, program.read_bytes())
         if "-fno-" in program.name:
             write("converter", f"{program.name}-jit", as_generated(program))
-    for program in WORK / "inferred", compile_library("frames"):
+    for program in (WORK / "inferred", compile_library("frames"),
+                    link_fixture(HERE / "traces.S")):
         write("converter", f"{program.name}-jit", as_generated(program))
 
-    for program in debug_frame_libraries():
+    for program in (*debug_frame_libraries(), *go_programs()):
+        # These have no .eh_frame, so this fails if their tables are not read.
+        converted(program, "--extended")
         write("converter", program.name, program.read_bytes())
-    for program in (*i386_libraries(), *go_programs()):
-        whole, bare = program.read_bytes(), without_section_headers(program)
-        write("converter", program.name, whole)
-        write("converter", f"{program.name}-bare", bare)
-        if program.name.startswith("i386"):
-            write("elf", program.name, sound_file, whole)
+    for program in (*WORK.glob("go-*"), *i386_libraries()):
+        write("converter", f"{program.name}-bare",
+              without_section_headers(program))
+    for program in WORK.glob("i386-*"):
+        write("converter", program.name, program.read_bytes())
+        write("elf", program.name, sound_file, program.read_bytes())
 
     for order, abi in (">", 1), ("<", 2), (">", 4):
         decoder_seed(f"abi-{abi}", b"", foreign_section(order, abi),

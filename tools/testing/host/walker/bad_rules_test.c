@@ -66,7 +66,7 @@ static void spoil(struct function *function, enum flaw flaw)
 	}
 }
 
-/* What variables hold. A rule that is wrong but finds a return address cannot be told from right. */
+/* Never a return address: a wrong rule that finds one cannot be told from a right one. */
 static unsigned long any_variable(void)
 {
 	switch (random_below(5)) {
@@ -77,7 +77,7 @@ static unsigned long any_variable(void)
 	case 2:
 		return random_u64();
 	case 3:
-		return FP > SP ? SP + 8 * random_below((FP - SP) / 8) : 1;
+		return SP + 8 * random_below(max((FP - SP) / 8, 1UL));
 	default:
 		return machine.functions[1 + random_below(NR_CALLBACKS)].start;
 	}

@@ -403,7 +403,7 @@ static void check_resumed_walk(const struct uw_walk *plain, struct function *fun
 		return;
 	}
 
-	/* It has no code to find that frame's frame pointer by, so it ends or believes the table. */
+	/* Without that frame's code it cannot use FP, so it ends or believes the table. */
 	nr = machine.has_junk ? interrupted + 1 : copy.nr_frames;
 	assert(copy.nr_frames > interrupted && nr <= plain->nr_frames);
 	assert(!memcmp(copy.frames, plain->frames, nr * sizeof(u64)));

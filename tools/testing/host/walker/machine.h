@@ -59,7 +59,7 @@ struct machine {
 	bool compat;
 	bool impatient;
 	bool code_unreadable;
-	bool has_junk;			/* in its rules and stacks, so that no walk is the right one */
+	bool has_junk;			/* in rules and stacks, so that no walk is right */
 	unsigned long restorer;		/* registered with sigaction() */
 	unsigned long probed_sp;	/* where a return probe sits */
 	unsigned long probed_ip;	/* and what it replaced */

@@ -48,7 +48,8 @@ TEST(both_offsets_have_a_sign)
 	const unsigned long middle = LOW_STACK - STACK_SIZE / 2;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(offsets) * ARRAY_SIZE(offsets); i++) {
-		int inner = offsets[i / ARRAY_SIZE(offsets)], outer = offsets[i % ARRAY_SIZE(offsets)];
+		int inner = offsets[i / ARRAY_SIZE(offsets)];
+		int outer = offsets[i % ARRAY_SIZE(offsets)];
 		unsigned long cfa;
 
 		CASE("%d and %d", inner, outer);
@@ -91,6 +92,22 @@ TEST(scheduler_without_a_task_is_a_root_only_by_its_flag)
 	CHECK_WALK(2, ROOT);
 	rule->flags = 0;
 	ASSERT_NE(walk_each_way(MAX_DEPTH).end, UNWIND_USER_ROOT);
+}
+
+TEST(scheduler_without_a_task_tries_the_field_that_its_index_names)
+{
+	struct uw_rule *rule = enter_scheduler();
+
+	rule->flags = UW_RULE_ROOT_IF_NULL;
+	rule->cfa_index = 3;
+	poke(THREAD + CURRENT_TASK + 3 * 8, UNMAPPED);
+	CHECK_WHOLE();
+
+	poke(THREAD + CURRENT_TASK, 0);
+	poke(THREAD + CURRENT_TASK + 3 * 8, TASK);
+	CHECK_WHOLE();
+	poke(THREAD + CURRENT_TASK + 3 * 8, 0);
+	CHECK_WALK(1, ROOT);
 }
 
 TEST(scheduler_is_a_root_once_a_callee_has_let_go_of_the_task)

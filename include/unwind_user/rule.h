@@ -43,7 +43,11 @@ struct uw_formula {
 #define UW_RULE_ROOT_IN_CHILD	0x02
 /* Derived from the machine code, not from CFI. */
 #define UW_RULE_INFERRED	0x04
-/* A root if the CFA's formula gives 0 or has lost its base: Go's scheduler without a goroutine. */
+/*
+ * A root if the CFA's formula gives 0 or has lost its base: Go's scheduler without a goroutine.
+ * With a cfa_index, the word so many words further on is tried first: one locked to the thread.
+ * With a CFA that is not loaded, a root unless the function's own frame record shows a caller.
+ */
 #define UW_RULE_ROOT_IF_NULL	0x08
 /* The caller made no call, but was interrupted: Go's preemption and faults. */
 #define UW_RULE_INTERRUPTS	0x10

@@ -21,7 +21,7 @@
 
 /* The words of Go's g and m that its own C code and linker rely on, unchanged since Go 1.5. */
 enum { G_STACK_LOW, G_STACK_HIGH, G_M = 6, G_SAVED_SP, G_WORDS = 16 };
-enum { M_G0, M_WORDS = 32 };
+enum { M_G0, M_WORDS = 64 };
 
 static bool is_on_main_stack(unsigned long sp)
 {
@@ -151,6 +151,14 @@ static void add_goroutine(struct uw_regions *regions, unsigned long address, con
 		add_stack(regions, g[G_SAVED_SP], low + size + UW_AROUND_SP);
 }
 
+/* A goroutine has no thread while it waits, even if it is locked to one. */
+static bool is_waiting(const unsigned long *g)
+{
+	unsigned long low = g[G_STACK_LOW], size = g[G_STACK_HIGH] - low;
+
+	return !g[G_M] && may_be_pointer(low) && size < SZ_2G && g[G_SAVED_SP] - low < size;
+}
+
 /* Where in it a thread has its current goroutine depends on the release, so all are taken. */
 static noinline void add_go_thread(struct uw_regions *regions, unsigned long address)
 {
@@ -161,7 +169,7 @@ static noinline void add_go_thread(struct uw_regions *regions, unsigned long add
 	read_words(address, m, ARRAY_SIZE(m));
 	add_link(regions, address, ARRAY_SIZE(m));
 	for (i = 0; i < ARRAY_SIZE(m); i++) {
-		if (read_words(m[i], g, ARRAY_SIZE(g)) && g[G_M] == address)
+		if (read_words(m[i], g, ARRAY_SIZE(g)) && (g[G_M] == address || is_waiting(g)))
 			add_goroutine(regions, m[i], g, m[i] == m[M_G0]);
 	}
 }

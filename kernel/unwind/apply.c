@@ -102,9 +102,17 @@ static enum uw_result evaluate_cfa(struct uw_walk *walk, const struct uw_rule *r
 		return UW_LOST;
 
 	result = evaluate(walk, rule->cfa, index * rule->cfa_scale, cfa);
-	if (unlikely(rule->flags & UW_RULE_ROOT_IF_NULL) &&
-	    (result == UW_KNOWN ? !*cfa : result == UW_LOST && walk->others))
-		return UW_NO_CALLER;
+	if (unlikely(rule->flags & UW_RULE_ROOT_IF_NULL)) {
+		if (result == UW_KNOWN && !*cfa && rule->cfa_index) {
+			struct uw_formula other = rule->cfa;
+
+			/* Its outer offset is in the upper half. */
+			other.offset += (u32)(rule->cfa_index * sizeof(long)) << 16;
+			result = evaluate(walk, other, 0, cfa);
+		}
+		if (result == UW_KNOWN ? !*cfa : result == UW_LOST && walk->others)
+			return UW_NO_CALLER;
+	}
 	if (result != UW_KNOWN)
 		return result;
 	if (unlikely(rule->flags & UW_RULE_LESS_DEPTH) &&

@@ -40,6 +40,8 @@ static bool is_root(struct uw_walk *walk, struct uw_step *step)
 
 	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
 		return frame->exact && walk->others && !walk->others->gpr[UW_REG_RESULT];
+	if (rule->flags & UW_RULE_ROOT_IF_NULL && rule->cfa.op == UW_OP_VALUE)
+		return !uw_override_by_fp(walk, step, UW_TRUST_ALWAYS);
 	if (rule->kind != UW_RULE_ROOT)
 		return false;
 

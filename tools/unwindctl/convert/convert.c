@@ -66,6 +66,8 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 
 		more = cfi_next_row(run, next);
 		fix_context_switch(file->arch, row);
+		if (fix_up)
+			fix_doubtful_root(file, fde, row);
 		if (fix_up && arch_has_link_register(file->arch)) {
 			if (!i && is_set_context(file, row, more ? next : NULL))
 				clobbered = (struct clobbered){ { { row->start, run->end } }, 1, true };

@@ -29,6 +29,8 @@ bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct
 /* records.c */
 bool is_worth_checking_records(const struct elf_file *file, const struct eh_frame *eh_frame);
 bool agrees_with_record(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde);
+void fix_doubtful_root(const struct elf_file *file, const struct eh_frame_fde *fde,
+		       struct cfi_row *row);
 bool makes_record(const struct elf_file *file, const struct eh_frame_fde *fde);
 
 /* false_leaves.c */

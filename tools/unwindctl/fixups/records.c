@@ -86,3 +86,19 @@ bool makes_record(const struct elf_file *file, const struct eh_frame_fde *fde)
 	return elf_file_read_code(file, fde->start, size, code) &&
 	       code_begins_with_record(file->arch, code, size);
 }
+
+/* A function that makes a record may have a caller whatever its CFI says. The walker looks. */
+void fix_doubtful_root(const struct elf_file *file, const struct eh_frame_fde *fde,
+		       struct cfi_row *row)
+{
+	const struct arch *arch = file->arch;
+
+	if (row->rule.kind != UW_RULE_ROOT || arch_has_link_register(arch) ||
+	    fde->start == file->header.e_entry || !makes_record(file, fde))
+		return;
+
+	row->rule = arch_entry_rule(arch);
+	row->rule.cfa = UW_VALUE(arch->fp, 2 * arch->word);
+	row->rule.fp = UW_LOAD(UW_BASE_CFA, -2 * arch->word);
+	row->rule.flags = UW_RULE_ROOT_IF_NULL | UW_RULE_INFERRED;
+}

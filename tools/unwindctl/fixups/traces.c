@@ -41,7 +41,7 @@ static size_t find_store(const struct code *code, size_t offset, u32 *state)
 	const u8 *at, *end = code->bytes + code->size;
 
 	for (at = code->bytes + offset; (at = memmem(at, end - at, store, sizeof(store))); at++) {
-		if (end - at < STORE_SIZE)
+		if ((size_t)(end - at) < STORE_SIZE)
 			break;
 		*state = -(u32)s32_at(at + sizeof(store));
 		if (*state >= MIN_STATE && *state < MAX_STATE &&

@@ -13,6 +13,7 @@
 enum { G_STACK_HIGH = 8, G_M = 48, G_SAVED_SP = 56, G_SAVED_IP = 64 };
 
 #define WORD		8
+#define HEAD_SIZE	64
 #define MAX_DEPTH	(INT32_MAX - 4096)
 /* The rules here have offsets of 16 bits. */
 #define MAX_OFFSET	(1 << 14)
@@ -207,6 +208,7 @@ static struct uw_rule rule_for_return(const struct go_runtime *runtime, struct u
 /* The goroutine has the caller's registers, until the scheduler lets go of it. */
 static struct uw_rule rule_for_good(const struct go_runtime *runtime, struct uw_rule usual)
 {
+	s32 to_locked = (runtime->locked_goroutine - runtime->current_goroutine) / WORD;
 	struct uw_rule rule = at_goroutine(runtime, usual);
 
 	/* The slots of uw_rule.saved lie below the CFA. */
@@ -216,6 +218,9 @@ static struct uw_rule rule_for_good(const struct go_runtime *runtime, struct uw_
 	rule.fp = UW_LOAD(UW_BASE_CFA, -WORD);
 	go_say_where_link_is(runtime->file->arch, &rule, -2 * WORD);
 	rule.flags = UW_RULE_ROOT_IF_NULL;
+	/* No other thread can run a goroutine that is locked to this one, so its stack holds. */
+	if (to_locked > 0 && to_locked < UW_MAX_REGS)
+		rule.cfa_index = to_locked;
 	return rule;
 }
 
@@ -316,6 +321,28 @@ static void learn_from(struct go_runtime *runtime, const struct go_scan *scan, u
 	*thread = effect->offset == G_M ? effect->reg : NO_REGISTER;
 }
 
+/* stoplockedm() begins by loading the thread from g, and then the goroutine locked to that. */
+static s32 find_locked_goroutine(const struct elf_file *file, const struct go_function *function)
+{
+	struct instruction instruction;
+	const struct effect *effect = instruction.effects;
+	u8 code[HEAD_SIZE], thread = NO_REGISTER;
+
+	if (!elf_file_read_code(file, function->start, sizeof(code), code))
+		return 0;
+
+	for (size_t at = 0; file->arch->decode(code + at, sizeof(code) - at, at, &instruction);
+	     at += instruction.size) {
+		if (!instruction.nr_effects || effect->kind != EFFECT_LOAD)
+			continue;
+		if (effect->base == thread)
+			return is_offset(effect->offset) ? effect->offset : 0;
+		if (effect->base == file->arch->goroutine && effect->offset == G_M)
+			thread = effect->reg;
+	}
+	return 0;
+}
+
 /* Reads the layout of the runtime's structures off its own code, so that no release is listed. */
 void go_runtime_init(struct go_runtime *runtime, const struct pclntab *table,
 		     const struct elf_file *file)
@@ -327,6 +354,8 @@ void go_runtime_init(struct go_runtime *runtime, const struct pclntab *table,
 		const struct go_function *function = &table->functions[i];
 		u8 thread = NO_REGISTER;
 
+		if (!strcmp(function->name, "runtime.stoplockedm"))
+			runtime->locked_goroutine = find_locked_goroutine(file, function);
 		if (!go_is_special(function) || kind_of(function) == GO_SWITCH_OTHER ||
 		    !go_scan_start(&scan, runtime, function))
 			continue;

@@ -13,6 +13,7 @@ struct go_runtime {
 	const struct pclntab *table;
 	const struct elf_file *file;
 	s32 current_goroutine;		/* in a thread's structure */
+	s32 locked_goroutine;		/* likewise */
 	s32 saved_fp;			/* in a goroutine's; its link register comes just before */
 };
 

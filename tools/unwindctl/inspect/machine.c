@@ -170,6 +170,8 @@ static void print_step(const struct machine *machine, const struct uw_rule *rule
 		fputs(" root-in-child", stdout);
 	if (rule->flags & UW_RULE_ROOT_IF_NULL)
 		fputs(" root-if-null", stdout);
+	if (rule->flags & UW_RULE_ROOT_IF_NULL && rule->cfa_index)
+		printf("-also-at+%d", 8 * rule->cfa_index);
 	if (rule->flags & UW_RULE_INTERRUPTS)
 		fputs(" interrupts", stdout);
 	if (rule->flags & UW_RULE_LANDS)

@@ -20,6 +20,11 @@
 	leave_frame
 	.endr
 
+	framed	runtime.stoplockedm
+	mov	48(%r14), %rax
+	mov	360(%rax), %rcx
+	leave_frame
+
 	framed	runtime.systemstack, WRITES_SP
 	call	_start
 	mov	56(%rdx), %rsp

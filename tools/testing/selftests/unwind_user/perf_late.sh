@@ -34,6 +34,23 @@ rounds_are() {
 	test "${rounds:-0}" "$3" 1
 }
 
+# Its exit is not held, so its events hang up long before its table is there.
+killed_workload_loses_no_stack() {
+	local converter
+
+	converter=$(<$PARAMETERS/converter)
+	# shellcheck disable=SC2064 # The name is known now.
+	trap "printf %s '$converter' >$PARAMETERS/converter" EXIT
+	printf '#!/bin/sh -p\n/bin/sleep 3\nexec %s "$@"\n' "$converter" >/tmp/slow-converter
+	chmod 755 /tmp/slow-converter
+	printf %s /tmp/slow-converter >$PARAMETERS/converter
+	# With another size, it shares no table.
+	{ cat steps; echo; } >"$scratch/steps"
+	chmod +x "$scratch/steps"
+	record -e "$PARENT" -- "$scratch/steps" parent dies || true
+	samples | are "steps parent $CALLERS"
+}
+
 has_switched() {
 	compgen -G "$scratch/switched.*"
 }
@@ -101,5 +118,5 @@ top_keeps_samples_that_it_held() {
 }
 
 run_cases 'rounds_are 0 120000 -gt' 'rounds_are 1 120000 -le' 'rounds_are 1 0 -gt' \
-	switch_is_put_off trace_holds_events 'trace_holds_events --sort-events' \
-	top_keeps_samples_that_it_held
+	killed_workload_loses_no_stack switch_is_put_off trace_holds_events \
+	'trace_holds_events --sort-events' top_keeps_samples_that_it_held

@@ -3,6 +3,7 @@
  * A program to profile. Each argument names a function, which main() calls by way of
  * outer() and inner(), and which makes its system calls itself.
  */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -65,6 +66,11 @@ static own_frame void exits(void)
 	call(SYS_exit_group, 0, 0, 0);
 }
 
+static own_frame void dies(void)
+{
+	raise(SIGKILL);
+}
+
 static own_frame void spins(void)
 {
 	for (;;)
@@ -92,7 +98,7 @@ static const struct step {
 	void (*take)(void);
 } steps[] = {
 	STEP(parent), STEP(group), STEP(waits), STEP(moves), STEP(renames),
-	STEP(executes), STEP(exits), STEP(spins), STEP(forks), {}
+	STEP(executes), STEP(exits), STEP(dies), STEP(spins), STEP(forks), {}
 };
 
 static own_frame void inner(const struct step *step)

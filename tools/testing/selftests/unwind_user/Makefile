@@ -9,7 +9,8 @@ OUTPUT ?= $(CURDIR)
 # The top-level selftests' variable; the compiler names the architecture.
 CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,$(CC))
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-left_out := $(shell sed '/^#/d' $(filter-out only_on/$(MACHINE),$(wildcard only_on/*)))
+listed_in = $(shell sed '/^\#/d' $(1))
+left_out := $(filter-out $(call listed_in,only_on/$(MACHINE)),$(call listed_in,only_on/*))
 portable = $(filter-out $(left_out),$(wildcard $(1)))
 
 # The prefixes slow_, debug_ and stress_ put a test in another suite; see scripts/run-tests.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* 32-bit tasks, which are walked by their frame pointers. */
+/* 32-bit tasks. The oracle has those without frame pointers. */
 #include "lib/selftest.h"
 
 WAITS_FOR_TABLES;
@@ -10,7 +10,7 @@ static struct perf_event_attr waitpid_event(void)
 	return tracepoint_event("sched/sched_process_wait");
 }
 
-TEST(chain_that_ends_in_null_is_whole)
+TEST(program_without_libc)
 {
 	struct target target;
 
@@ -18,14 +18,20 @@ TEST(chain_that_ends_in_null_is_whole)
 			     &target.truth));
 }
 
-/* glibc has no frame pointers, so the chain goes no further than the caller of main(). */
+/* The shadow stack ends at the caller of main(). Then come __libc_start_main() and _start. */
 TEST(program_with_glibc)
 {
 	const struct record *sample;
 	struct target target;
+	struct stack known;
 
 	sample = target_sample(&target, "./compat_glibc", waitpid_event());
-	EXPECT_TRUE(stack_equals(sample->user, &target.truth));
+	ASSERT_NE(NULL, sample->user);
+	ASSERT_EQ(target.truth.nr + 2, sample->user->nr);
+	known = *sample->user;
+	known.nr -= 2;
+	EXPECT_TRUE(stack_equals(&known, &target.truth));
+	EXPECT_EQ(UNWIND_USER_ROOT, sample->end);
 }
 
 TEST(plain_event)

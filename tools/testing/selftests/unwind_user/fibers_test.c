@@ -92,26 +92,29 @@ SWITCH(switch_with_root_cfi, ".cfi_undefined %rip", "");
 SWITCH(switch_with_null_ra, ".cfi_def_cfa_offset 16", "push $0; push $0");
 
 static bool ends_at_the_switch(struct recorder *recorder, unsigned long *stack,
-			       switch_fn *switch_to)
+			       switch_fn *switch_to, enum unwind_user_end end)
 {
 	bool whole = true;
 	int pass;
 
 	for (pass = 0; pass < 2; pass++) {
 		switch_to((void *)((unsigned long)&stack[STACK_WORDS / 2] & -16));
-		whole &= is_whole(recorder_next(recorder), &truth);
+		whole &= ends_as(recorder_next(recorder), &truth, end);
 	}
 	return whole && truth.nr == FIBER_FRAMES + 1;
 }
 
 TEST_F(fiber, with_cfi_that_says_so)
 {
-	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_with_root_cfi));
+	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_with_root_cfi,
+				       UNWIND_USER_ROOT));
 }
 
+/* Wrong CFI may find a zero too, so that is no evidence of a root. */
 TEST_F(fiber, with_a_null_return_address)
 {
-	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_with_null_ra));
+	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_with_null_ra,
+				       UNWIND_USER_NULL_CALLER));
 }
 
 static void switch_in_generated_code(void *base)
@@ -138,7 +141,8 @@ static void switch_in_generated_code(void *base)
 
 TEST_F(fiber, with_a_null_frame_record)
 {
-	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_in_generated_code));
+	EXPECT_TRUE(ends_at_the_switch(self->recorder, self->stack, switch_in_generated_code,
+				       UNWIND_USER_NULL_CALLER));
 }
 
 TEST_HARNESS_MAIN

@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Go with cgo. Go keeps frame pointers and has no CFI; its C has CFI and no frame pointers.
+# Go with cgo. Go has its pclntab and no CFI; its C has CFI and no frame pointers.
 
 . ./selftest.sh
 . ./stack_lists.sh
 
-# A stack that has to wait for a table is cut where it changes from C's stack to Go's.
-unwindctl load ./go_calls >/dev/null
+# The stacks wait for the table, so they are walked from copies of both C's stack and Go's.
+wait_for_tables
+reload_module
 
 # As programs/go_calls samples them.
 CASES=(main goroutine go_c go_c_go c_go)

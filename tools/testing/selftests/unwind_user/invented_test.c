@@ -25,10 +25,12 @@ static void emit_hop(void)
 		0x55,					/*  0: push %rbp */
 		0x48, 0xbd, 0, 0, 0, 0, 0, 0, 0, 0,	/*  1: movabs $frame_pointer, %rbp */
 		0x48, 0x8b, 0x6d, 0x00,			/* 11: mov (%rbp), %rbp */
-		0x48, 0x87, 0xf7,			/* 15: xchg %rsi, %rdi */
-		0xff, 0xd6,				/* 18: call *%rsi */
-		0x5d,					/* 20: pop %rbp */
-		0xc3,					/* 21: ret */
+		0x31, 0xc0, 0x48, 0x01, 0xc4,		/* 15: xor %eax, %eax; add %rax, %rsp */
+		0x48, 0x87, 0xf7,			/* 20: xchg %rsi, %rdi */
+		0xff, 0xd6,				/* 23: call *%rsi */
+		0x31, 0xc0, 0x48, 0x01, 0xc4,		/* 25: as at 15; they defeat inference */
+		0x5d,					/* 30: pop %rbp */
+		0xc3,					/* 31: ret */
 	};
 	__u8 *page = map_anonymous(getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE);
 	const void *operand = &frame_pointer;
@@ -37,7 +39,7 @@ static void emit_hop(void)
 	memcpy(page + 3, &operand, sizeof(operand));
 	REQUIRE(!mprotect(page, getpagesize(), PROT_READ | PROT_EXEC));
 	hop = (hop_fn *)page;
-	return_to_hop = (unsigned long)page + 20;
+	return_to_hop = (unsigned long)page + 25;
 }
 
 code_label a_function, function_after_padding;
@@ -146,12 +148,44 @@ TEST_F(forged, frame_pointer_that_is_none)
 	EXPECT_TRUE(is_followed(self->recorder, (void *)-16, 0));
 }
 
-TEST_F(forged, loop_ends_the_walk)
+/* With the return addresses of its callers in between, the record may be another function's. */
+TEST_F(forged, record_that_may_be_a_callers)
+{
+	struct link link = { NULL, return_to_hop };
+
+	EXPECT_TRUE(is_followed(self->recorder, &link, 0));
+}
+
+static bool follows_unproven_record(struct recorder *recorder, const struct link *link)
+{
+	frame_pointer = link;
+	sample_through(hop, &truth);
+	return recorder_next(recorder)->user->nr > FRAMES_TO_HOP;
+}
+
+FIXTURE(unconverted) {
+	struct recorder *recorder;
+};
+
+FIXTURE_SETUP(unconverted)
+{
+	stay_on_this_cpu();
+	emit_hop();
+	warm_up();
+	setting_change(MODULE_CONVERTER, "");
+	self->recorder = recorder_open(undeferred(marker_event()), THIS_THREAD);
+}
+
+TEARDOWN_RESTORES_SETTINGS(unconverted)
+
+/* Where nothing can be learnt of the code, a plain event trusts FP as the kernel does. */
+TEST_F(unconverted, loop_ends_the_walk)
 {
 	static struct link elsewhere;
 	struct link links[2];
 
 	links[0] = (struct link){ &links[0], return_to_hop };
+	ASSERT_TRUE(EVENTUALLY(follows_unproven_record(self->recorder, links)));
 	EXPECT_TRUE(is_followed(self->recorder, links, 1));
 
 	links[0].next = &links[1];

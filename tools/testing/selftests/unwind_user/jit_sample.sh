@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The JIT compiler in samples/jit, with and without its section.
+# The JIT compiler in samples/jit, with and without its section; and LuaJIT.
 
 . ./selftest.sh
 . ./stack_lists.sh
@@ -35,11 +35,19 @@ whole_with_the_section() {
 	expect_stacks 20 1000 collatz_steps "^whole;collatz_steps;$GENERATED;$CALLERS$"
 }
 
-cut_without_it() {
+# Where it is called, rbp points at the code, which holds a function's address.
+whole_without_it() {
 	record_sample -n "${FORMULAS[0]}"
-	# Where it is called, rbp points at the code, which holds a function's address.
-	expect_stacks 20 1000 "$GENERATED" "^cut;(collatz_steps;)?$GENERATED$"
-	expect_stacks 20 1000 '^[a-z]+;collatz_steps' "^cut;collatz_steps;$GENERATED$"
+	expect_stacks 20 1000 "$GENERATED" "^whole;(collatz_steps;)?$GENERATED;$CALLERS$"
 }
 
-run_cases whole_with_the_section cut_without_it
+# A few instructions before and between the traces get no rule.
+traces_of_luajit() {
+	local callers='lua_pcall;run_lua;main;__libc_start_call_main;__libc_start_main[^;]*;_start'
+
+	record_stacks -e cpu-clock:u -F $((499 / SLOWDOWN)) -- ./lua_traces $((2 * SLOWDOWN))
+	expect_stacks 100 950 "$GENERATED" "^whole;(.*;)?$GENERATED;$callers$"
+	expect_stacks 100 1000 "$GENERATED" "$GENERATED(;$callers)?$"
+}
+
+run_cases whole_with_the_section whole_without_it traces_of_luajit

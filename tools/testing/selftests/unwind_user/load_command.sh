@@ -71,6 +71,11 @@ musl_program() {
 		./musl_handler_dynamic
 }
 
+program_of_32_bits() {
+	loads "$(realpath compat_glibc /lib/ld-linux.so.2 /usr/lib32/libc.so.6; echo '[vdso]')" \
+		./compat_glibc
+}
+
 missing_library() {
 	local calls path
 
@@ -108,8 +113,8 @@ says_why_there_is_no_table() {
 }
 
 refuses_what_it_cannot_load() {
-	fails_with "*a script*not an ELF file*32-bit*not a regular*No such file*No such process*" \
-		sh -c "unwindctl load $0 /etc/passwd compat_alone /dev/null no_such_name
+	fails_with "*a script*not an ELF file*not a regular*No such file*No such process*" \
+		sh -c "unwindctl load $0 /etc/passwd /dev/null no_such_name
 		       unwindctl load --pid 4194305"
 	fails_with '*kernel thread*' unwindctl load --pid 2
 	fails_with '*takes process IDs*' unwindctl load --pid 1x
@@ -122,6 +127,6 @@ says_how_to_load_the_module() {
 	fails_with '*not loaded*modprobe unwind_user*' unwindctl load ./calls
 }
 
-run_cases file_covers_what_its_process_maps several_processes musl_program missing_library \
-	libraries_are_listed_as_the_owner says_why_there_is_no_table \
+run_cases file_covers_what_its_process_maps several_processes musl_program program_of_32_bits \
+	missing_library libraries_are_listed_as_the_owner says_why_there_is_no_table \
 	refuses_what_it_cannot_load says_how_to_load_the_module

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs whose stacks run through generated code, Go, and libraries' assembly.
 
-TEST_GEN_FILES += sample_jit go_calls
+TEST_GEN_FILES += sample_jit lua_traces go_calls
 TEST_FILES += programs/nested_calls.js
 
 # By the sample's own Makefile, so that it is tested too.
@@ -10,6 +10,10 @@ $(OUTPUT)/sample_jit: $(addprefix $(UNWIND_USER_TOP)/samples/jit/,jit.c Makefile
 	$(Q)mkdir -p $@.build
 	$(Q)$(MAKE) -B -C $@.build -f $(<D)/Makefile --eval="vpath %.c $(<D)" CFLAGS="$(CFLAGS)"
 	$(Q)cp $@.build/jit $@
+
+$(OUTPUT)/lua_traces: programs/lua_traces.c
+	$(call msg,CC,,$@)
+	$(Q)$(CC) $(CFLAGS) -no-pie $< -l:libluajit-5.1.a -lm -o $@
 
 $(OUTPUT)/go_calls: $(wildcard programs/go_calls/*)
 	$(call msg,GO,,$@)

@@ -18,7 +18,7 @@ $(OUTPUT)/oracle_part_%.o: oracle/%.c $(ORACLE_HEADERS) $(LOCAL_HDRS)
 oracle_builds_x86_64 := ibt gold lld mold static_pie lld_static
 oracle_builds_aarch64 := frameless signed static_pie
 oracle_builds_s390x := packed unoptimized
-oracle_others_x86_64 := i386
+oracle_others_x86_64 := i386 i386_frameless
 
 # These are libc.c, as each toolchain builds it.
 ORACLE_BUILDS := bfd now static musl musl_static $(oracle_builds_$(MACHINE))
@@ -51,20 +51,21 @@ oracle_flags_gmp := -lgmp
 oracle_flags_exceptions := -lstdc++
 oracle_flags_bare := $(ORACLE_FP)
 # Only gcc-multilib has a 32-bit libgcc, and it conflicts with cross compilers.
-oracle_flags_i386 := $(ORACLE_FP) -m32 -no-pie -nostdlib -l:crt1.o -lc \
-		     -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+oracle_flags_i386_frameless := -m32 -no-pie -nostdlib -l:crt1.o -lc \
+			       -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+oracle_flags_i386 := $(ORACLE_FP) $(oracle_flags_i386_frameless)
 
 oracle_target = $(addprefix $(OUTPUT)/oracle_,$(1))
 oracle_source = $(addprefix oracle/targets/,$(1))
 
-$(call oracle_target,$(filter-out i386,$(ORACLE_TARGETS))): \
+$(call oracle_target,$(filter-out i386%,$(ORACLE_TARGETS))): \
 	$(call oracle_source,main.c mark_$(MACHINE).S)
 $(call oracle_target,$(ORACLE_BUILDS)): $(call oracle_source,libc.c frames.c)
 $(call oracle_target,$(ORACLE_LIBRARIES)): $(OUTPUT)/oracle_%: oracle/targets/%.c
 $(call oracle_target,exceptions): $(call oracle_source,exceptions.cc)
 $(call oracle_target,faulty): $(call oracle_source,faulty.c faulty_$(MACHINE).S)
 $(call oracle_target,bare): $(call oracle_source,bare.c frames.c)
-$(call oracle_target,i386): $(call oracle_source,main.c mark_i386.S i386.c frames.c)
+$(call oracle_target,i386 i386_frameless): $(call oracle_source,main.c mark_i386.S i386.c frames.c)
 
 ORACLE_CC = $(CC)
 $(call oracle_target,musl musl_static): ORACLE_CC = $(CROSS_COMPILE)musl-gcc

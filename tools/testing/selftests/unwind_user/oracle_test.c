@@ -8,16 +8,16 @@ WAITS_FOR_TABLES;
 static struct excuse fibers[] = {
 #ifdef __aarch64__
 	/* These have no CFI for where they keep x30, or for SP. */
-	{ "libc.so", "setcontext", CUT, 260 },
-	{ "libc.so", "swapcontext", CUT, 300 },
-	{ "libc.so", "setcontext", CUT, 60, "2.41" },
+	{ "libc.so", "setcontext", 260 },
+	{ "libc.so", "swapcontext", 300 },
+	{ "libc.so", "setcontext", 60, "2.41" },
 #else
 	/* On the way into a new fiber, the "caller" is a function that has not begun. */
-	{ "libc.so", "swapcontext", CUT, 40 },
+	{ "libc.so", "swapcontext", 40 },
 #endif
-#ifndef __x86_64__
-	/* A fiber's base jumps to it, but the link register makes that look like a call. */
-	{ "libc.so", "setcontext", WRONG, 52 },
+#ifdef __s390x__
+	/* A fiber's base jumps to it, and the link register would make that look like a call. */
+	{ "libc.so", "setcontext", 400 },
 #endif
 	{}
 };
@@ -25,37 +25,27 @@ static struct excuse fibers[] = {
 static struct excuse glibc[] = {
 #ifdef __aarch64__
 	/* Its CFI does not say where SP is. */
-	{ "libc.so", "__longjmp", CUT, 120 },
+	{ "libc.so", "__longjmp", 120 },
 	/* These call a helper for SME, with their own return address in a scratch register. */
-	{ "libc.so", "__longjmp", CUT, 60, "2.41" },
-	{ "libc.so", "__sigsetjmp", CUT, 30, "2.41" },
+	{ "libc.so", "__longjmp", 60, "2.41" },
+	{ "libc.so", "__sigsetjmp", 30, "2.41" },
 #endif
 	{}
 };
 
 /* musl has no CFI, and these take their return address off the stack or load another SP. */
 static struct excuse musl[] = {
-	{ "libc.so", "longjmp", CUT, 14 },
-	{ "libc.so", "__sigsetjmp", CUT, 60 },
+	{ "libc.so", "longjmp", 14 },
+	{ "libc.so", "__sigsetjmp", 60 },
 #ifdef __x86_64__
-	{ "libc.so", "vfork", CUT, 12 },
+	{ "libc.so", "vfork", 12 },
 #endif
 #ifdef __s390x__
 	/* Nothing marks the child's part of it as a root. */
-	{ "oracle_musl_static", "__clone", CUT, 600 },
+	{ "oracle_musl_static", "__clone", 600 },
 #endif
 	{}
 };
-
-#ifdef __x86_64__
-static struct excuse compat[] = {
-	/* Without a table, an indirect tail call passes for a switch, and skips a caller. */
-	{ "oracle_i386", "tail_calls_through", WRONG, 8 },
-	/* In the root itself, a null frame pointer could be any number. */
-	{ "oracle_i386", "play_marked", CUT, 1 },
-	{}
-};
-#endif
 
 static const struct run runs[] = {
 	{ "faulty", "lose", .must_find = CUT },
@@ -90,9 +80,11 @@ static const struct run runs[] = {
 	{ "mold", "plt" },
 	{ "static_pie", "plt" },
 	{ "lld_static", "plt" },
-	{ "i386", "frames", .interrupt = 1, .excuses = compat },
-	{ "i386", "small", .interrupt = 2, .excuses = compat },
-	{ "i386", "siginfo", .interrupt = 2, .excuses = compat },
+	{ "i386", "frames", .interrupt = 1 },
+	{ "i386", "small", .interrupt = 2 },
+	{ "i386", "siginfo", .interrupt = 2 },
+	{ "i386_frameless", "frames", .interrupt = 1 },
+	{ "i386_frameless", "siginfo", .interrupt = 2 },
 #elif defined(__aarch64__)
 	{ "frameless", "frames", .interrupt = 1 },
 	{ "signed", "frames", .interrupt = 1 },

@@ -10,19 +10,19 @@ WAITS_FOR_TABLES;
 
 /* Before they jump, these overwrite their saved registers with those of the handler's frame. */
 static struct excuse unwinder[] = {
-	{ "libgcc_s", "_Unwind_RaiseException", CUT, 1500 },
-	{ "libgcc_s", "_Unwind_Resume", CUT, 1500 },
+	{ "libgcc_s", "_Unwind_RaiseException", 1500 },
+	{ "libgcc_s", "_Unwind_Resume", 1500 },
 	{}
 };
 
 /* musl has no CFI, and its loader ends in a jump that cannot be followed. */
 static struct excuse musl[] = {
-	{ "libc.so", "__dls3", CUT, 10 },
+	{ "libc.so", "__dls3", 10 },
 #ifdef __aarch64__
 	/* What calls main() is itself only jumped to, and never returns. */
-	{ "libc.so", "?", CUT, 16 },
+	{ "libc.so", "?", 16 },
 	/* It only jumps, so no rule can be inferred from its code. */
-	{ "oracle_musl_static", "wrapper_cmp", CUT, 26 },
+	{ "oracle_musl_static", "wrapper_cmp", 26 },
 #endif
 	{}
 };
@@ -30,17 +30,9 @@ static struct excuse musl[] = {
 static struct excuse glibc[] = {
 #ifdef __aarch64__
 	/* These call a helper for SME, with their own return address in a scratch register. */
-	{ "libc.so", "__sigsetjmp", CUT, 6, "2.41" },
-	{ "libc.so", "__vfork", CUT, 6, "2.41" },
-	{ "libc.so", "__clone3", CUT, 6, "2.41" },
-#endif
-	{}
-};
-
-static struct excuse static_glibc[] = {
-#ifdef __aarch64__
-	/* It is called, but lies within the CFI of _start. */
-	{ "oracle_static", "__wrap_main", FALSELY_WHOLE, 2 },
+	{ "libc.so", "__sigsetjmp", 6, "2.41" },
+	{ "libc.so", "__vfork", 6, "2.41" },
+	{ "libc.so", "__clone3", 6, "2.41" },
 #endif
 	{}
 };
@@ -48,7 +40,7 @@ static struct excuse static_glibc[] = {
 static struct excuse gmp[] = {
 #ifdef __aarch64__
 	/* It has no CFI, and calls into itself with its return address in x8. */
-	{ "libgmp", "__gmpn_popcount", CUT, 19 },
+	{ "libgmp", "__gmpn_popcount", 19 },
 #endif
 	{}
 };
@@ -56,14 +48,14 @@ static struct excuse gmp[] = {
 static struct excuse openssl[] = {
 #ifdef __s390x__
 	/* Its assembly has no CFI, and calling conventions of its own. */
-	{ "libcrypto", "?", CUT, 40000 },
+	{ "libcrypto", "?", 40000 },
 #endif
 	{}
 };
 
 static const struct run runs[] = {
 	{ "bfd", "small", .whole = true, .excuses = glibc },
-	{ "static", "small", .whole = true, .excuses = static_glibc },
+	{ "static", "small", .whole = true },
 	{ "musl", "small", .whole = true, .excuses = musl },
 	{ "musl_static", "stdlib", .whole = true, .excuses = musl },
 

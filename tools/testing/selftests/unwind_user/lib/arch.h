@@ -20,7 +20,7 @@
  * ASM_RETURN
  * ASM_UNDEFINED		raises SIGILL
  *
- * ASM_FRAMELESS_HOP		a hop_fn that only FRAMELESS_ROWS can lead out of
+ * ASM_FRAMELESS_HOP		a hop_fn that only FRAMELESS_ROWS can lead out of, and no inference
  * ASM_CHAINED_HOP		one that has a frame pointer, or a back chain
  */
 #ifndef SELFTEST_ARCH_H

@@ -36,8 +36,8 @@
 #define ASM_UNDEFINED		"udf #0\n"
 
 #define ASM_FRAMELESS_HOP	"sub sp, sp, #48; str x29, [sp, #16]; str x30, [sp, #32]\n" \
-				"mov x29, #0\n" ASM_CALL_BACK \
+				"mov x29, #0; add sp, sp, x29\n" ASM_CALL_BACK "add sp, sp, x29\n" \
 				"ldr x29, [sp, #16]; ldr x30, [sp, #32]; add sp, sp, #48; ret\n"
-#define FRAMELESS_ROWS		{ 0, 0 }, { 4, 48 }, { 12, 48, -32, -16 }, { 40, 0 }
+#define FRAMELESS_ROWS		{ 0, 0 }, { 4, 48 }, { 12, 48, -32, -16 }, { 48, 0 }
 #define ASM_CHAINED_HOP		"stp x29, x30, [sp, #-48]!; mov x29, sp\n" ASM_CALL_BACK \
 				"ldp x29, x30, [sp], #48; ret\n"

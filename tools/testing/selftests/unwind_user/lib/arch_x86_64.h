@@ -31,8 +31,8 @@
 #define ASM_RETURN		"ret\n"
 #define ASM_UNDEFINED		"ud2\n"
 
-#define ASM_FRAMELESS_HOP	"push %rbp; sub $32, %rsp; xor %ebp, %ebp\n" ASM_CALL_BACK \
-				"add $32, %rsp; pop %rbp; ret\n"
-#define FRAMELESS_ROWS		{ 0, 8 }, { 1, 16, -16 }, { 5, 48, -16 }, { 16, 16, -16 }, { 17, 8 }
+#define ASM_FRAMELESS_HOP	"push %rbp; sub $32, %rsp; xor %ebp, %ebp; add %rbp, %rsp\n" \
+				ASM_CALL_BACK "add %rbp, %rsp; add $32, %rsp; pop %rbp; ret\n"
+#define FRAMELESS_ROWS		{ 0, 8 }, { 1, 16, -16 }, { 5, 48, -16 }, { 22, 16, -16 }, { 23, 8 }
 #define ASM_CHAINED_HOP		"push %rbp; mov %rsp, %rbp; sub $32, %rsp\n" ASM_CALL_BACK \
 				"leave; ret\n"

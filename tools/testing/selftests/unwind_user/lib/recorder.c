@@ -258,14 +258,18 @@ unsigned int recorder_orphans(const struct recorder *recorder)
 	return nr;
 }
 
-bool is_whole(const struct record *sample, const struct stack *truth)
+bool ends_as(const struct record *sample, const struct stack *truth, enum unwind_user_end end)
 {
-	if (stack_equals(sample->user, truth) && sample->deferred &&
-	    sample->end == UNWIND_USER_ROOT)
+	if (stack_equals(sample->user, truth) && sample->deferred && sample->end == end)
 		return true;
 
 	fprintf(stderr, "# deferred: %d, end: %d\n", sample->deferred, sample->end);
 	return false;
+}
+
+bool is_whole(const struct record *sample, const struct stack *truth)
+{
+	return ends_as(sample, truth, UNWIND_USER_ROOT);
 }
 
 bool is_walked_whole(struct recorder *recorder, hop_fn *hop)

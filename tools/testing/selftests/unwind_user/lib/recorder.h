@@ -66,7 +66,8 @@ void recorder_forget(struct recorder *recorder);
 /* The number of samples whose deferred stack did not arrive. */
 unsigned int recorder_orphans(const struct recorder *recorder);
 
-/* Whether the stack was deferred, is @truth, and is said to be whole. Prints why not. */
+/* Whether the stack was deferred, is @truth, and has that end, or is whole. Both print why not. */
+bool ends_as(const struct record *sample, const struct stack *truth, enum unwind_user_end end);
 bool is_whole(const struct record *sample, const struct stack *truth);
 
 /* Samples through @hop. Returns false if the stack is cut; a wrong frame ends the test. */

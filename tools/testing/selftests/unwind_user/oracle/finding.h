@@ -16,11 +16,10 @@ enum verdict {
 	NR_VERDICTS
 };
 
-/* A function with wrong or missing CFI, and the worst verdict allowed for stacks through it. */
+/* A function with wrong or missing CFI. Stacks through it may be cut, and never worse. */
 struct excuse {
 	const char *file;		/* how its base name begins */
 	const char *function;		/* or "?", for being in code without a name */
-	enum verdict worst;
 	unsigned long at_most;		/* stacks in one run */
 	const char *since_glibc;	/* the first release that needs it, or NULL */
 	bool used;			/* by any run so far */

@@ -140,7 +140,7 @@ static void apply_excuse(struct excuse *excuse)
 	for (mismatch = mismatches; mismatch && nr < excuse->at_most; mismatch = mismatch->next) {
 		struct finding *finding = &mismatch->finding;
 
-		if (!finding->excuse && finding->verdict <= excuse->worst &&
+		if (!finding->excuse && finding->verdict == CUT &&
 		    (nameless ? is_in_nameless_code(mismatch, excuse->file) :
 				is_under(mismatch, range))) {
 			finding->excuse = excuse;

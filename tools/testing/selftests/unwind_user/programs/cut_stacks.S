@@ -52,16 +52,21 @@
 	call whole
 	end outer
 
+	/* The pushes keep the walker from finding the caller by the code. */
 	begin no_rule
 	/* CFA = rsp ^ rbp */
 	.cfi_escape 0x0f, 5, 0x77, 0, 0x76, 0, 0x27
+	push %rax
 	sample no_rule
+	pop %rax
 	end no_rule
 
 	begin unreadable
 	mov $NOWHERE, %ebx
 	.cfi_def_cfa rbx, 8
+	push %rax
 	sample unreadable
+	pop %rax
 	end unreadable
 
 	/* The CFI misses the push, so it takes a number for the return address. */

@@ -69,14 +69,15 @@ static void describe_writes(const struct decoded *decoded, struct instruction *o
 {
 	for (unsigned int i = 0; i < decoded->info.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &decoded->operands[i];
+		ZydisRegister whole;
 		u8 reg;
 
 		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			continue;
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-			reg = dwarf_number(decoded,
-					   ZydisRegisterGetLargestEnclosing(decoded->info.machine_mode,
-									    operand->reg.value));
+			whole = ZydisRegisterGetLargestEnclosing(decoded->info.machine_mode,
+								 operand->reg.value);
+			reg = dwarf_number(decoded, whole);
 			if (reg != NO_REGISTER)
 				out->clobbered |= BIT_ULL(reg);
 		} else if (memory_base(decoded, operand) != NO_REGISTER) {
@@ -98,7 +99,8 @@ static bool describe_move(const struct decoded *decoded, struct instruction *out
 	if (to_reg != NO_REGISTER && from_reg != NO_REGISTER)
 		add_effect(out, EFFECT_SET, to_reg, from_reg, 0, 0);
 	else if (to_reg != NO_REGISTER && from_base != NO_REGISTER)
-		add_effect(out, EFFECT_LOAD, to_reg, from_base, from->mem.disp.value, decoded->word);
+		add_effect(out, EFFECT_LOAD, to_reg, from_base, from->mem.disp.value,
+			   decoded->word);
 	else if (from_reg != NO_REGISTER && to_base != NO_REGISTER)
 		add_effect(out, EFFECT_STORE, from_reg, to_base, to->mem.disp.value, decoded->word);
 	return out->nr_effects;

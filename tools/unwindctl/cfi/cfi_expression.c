@@ -196,7 +196,8 @@ struct cfi_value cfi_reduce(const struct arch *arch, struct reader code,
 
 	if (term->loaded == 2) {
 		if (term->scale || !arch_has_register(arch, term->base) ||
-		    (s64)term->offset != (s16)term->offset || (s64)term->between != (s16)term->between)
+		    (s64)term->offset != (s16)term->offset ||
+		    (s64)term->between != (s16)term->between)
 			return unknown;
 		return (struct cfi_value){
 			.formula = UW_TWO_STEPS(UW_OP_LOAD_TWICE, term->base, term->offset,
@@ -219,7 +220,8 @@ static bool reads_register(const struct arch *arch, struct reader *code, u8 reg)
 {
 	u8 op = read_byte(code);
 
-	return op >= DW_OP_breg0 && op <= DW_OP_breg31 && arch_register(arch, op - DW_OP_breg0) == reg;
+	return op >= DW_OP_breg0 && op <= DW_OP_breg31 &&
+	       arch_register(arch, op - DW_OP_breg0) == reg;
 }
 
 /* A literal, and the operation that consumes it. */

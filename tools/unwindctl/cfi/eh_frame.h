@@ -41,7 +41,8 @@ void eh_frame_free(struct eh_frame *eh_frame);
 bool eh_frame_load(const struct elf_file *file, struct buffer *bytes, struct eh_frame *eh_frame,
 		   struct error *error);
 
-static inline bool eh_frame_is_debug(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde)
+static inline bool eh_frame_is_debug(const struct eh_frame *eh_frame,
+				     const struct eh_frame_fde *fde)
 {
 	return fde->program > reader_left(&eh_frame->section);
 }

@@ -48,7 +48,7 @@ static bool convert_descriptor(int fd, const struct request *request, struct con
 
 	ok = convert(&file, request->extended, result, error);
 	if (ok && !result->has_source)
-		ok = fail(error, "no .eh_frame: there is nothing to convert");
+		ok = fail(error, "no .eh_frame or .debug_frame: there is nothing to convert");
 	if (ok && request->elf)
 		ok = elf_wrap(&file, &result->section, error);
 	elf_file_close(&file);

@@ -70,7 +70,9 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 			fix_doubtful_root(file, fde, row);
 		if (fix_up && arch_has_link_register(file->arch)) {
 			if (!i && is_set_context(file, row, more ? next : NULL))
-				clobbered = (struct clobbered){ { { row->start, run->end } }, 1, true };
+				clobbered = (struct clobbered){
+					{ { row->start, run->end } }, 1, true
+				};
 			fix_lazy_binding(file->arch, row, more ? next : NULL);
 			if (more) {
 				fix_entry_point(file, row, next);
@@ -135,9 +137,9 @@ static void add_go_ranges(const struct pclntab *go, struct buffer *ranges)
 {
 	for (size_t i = 0; i < go->nr_functions; i++) {
 		const struct go_function *function = &go->functions[i];
+		struct range range = { function->start, function->start + function->size };
 
-		buffer_append(ranges, &(struct range){ function->start, function->start + function->size },
-			      sizeof(struct range));
+		buffer_append(ranges, &range, sizeof(range));
 	}
 }
 
@@ -205,7 +207,8 @@ static bool encode(const struct elf_file *file, struct eh_frame *eh_frame, bool 
 	if (!writer)
 		return fail(error, "out of memory");
 
-	result->has_source = reader_left(&eh_frame->section) || reader_left(&eh_frame->debug_section);
+	result->has_source = reader_left(&eh_frame->section) ||
+			     reader_left(&eh_frame->debug_section);
 	result->nr_malformed = eh_frame->nr_malformed;
 	if (extended)
 		ok = add_all(writer, file, eh_frame, result, error);
@@ -230,7 +233,8 @@ bool convert(const struct elf_file *file, bool extended, struct conversion *resu
 	bool ok;
 
 	if (!extended && file->arch->word != sizeof(u64))
-		return fail(error, "a 32-bit file: SFrame has no ABI for it, so only --extended works");
+		return fail(error,
+			    "a 32-bit file: SFrame has no ABI for it, so only --extended works");
 
 	ok = eh_frame_load(file, &bytes, &eh_frame, error) &&
 	     eh_frame_index(&eh_frame, &file->code, error) &&

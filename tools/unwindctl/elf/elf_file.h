@@ -36,7 +36,8 @@ static inline bool elf_file_has_sections(const struct elf_file *file)
 {
 	GElf_Shdr ignored;
 
-	return elf_file_section(file, ".text", &ignored) || elf_file_section(file, ".shstrtab", &ignored);
+	return elf_file_section(file, ".text", &ignored) ||
+	       elf_file_section(file, ".shstrtab", &ignored);
 }
 
 static inline struct reader elf_file_reader(const struct elf_file *file, const void *data,

@@ -2,7 +2,7 @@
 /* Searches what a file loads, for the tables that only section headers would name. */
 #include "elf_file.h"
 
-#define PART_SIZE	(1 << 20)
+#define PART_SIZE	(1024 << 10)
 #define ALIGNMENT	4
 /* A file may repeat any pattern, or list one segment many times. */
 #define MAX_MATCHES	4096
@@ -58,7 +58,9 @@ static bool search_segment(const struct elf_file *file, struct search *search,
 bool elf_file_search(const struct elf_file *file, const void *pattern, size_t size,
 		     match_visitor_t visit, void *context)
 {
-	struct search search = { .pattern = pattern, .size = size, .visit = visit, .context = context };
+	struct search search = {
+		.pattern = pattern, .size = size, .visit = visit, .context = context,
+	};
 	u64 left = MAX_PASSES * file->size;
 	bool found = false;
 	GElf_Phdr segment;

@@ -109,6 +109,18 @@ static bool add_node(struct flow *flow, struct cell *cell, u64 address,
 	return true;
 }
 
+/* Compilers send a case that cannot occur to the function's end, where the next one is aligned. */
+static bool may_be_past_end(struct flow *flow, const struct cell *cell, u64 address)
+{
+	const struct cell *entry = gaps_cell(flow->gaps, flow->nodes[FIRST_NODE].address);
+	struct instruction instruction;
+
+	/* A single nop may be real code. */
+	return !arch_has_link_register(flow->arch) && entry->evidence < EVIDENCE_POINTER &&
+	       !cell->evidence && gaps_decode(flow->gaps, address, &instruction) &&
+	       instruction.padding > 1;
+}
+
 static bool follow(struct flow *flow, struct node *from, enum edge edge,
 		   const struct frame_state *state)
 {
@@ -134,6 +146,8 @@ static bool follow(struct flow *flow, struct node *from, enum edge edge,
 		}
 		if (empty && cell && rule.kind == UW_RULE_STEP)
 			return give_up(flow, UNCOVERED_IRREGULAR);
+		if (empty && cell && may_be_past_end(flow, cell, address))
+			return true;
 	}
 	if (!cell || cell->rule == CELL_ROOT)
 		return true;

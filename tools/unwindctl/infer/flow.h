@@ -36,7 +36,7 @@ struct flow {
 	bool starts_like_function;
 	/* some path was dropped because it met another with a different frame */
 	bool paths_disagreed;
-	/* it is called and saves no register: in assembly, it may use those that its callers saved */
+	/* it is called and saves no register: in assembly, it may use those of its callers */
 	bool is_subroutine;
 	enum uncovered_reason failure;	/* why flow_explore() failed */
 	/* The rest is private. */

@@ -336,8 +336,8 @@ struct uw_rule frame_state_rule(const struct arch *arch, const struct frame_stat
 
 	rule.saved = 0;
 	for (int i = 0, kept = first_saved(arch); i < arch->nr_saved; i++, kept++) {
-		u32 place = state->slots[kept] ? arch_saved_place(-below_cfa(arch, state->slots[kept])) :
-						 UW_SAVED_UNKNOWN;
+		s32 slot = state->slots[kept];
+		u32 place = slot ? arch_saved_place(-below_cfa(arch, slot)) : UW_SAVED_UNKNOWN;
 
 		if (place == UW_SAVED_UNKNOWN && !(state->changed & BIT(kept)))
 			place = UW_SAVED_UNCHANGED;

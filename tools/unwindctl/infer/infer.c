@@ -131,9 +131,10 @@ static void record_function(struct inference *inference, struct cell *entry)
 
 	/* Assembly also calls into the middle of a function. */
 	for (u32 i = FIRST_NODE; entry->returns && i < flow->end; i++) {
-		if (inference->proof.proven[i] && flow->nodes[i].state.sp == flow->arch->entry_depth &&
-		    !gaps_cell(inference->gaps, flow->nodes[i].address)->evidence)
-			gaps_cell(inference->gaps, flow->nodes[i].address)->returns = true;
+		struct cell *cell = gaps_cell(inference->gaps, flow->nodes[i].address);
+
+		cell->returns |= inference->proof.proven[i] && !cell->evidence &&
+				 flow->nodes[i].state.sp == flow->arch->entry_depth;
 	}
 }
 

@@ -91,6 +91,15 @@ static bool may_run_on(const struct flow *flow, const struct node *next)
 	       !frame_state_has_scratch_copy(flow->arch, &next->state);
 }
 
+/* A computed call is seldom known not to return. Nor is a JIT's, unless padding follows it. */
+static bool is_likely_to_return(const struct flow *flow, const struct node *call)
+{
+	const struct node *next = &flow->nodes[call->successors[EDGE_NEXT]];
+
+	return !call->instruction.target || flow_callee_returns(flow, call) ||
+	       (flow->gaps->file->is_generated && !next->instruction.padding);
+}
+
 /* Proves what follows proven code. A function that never returns has no other proof. */
 static void prove_forwards(struct proof *proof, const struct flow *flow)
 {
@@ -116,9 +125,7 @@ static void prove_forwards(struct proof *proof, const struct flow *flow)
 		} else if (node->seems_to_return && !flow->paths_disagreed &&
 			   node->state.sp <= depth && !proof->proven[next] &&
 			   may_run_on(flow, &flow->nodes[next])) {
-			/* A compiler seldom knows that a computed call does not return; nor a JIT. */
-			if (!node->instruction.target || flow->gaps->file->is_generated ||
-			    flow_callee_returns(flow, node))
+			if (is_likely_to_return(flow, node))
 				mark(proof, next);
 			else
 				proof->awaits_callee = true;

@@ -48,7 +48,7 @@ static void add_rule(struct spread *spread, u64 address, u8 size, struct uw_rule
 {
 	rule.flags = UW_RULE_INFERRED;
 	set_rule(spread, address, size, rule_set_add(spread->gaps->rules, &rule), doubts);
-	/* Data among a file's code may seem to jump into a function, and to run on into the next. */
+	/* In a file, data may seem to jump into a function, and to run on into the next. */
 	if (spread->gaps->file->is_generated)
 		push(&spread->forward, address);
 }
@@ -263,7 +263,8 @@ static bool may_return(struct spread *spread, const struct instruction *call, u6
 		return true;
 
 	/* If what follows is the next function, the stack is not aligned for a call there. */
-	if (uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp) && rule->cfa.offset % arch->call_alignment)
+	if (uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp) &&
+	    rule->cfa.offset % arch->call_alignment)
 		return false;
 	return spread->gaps->file->is_generated || (call->control == CONTROL_CALL && !call->target);
 }

@@ -19,7 +19,7 @@ struct sweep {
 	struct buffer fiber_bases;	/* the address of each candidate */
 };
 
-/* What has been seen since the last instruction that nothing falls through. */
+/* What has been seen since the last jump, return or trap. */
 struct block {
 	u64 start;
 	u64 own;		/* mask of the registers whose value came from SP or its frame */
@@ -176,6 +176,18 @@ static void fill_block(struct gaps *gaps, u64 address, u16 number)
 	}
 }
 
+/* Whether the code at @address makes a computed jump before any call. */
+static bool jumps_away(struct gaps *gaps, u64 address)
+{
+	struct instruction instruction;
+
+	for (; gaps_decode(gaps, address, &instruction); address += instruction.size) {
+		if (instruction.control != CONTROL_NEXT)
+			return instruction.control == CONTROL_COMPUTED_JUMP;
+	}
+	return false;
+}
+
 /* A library makes its fibers return to a place whose address it takes, and where they end. */
 static void mark_fiber_base(struct gaps *gaps, u64 address)
 {
@@ -187,8 +199,9 @@ static void mark_fiber_base(struct gaps *gaps, u64 address)
 	    !gaps->file->arch->is_fiber_base(code, min_t(size_t, size, MAX_FIBER_BASE_SIZE)))
 		return;
 
-	/* The walker looks up the byte before a return address. */
-	before->rule = CELL_ROOT;
+	/* The walker looks up the byte before a return address. Boost's trampoline is not one. */
+	if (!jumps_away(gaps, address))
+		before->rule = CELL_ROOT;
 	fill_block(gaps, address, CELL_ROOT);
 }
 
@@ -197,7 +210,7 @@ void sweep(struct gaps *gaps)
 {
 	struct sweep sweep = { .gaps = gaps, .spread.gaps = gaps };
 
-	/* s390x restores SP by a load of many registers, which its decoder does not put in order. */
+	/* s390x restores SP by a load of many registers, which its decoder leaves unordered. */
 	if (gaps->file->arch->has_no_frame_record)
 		return;
 

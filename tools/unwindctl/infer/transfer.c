@@ -6,7 +6,7 @@
  */
 #include "transfer.h"
 
-#define MAX_OFFSET	(1 << 28)
+#define MAX_OFFSET	(256 << 20)
 
 static const struct uw_formula unknown;
 
@@ -44,7 +44,8 @@ static struct uw_formula as_slot(const struct uw_rule *rule, struct uw_formula f
 }
 
 /* Goes back over a write of @value, which may be unknown, to @reg. */
-static void undo_write(const struct arch *arch, struct uw_rule *rule, u8 reg, struct uw_formula value)
+static void undo_write(const struct arch *arch, struct uw_rule *rule, u8 reg,
+		       struct uw_formula value)
 {
 	int index = arch_saved_index(arch, reg);
 
@@ -73,7 +74,8 @@ static struct uw_formula before_store(const struct arch *arch, const struct uw_r
 	if (formula.base == UW_BASE_CFA && rule->cfa.op == UW_OP_VALUE)
 		slot = UW_LOAD(rule->cfa.base, rule->cfa.offset + formula.offset);
 	if (formula.op != UW_OP_LOAD || slot.base != store->base ||
-	    slot.offset >= (s64)store->offset + store->size || slot.offset + arch->word <= store->offset)
+	    slot.offset >= (s64)store->offset + store->size ||
+	    slot.offset + arch->word <= store->offset)
 		return formula;
 	return slot.offset == store->offset && store->reg != NO_REGISTER ? UW_VALUE(store->reg, 0) :
 									   unknown;
@@ -82,7 +84,8 @@ static struct uw_formula before_store(const struct arch *arch, const struct uw_r
 static void undo_store(const struct arch *arch, struct uw_rule *rule, const struct effect *store)
 {
 	/* Where SP is not known, a push may be the very one that has filled a slot. */
-	bool may_alias = store->base == arch->sp && !uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp);
+	bool may_alias = store->base == arch->sp &&
+			 !uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp);
 
 	for (int i = 0; i < arch->nr_saved; i++) {
 		s32 place = arch_get_saved(rule->saved, i);
@@ -102,7 +105,7 @@ static void undo_store(const struct arch *arch, struct uw_rule *rule, const stru
 	if (rule->cfa.op != UW_OP_LOAD)
 		return;
 	rule->cfa = may_alias && rule->cfa.base != arch->sp ? unknown :
-							      before_store(arch, rule, rule->cfa, store);
+		    before_store(arch, rule, rule->cfa, store);
 	if (rule->cfa.op == UW_OP_VALUE) {
 		rule->cfa.offset = rule->cfa_addend;
 		rule->cfa_addend = 0;
@@ -141,7 +144,8 @@ static bool is_foreign(const struct arch *arch, struct uw_formula value)
 static bool is_usable(const struct arch *arch, const struct uw_rule *rule)
 {
 	if (rule->cfa.op == UW_OP_UNKNOWN || rule->ra.op == UW_OP_UNKNOWN ||
-	    rule->cfa.base == TEMPORARY || rule->ra.base == TEMPORARY || is_foreign(arch, rule->cfa))
+	    rule->cfa.base == TEMPORARY || rule->ra.base == TEMPORARY ||
+	    is_foreign(arch, rule->cfa))
 		return false;
 
 	/* A signal would overwrite a return address below SP. */

@@ -13,7 +13,8 @@ include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
 
 vpath %.c $(top)
 table := $(patsubst %,$(O)/%.o,isa load_table $(portable_table))
-programs := $(addprefix $(O)/,compare_libdw compare_inferred print_gaps print_rules mutate)
+programs := $(addprefix $(O)/,compare_libdw compare_inferred compare_steps print_gaps print_rules \
+		mutate)
 
 all: $(programs) $(O)/sandbox_probe $(O)/plain/unwindctl
 

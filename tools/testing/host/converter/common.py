@@ -17,6 +17,7 @@ LIBC = LIBRARIES / "libc.so.6"
 LOADER = LIBRARIES / "ld-linux-x86-64.so.2"
 MODES = ("extended", "standard")
 READELF = os.environ["READELF"]
+DEBUG_FRAME = ("-g", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 WITH_SFRAME = (f"-B{Path(READELF).parent}", "-Wa,--gsframe")
 
 
@@ -56,6 +57,9 @@ def link(source, *options):
 
 
 def compile_program(*options, compiler="gcc"):
+    # The compiler's own 32-bit libraries conflict with cross compilers.
+    if "-m32" in options:
+        options += ("-nostdlib", "-no-pie", "-l:crt1.o", "-lc")
     run(compiler, "-O2", FIXTURES / "program.c", "-o", "program", *options)
     return Path("program")
 
@@ -70,8 +74,9 @@ def patched(file, offset, layout, *values):
 
 
 def without_section_headers(file):
-    e_shoff, e_shnum = 40, 60
-    return patched(patched(file, e_shoff, "<Q", 0), e_shnum, "<HH", 0, 0)
+    is_wide = Path(file).read_bytes()[4] == 2
+    e_shoff, word, e_shnum = (40, "<Q", 60) if is_wide else (32, "<I", 48)
+    return patched(patched(file, e_shoff, word, 0), e_shnum, "<HH", 0, 0)
 
 
 def symbols(file, *options):
@@ -136,3 +141,26 @@ def expectations(program):
              {"extended": extended.decode(),
               "standard": (standard or extended).decode()})
             for address, extended, standard in records]
+
+
+def frame_rows(file):
+    """Return each FDE's start and its rows, as readelf has their columns."""
+    listing = run("readelf", "--debug-dump=frames-interp,no-follow-links",
+                  file)
+    functions, initial = [], {}
+    for entry in re.split(r"\n(?=\w{8} \w+ \w+ (?:CIE|FDE))", listing)[1:]:
+        head, *lines = entry.split("\n\n")[0].splitlines()
+        lines = [re.sub(r" \(\w+\)", "", line).split() for line in lines]
+        rows = [dict(zip(lines[0], line)) for line in lines[1:]]
+        found = re.search(r"cie=(\w+) pc=(\w+)\.\.(\w+)", head)
+        if not found:
+            initial[head.split()[0]] = rows
+        else:
+            rows = rows or [{**initial[found[1]][0], "LOC": found[2]}]
+            starts = [int(row["LOC"], 16) for row in rows]
+            ends = starts[1:] + [int(found[3], 16)]
+            functions.append((starts[0], [
+                {**row, "start": start, "end": end}
+                for row, start, end in zip(rows, starts, ends)
+                if start < end]))
+    return functions

@@ -100,8 +100,9 @@ static bool may_be_released_early(Dwarf_Frame *frame, const struct machine *mach
 	       nr && ops[0].atom == DW_OP_regx;
 }
 
-static enum verdict judge(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule)
+static enum verdict judge(Dwarf_Frame *frame, u64 pc, const struct uw_rule *found)
 {
+	const struct uw_rule renumbered = with_dwarf_numbers(*found), *rule = &renumbered;
 	struct machine machine = { .pc = pc };
 	Dwarf_Op *ops;
 	bool signal;
@@ -186,6 +187,8 @@ int main(int argc, char **argv)
 	cfi = dwarf_getcfi_elf(elf);
 	if (!cfi)
 		errx(1, "%s: libdw finds no CFI", argv[1]);
+	if (gelf_getclass(elf) == ELFCLASS32)
+		choose_i386();
 
 	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &section)) {
 		if (section.sh_flags & SHF_EXECINSTR)

@@ -119,33 +119,36 @@ static bool beyond_standard(Dwarf_Frame *frame, const struct machine *machine,
 	return sp != machine->cfa - isa->cfa_above_sp;
 }
 
-static void check_step(Dwarf_Frame *frame, const struct machine *machine,
-		       const struct uw_rule *rule)
+static void check_step(Dwarf_Frame *frame, const struct machine *machine, struct uw_rule rule)
 {
-	if (evaluate_cfa(machine, rule) != machine->cfa)
+	if (evaluate_cfa(machine, &rule) != machine->cfa)
 		wrong(machine->pc, "the CFA differs");
-	if (!formula_agrees(frame, machine, ra_column(frame), rule->ra))
+	if (!formula_agrees(frame, machine, ra_column(frame), rule.ra))
 		wrong(machine->pc, "the return address differs");
-	if (!formula_agrees(frame, machine, isa->fp, rule->fp))
+	if (!formula_agrees(frame, machine, isa->fp, rule.fp))
 		wrong(machine->pc, "the frame pointer differs");
-	if (!formula_agrees(frame, machine, isa->sp, rule->sp))
+	if (!formula_agrees(frame, machine, isa->sp, rule.sp))
 		wrong(machine->pc, "the stack pointer differs");
 
 	for (size_t i = 0; extended && i < isa->nr_saved; i++) {
 		if (!saved_agrees(frame, machine, isa->saved[i],
-				  rule->saved >> i * UW_SAVED_BITS & UW_SAVED_MAX))
+				  rule.saved >> i * UW_SAVED_BITS & UW_SAVED_MAX))
 			wrong(machine->pc, "a saved register differs");
 	}
 }
 
-/* libgcc's unwinder functions overwrite their own return address to jump to a handler. */
-static bool in_unwinder(u64 pc)
+/*
+ * libgcc's unwinder functions overwrite their own return address to jump to a handler. A fiber's
+ * base jumps to setcontext(), whose link register is then stale.
+ */
+static bool replaces_frame(u64 pc)
 {
 	const char *name = dwfl_module_addrname(symbols, pc);
 
 	return name && (!strcmp(name, "_Unwind_RaiseException") ||
 			!strcmp(name, "_Unwind_ForcedUnwind") ||
-			!strncmp(name, "_Unwind_Resume", strlen("_Unwind_Resume")));
+			!strncmp(name, "_Unwind_Resume", strlen("_Unwind_Resume")) ||
+			(isa->has_link_register && strstr(name, "setcontext")));
 }
 
 /* In longjmp() and setcontext() for arm64, x0 points at saved registers and not at a stack. */
@@ -173,16 +176,16 @@ static bool check_address(Dwarf_Frame *frame, u64 pc, const struct uw_rule *rule
 	else if (caller_register(frame, &machine, ra_column(frame), &ra) == UNDEFINED)
 		expected = UW_RULE_ROOT;
 	else if (is_context(ops))
-		expected = extended ? UW_RULE_STOP : UW_RULE_NONE;
+		expected = extended ? UW_RULE_CLOBBERED : UW_RULE_NONE;
 	else if (!extended && beyond_standard(frame, &machine, ops, nr))
 		expected = UW_RULE_NONE;
-	else if (extended && kind == UW_RULE_STOP && in_unwinder(pc))
-		expected = UW_RULE_STOP;
+	else if (extended && kind == UW_RULE_CLOBBERED && replaces_frame(pc))
+		expected = UW_RULE_CLOBBERED;
 
 	if (kind != expected)
 		wrong(pc, "the kind of rule differs");
 	else if (kind == UW_RULE_STEP)
-		check_step(frame, &machine, rule);
+		check_step(frame, &machine, with_dwarf_numbers(*rule));
 	return nr > 1;
 }
 
@@ -191,8 +194,9 @@ static bool is_fixed_up(Dwarf_Frame *frame, const struct uw_rule *first, const s
 	struct machine machine = {};
 	u64 ra;
 
-	if (first && first->kind == UW_RULE_ROOT)
-		return caller_register(frame, &machine, ra_column(frame), &ra) != UNDEFINED;
+	if (first && first->kind == UW_RULE_ROOT &&
+	    caller_register(frame, &machine, ra_column(frame), &ra) != UNDEFINED)
+		return true;
 	return (first && first->flags & UW_RULE_INFERRED) ||
 	       (last && last->flags & UW_RULE_INFERRED);
 }
@@ -236,7 +240,7 @@ static void check_without_cfi(u64 pc)
 {
 	const struct uw_rule *rule = uw_table_find(table, pc);
 
-	if (!rule || (extended && (rule->flags & UW_RULE_INFERRED || rule->kind == UW_RULE_STOP)))
+	if (!rule || (extended && (rule->flags & UW_RULE_INFERRED || rule->kind >= UW_RULE_STOP)))
 		return;
 	if (extended && (rule->kind == UW_RULE_ROOT || rule->flags & UW_RULE_ROOT_IN_CHILD))
 		counts.root_bytes++;
@@ -244,12 +248,13 @@ static void check_without_cfi(u64 pc)
 		wrong(pc, "a rule where there is no CFI");
 }
 
-static void check_code(Dwarf_CFI *cfi, u64 pc, u64 end)
+static void check_code(Dwarf_CFI *cfi, Dwarf_CFI *debug_cfi, u64 pc, u64 end)
 {
 	while (pc < end) {
 		Dwarf_Frame *frame;
 
-		if (dwarf_cfi_addrframe(cfi, pc, &frame)) {
+		if (dwarf_cfi_addrframe(cfi, pc, &frame) &&
+		    dwarf_cfi_addrframe(debug_cfi, pc, &frame)) {
 			check_without_cfi(pc++);
 		} else {
 			pc = check_row(frame, pc);
@@ -263,6 +268,7 @@ int main(int argc, char **argv)
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo };
 	GElf_Phdr segment;
 	Dwarf_CFI *cfi;
+	Dwarf *dwarf;
 	Dwfl *dwfl;
 	Elf *elf;
 
@@ -274,8 +280,11 @@ int main(int argc, char **argv)
 	elf_version(EV_CURRENT);
 	elf = elf_begin(open(argv[2], O_RDONLY), ELF_C_READ_MMAP, NULL);
 	cfi = dwarf_getcfi_elf(elf);
-	if (!cfi)
+	dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!cfi && !dwarf_getcfi(dwarf))
 		errx(1, "%s: libdw finds no CFI", argv[2]);
+	if (gelf_getclass(elf) == ELFCLASS32)
+		choose_i386();
 
 	dwfl = dwfl_begin(&callbacks);
 	symbols = dwfl_report_elf(dwfl, argv[2], argv[2], -1, 0, true);
@@ -283,13 +292,15 @@ int main(int argc, char **argv)
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-			check_code(cfi, segment.p_vaddr, segment.p_vaddr + segment.p_filesz);
+			check_code(cfi, dwarf_getcfi(dwarf), segment.p_vaddr,
+				   segment.p_vaddr + segment.p_filesz);
 	}
 	printf("rows=%zu gaps=%zu unjudged=%zu root_bytes=%zu fixed_rows=%zu wrong=%zu\n",
 	       counts.rows, counts.gaps, counts.unjudged, counts.root_bytes, counts.fixed_rows,
 	       counts.wrong);
 
 	dwfl_end(dwfl);
+	dwarf_end(dwarf);
 	dwarf_cfi_end(cfi);
 	elf_end(elf);
 	return counts.wrong || !counts.rows;

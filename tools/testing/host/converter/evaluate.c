@@ -25,9 +25,11 @@ static u64 evaluate_indexed(const struct machine *machine, struct uw_formula for
 {
 	u64 base = formula.base == UW_BASE_CFA ? machine->cfa :
 		   machine_register(machine, formula.base);
-	u64 value = base + index + formula.offset;
+	u64 value = base + index + uw_inner_offset(formula);
 
-	return formula.op == UW_OP_LOAD ? machine_load(value) : value;
+	if (formula.op >= UW_OP_LOAD)
+		value = machine_load(value) + uw_outer_offset(formula);
+	return formula.op == UW_OP_LOAD_TWICE ? machine_load(value) : value;
 }
 
 u64 evaluate_formula(const struct machine *machine, struct uw_formula formula)

@@ -3,7 +3,7 @@
 #ifndef _ISA_H
 #define _ISA_H
 
-#include <unwind_user/port.h>
+#include <unwind_user/rule.h>
 
 /* Registers are given by their DWARF numbers. */
 struct isa {
@@ -16,9 +16,12 @@ struct isa {
 	u8 saved[5];		/* those that extended rules follow */
 };
 
-/* The architecture that choose_isa() chose last. */
+/* The architecture that was chosen last. */
 extern const struct isa *isa;
 
 void choose_isa(u8 abi);
+/* Its tables have the ABI of x86-64, so only the ELF file tells. */
+void choose_i386(void);
+struct uw_rule with_dwarf_numbers(struct uw_rule rule);
 
 #endif /* _ISA_H */

@@ -39,8 +39,12 @@ static size_t find_targets(int fd, struct span *targets)
 		targets[nr++] = (struct span){ section.sh_offset, section.sh_size };
 	if (elf_file_section(&file, ".eh_frame", &section))
 		targets[nr++] = (struct span){ section.sh_offset, section.sh_size };
+	else if (elf_file_section(&file, ".gopclntab", &section))
+		targets[nr++] = (struct span){ section.sh_offset, section.sh_size };
 	else if (elf_file_segment(&file, PT_GNU_EH_FRAME, &segment))
 		targets[nr++] = (struct span){ segment.p_offset, 4 * segment.p_filesz };
+	if (elf_file_section(&file, ".debug_frame", &section))
+		targets[nr++] = (struct span){ section.sh_offset, section.sh_size };
 	elf_file_close(&file);
 	return nr;
 }
@@ -97,7 +101,7 @@ int main(int argc, char **argv)
 	int fd = memfd_create("mutant", 0);
 	long rounds, converted = 0;
 	struct buffer original;
-	struct span targets[5];
+	struct span targets[6];
 	size_t nr_targets;
 
 	if (argc != 4)

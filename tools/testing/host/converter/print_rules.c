@@ -11,14 +11,14 @@
 
 static void print_formula(struct uw_formula formula, u8 index, u8 scale)
 {
-	bool load = formula.op == UW_OP_LOAD;
+	bool load = formula.op >= UW_OP_LOAD, twice = formula.op == UW_OP_LOAD_TWICE;
 
 	if (formula.op == UW_OP_UNKNOWN) {
 		printf("?");
 		return;
 	}
 
-	printf("%s", load ? "[" : "");
+	printf("%s%s", twice ? "[" : "", load ? "[" : "");
 	if (formula.base == UW_BASE_CFA)
 		printf("cfa");
 	else if (formula.base == isa->sp || formula.base == isa->fp)
@@ -27,7 +27,9 @@ static void print_formula(struct uw_formula formula, u8 index, u8 scale)
 		printf("r%u", formula.base);
 	if (scale)
 		printf("+r%u*%u", index, scale);
-	printf("%+d%s", formula.offset, load ? "]" : "");
+	printf("%+d%s", uw_inner_offset(formula), load ? "]" : "");
+	if (formula.op > UW_OP_LOAD)
+		printf("%+d%s", uw_outer_offset(formula), twice ? "]" : "");
 }
 
 static void print_unless(const char *name, struct uw_formula formula, struct uw_formula usual)
@@ -52,6 +54,18 @@ static void print_saved(u32 saved)
 
 static void print_step(const struct uw_rule *rule)
 {
+	static const struct {
+		u8 flag;
+		const char *name;
+	} flags[] = {
+		{ UW_RULE_ROOT_IN_CHILD, "root-in-child" },
+		{ UW_RULE_ROOT_IF_NULL, "root-if-null" },
+		{ UW_RULE_INTERRUPTS, "interrupts" },
+		{ UW_RULE_LESS_DEPTH, "less-depth" },
+		{ UW_RULE_LANDS, "lands" },
+		{ UW_RULE_INFERRED, "inferred" },
+	};
+
 	print_formula(rule->cfa, rule->cfa_index, rule->cfa_scale);
 	if (rule->cfa_addend)
 		printf("%+d", rule->cfa_addend);
@@ -59,10 +73,10 @@ static void print_step(const struct uw_rule *rule)
 		     isa->has_link_register ? UW_VALUE(isa->ra, 0) : UW_LOAD(UW_BASE_CFA, -8));
 	print_unless("fp", rule->fp, UW_VALUE(isa->fp, 0));
 	print_unless("sp", rule->sp, UW_VALUE(UW_BASE_CFA, -isa->cfa_above_sp));
-	if (rule->flags & UW_RULE_ROOT_IN_CHILD)
-		printf(" root-in-child");
-	if (rule->flags & UW_RULE_INFERRED)
-		printf(" inferred");
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (rule->flags & flags[i].flag)
+			printf(" %s", flags[i].name);
+	}
 	if (rule->saved)
 		print_saved(rule->saved);
 	puts("");
@@ -70,8 +84,9 @@ static void print_step(const struct uw_rule *rule)
 
 int main(int argc, char **argv)
 {
-	static const char *const kinds[] = {
+	static const char *const kinds[UW_NR_RULE_KINDS] = {
 		[UW_RULE_ROOT] = "root", [UW_RULE_SIGNAL] = "signal", [UW_RULE_STOP] = "stop",
+		[UW_RULE_CLOBBERED] = "clobbered",
 	};
 	struct uw_table *table;
 	char line[32];

@@ -106,7 +106,7 @@ def test_inspection_refuses_by_name():
         written(b"", "empty"): "not an ELF file",
         written(b"#!/bin/sh\n" * 20, "script"): "not an ELF file",
         written(program.read_bytes()[:4100], "short"): "truncated",
-        i386_program(): "32-bit",
+        patched(i386_program(), 18, "<H", 40): "architecture: arm .32-bit",
         compile_program("-c", *WITH_SFRAME): "relocatable object",
         objcopy(program, "--only-keep-debug"): "separate debug file",
         patched(program, 18, "<H", 21): "unsupported architecture: ppc64",

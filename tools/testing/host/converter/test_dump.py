@@ -106,7 +106,7 @@ def test_dump_writes_every_kind_of_rule(source):
     def words(rule):
         rule = re.sub(r"\br([0-7])\b", lambda r: names[int(r[1])], rule)
         rule = re.sub(r"\bfp\b", "rbp", re.sub(r"\bsp\b", "rsp", rule))
-        return set(re.sub(r"\+0\b|cfa=| ra=\[cfa-8]| others=\?", "",
+        return set(re.sub(r"\+0\b|cfa=| ra=\[cfa-8]| others=\?| inferred", "",
                           rule).split())
 
     for address, rules in expectations(program):

@@ -50,8 +50,17 @@ def test_foreign_program_agrees_with_libdw(arch, option):
     compare("program", max_fixed=MAX_FIXED_ROWS)
 
 
+def link_is_restored(listing, address):
+    """GCC for arm64 says so only once the frame has been released too."""
+    end = listing.index(f" {address}:\t")
+    return re.search(r"\tldp\tx29, x30, \[sp.*(\n.*\t(ldp|mov)\t[wx]\d,.*"
+                     r"|\n.*\tldp\tx(19|2[1357]),.*)*\n *$",
+                     listing[end - 1000:end])
+
+
 @cases("arch, name",
-       libraries("libc.so.6", "libstdc++.so.6", "libsqlite3.so.0"))
+       libraries("libc.so.6", "libstdc++.so.6", "libsqlite3.so.0")
+       | {"arm64 libcrypto.so.3": ("arm64", "libcrypto.so.3")})
 def test_foreign_inference_agrees_with_hidden_cfi(arch, name):
     file = library(arch, name)
     run(tool(arch, "objcopy"), "-R", ".eh_frame*", file, "bare")
@@ -62,7 +71,8 @@ def test_foreign_inference_agrees_with_hidden_cfi(arch, name):
     # s390x has constants among its code, and templates for exrl.
     listing = run(tool(arch, "objdump"), "-d", file) if differences else ""
     data = set(re.findall(r"\t(?:exrl|larl)\t%r\d+,(\w+)", listing))
-    assert [line for line in differences if line.split()[0] not in data] == []
+    assert [line for line in differences if line.split()[0] not in data
+            and not link_is_restored(listing, line.split()[0])] == []
     assert result["inferred"] > 0.8 * result["bytes"], result
 
 

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from commands import run
 from common import (LIBC, LIBRARIES, PROGRAMS, cases, compile_program, convert,
-                    counts, link, rules_at, symbols)
+                    counts, frame_rows, link, rules_at, section, symbols)
 
 CRT_STUBS = ("_init", "_fini", "frame_dummy", "register_tm_clones",
              "deregister_tm_clones", "__do_global_dtors_aux")
 PT_GNU_EH_FRAME = (0x6474e550).to_bytes(4, "little")
+CALL = 0xe8
+PADDING = (r"(cs |data16 )*nop|xchg +%ax,%ax|int3"
+           r"|lea +0x0\(%esi(,%eiz,1)?\),%esi")
 SFRAME_MAGIC = (0xdee2).to_bytes(2, "little")
 
 
@@ -31,7 +34,22 @@ def disassemble(file, *options):
             in re.findall(r"^ *(\w+):\t(.*)", listing, re.MULTILINE)]
 
 
-def cfi_is_wrong_at(file, address, what):
+def follows_call_as_padding(file, start, end):
+    """If the CFI differs there, the call does not return and it never runs."""
+    code = Path(file).read_bytes()
+    offset = start - section(file, ".text")[0] + section(file, ".text")[1]
+    return code[offset - 5] == CALL and all(
+        re.match(PADDING, text) for _, text in disassemble(
+            file, f"--start-address={start}", f"--stop-address={end}"))
+
+
+def cfas_by_readelf(file, function, addresses):
+    rows = dict(frame_rows(file))[function]
+    return [[row["CFA"] for row in rows if row["start"] <= address][-1]
+            for address in addresses]
+
+
+def cfi_is_wrong_at(file, address, until, what):
     """Whether the disassembly shows that the file's own CFI is wrong here."""
     frames = run("readelf", "--debug-dump=frames,no-follow-links", file)
     start, end = next(
@@ -48,13 +66,13 @@ def cfi_is_wrong_at(file, address, what):
                   if at < address and re.match(r"push +%(rb.|r1[2-5])", text)}
         return said.count("=[cfa") < len(pushed)
 
-    rules = rules_at(convert(file, "standard"), [at for at, _ in code])
+    rules = cfas_by_readelf(file, start, [at for at, _ in code])
     if dict(code)[address].endswith("ret"):
-        return rules[list(dict(code)).index(address)] != "sp+8"
-    return any(re.match(r"push|pop|(add|sub|lea) .*,%rsp$", text)
-               and before.startswith("sp+") and before == after
+        return rules[list(dict(code)).index(address)] not in ("rsp+8", "esp+4")
+    return any(re.match(r"push|pop|(add|sub|lea) .*,%[er]sp$", text)
+               and "sp+" in before and before == after
                for (at, text), before, after in zip(code, rules, rules[1:])
-               if at < address)
+               if at < until)
 
 
 def compare_without_cfi(file, *options):
@@ -65,21 +83,28 @@ def compare_without_cfi(file, *options):
                                 "table").splitlines()
     result = counts(summary)
 
-    checked_up_to = 0
+    stretches = []
     for start, end, what in map(str.split, differences):
-        if int(start, 16) > checked_up_to:
-            assert cfi_is_wrong_at(file, int(start, 16), what), differences
-        checked_up_to = int(end, 16) + 16
+        if stretches and int(start, 16) <= stretches[-1][1] + 16:
+            stretches[-1][1] = int(end, 16)
+        else:
+            stretches.append([int(start, 16), int(end, 16), what])
+    for start, end, what in stretches:
+        assert (follows_call_as_padding(file, start, end)
+                or cfi_is_wrong_at(file, start, end, what)), hex(start)
     assert result["unjudged"] < result["bytes"] / 100, result
     return result["inferred"] / result["bytes"]
 
 
 @cases("file", {"libc": LIBC,
+                "perl": "/usr/bin/perl",
+                "i386 libstdc++": "/usr/lib32/libstdc++.so.6",
                 "libstdc++": LIBRARIES / "libstdc++.so.6",
                 "libcrypto": LIBRARIES / "libcrypto.so.3",
                 "libgmp": LIBRARIES / "libgmp.so.10"})
 def test_inference_agrees_with_hidden_cfi(file):
-    assert compare_without_cfi(file) > 0.8
+    # On i386, only a function's start lets inference past a call.
+    assert compare_without_cfi(file) > (0.6 if "32" in str(file) else 0.8)
 
 
 def test_inference_needs_no_symbols():
@@ -121,16 +146,16 @@ def test_inference_covers_musl():
 
 def plt_depths(program):
     """Follow each stub as the CPU would when it binds a symbol."""
-    def section(name):
+    def stubs(name):
         present = f" {name} " in run("readelf", "-SW", program)
         return disassemble(program, "-j", name) if present else []
 
-    code = section(".plt") + section(".plt.got") + section(".plt.sec")
+    code = stubs(".plt") + stubs(".plt.got") + stubs(".plt.sec")
     # lld's .iplt has the lazy form, but nothing gets past its first jumps.
-    code += [line for line in section(".iplt") if "%rip" in line[1]]
+    code += [line for line in stubs(".iplt") if "%rip" in line[1]]
     depths, depth = {}, 8
     for address, text in code:
-        if re.match(r"(cs |data16 )*nop|xchg|int3", text):
+        if re.match(PADDING, text):
             continue
         # PLT0 is entered with the symbol's index already pushed.
         if re.match(r"push .*%rip", text):
@@ -197,18 +222,69 @@ def test_inference_tells_why_it_left_code_out():
         assert words in reasons, reasons
 
 
-def test_inference_stops_at_its_limit():
-    # Inference follows the same long stretch from each jump, and always fails.
-    Path("slow.s").write_text("""
-        .globl _start
-        _start: hlt
-        .rept 4000
-        jmp 1f
-        .endr
+def assembled(text):
+    Path("code.s").write_text(f".globl _start\n_start: hlt\n{text}\n")
+    run("gcc", "-nostdlib", "-static", "code.s", "-o", "code")
+    return Path("code")
+
+
+def interpreter(label=""):
+    """Inference follows one long stretch from each jump, and always fails."""
+    handler = "movzbl (%r12), %eax; add $8, %r13; inc %r12; jmp 1f"
+    return "".join(f"{label.format(i)} {handler}\n" for i in range(2000)) + """
         1: .rept 4000
         inc %eax
         .endr
-        ret $8
-        """)
-    run("gcc", "-nostdlib", "-static", "slow.s", "-o", "slow")
-    assert "past the limit" in "\n".join(uncovered("slow"))
+        lret
+        """
+
+
+def test_inference_stops_at_its_limit():
+    program = assembled(interpreter(".type f{0}, @function; f{0}:"))
+    assert "past the limit" in "\n".join(uncovered(program))
+
+
+def test_inference_goes_on_after_an_interpreter():
+    program = assembled(interpreter() + """
+        .balign 16
+        push %rbx
+        call *%rdi
+        inside: pop %rbx
+        ret""")
+    uncovered(program)
+    assert rules_at("table", [symbols(program)["inside"]]) == [
+        "sp+16 inferred r3=[cfa-16]"]
+
+
+def test_inference_covers_a_large_library():
+    """8 MiB of kernels, whose CFI is hidden."""
+    program = assembled("""
+        .rept 2048
+        .balign 16
+        .cfi_startproc
+        push %rbx
+        .cfi_adjust_cfa_offset 8
+        .cfi_offset %rbx, -16
+        sub $4096, %rsp
+        .cfi_adjust_cfa_offset 4096
+        1: .fill 512, 8, 0x2484100f  # movups 0(%rsp), %xmm0
+        dec %rbx
+        jnz 1b
+        add $4096, %rsp
+        .cfi_adjust_cfa_offset -4096
+        pop %rbx
+        .cfi_adjust_cfa_offset -8
+        ret
+        .cfi_endproc
+        .endr""")
+    assert section(program, ".text")[2] > 8 << 20
+    assert compare_without_cfi(program) == 1
+
+
+@cases("name, share", {"x264": ("libx264.so.*", 0.999),
+                       "dav1d": ("libdav1d.so.*", 0.96)})
+def test_inference_covers_codecs(name, share):
+    """test_steps.py checks the rules for code of their kind."""
+    file = max(LIBRARIES.glob(name))
+    size = section(file, ".text")[2]
+    assert sum(uncovered(file).values()) < (1 - share) * size

@@ -27,7 +27,7 @@ GUEST_PACKAGES := $(addprefix scripts/packages/,build perf guests)
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tools perf docs man deb deps demo pictures compare test kselftest \
+.PHONY: all module tools perf docs man deb deps demo pictures compare chains test kselftest \
 	test-slow test-arch test-install test-debug stress fuzz lint bench clean help
 
 all: module tools ## Build the module, unwindctl and the library
@@ -101,6 +101,15 @@ compare: ## Count whole stacks in each mode, on ten programs (PROGRAMS, MODES, K
 		build/compare
 	@$(VM)/run --no-module --dir build/compare $(KERNEL:%=--kernel=%) -- \
 		python3 -B compare.py $(PROGRAMS:%=--program=%) $(MODES:%=--mode=%)
+
+chains: ## Count right, cut and wrong stacks where the chain is known (PROGRAMS, MODES)
+	@scripts/install-packages $(GUEST_PACKAGES) tools/bench/chains/packages
+	@mkdir -p build/chains
+	@$(MAKE) -s -C tools/bench/chains O=$(CURDIR)/build/chains
+	@cp $(addprefix tools/bench/,chains.py compare.py) \
+		$(addprefix tools/demo/,recorder.py whole_stacks.py) build/chains
+	@$(VM)/run --no-module --dir build/chains -- \
+		python3 -B chains.py $(PROGRAMS:%=--program=%) $(MODES:%=--mode=%)
 
 test: deps ## Run the host tests and the kselftests (SUITES, KERNELS, TESTS)
 	@scripts/binutils --notice

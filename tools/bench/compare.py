@@ -31,7 +31,7 @@ WITHOUT_TARGET = ("factor",)
 _MODULE = Path("/sys/module/unwind_user")
 _CUTS = Path("/proc/unwind_user/cuts")
 # Emulated on a busy host, node's library can take a minute to convert.
-_PATIENCE = ("wait_ms=300000", "converter_timeout_ms=300000")
+PATIENCE = ("wait_ms=300000", "converter_timeout_ms=300000")
 _PLACES = 8
 _MAX_STACK = 1024
 _MAX_RECORDINGS = 500
@@ -51,7 +51,7 @@ def unload_module() -> None:
 def record(program: str, mode: str) -> list[Stack]:
     if mode == "sframe":
         unload_module()  # So that there are no tables to begin with.
-        subprocess.run(["modprobe", "unwind_user", *_PATIENCE], check=True)
+        subprocess.run(["modprobe", "unwind_user", *PATIENCE], check=True)
     # A quarter to spare, so that one recording is usually enough.
     hertz = MODES[mode] * 5 // 4 // PROGRAMS[program]
     with tempfile.TemporaryDirectory() as directory:

@@ -103,14 +103,15 @@ def _without_births(samples: Iterable[tuple[str, Stack]]) -> Iterator[Stack]:
         yield stack
 
 
-def read_user_stacks(recording: Path) -> list[Stack]:
-    """Each sample's user stack, which may be empty.
+def read_user_stacks(recording: Path, task_name: str = "") -> list[Stack]:
+    """The user stack, which may be empty, of each sample or of one name's.
 
     A deferred stack that never arrived shows as one frame, its cookie.
     """
     script = subprocess.run(
         ["perf", "script", "--force", "--input", recording, "--no-inline",
-         f"--max-stack={_MAX_FRAMES}", "--fields=pid,tid,ip,sym,dso,dsoff"],
+         f"--max-stack={_MAX_FRAMES}", "--fields=pid,tid,ip,sym,dso,dsoff",
+         *([f"--comms={task_name}"] if task_name else [])],
         check=True, stdout=subprocess.PIPE, text=True, errors="replace")
     samples: list[tuple[str, list[str]]] = []
     for line in script.stdout.splitlines():

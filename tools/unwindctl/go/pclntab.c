@@ -31,7 +31,7 @@ struct header {
 
 static u64 read_word(const struct elf_file *file, u64 address)
 {
-	u8 bytes[WORD];
+	u8 bytes[WORD] = {};
 	struct reader reader = elf_file_reader(file, bytes, sizeof(bytes), 0);
 
 	return elf_file_read_at(file, address, sizeof(bytes), bytes) ? read_unsigned(&reader, WORD) : 0;
@@ -66,7 +66,7 @@ static u64 read_address(const struct elf_file *file, u64 place)
 
 static bool read_header(const struct elf_file *file, u64 address, void *context)
 {
-	u8 bytes[HEADER_WORDS * WORD];
+	u8 bytes[HEADER_WORDS * WORD] = {};
 	struct reader reader = elf_file_reader(file, bytes, sizeof(bytes), 0);
 	struct header *header = context;
 	u64 *words = header->words;

@@ -57,7 +57,7 @@ def test_go_agrees_with_its_debug_frame(go):
 
 
 def test_go_has_saved_its_frame_pointer_where_its_code_says(go):
-    """The rule after each store of the frame pointer names that slot."""
+    """Once the frame pointer has been replaced, the rule names its slot."""
     arch, full, stripped = go
     listing = run(tool("arm64", "objdump") if arch == "arm64" else "objdump",
                   "-d", "--no-show-raw-insn", full)
@@ -66,7 +66,7 @@ def test_go_has_saved_its_frame_pointer_where_its_code_says(go):
     point = r"sub\tx29, sp, #0x8" if arch == "arm64" else r"\w+ .*%rsp\)?,%rbp"
     offsets = {}
     for function in listing.split("\n\n"):
-        found = re.search(rf"\t{store}\n *(\w+):\t{point}\n", function)
+        found = re.search(rf"\t{store}\n.*\t{point}\n *(\w+):", function)
         if found and not re.search(rf"^\w+ <({SPECIAL})", function):
             offsets[int(found[2], 16)] = int(found[1] or "0", 0)
 

@@ -67,6 +67,7 @@ enum uw_walk_mode {
  * @compat: a 32-bit task
  * @impatient: where a table is not ready, follow the frame pointer instead of stopping
  * @after_call: the IP of @regs is a return address. Only the library's walks have this.
+ * @first_sp: the stack pointer that the process began with, or 0. The library leaves it unset.
  * @mode: whether the walk starts from @regs, and whether it may be paused
  *
  * @nr_frames: how many of @frames were filled
@@ -103,6 +104,7 @@ struct uw_walk {
 	bool compat;
 	bool impatient;
 	bool after_call;
+	unsigned long first_sp;
 	enum uw_walk_mode mode;
 
 	unsigned int nr_frames;

@@ -406,6 +406,7 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
 	walk->regs = &state->regs;
 	walk->compat = state->compat;
 	walk->user_end = UW_USER_END;
+	walk->first_sp = current->mm ? current->mm->start_stack : 0;
 	walk->cache = task_walk->space ? cache : NULL;
 	if (walk->cache)
 		walk->salt = uw_space_salt(task_walk->space);

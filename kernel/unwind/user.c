@@ -9,6 +9,10 @@
 
 #include "frame.h"
 
+/* What entry code may take off the stack; and a whole frame, where only its record is known. */
+#define STACK_ALIGNMENT		16
+#define FIRST_FRAME_SIZE	128
+
 /* In the order in which they are asked. */
 enum uw_frame_type {
 	UW_FRAME_SIGNAL,
@@ -90,6 +94,14 @@ static bool is_null_caller(const struct uw_walk *walk)
 	return !frame->guessed || (!frame->fp && walk->nr_frames > 1 && frame->sp != walk->sp_low);
 }
 
+/* An entry point may leave no frame, as musl's on arm64 does: it clears x30 and jumps. */
+static bool is_at_first_sp(const struct uw_walk *walk)
+{
+	unsigned long slack = uw_sp_is_lost(&walk->frame) ? FIRST_FRAME_SIZE : STACK_ALIGNMENT;
+
+	return !UW_WALKS_OWN_STACK && walk->first_sp - walk->frame.sp <= slack;
+}
+
 /* Caches @rule and lets the faster uw_cache_walk() apply it. That may decline, so only once. */
 static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
 {
@@ -126,7 +138,10 @@ static noinline void check_rule(struct uw_walk *walk, struct uw_step *step)
 	case UW_NO_CALLER:
 		break;
 	default:
-		uw_override_by_fp(walk, step, UW_TRUST_NEVER);
+		/* CFI that has moved the return address to a register is of code without a record. */
+		if (step->rule->ra.op != UW_OP_VALUE ||
+		    step->rule->ra.base == uw_arch_leaf_rule(walk)->ra.base)
+			uw_override_by_fp(walk, step, UW_TRUST_NEVER);
 	}
 }
 
@@ -171,6 +186,14 @@ static bool stop_before_frame(struct uw_walk *walk, enum unwind_user_end end)
 	return uw_stop(walk, end);
 }
 
+static noinline bool stop_at_null(struct uw_walk *walk)
+{
+	if (is_at_first_sp(walk))
+		return uw_stop(walk, UNWIND_USER_ROOT);
+	return stop_before_frame(walk, is_null_caller(walk) ? UNWIND_USER_NULL_CALLER :
+							      UNWIND_USER_NO_RULE);
+}
+
 /* Records the frame and moves to its caller, or caches its rule. Return: whether to go on. */
 static bool walk_one_frame(struct uw_walk *walk)
 {
@@ -181,8 +204,7 @@ static bool walk_one_frame(struct uw_walk *walk)
 
 	walk->recorded = false;
 	if (!frame->exact && !frame->ip)
-		return stop_before_frame(walk, is_null_caller(walk) ? UNWIND_USER_NULL_CALLER :
-								      UNWIND_USER_NO_RULE);
+		return stop_at_null(walk);
 	if (!frame->exact)
 		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
 

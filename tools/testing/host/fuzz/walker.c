@@ -111,6 +111,7 @@ static void walk_into(struct result *result, const struct uw_regs *regs, struct 
 	walk->frames = result->frames + MAX_FRAMES - task.max_frames;
 	walk->max_frames = task.max_frames;
 	walk->user_end = USER_END;
+	walk->first_sp = 0;
 	walk->cache = cache;
 	walk->salt = salt;
 	walk->compat = task.compat;

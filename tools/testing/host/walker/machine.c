@@ -320,6 +320,7 @@ static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_
 	walk.salt = machine.salt;
 	walk.compat = machine.compat;
 	walk.impatient = machine.impatient;
+	walk.first_sp = machine.first_sp;
 	walk.mode = UW_WALK_ONCE;
 
 	machine.nr_look_ups = 0;

@@ -58,6 +58,7 @@ struct machine {
 	struct uw_regs regs;
 	bool compat;
 	bool impatient;
+	unsigned long first_sp;
 	bool code_unreadable;
 	bool has_junk;			/* in rules and stacks, so that no walk is right */
 	unsigned long restorer;		/* registered with sigaction() */

@@ -104,6 +104,22 @@ TEST(null_return_address_ends_the_walk)
 	CHECK_WALK(2, NULL_CALLER);
 }
 
+TEST(null_return_address_is_a_root_only_where_the_process_began)
+{
+	unsigned long slot;
+
+	boot();
+	slot = call_new(PLAIN);
+	poke(slot, 0);
+	call_new(PLAIN);
+	machine.first_sp = slot + 8;
+	CHECK_WALK(2, ROOT);
+	machine.first_sp = slot + 40;
+	CHECK_WALK(2, NULL_CALLER);
+	machine.first_sp = slot;
+	CHECK_WALK(2, NULL_CALLER);
+}
+
 TEST(return_address_outside_user_code_is_not_recorded)
 {
 	const unsigned long forged[] = { 1, UNMAPPED, MAIN_STACK - 8, USER_END, KERNEL_CODE };

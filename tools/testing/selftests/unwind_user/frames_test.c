@@ -94,7 +94,7 @@ TEST_F(frames, neither_table_nor_frame_pointer)
 	EXPECT_EQ(ends + 1, module_stat("end.no_rule"));
 }
 
-TEST(entry_point_is_the_root)
+TEST(null_return_address_at_the_first_sp_is_the_root)
 {
 	struct recorder *recorder;
 	struct target target;

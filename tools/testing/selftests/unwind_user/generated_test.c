@@ -39,8 +39,8 @@ WAITS_FOR_TABLES;
 
 #define SHAPE(name, code)								\
 	extern const __u8 name##_start[], name##_end[];					\
-	asm(".pushsection .rodata; .balign 8\n" #name "_start:\n" code #name "_end:\n"	\
-	    ".popsection");								\
+	asm(".pushsection .rodata; .balign 8; .globl " #name "_start, " #name "_end\n"	\
+	    #name "_start:\n" code #name "_end:\n.popsection");				\
 	static const struct shape name = { name##_start, name##_end }
 
 struct shape {
@@ -58,7 +58,8 @@ SHAPE(threaded, THREADED);
 hop_fn *generated;
 hop_fn host;
 code_label return_to_host;
-asm(".pushsection .text\nhost: .cfi_startproc\n" HOST ".cfi_endproc\n.popsection");
+asm(".pushsection .text; .globl host, return_to_host\n"
+"host: .cfi_startproc\n" HOST ".cfi_endproc\n.popsection");
 
 #define HEAP_SIZE	(1 << 20)
 #define RWX		(PROT_READ | PROT_WRITE | PROT_EXEC)
@@ -208,18 +209,24 @@ TEST(code_that_cannot_be_followed_drops_no_frame)
 	is_right_or_cut(recorder);
 }
 
-TEST(frameless_code_drops_no_frame_without_a_converter)
-{
-	struct recorder *recorder;
+FIXTURE(failing_converter) {};
 
+FIXTURE_SETUP(failing_converter)
+{
 	warm_up();
 	module_replace_converter("exit 1");
-	recorder = recorder_open(marker_event(), THIS_THREAD);
+}
+
+TEARDOWN_RESTORES_SETTINGS(failing_converter)
+
+TEST_F(failing_converter, frameless_code_drops_no_frame)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+
 	emit(map_anonymous(HEAP_SIZE, RWX, MAP_PRIVATE), &small_frame);
 	EXPECT_FALSE(is_right_or_cut(recorder));
 	emit(map_anonymous(HEAP_SIZE, RWX, MAP_PRIVATE), &chained);
 	EXPECT_TRUE(is_right(recorder));
-	settings_restore();
 }
 
 /* Each rewrite would need a conversion. Past a burst of those, stacks are cut instead. */

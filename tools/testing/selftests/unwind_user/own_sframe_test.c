@@ -32,22 +32,13 @@ static void note_header(__u8 *sframe)
 	memcpy(seen_header, sframe, sizeof(seen_header));
 }
 
-/* Only the converter knows the entry point as a root. */
-static bool reaches_null_caller(const char *program)
-{
-	struct target target;
-
-	return ends_as(target_sample(&target, program, marker_event()), &target.truth,
-		       UNWIND_USER_NULL_CALLER);
-}
-
 TEST_F(binutils, needs_no_converter_and_no_eh_frame)
 {
 	const char *program = fresh_copy(variant->program, note_header);
 
 	ASSERT_EQ(variant->version, seen_header[SFRAME_HDR_VERSION]);
 	ASSERT_EQ(variant->flags, seen_header[SFRAME_HDR_FLAGS] & SFRAME_F_PCREL);
-	EXPECT_TRUE(reaches_null_caller(program));
+	EXPECT_TRUE(target_is_whole(program));
 }
 
 /* Every rule stays well-formed, but looks for the return address one byte too high. */
@@ -78,7 +69,7 @@ TEST(converted_rules_win)
 
 TEST(own_rules_fill_the_gaps)
 {
-	EXPECT_TRUE(reaches_null_caller("./target_gaps"));
+	EXPECT_TRUE(target_is_whole("./target_gaps"));
 }
 
 FIXTURE(malformed) {

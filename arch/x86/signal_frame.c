@@ -60,7 +60,8 @@ static unsigned long compat_context(struct uw_walk *walk)
 static bool read_compat_frame(struct uw_walk *walk, struct uw_regs *regs)
 {
 	static const u8 order[] = {
-		UW_X86_DI, UW_X86_SI, UW_X86_BP, UW_X86_SP, UW_X86_BX, UW_X86_DX, UW_X86_CX, UW_X86_AX,
+		UW_X86_DI, UW_X86_SI, UW_X86_BP, UW_X86_SP,
+		UW_X86_BX, UW_X86_DX, UW_X86_CX, UW_X86_AX,
 	};
 	unsigned long context = compat_context(walk), word;
 	unsigned int i;

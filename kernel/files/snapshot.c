@@ -38,7 +38,7 @@ struct uw_snapshot *uw_snapshot_new(u64 space, unsigned long start)
 	return snapshot;
 }
 
-/* Copies from the current address space, unless the page is absent. Return: %false without memory. */
+/* Copies from the current task, unless the page is absent. Return: %false without memory. */
 bool uw_snapshot_copy_piece(struct uw_snapshot *snapshot, unsigned int index)
 {
 	const void __user *from = (const void __user *)snapshot->start + index * UW_PIECE_SIZE;

@@ -40,7 +40,9 @@ static u16 stored_digest(const struct uw_mapping *snapshot, unsigned long addres
 {
 	unsigned long index = (address - snapshot->base) / LINE_SIZE;
 
-	return index < NR_LINES ? snapshot->digests[array_index_nospec(index, NR_LINES)] : NO_DIGEST;
+	if (index >= NR_LINES)
+		return NO_DIGEST;
+	return snapshot->digests[array_index_nospec(index, NR_LINES)];
 }
 
 static u16 live_digest(unsigned long address)
@@ -196,7 +198,8 @@ static struct uw_mapping *take_snapshot(struct uw_space *space, struct task_stru
 	struct uw_mapping *snapshot;
 	int error = -ENOMEM;
 
-	snapshot = kmalloc(sizeof(*snapshot) + NR_LINES * sizeof(u16), UW_GFP_NOWAIT | __GFP_ACCOUNT);
+	snapshot = kmalloc(sizeof(*snapshot) + NR_LINES * sizeof(u16),
+			   UW_GFP_NOWAIT | __GFP_ACCOUNT);
 	if (!snapshot)
 		return ERR_PTR(error);
 
@@ -267,8 +270,10 @@ struct uw_file *uw_generated_update(struct uw_space *space, struct task_struct *
 		   (time_after(now, space->next_snapshot) ? now : space->next_snapshot) + INTERVAL);
 
 	snapshots = get_snapshots(space);
-	snapshot = snapshots ? take_snapshot(space, task, block, failures_so_far(snapshots, block)) :
-			       ERR_PTR(-ENOMEM);
+	if (!snapshots)
+		return ERR_PTR(-ENOMEM);
+
+	snapshot = take_snapshot(space, task, block, failures_so_far(snapshots, block));
 	if (IS_ERR(snapshot))
 		return ERR_CAST(snapshot);
 

@@ -292,7 +292,8 @@ static void add_snapshot(struct builder *builder, struct uw_site *site)
 	struct uw_space *space = builder->regions.space;
 	struct uw_file *file;
 
-	if (hold_snapshot(space, site) || (site->address != builder->paused_at && !follows_call(site)))
+	if (hold_snapshot(space, site) ||
+	    (site->address != builder->paused_at && !follows_call(site)))
 		return;
 	if (builder->snapshot_refused || !uw_generated_may_update(space) || !uw_pin_module())
 		return;
@@ -536,7 +537,8 @@ static struct uw_copy *finish_copy(struct builder *builder, size_t extra_bytes)
 	return copy;
 }
 
-static struct uw_copy *build(struct builder *builder, const struct uw_walk *walk, size_t extra_bytes)
+static struct uw_copy *build(struct builder *builder, const struct uw_walk *walk,
+			     size_t extra_bytes)
 {
 	struct uw_regions *regions = &builder->regions;
 	struct uw_copy *copy = NULL;
@@ -596,7 +598,8 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 	if (previous && previous->salt == salt && previous->share == builder->share &&
 	    previous->complete)
 		builder->previous = previous;
-	uw_regions_init(&builder->regions, space, walk->frame.sp, previous ? &previous->stack : NULL);
+	uw_regions_init(&builder->regions, space, walk->frame.sp,
+			previous ? &previous->stack : NULL);
 
 	copy = build(builder, walk, extra_bytes);
 	if (!IS_ERR_OR_NULL(copy)) {

@@ -33,7 +33,9 @@ static unsigned long end_of_memory(unsigned long address)
 {
 	const struct vm_area_struct *vma = vma_lookup(current->mm, address);
 
-	return vma && (vma->vm_flags & (VM_WRITE | VM_IO | VM_PFNMAP)) == VM_WRITE ? vma->vm_end : 0;
+	if (!vma || (vma->vm_flags & (VM_WRITE | VM_IO | VM_PFNMAP)) != VM_WRITE)
+		return 0;
+	return vma->vm_end;
 }
 
 static bool may_be_pointer(unsigned long word)
@@ -63,8 +65,8 @@ static void add_region(struct uw_regions *regions, unsigned long start, unsigned
 	/* An open stack may end before @start, so it does not count. */
 	for (region = regions->at; region < regions->at + regions->nr; region++) {
 		if (region->start == start ||
-		    (region->kind == UW_REGION_STACK && start >= region->start && start < region->end &&
-		     (kind == UW_REGION_OPEN_STACK || end <= region->end)))
+		    (region->kind == UW_REGION_STACK && start >= region->start &&
+		     start < region->end && (kind == UW_REGION_OPEN_STACK || end <= region->end)))
 			return;
 	}
 	if (regions->nr < UW_MAX_REGIONS)

@@ -172,8 +172,8 @@ noinline bool uw_has_record_and_caller(struct uw_walk *walk)
 		return false;
 
 	/* The IP may point anywhere, even into a device, so it is read only if all else fits. */
-	if (frame->ip <= MIN_CODE_ADDRESS || !uw_fp_is_on_this_stack(walk) || !uw_read_pointer(walk, slot, &ra) ||
-	    uw_code_in_slot(walk, slot, ra) == UW_CODE_NONE ||
+	if (frame->ip <= MIN_CODE_ADDRESS || !uw_fp_is_on_this_stack(walk) ||
+	    !uw_read_pointer(walk, slot, &ra) || uw_code_in_slot(walk, slot, ra) == UW_CODE_NONE ||
 	    !uw_read(walk, ra - sizeof(word), &word) || !uw_arch_ends_in_call(word, ra) ||
 	    uw_find_owner(walk, &is_leaf) != UW_OWNER_CURRENT)
 		return false;

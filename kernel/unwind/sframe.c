@@ -4,7 +4,7 @@
 
 /*
  * Rules for generated code are inferred from a part of it, without symbols, so each use is checked.
- * And a JIT may move SP between its caller's call and its own record, as HotSpot's interpreter does.
+ * And a JIT may move SP between a call and the callee's record, as HotSpot's interpreter does.
  */
 static noinline bool holds_for_generated(struct uw_walk *walk, const struct uw_rule *rule)
 {

@@ -138,7 +138,7 @@ static noinline void check_rule(struct uw_walk *walk, struct uw_step *step)
 	case UW_NO_CALLER:
 		break;
 	default:
-		/* CFI that has moved the return address to a register is of code without a record. */
+		/* Code that moves its return address to a register has no record. */
 		if (step->rule->ra.op != UW_OP_VALUE ||
 		    step->rule->ra.base == uw_arch_leaf_rule(walk)->ra.base)
 			uw_override_by_fp(walk, step, UW_TRUST_NEVER);
@@ -175,7 +175,8 @@ static bool move_to_caller(struct uw_walk *walk, struct uw_step *step)
 	    uw_override_by_fp(walk, step, UW_TRUST_AS_KERNEL))
 		return uw_apply_rule(walk, step->rule, true);
 
-	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !step->guess && walk->end != UNWIND_USER_ROOT;
+	walk->needs_tracking |= !UW_WALKS_OWN_STACK && !step->guess &&
+				walk->end != UNWIND_USER_ROOT;
 	return false;
 }
 

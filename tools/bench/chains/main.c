@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs work() for as many seconds of CPU time as the argument says, under the name "work". */
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 
 #include "chains.h"
 
-static volatile sig_atomic_t time_is_up;
+static atomic_bool time_is_up;
 
 static void end(int signal)
 {

@@ -10,8 +10,10 @@ static double a[N * N], b[N * N], product[N * N];
 
 void set_up(void)
 {
-	for (int i = 0; i < N * N; i++)
-		a[i] = b[N * N - 1 - i] = i % 17;
+	for (int i = 0; i < N * N; i++) {
+		a[i] = i % 17;
+		b[i] = i % 5;
+	}
 }
 
 void work(void)

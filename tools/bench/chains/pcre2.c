@@ -5,8 +5,7 @@
 
 #include "chains.h"
 
-static pcre2_match_data *match;
-static pcre2_code *pattern;
+static void *match, *pattern;
 static unsigned char text[4096];
 
 void set_up(void)

@@ -16,7 +16,8 @@ void set_up(void)
 	x264_param_t parameters;
 
 	x264_param_default_preset(&parameters, "medium", NULL);
-	parameters.i_width = parameters.i_height = SIDE;
+	parameters.i_width = SIDE;
+	parameters.i_height = SIDE;
 	parameters.i_threads = 1;
 	parameters.i_log_level = X264_LOG_ERROR;
 	encoder = x264_encoder_open(&parameters);

@@ -37,7 +37,9 @@ static bool find_override(const u8 *code, size_t size, struct rule_override *fou
 		u32 word = word_at(code, size, at), after = (at + 1) * INSTRUCTION_SIZE;
 
 		if (IS(word, 0x9f00001f, ADR_X30)) {
-			*found = (struct rule_override){ after, size, { .kind = UW_RULE_CLOBBERED } };
+			*found = (struct rule_override){
+				after, size, { .kind = UW_RULE_CLOBBERED }
+			};
 			return true;
 		}
 		if ((word == MOV_X8_CLONE || word == MOV_X8_CLONE3) &&

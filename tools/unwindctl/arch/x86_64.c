@@ -43,7 +43,8 @@ static bool is_fiber_base(const u8 *code, size_t size)
 	const u8 *found = memmem(code, min(size, sizeof(exit) + 4), exit, sizeof(exit));
 
 	if (found)
-		return (size_t)(found - code) + sizeof(exit) + 4 < size && found[sizeof(exit) + 4] == 0xf4;
+		return (size_t)(found - code) + sizeof(exit) + 4 < size &&
+		       found[sizeof(exit) + 4] == 0xf4;
 	return memmem(code, min(size, sizeof(head) + 4), head, sizeof(head));
 }
 

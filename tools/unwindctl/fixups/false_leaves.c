@@ -86,7 +86,8 @@ void remove_false_leaves(const struct elf_file *file, struct eh_frame *eh_frame,
 	bool checks_records = is_worth_checking_records(file, eh_frame);
 	/* Decoding is slow. Code for i386 is short of registers, and pushes at any point. */
 	bool thorough = file->arch->word == sizeof(u32) ||
-			(!arch_has_link_register(file->arch) && eh_frame->nr_fdes <= SMALL_FILE_FDES);
+			(!arch_has_link_register(file->arch) &&
+			 eh_frame->nr_fdes <= SMALL_FILE_FDES);
 	size_t nr_checked = 0, kept = 0;
 
 	for (size_t i = eh_frame->nr_fdes; i-- && nr_checked < MAX_CHECKED_LEAVES;) {

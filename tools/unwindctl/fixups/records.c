@@ -16,7 +16,8 @@ enum shape { SHAPE_EMPTY, SHAPE_PUSHED, SHAPE_RECORD, SHAPE_ODD, SHAPE_DELIBERAT
 static enum shape shape_of(const struct arch *arch, const struct uw_rule *rule)
 {
 	s32 record = 2 * arch->word;
-	bool saves_fp = uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA) && rule->fp.offset == -record;
+	bool saves_fp = uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA) &&
+			rule->fp.offset == -record;
 
 	if (rule->kind == UW_RULE_STOP)
 		return SHAPE_ODD;
@@ -46,7 +47,8 @@ static unsigned int shapes_of(const struct eh_frame *eh_frame, const struct eh_f
 		enum shape shape = shape_of(eh_frame->arch, &row.rule);
 
 		if (shapes & BIT(SHAPE_RECORD) &&
-		    (shape == SHAPE_PUSHED || (shape == SHAPE_EMPTY && row.end - row.start > MAX_TAIL_SIZE)))
+		    (shape == SHAPE_PUSHED ||
+		     (shape == SHAPE_EMPTY && row.end - row.start > MAX_TAIL_SIZE)))
 			shape = SHAPE_ODD;
 		shapes |= BIT(shape);
 	}

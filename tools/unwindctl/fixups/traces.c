@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Gives rules to LuaJIT's traces for x86-64. A trace is no function: the interpreter jumps to it,
- * and it runs on in the interpreter's frame, which it may extend. No return shows that frame's size.
+ * and it runs on in the interpreter's frame, which it may extend. No return shows its size.
  *
  * Traces lie end to end, and each begins by storing its number in the VM's state. It ends in a
  * jump: to the interpreter or another trace, with the frame as the interpreter made it; or round
@@ -133,7 +133,9 @@ static void mark_trace(struct gaps *gaps, u64 address, u64 end, s64 depth)
 
 	while (address < end && depth >= BASE_DEPTH && depth <= MAX_GROWTH &&
 	       gaps_decode(gaps, address, &instruction)) {
-		struct frame_state state = { .sp = depth, .slots[KEPT_FP] = FP_DEPTH, .changed = -1 };
+		struct frame_state state = {
+			.sp = depth, .slots[KEPT_FP] = FP_DEPTH, .changed = -1,
+		};
 		struct uw_rule rule = frame_state_rule(arch, &state);
 
 		gaps_set_rule(gaps, address, address + instruction.size, &rule);

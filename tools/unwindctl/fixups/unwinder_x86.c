@@ -18,7 +18,7 @@ enum { RSI = 4, RDI };
 /* What the last two calls and the code between them show. */
 struct ending {
 	size_t first_call;	/* one more than its offset, or 0 */
-	/* from FP, the second call's arguments: the handler's SP and IP; 0 if they are not loaded */
+	/* from FP, the second call's arguments: the handler's SP and IP; 0 if not loaded */
 	s32 sp;
 	s32 ip;
 };

@@ -17,7 +17,8 @@ enum {
 
 /* Offsets in the runtime's moduledata, and in a function's record. */
 enum { MODULE_NAMES = 8, MODULE_TEXT = 176 };
-enum { FUNCTION_NAME = 4, FUNCTION_DEPTHS = 16, FUNCTION_FLAGS_1_18 = 37, FUNCTION_FLAGS_1_20 = 41 };
+enum { FUNCTION_NAME = 4, FUNCTION_DEPTHS = 16 };
+enum { FUNCTION_FLAGS_1_18 = 37, FUNCTION_FLAGS_1_20 = 41 };
 
 #define FLAG_WRITES_SP	0x2
 
@@ -34,7 +35,9 @@ static u64 read_word(const struct elf_file *file, u64 address)
 	u8 bytes[WORD] = {};
 	struct reader reader = elf_file_reader(file, bytes, sizeof(bytes), 0);
 
-	return elf_file_read_at(file, address, sizeof(bytes), bytes) ? read_unsigned(&reader, WORD) : 0;
+	if (!elf_file_read_at(file, address, sizeof(bytes), bytes))
+		return 0;
+	return read_unsigned(&reader, WORD);
 }
 
 static bool search_word(const struct elf_file *file, u64 word, match_visitor_t visit, void *context)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns Go's functions into rules: by the depth of SP, or as runtime.c says for the special ones. */
+/* Turns Go's functions into rules: by the depth of SP, or as runtime.c says for special ones. */
 #include "rules.h"
 
 static bool begins_with(const char *name, const char *prefix)

@@ -16,7 +16,7 @@ enum { G_STACK_HIGH = 8, G_M = 48, G_SAVED_SP = 56, G_SAVED_IP = 64 };
 #define HEAD_SIZE	64
 #define MAX_DEPTH	(INT32_MAX - 4096)
 /* The rules here have offsets of 16 bits. */
-#define MAX_OFFSET	(1 << 14)
+#define MAX_OFFSET	16384
 
 /* Go's frame pointer skips a frame in some of these places. */
 static const struct uw_rule stop = { .kind = UW_RULE_CLOBBERED };
@@ -122,7 +122,8 @@ static bool note_effect(struct go_scan *scan, const struct effect *effect, s32 d
 	}
 
 	if (effect->reg == arch->fp && !arch->has_no_frame_record) {
-		scan->uses_fp = from_sp && !scan->has_switched && llabs(effect->offset) < MAX_OFFSET;
+		scan->uses_fp = from_sp && !scan->has_switched &&
+				llabs(effect->offset) < MAX_OFFSET;
 		if (scan->uses_fp)
 			scan->fp_to_cfa = arch->entry_cfa + depth - effect->offset;
 	} else if (from_sp && !effect->offset && effect->reg != arch->sp &&
@@ -286,7 +287,8 @@ struct uw_rule go_scan_rule(const struct go_scan *scan)
 	switch (scan->kind) {
 	case GO_SWITCH_AND_RETURN:
 		/* On the thread's stack already, it releases its frame for a tail call. */
-		return scan->has_returned ? go_rule_at_depth(arch, 0) : rule_for_return(runtime, rule);
+		return scan->has_returned ? go_rule_at_depth(arch, 0) :
+					    rule_for_return(runtime, rule);
 	case GO_SWITCH_FOR_GOOD:
 		return rule_for_good(runtime, rule);
 	case GO_SWITCH_TO_C:
@@ -313,7 +315,8 @@ static void learn_from(struct go_runtime *runtime, const struct go_scan *scan, u
 	if (scan->kind == GO_SWITCH_FOR_GOOD && effect->kind == EFFECT_STORE &&
 	    effect->reg == arch->fp && effect->base != arch->sp && is_offset(effect->offset))
 		runtime->saved_fp = effect->offset;
-	if (scan->kind != GO_SWITCH_AND_RETURN || !scan->has_switched || effect->kind != EFFECT_LOAD)
+	if (scan->kind != GO_SWITCH_AND_RETURN || !scan->has_switched ||
+	    effect->kind != EFFECT_LOAD)
 		return;
 
 	if (effect->base == *thread && is_offset(effect->offset))

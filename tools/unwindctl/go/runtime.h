@@ -43,7 +43,7 @@ struct go_scan {
 	bool in_syscall;		/* from a system call up to the next branch */
 	bool uses_fp;
 	s32 fp_to_cfa;			/* 0 until FP is set */
-	u8 old_sp;			/* the first register that SP is copied to, or %NO_REGISTER */
+	u8 old_sp;			/* the first copy of SP, or %NO_REGISTER */
 	unsigned int nr_slots;
 	s32 slots[2];			/* the first stores to the new stack */
 	u8 code[GO_MAX_SPECIAL_SIZE];

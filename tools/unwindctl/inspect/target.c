@@ -112,7 +112,8 @@ static bool add_converted(struct target *target, struct error *error)
 	target->conversion.go_ranges = &go;
 	ok = convert(&target->file, true, &target->conversion, error);
 	target->conversion.go_ranges = NULL;
-	for (const struct range *range = go.data; range && (void *)range < go.data + go.size; range++)
+	for (const struct range *range = go.data; range && (void *)range < go.data + go.size;
+	     range++)
 		spans_add(&target->go, range->start, range->end, NULL);
 	target->go.buffer.failed |= go.failed;
 	buffer_free(&go);

@@ -38,10 +38,10 @@ WAITS_FOR_TABLES;
 #define FRAMELESS(size)	OPEN(size) ASM_CALL_BACK CLOSE(size) ASM_RETURN
 
 #define SHAPE(name, code)								\
-	extern const __u8 name##_start[], name##_end[];					\
+	code_label name##_start, name##_end;						\
 	asm(".pushsection .rodata; .balign 8; .globl " #name "_start, " #name "_end\n"	\
 	    #name "_start:\n" code #name "_end:\n.popsection");				\
-	static const struct shape name = { name##_start, name##_end }
+	static const struct shape name = { (void *)name##_start, (void *)name##_end }
 
 struct shape {
 	const __u8 *start, *end;
@@ -61,7 +61,7 @@ code_label return_to_host;
 asm(".pushsection .text; .globl host, return_to_host\n"
 "host: .cfi_startproc\n" HOST ".cfi_endproc\n.popsection");
 
-#define HEAP_SIZE	(1 << 20)
+#define HEAP_SIZE	(1024 * 1024)
 #define RWX		(PROT_READ | PROT_WRITE | PROT_EXEC)
 
 static void emit(__u8 *at, const struct shape *shape)

@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Write an x86-64 program whose frame pointers are sound and whose CFI is not.
 
-Its functions call one another at random. Each chain ends in getppid(), after printing the
-return addresses that a shadow stack holds, innermost first and up to the one into main().
+Its functions call one another at random. Each chain ends in getppid(), after
+printing the return addresses that a shadow stack holds, innermost first and up
+to the one into main().
 """
 import random
 import sys
@@ -88,10 +89,13 @@ chains:
 
 def main():
     rng = random.Random(int(sys.argv[1]))
-    print(".text", *(function(rng, number) for number in range(NR_FUNCTIONS)), LEAF_AND_MAIN)
+    functions = [function(rng, number) for number in range(NR_FUNCTIONS)]
+    print(".text", *functions, LEAF_AND_MAIN)
     for _ in range(NR_CHAINS):
-        chain = [f"f{rng.randrange(NR_FUNCTIONS)}" for _ in range(rng.randint(1, MAX_DEPTH))]
-        print(".quad", ", ".join((chain + ["leaf"] * MAX_DEPTH)[:MAX_DEPTH + 1]))
+        chain = [f"f{rng.randrange(NR_FUNCTIONS)}"
+                 for _ in range(rng.randint(1, MAX_DEPTH))]
+        chain += ["leaf"] * (MAX_DEPTH + 1 - len(chain))
+        print(".quad", ", ".join(chain))
     print(".quad 0")
 
 

@@ -24,7 +24,7 @@ static const char script[] =
 	"while os.clock() < seconds do sum = sum + branches(50000) + spills(20000) end\n"
 	"return sum\n";
 
-static __attribute__((noipa)) void run_lua(lua_State *lua)
+static __attribute__((noipa)) void run_lua(struct lua_State *lua)
 {
 	if (lua_pcall(lua, 1, 0, 0))
 		errx(1, "%s", lua_tostring(lua, -1));

@@ -230,8 +230,12 @@ bool uw_apply_rule(struct uw_walk *walk, const struct uw_rule *rule, bool guess)
 		return uw_stop(walk, UNWIND_USER_NO_RULE);
 	}
 
-	/* An interrupted function may have nothing on the stack, not even its return address. */
-	if (caller.sp != frame->sp || !frame->exact) {
+	/*
+	 * An interrupted function may have nothing on the stack, not even its return address. Nor
+	 * has one that calls Go's morestack() with a link register.
+	 */
+	if (caller.sp != frame->sp ||
+	    !(frame->exact || (rule->ra.op == UW_OP_VALUE && caller.ip != frame->ip))) {
 		bool same_stack = uw_formula_is(rule->cfa, UW_OP_VALUE, UW_REG_SP) &&
 				  uw_formula_is(rule->sp, UW_OP_VALUE, UW_BASE_CFA);
 

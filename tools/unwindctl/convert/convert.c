@@ -55,6 +55,7 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 			 const struct eh_frame_fde *fde, struct cfi_run *run, bool fix_up)
 {
 	struct clobbered clobbered = {};
+	struct range handler_jump = {};
 	struct cfi_row rows[2], rest;
 	bool more = cfi_next_row(run, &rows[0]);
 	bool had_copied_link = false;
@@ -86,8 +87,13 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 			had_copied_link = row->rule.ra.op == UW_OP_VALUE &&
 					  row->rule.ra.base != file->arch->ra;
 		}
+		if (handler_jump.end) {
+			fix_handler_jump(file->arch, &handler_jump, row);
+		} else if (fix_up && more && !split && fix_unwinder(file, row, next, &rest)) {
+			handler_jump = (struct range){ next->start, next->end };
+			split = true;
+		}
 		split = fix_up && (split || fix_realigned_epilogue(file, row, &rest) ||
-				   (more && fix_unwinder(file, row, next, &rest)) ||
 				   (!more && i <= PROLOGUE_ROWS && fix_longjmp(file, row, &rest)));
 		add_row_with_stops(writer, row, &clobbered);
 		if (split)

@@ -40,7 +40,8 @@ bool is_set_context(const struct elf_file *file, const struct cfi_row *row,
 	else
 		may_be = next && next->rule.kind == UW_RULE_STEP &&
 			 (next->rule.cfa.base == arch->context ||
-			  (next->rule.ra.op == UW_OP_VALUE && next->rule.ra.base != arch->ra));
+			  (next->rule.ra.op == UW_OP_VALUE && !next->rule.cfa.offset &&
+			   !(next->rule.flags & UW_RULE_SIGNED_RA)));
 	return may_be && elf_file_read_code(file, row->start, sizeof(code), code) &&
 	       arch->is_set_context(code, sizeof(code));
 }
@@ -75,10 +76,21 @@ bool fix_wrapped_main(const struct elf_file *file, struct cfi_row *row, struct c
 	return true;
 }
 
-/* glibc's _start for arm64 says that it is a root only after its landing pad. */
+static bool is_landing_pad(const struct elf_file *file, const struct cfi_row *row)
+{
+	static const u8 bti_c[] = { 0x5f, 0x24, 0x03, 0xd5 };
+	u8 code[sizeof(bti_c)];
+
+	return row->end - row->start == sizeof(code) &&
+	       elf_file_read_code(file, row->start, sizeof(code), code) &&
+	       !memcmp(code, bti_c, sizeof(code));
+}
+
+/* On arm64, glibc's _start and a fiber's base say that they are roots after their landing pads. */
 void fix_entry_point(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next)
 {
-	if (row->start == file->header.e_entry && next->rule.kind == UW_RULE_ROOT)
+	if (next->rule.kind == UW_RULE_ROOT &&
+	    (row->start == file->header.e_entry || is_landing_pad(file, row)))
 		row->rule = next->rule;
 }
 

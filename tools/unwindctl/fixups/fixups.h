@@ -23,6 +23,7 @@ bool is_set_context(const struct elf_file *file, const struct cfi_row *row,
 		    const struct cfi_row *next);
 
 /* unwinder_x86.c */
+void fix_handler_jump(const struct arch *arch, const struct range *jump, struct cfi_row *row);
 bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next,
 		  struct cfi_row *rest);
 

@@ -13,7 +13,7 @@
 
 /* In an unwind context of x86-64: a pointer to the value of rbp, and the handler's SP and IP. */
 enum { CONTEXT_FP = 48, CONTEXT_SP = 144, CONTEXT_IP = 152 };
-enum { RSI = 4, RDI };
+enum { RSI = 4, RDI, NR_REGISTERS = 16 };
 
 /* What the last two calls and the code between them show. */
 struct ending {
@@ -25,8 +25,10 @@ struct ending {
 
 static struct ending find_ending(const struct arch *arch, const u8 *code, size_t size)
 {
-	struct ending ending = {}, next = {};
 	struct instruction instruction;
+	s32 loaded_from[NR_REGISTERS] = {};
+	struct ending ending = {};
+	size_t last_call = 0;
 
 	for (size_t offset = 0; offset < size; offset += instruction.size) {
 		const struct effect *effect = &instruction.effects[0];
@@ -35,14 +37,16 @@ static struct ending find_ending(const struct arch *arch, const u8 *code, size_t
 			return (struct ending){};
 
 		if (instruction.control == CONTROL_CALL) {
-			ending = next;
-			next = (struct ending){ .first_call = offset + 1 };
-		} else if (instruction.nr_effects && effect->kind == EFFECT_LOAD &&
-			   effect->base == arch->fp) {
-			if (effect->reg == RDI)
-				next.sp = effect->offset;
-			else if (effect->reg == RSI)
-				next.ip = effect->offset;
+			ending = (struct ending){ last_call, loaded_from[RDI], loaded_from[RSI] };
+			last_call = offset + 1;
+			memset(loaded_from, 0, sizeof(loaded_from));
+		} else if (!instruction.nr_effects || effect->reg >= NR_REGISTERS ||
+			   effect->base >= NR_REGISTERS) {
+			continue;
+		} else if (effect->kind == EFFECT_LOAD && effect->base == arch->fp) {
+			loaded_from[effect->reg] = effect->offset;
+		} else if (effect->kind == EFFECT_SET && !effect->offset) {
+			loaded_from[effect->reg] = loaded_from[effect->base];
 		}
 	}
 	return ending;
@@ -104,4 +108,15 @@ bool fix_unwinder(const struct elf_file *file, struct cfi_row *row, const struct
 	};
 	row->end = rest->start;
 	return true;
+}
+
+/*
+ * The rows that take SP to the handler's frame and jump have it as their caller, which no call
+ * need precede. @jump is the first of them, and the others begin up to a pop after its end.
+ */
+void fix_handler_jump(const struct arch *arch, const struct range *jump, struct cfi_row *row)
+{
+	if (row->start >= jump->start && row->start <= jump->end + 1 &&
+	    row->rule.kind == UW_RULE_STEP && row->rule.cfa.base != arch->fp)
+		row->rule.flags |= UW_RULE_LANDS | UW_RULE_INFERRED;
 }

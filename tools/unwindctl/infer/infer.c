@@ -7,6 +7,7 @@
  */
 #include "elf/elf_file.h"
 #include "entries.h"
+#include "framed.h"
 #include "infer.h"
 #include "proof.h"
 #include "sweep.h"
@@ -22,6 +23,7 @@ struct inference {
 	struct gaps *gaps;
 	struct buffer pending;	/* addresses whose evidence has improved */
 	struct buffer unfinished;	/* functions to come back to at the end */
+	bool keeps_records;	/* the code is generated, and has frame pointers */
 	size_t credit;		/* see try_candidate() */
 	struct flow flow;
 	struct proof proof;
@@ -292,11 +294,13 @@ static u64 skip_symbol(struct gaps *gaps, u64 start)
 }
 
 /* Generated code has no symbols, and is seldom called directly. */
-static enum evidence evidence_of_position(struct gaps *gaps, u64 address)
+static enum evidence evidence_of_position(const struct inference *inference, u64 address)
 {
-	if (!gaps->file->is_generated)
+	if (!inference->gaps->file->is_generated)
 		return EVIDENCE_POSITION;
-	return begins_with_record(gaps, address) ? EVIDENCE_CALL : EVIDENCE_POINTER;
+	if (begins_with_record(inference->gaps, address))
+		return EVIDENCE_CALL;
+	return inference->keeps_records ? EVIDENCE_POSITION : EVIDENCE_POINTER;
 }
 
 static void search_gap(struct inference *inference, const struct gap *gap)
@@ -313,7 +317,7 @@ static void search_gap(struct inference *inference, const struct gap *gap)
 		if (!cell)
 			return;
 		if (!cell->rule && !cell->evidence && !cell->inside_symbol)
-			cell->evidence = evidence_of_position(gaps, address);
+			cell->evidence = evidence_of_position(inference, address);
 		if (cell->evidence) {
 			analyse(inference, address);
 			analyse_pending(inference);
@@ -341,6 +345,7 @@ void infer(struct gaps *gaps)
 	}
 	inference->gaps = gaps;
 	inference->flow.gaps = gaps;
+	inference->keeps_records = jit_keeps_records(gaps);
 	inference->credit = FIRST_CREDIT;
 
 	visit_symbols(gaps->file, add_symbol, inference);
@@ -369,4 +374,5 @@ void infer(struct gaps *gaps)
 	free(inference);
 
 	sweep(gaps);
+	mark_checks_before_records(gaps);
 }

@@ -19,8 +19,6 @@ static struct excuse unwinder[] = {
 static struct excuse musl[] = {
 	{ "libc.so", "__dls3", 10 },
 #ifdef __aarch64__
-	/* What calls main() is itself only jumped to, and never returns. */
-	{ "libc.so", "?", 16 },
 	/* It only jumps, so no rule can be inferred from its code. */
 	{ "oracle_musl_static", "wrapper_cmp", 26 },
 #endif

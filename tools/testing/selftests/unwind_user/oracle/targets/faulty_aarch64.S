@@ -27,7 +27,7 @@
 
 	.text
 	faulty	skips_its_caller, ".cfi_def_cfa_offset 16", ".cfi_offset x30, -16"
-	faulty	loses_its_caller, ".cfi_register x30, x1"
+	faulty	loses_its_caller, ".cfi_def_cfa x1, 0", ".cfi_offset x30, 0"
 	faulty	claims_to_be_root, ".cfi_undefined x30"
 
 	.section .note.GNU-stack, "", %progbits

@@ -28,7 +28,7 @@
 
 	.text
 	faulty	skips_its_caller, ".cfi_def_cfa_offset 320", ".cfi_offset %r14, -48"
-	faulty	loses_its_caller, ".cfi_register %r14, %r1"
+	faulty	loses_its_caller, ".cfi_def_cfa %r1, 0", ".cfi_offset %r14, 0"
 	faulty	claims_to_be_root, ".cfi_undefined %r14"
 
 	.section .note.GNU-stack, "", @progbits

@@ -486,7 +486,7 @@ static bool copy_region(struct builder *builder, struct uw_region *region)
 
 		/* What has returned would keep the chunk from being shared. Go packs its stacks. */
 		if (address < region->start && region == builder->regions.at &&
-		    !builder->regions.has_goroutine)
+		    !builder->regions.nr_threads)
 			memset(builder->buffer, 0, region->start - address);
 
 		chunk = builder->nr_chunks < MAX_CHUNKS && builder->nr_sites < MAX_SITES ?

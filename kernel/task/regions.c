@@ -38,6 +38,16 @@ static unsigned long end_of_memory(unsigned long address)
 	return vma->vm_end;
 }
 
+/* A structure may lie across two VMAs, as at the start of .bss. Return: its readable end, or 0. */
+static unsigned long end_of_object(unsigned long address, unsigned int nr_words)
+{
+	unsigned long wanted = address + nr_words * sizeof(long), end = end_of_memory(address);
+
+	if (end && end < wanted)
+		end = end_of_memory(end) ?: end;
+	return min(end, wanted);
+}
+
 static bool may_be_pointer(unsigned long word)
 {
 	return word > SZ_64K && word < UW_USER_END && IS_ALIGNED(word, sizeof(u32));
@@ -46,8 +56,8 @@ static bool may_be_pointer(unsigned long word)
 /* What cannot be read is left as zeros. Return: whether the first word could be. */
 static bool read_words(unsigned long address, unsigned long *words, unsigned int nr)
 {
-	unsigned long end = may_be_pointer(address) ? end_of_memory(address) : 0;
-	size_t size = min(nr * sizeof(*words), end - address);
+	unsigned long end = may_be_pointer(address) ? end_of_object(address, nr) : 0;
+	size_t size = end - address;
 
 	memset(words, 0, nr * sizeof(*words));
 	if (!end)
@@ -75,8 +85,7 @@ static void add_region(struct uw_regions *regions, unsigned long start, unsigned
 
 static void add_link(struct uw_regions *regions, unsigned long address, unsigned int nr_words)
 {
-	add_region(regions, address, min(address + nr_words * sizeof(long), end_of_memory(address)),
-		   UW_REGION_LINK);
+	add_region(regions, address, end_of_object(address, nr_words), UW_REGION_LINK);
 }
 
 /* @end is 0 if it is not known. */
@@ -142,6 +151,7 @@ static void add_goroutine(struct uw_regions *regions, unsigned long address, con
 	struct uw_region *first = &regions->at[0];
 
 	add_link(regions, address, G_WORDS);
+	regions->has_own_thread |= regions->sp - low < size;
 
 	/* Of a stack that C has made, Go knows the bounds only roughly. */
 	if (regions->sp - low < size && !is_g0)
@@ -167,7 +177,15 @@ static noinline void add_go_thread(struct uw_regions *regions, unsigned long add
 	unsigned long m[M_WORDS], g[G_SAVED_SP + 1];
 	unsigned int i;
 
-	regions->has_goroutine = true;
+	/* The scheduler has pointers to other threads too, and those may come first. */
+	for (i = 0; i < regions->nr_threads; i++) {
+		if (regions->threads[i] == address)
+			return;
+	}
+	if (regions->has_own_thread || regions->nr_threads == UW_MAX_GO_THREADS)
+		return;
+
+	regions->threads[regions->nr_threads++] = address;
 	read_words(address, m, ARRAY_SIZE(m));
 	add_link(regions, address, ARRAY_SIZE(m));
 	for (i = 0; i < ARRAY_SIZE(m); i++) {
@@ -185,8 +203,7 @@ static bool probe(struct uw_regions *regions, unsigned long address)
 		return false;
 
 	if (is_goroutine(words)) {
-		if (!regions->has_goroutine)
-			add_go_thread(regions, words[G_M]);
+		add_go_thread(regions, words[G_M]);
 		return true;
 	}
 	if (looks_like_stack(regions, words)) {
@@ -266,7 +283,8 @@ void uw_regions_init(struct uw_regions *regions, struct uw_space *space, unsigne
 	regions->space = space;
 	regions->sp = sp;
 	regions->probes_left = MAX_PROBES;
-	regions->has_goroutine = false;
+	regions->nr_threads = 0;
+	regions->has_own_thread = false;
 	regions->nr = 1;
 	regions->at[0] = (struct uw_region){ sp - UW_AROUND_SP, find_stack_end(sp, previous) };
 }

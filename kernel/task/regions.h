@@ -6,6 +6,7 @@
 #include "mm/space.h"
 
 #define UW_MAX_REGIONS	48
+#define UW_MAX_GO_THREADS 4
 /* Leaf functions keep things below the stack pointer, and s390x's return address lies above. */
 #define UW_AROUND_SP	256
 
@@ -26,7 +27,9 @@ struct uw_region {
  * @space: the current address space
  * @sp: that of the paused walk, whose stack is the first region
  * @probes_left: how many more pointers may be looked behind
- * @has_goroutine: the structures of Go's thread are in the list
+ * @nr_threads: the number of @threads
+ * @threads: those of Go whose structures are in the list
+ * @has_own_thread: one of them has the stack at @sp
  * @nr: the number of @at
  * @at: the regions
  */
@@ -34,7 +37,9 @@ struct uw_regions {
 	struct uw_space *space;
 	unsigned long sp;
 	int probes_left;
-	bool has_goroutine;
+	unsigned int nr_threads;
+	unsigned long threads[UW_MAX_GO_THREADS];
+	bool has_own_thread;
 	unsigned int nr;
 	struct uw_region at[UW_MAX_REGIONS];
 };

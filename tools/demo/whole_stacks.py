@@ -27,7 +27,7 @@ _PROCESS_ROOT = re.compile(r"_start|_dl_start_user")
 # On arm64 and s390x the child's half of clone() has a name of its own.
 _THREAD_ROOT = re.compile(
     r"_*(GI_+)?clone3?|thread_start"
-    r"|runtime\.(goexit|mstart|rt0_go)(\.abi0)?")
+    r"|runtime\.(goexit|mstart|rt0_go|clone)(\.abi0)?")
 
 # Further from the entry point than this, it is not worth asking readelf.
 _ENTRY_REACH = 4096

@@ -33,9 +33,11 @@ void go_choose_functions(struct pclntab *table, const struct eh_frame *eh_frame)
 	table->nr_functions = kept;
 }
 
+/* main() is assembly that leads to rt0_go(); a program's own is main.main(). */
 static bool is_root(const char *name)
 {
 	return !strcmp(name, "runtime.goexit") || !strcmp(name, "runtime.mstart") ||
+	       !strcmp(name, "main") ||
 	       !strcmp(name, "runtime.rt0_go") || begins_with(name, "_rt0_");
 }
 

@@ -77,7 +77,8 @@ static enum go_switch kind_of(const struct go_function *function)
 /* The wrappers between Go's two calling conventions have the same names, but not the flag. */
 bool go_is_special(const struct go_function *function)
 {
-	return function->writes_sp;
+	/* With a link register, clone() leaves it to the kernel to set the child's SP. */
+	return function->writes_sp || kind_of(function) == GO_SWITCH_IN_CHILD;
 }
 
 /* Return: false if the code cannot be read. */
@@ -152,6 +153,7 @@ static void note_instruction(struct go_scan *scan, s32 depth)
 				      (scan->kind != GO_SWITCH_FOR_GOOD || scan->has_saved);
 	} else if (instruction->control == CONTROL_SYSCALL) {
 		scan->in_syscall = true;
+		scan->has_made_syscall = true;
 	} else if (instruction->control == CONTROL_RETURN) {
 		scan->has_returned = true;
 		scan->has_called = false;
@@ -250,7 +252,7 @@ static struct uw_rule rule_for_c(const struct go_scan *scan, struct uw_rule rule
 
 static struct uw_rule rule_for_clone(const struct go_scan *scan, struct uw_rule rule)
 {
-	if (scan->has_returned)
+	if (scan->has_returned && scan->has_made_syscall)
 		return (struct uw_rule){ .kind = UW_RULE_ROOT };
 	if (scan->in_syscall)
 		rule.flags = UW_RULE_ROOT_IN_CHILD;

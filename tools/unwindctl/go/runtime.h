@@ -40,6 +40,7 @@ struct go_scan {
 	bool came_from_goroutine;	/* the call that saves one came before the switch */
 	bool has_saved;			/* the caller's IP is in the goroutine */
 	bool has_returned;
+	bool has_made_syscall;
 	bool in_syscall;		/* from a system call up to the next branch */
 	bool uses_fp;
 	s32 fp_to_cfa;			/* 0 until FP is set */

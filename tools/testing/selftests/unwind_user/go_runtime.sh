@@ -12,9 +12,10 @@ MAIN='main\.work;main\.main;runtime\.main;runtime\.goexit$'
 RUNTIME='(runtime\.[^;]*;)*'
 
 # Usage: record PLACE SYSTEM_CALL
-# The symbols come back only for the report. Each run has a new file, but not a new content.
+# The symbols come back only for the report.
 record() {
 	cp --remove-destination go_runtime_stripped "$scratch/go"
+	[[ ${is_cold-} ]] || unwindctl load "$scratch/go" >/dev/null
 	perf_record --call-graph sframe --user-callchains -e "syscalls:sys_enter_$2" -- \
 		"$scratch/go" "$1"
 	cp --remove-destination go_runtime "$scratch/go"
@@ -52,7 +53,8 @@ mcall() {
 # The first stacks wait for the table, and are walked from a copy.
 cold() {
 	reload_module
-	"$@"
+	delay_converter
+	is_cold=1 "$@"
 }
 
 count_ends() {
@@ -63,8 +65,10 @@ count_ends() {
 healthy_program_draws_no_warning() {
 	local all roots
 
+	unwindctl load ./go_runtime_stripped >/dev/null
 	all=$(count_ends '') roots=$(count_ends root)
 	perf_record --call-graph sframe -e raw_syscalls:sys_enter -- ./go_runtime_stripped signal
+	cat /proc/unwind_user/cuts
 	(($(count_ends '') - all > 100 && $(count_ends '') - all == $(count_ends root) - roots))
 }
 

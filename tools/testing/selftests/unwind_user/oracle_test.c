@@ -7,15 +7,13 @@ WAITS_FOR_TABLES;
 
 static struct excuse fibers[] = {
 #ifdef __aarch64__
-	/* These have no CFI for where they keep x30, or for SP. */
-	{ "libc.so", "setcontext", 260 },
+	/* It has no CFI for where it keeps x30, or for SP. */
 	{ "libc.so", "swapcontext", 300 },
-	{ "libc.so", "setcontext", 60, "2.41" },
 #else
 	/* On the way into a new fiber, the "caller" is a function that has not begun. */
 	{ "libc.so", "swapcontext", 40 },
 #endif
-#ifdef __s390x__
+#ifndef __x86_64__
 	/* A fiber's base jumps to it, and the link register would make that look like a call. */
 	{ "libc.so", "setcontext", 400 },
 #endif

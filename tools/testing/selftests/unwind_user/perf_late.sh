@@ -36,14 +36,7 @@ rounds_are() {
 
 # Its exit is not held, so its events hang up long before its table is there.
 killed_workload_loses_no_stack() {
-	local converter
-
-	converter=$(<$PARAMETERS/converter)
-	# shellcheck disable=SC2064 # The name is known now.
-	trap "printf %s '$converter' >$PARAMETERS/converter" EXIT
-	printf '#!/bin/sh -p\n/bin/sleep 3\nexec %s "$@"\n' "$converter" >/tmp/slow-converter
-	chmod 755 /tmp/slow-converter
-	printf %s /tmp/slow-converter >$PARAMETERS/converter
+	delay_converter
 	# With another size, it shares no table.
 	{ cat steps; echo; } >"$scratch/steps"
 	chmod +x "$scratch/steps"

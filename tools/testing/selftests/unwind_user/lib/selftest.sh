@@ -66,6 +66,18 @@ reload_module() {
 	modprobe unwind_user "$@"
 }
 
+# Until the case ends, each converter starts three seconds late, so that stacks have to wait.
+delay_converter() {
+	local converter
+
+	converter=$(<$PARAMETERS/converter)
+	# shellcheck disable=SC2064 # The name is known now.
+	trap "printf %s '$converter' >$PARAMETERS/converter" EXIT
+	printf '#!/bin/sh -p\n/bin/sleep 3\nexec %s "$@"\n' "$converter" >/tmp/slow-converter
+	chmod 755 /tmp/slow-converter
+	printf %s /tmp/slow-converter >$PARAMETERS/converter
+}
+
 # Usage: eventually COMMAND...
 # It times out so that a failure is reported with its command.
 eventually() {

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 )
 
 var sink []byte
@@ -76,5 +77,7 @@ func work(place string) {
 func main() {
 	debug.SetGCPercent(-1)
 	runtime.LockOSThread()
+	// A copy of a stack leads to no other while a thread that starts holds the mmap lock.
+	time.Sleep(300 * time.Millisecond)
 	work(os.Args[1])
 }

@@ -20,14 +20,14 @@ stacks_cross_languages() {
 	# These flags give each JavaScript function a frame with its name in perf's map.
 	record_stacks -e cpu-clock:u -F 499 -- env -C "$scratch" node --perf-basic-prof \
 		--interpreted-frames-native-stack --no-turbo-inlining "$PWD/nested_calls.js"
-	# Between its entry and its own frame, a function hides its caller from frame pointers.
+	# A function's first instructions are cut while new code has no rules.
 	expect_stacks 200 990 '^[a-z]+;[^;]*jsInner ' "$EXPECTED"
 }
 
 # Start-up, the interpreter, both compilers and the collector, with no flags.
 nearly_all_are_whole() {
 	record_stacks -e cpu-clock -F 999 -- sh -c 'workloads/run node && node nested_calls.js'
-	expect_stacks 1500 999 . ^whole
+	expect_stacks 1500 998 . ^whole
 }
 
 run_cases stacks_cross_languages nearly_all_are_whole

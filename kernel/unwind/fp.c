@@ -52,7 +52,7 @@ static void guess_rule(struct uw_walk *walk, struct uw_step *step)
 		/* What the code ahead says of a link register is no proof. */
 		if (UW_FIXED_RA_SLOT || !walk->frame.exact || step->trust != UW_TRUST_NEVER)
 			step->rule = rule;
-		step->keeps_fp = step->rule;
+		step->keeps_fp = !UW_HAS_FRAME_RECORDS && step->rule;
 		return;
 	}
 

@@ -139,7 +139,7 @@ static noinline void check_rule(struct uw_walk *walk, struct uw_step *step)
 		break;
 	default:
 		/* Code that moves its return address to a register has no record. */
-		if (step->rule->ra.op != UW_OP_VALUE ||
+		if (!UW_HAS_FRAME_RECORDS || step->rule->ra.op != UW_OP_VALUE ||
 		    step->rule->ra.base == uw_arch_leaf_rule(walk)->ra.base)
 			uw_override_by_fp(walk, step, UW_TRUST_NEVER);
 	}

@@ -39,9 +39,9 @@
 #define ASM_UNDEFINED		".short 0\n"
 
 #define ASM_FRAMELESS_HOP	"stmg %r11, %r15, 88(%r15); aghi %r15, -168\n" \
-				"xc 0(8, %r15), 0(%r15); lghi %r11, 0\n" ASM_CALL_BACK \
-				"lmg %r11, %r15, 256(%r15); br %r14\n"
-#define FRAMELESS_ROWS		{ 0, 160 }, { 10, 328, -72, -48 }, { 36, 160 }
+				"xc 0(8, %r15), 0(%r15); lghi %r11, 0; agr %r15, %r11\n" \
+				ASM_CALL_BACK "lmg %r11, %r15, 256(%r15); br %r14\n"
+#define FRAMELESS_ROWS		{ 0, 160 }, { 10, 328, -72, -48 }, { 40, 160 }
 #define ASM_CHAINED_HOP		"stmg %r14, %r15, 112(%r15); lgr %r1, %r15; aghi %r15, -168\n" \
 				"stg %r1, 0(%r15)\n" ASM_CALL_BACK \
 				"lmg %r14, %r15, 280(%r15); br %r14\n"

@@ -10,8 +10,8 @@ _start:
 	la	%r2, 8(%r15)
 	aghi	%r15, -320
 	xc	272(8, %r15), 272(%r15)
-	.cfi_def_cfa_offset 320
-	.cfi_offset %r14, -48
+	.cfi_def_cfa_offset 480
+	.cfi_offset %r14, -208
 	brasl	%r14, enter_target
 	.word	0
 	.cfi_endproc

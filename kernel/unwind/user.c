@@ -97,7 +97,8 @@ static bool is_null_caller(const struct uw_walk *walk)
 /* An entry point may leave no frame, as musl's on arm64 does: it clears x30 and jumps. */
 static bool is_at_first_sp(const struct uw_walk *walk)
 {
-	unsigned long slack = uw_sp_is_lost(&walk->frame) ? FIRST_FRAME_SIZE : STACK_ALIGNMENT;
+	unsigned long slack = uw_sp_is_lost(&walk->frame) ? FIRST_FRAME_SIZE :
+							    UW_ENTRY_CFA + STACK_ALIGNMENT;
 
 	return !UW_WALKS_OWN_STACK && walk->first_sp - walk->frame.sp <= slack;
 }

@@ -119,6 +119,20 @@ static void add_others_until(struct others *others, u64 address)
 	gap_output_until(&others->gaps, address);
 }
 
+/* The compiler that wrote the FDE could not know that nothing calls the function. */
+static bool add_if_root(struct sframe_writer *writer, const struct gaps *gaps,
+			const struct eh_frame_fde *fde)
+{
+	static const struct uw_rule root = { .kind = UW_RULE_ROOT };
+
+	if (!gaps->second_root || fde->start != gaps->second_root)
+		return false;
+
+	sframe_add_range(writer, fde->start, fde->start + fde->size, &root);
+	sframe_end_function(writer);
+	return true;
+}
+
 /* Return: the number of FDEs whose program is malformed. */
 static size_t add_functions(struct sframe_writer *writer, const struct elf_file *file,
 			    const struct eh_frame *eh_frame, struct others *others)
@@ -130,6 +144,8 @@ static size_t add_functions(struct sframe_writer *writer, const struct elf_file 
 
 		if (others)
 			add_others_until(others, eh_frame->fdes[i].start);
+		if (others && add_if_root(writer, others->gaps.gaps, &eh_frame->fdes[i]))
+			continue;
 		eh_frame_start(eh_frame, &eh_frame->fdes[i], &run);
 		add_function(writer, file, &eh_frame->fdes[i], &run, others);
 		nr_malformed += run.program.failed;

@@ -57,6 +57,7 @@ struct gaps {
 	struct gap *last_found;
 	size_t bytes_left;	/* that may yet be read */
 	size_t steps_left;	/* instructions that may yet be decoded or followed */
+	u64 second_root;	/* the function that the entry point jumps to for good, or 0 */
 	struct rule_set *rules;
 	bool out_of_memory;
 };

@@ -114,8 +114,11 @@ static void mark_entry(struct gaps *gaps)
 {
 	u64 entry = gaps->file->header.e_entry;
 
-	if (entry && !is_plain_library(gaps->file))
-		mark_outermost(gaps, mark_outermost(gaps, entry, MAX_ENTRY_SIZE), MAX_NEXT_SIZE);
+	if (!entry || is_plain_library(gaps->file))
+		return;
+
+	gaps->second_root = mark_outermost(gaps, entry, MAX_ENTRY_SIZE);
+	mark_outermost(gaps, gaps->second_root, MAX_NEXT_SIZE);
 }
 
 static bool begins_as_root(const struct eh_frame *eh_frame, const struct eh_frame_fde *fde)

@@ -87,7 +87,9 @@ asm(".pushsection .rodata\n"
 "moves_after_syscall: lgr %r14, %r5; lgdr %r11, %f2; br %r14\n"
 /* Its first word points up the stack, but at no caller's frame. */
 "stale_chain: stmg %r14, %r15, 112(%r15); la %r1, 8(%r15); aghi %r15, -160\n"
-"stg %r1, 0(%r15); stg %r14, 280(%r15)\n" ASM_CALL_BACK
+"stg %r1, 0(%r15); stg %r14, 280(%r15)\n"
+/* This defeats inference. */
+"lghi %r1, 0; agr %r15, %r1\n" ASM_CALL_BACK
 "lg %r14, 272(%r15); aghi %r15, 160; br %r14\n"
 "end_of_samples:\n"
 ".popsection");

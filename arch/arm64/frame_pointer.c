@@ -207,6 +207,12 @@ enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk)
 	return UW_OWNER_UNKNOWN;
 }
 
+/* Nothing is left to guess once uw_arch_owner_by_prologue() has failed. */
+bool uw_arch_follows_prologue(struct uw_walk *walk)
+{
+	return false;
+}
+
 bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address)
 {
 	unsigned int i;

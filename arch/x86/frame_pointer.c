@@ -72,6 +72,10 @@ static const struct uw_rule compat_rules[NR_PHASES] = RULES(4);
 
 /* How many instructions are searched for the end of a prologue or an epilogue. */
 #define LOOK_AHEAD	12
+/* How many words a walk may have searched when it stops looking for prologues. */
+#define LOOK_BACK	8192
+#define MAX_FUNCTION_SIZE 8192
+#define CODE_PAGE	4096
 
 static bool sets_frame_pointer(const struct uw_walk *walk, unsigned long code)
 {
@@ -326,6 +330,28 @@ bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address)
 enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk)
 {
 	return UW_OWNER_UNKNOWN;
+}
+
+/* Code cannot be decoded backwards, so this looks for the bytes of a prologue at any offset. */
+bool uw_arch_follows_prologue(struct uw_walk *walk)
+{
+	const unsigned int step = sizeof(long) - sizeof(u32) + 1;
+	unsigned long code, address = walk->frame.ip & -sizeof(code);
+	unsigned int i;
+
+	while (walk->frame.ip - address < MAX_FUNCTION_SIZE && walk->nr_searched++ < LOOK_BACK) {
+		if (!uw_read(walk, address, &code))
+			break;
+		for (i = 0; i < step; i++, code >>= 8) {
+			if ((u8)code == PUSH_BP && sets_frame_pointer(walk, code >> 8))
+				return true;
+		}
+		/* The page before may be another mapping. */
+		if (!(address % CODE_PAGE) && !uw_may_be_code(walk, address - 1))
+			break;
+		address -= min_t(unsigned long, step, address % CODE_PAGE ?: step);
+	}
+	return false;
 }
 
 const struct uw_rule *uw_arch_leaf_rule(const struct uw_walk *walk)

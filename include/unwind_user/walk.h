@@ -202,6 +202,8 @@ unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip);
 bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address);
 /* What the code before the current frame's IP says, if it can be read backwards. */
 enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk);
+/* Whether some function shortly before the current frame's code makes a record. */
+bool uw_arch_follows_prologue(struct uw_walk *walk);
 /* The rule for a function that has put nothing on the stack. */
 const struct uw_rule *uw_arch_leaf_rule(const struct uw_walk *walk);
 

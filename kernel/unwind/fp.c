@@ -32,9 +32,12 @@ static bool follows_record(const struct uw_rule *rule)
 	return rule->cfa.base == UW_REG_FP;
 }
 
-static bool is_trusted(const struct uw_walk *walk, enum uw_trust trust)
+/* Few JITs keep frame pointers. Until its rules come, one that does is known by its prologues. */
+static bool is_trusted(struct uw_walk *walk, const struct uw_step *step)
 {
-	return trust == UW_TRUST_ALWAYS || (trust == UW_TRUST_AS_KERNEL && walk->impatient);
+	if (step->trust != UW_TRUST_AS_KERNEL)
+		return step->trust == UW_TRUST_ALWAYS;
+	return walk->impatient && (step->code != UW_CODE_UNSEEN || uw_arch_follows_prologue(walk));
 }
 
 /* Sets @step->rule, if the frame pointer or the code around the IP shows the caller. */
@@ -66,7 +69,7 @@ static void guess_rule(struct uw_walk *walk, struct uw_step *step)
 
 	owner = uw_find_owner(walk, &is_leaf);
 	step->keeps_fp = owner == UW_OWNER_CURRENT;
-	if (step->keeps_fp || (owner == UW_OWNER_UNKNOWN && is_trusted(walk, step->trust)))
+	if (step->keeps_fp || (owner == UW_OWNER_UNKNOWN && is_trusted(walk, step)))
 		step->rule = rule;
 	else if (is_leaf && step->trust != UW_TRUST_NEVER)
 		step->rule = uw_arch_leaf_rule(walk);

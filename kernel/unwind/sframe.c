@@ -25,11 +25,9 @@ bool uw_sframe_step(struct uw_walk *walk, struct uw_step *step)
 	/* A call may be the last instruction of its function, so look just before its return. */
 	step->code = uw_find_code(walk, frame->ip - !frame->exact, &rule);
 	if (unlikely(!rule || rule->kind == UW_RULE_NONE)) {
-		/* Such code may have CFI, and so need no frame pointer. Few JITs keep one. */
-		if (rule || step->code == UW_CODE_NOT_READY)
+		/* Such code may have CFI, and so need no frame pointer. */
+		if (rule || step->code == UW_CODE_NOT_READY || step->code == UW_CODE_UNSEEN)
 			step->trust = UW_TRUST_AS_KERNEL;
-		else if (step->code == UW_CODE_UNSEEN)
-			step->trust = UW_TRUST_NEVER;
 		return false;
 	}
 

@@ -161,7 +161,6 @@ FIXTURE(frame_pointers) {};
 
 FIXTURE_VARIANT(frame_pointers) {
 	struct program program;
-	bool has_no_table;
 };
 
 #define PROGRAM(name, ...)	FIXTURE_VARIANT_ADD(frame_pointers, name) { __VA_ARGS__ }
@@ -170,8 +169,8 @@ PROGRAM(with_glibc, { "./calls_fp", "mark", MARKER, 0, 5 });
 PROGRAM(generated_code, { "./calls_fp", "jit", MARKER, 0, 7 });
 #ifdef __x86_64__
 PROGRAM(alone, { "./target_fp", NULL, MARKER, 0, 7 });
-PROGRAM(compat_alone, { "./compat_alone", NULL, WAIT, 0, 8 }, true);
-PROGRAM(compat_glibc, { "./compat_glibc", NULL, WAIT, 0, 8 }, true);
+PROGRAM(compat_alone, { "./compat_alone", NULL, WAIT, 0, 8 });
+PROGRAM(compat_glibc, { "./compat_glibc", NULL, WAIT, 0, 8 });
 PROGRAM(goroutine, { "./go_calls", NULL, MARKER, 1, 23 });
 #endif
 
@@ -195,12 +194,8 @@ TEST_F(frame_pointers, no_worse_than_the_kernel)
 
 	EXPECT_TRUE(has_all_of(run(program, path), kernels));
 
-	/* unwindctl refuses a 32-bit file, but the cold walk has had the module look at it. */
-	if (!variant->has_no_table)
-		prepare_tables(program->path);
-	ASSERT_TRUE(!variant->has_no_table || EVENTUALLY(is_listed(path)));
-	EXPECT_TRUE(has_all_of(run(program, variant->has_no_table ? path : program->path),
-			       kernels));
+	prepare_tables(program->path);
+	EXPECT_TRUE(has_all_of(run(program, program->path), kernels));
 }
 
 #endif

@@ -10,7 +10,7 @@ from common import (FIXTURES, PROGRAMS, convert, counts, frame_rows, rules_at,
                     symbols, without_section_headers)
 from test_foreign import tool
 
-ROOTS = r"_rt0_|runtime\.(goexit|mstart|rt0_go)(\.abi0)?$"
+ROOTS = r"_rt0_|main$|runtime\.(goexit|mstart|rt0_go)(\.abi0)?$"
 # These change stacks, or are entered without a call. Go's CFI ignores that.
 SPECIAL = (r"gogo|runtime\.(systemstack|mcall|morestack|asmcgocall|cgocallback"
            r"|clone|nanotime1|walltime|asyncPreempt|sigpanic|sigfwd|sigtramp"

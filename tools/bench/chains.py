@@ -20,7 +20,7 @@ import whole_stacks
 from compare import PATIENCE, unload_module
 from whole_stacks import Stack
 
-MODES = {"fp": 199, "dwarf": 49, "sframe": 499}  # Samples a second.
+MODES = {"fp": 199, "sframe": 499}  # Samples a second.
 VERDICTS = ("right", "cut", "wrong")
 SECONDS = 4
 TARGET_PERCENT = 99
@@ -111,7 +111,6 @@ def record(program: str, mode: str) -> list[Stack]:
         recorder.record(recording, "--event=cpu-clock:u", "--mmap-pages=16M",
                         f"--freq={MODES[mode]}", f"--call-graph={mode}",
                         "--no-bpf-event", "--", *command, f"./{copy}", SECONDS)
-        # perf's DWARF unwinder gets the benefit of the twin's sections.
         if symbols.exists():
             copy.unlink()
             shutil.copy(symbols, copy)

@@ -8,10 +8,12 @@ WAITS_FOR_TABLES;
 /* Without the SHA, ADX and BMI2 instructions, OpenSSL takes other routines. */
 #define OLDER_CPU	"OPENSSL_ia32cap=~0:~0x20080100"
 
-/* Before they jump, these overwrite their saved registers with those of the handler's frame. */
 static struct excuse unwinder[] = {
+#ifndef __x86_64__
+	/* Before they jump, these overwrite their saved registers with the handler's. */
 	{ "libgcc_s", "_Unwind_RaiseException", 1500 },
 	{ "libgcc_s", "_Unwind_Resume", 1500 },
+#endif
 	{}
 };
 

@@ -300,7 +300,7 @@ static bool describe_plt(const u8 *code, size_t size, struct instruction *out)
 
 bool decode_s390x(const u8 *code, size_t size, u64 address, struct instruction *out)
 {
-	size_t length = 2 + (code[0] / 64 + 1) / 2 * 2;
+	size_t length = size ? 2 + (code[0] / 64 + 1) / 2 * 2 : 2;
 	u64 bits = 0;
 
 	if (size < length || address % 2)

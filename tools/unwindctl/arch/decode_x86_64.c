@@ -311,6 +311,9 @@ static bool decode(int word, const u8 *code, size_t size, u64 address, struct in
 	struct decoded decoded;
 	ZydisDecoder decoder;
 
+	if (!size)
+		return false;
+
 	/* Zeros lie between sections. They decode, but as nothing that a program would do. */
 	if (!code[0] && (size == 1 || !code[1])) {
 		*out = (struct instruction){ .size = 1, .control = CONTROL_TRAP, .padding = 1 };

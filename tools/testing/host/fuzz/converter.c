@@ -91,6 +91,8 @@ static size_t try_conversion(int fd, bool extended)
 	ok = elf_file_open(&file, fd, &error);
 	if (ok) {
 		check_segments(&file);
+		/* Callers decode until that fails, so it must at the end of their buffers. */
+		assert(!file.arch->decode(NULL, 0, 0, &(struct instruction){}));
 		ok = convert(&file, extended, &result, &error);
 		if (ok)
 			check_output(&result, &file, extended);

@@ -41,24 +41,23 @@ tools: ## Build unwindctl and the library, which needs no kernel headers
 	$(MAKE) -C tools/unwindctl O=$(BUILD)/unwindctl
 	$(MAKE) -C tools/lib O=$(BUILD)/lib
 
-PERF_DATA := tools/perf/perf-completion.sh tools/perf/Documentation/tips.txt
+# $(call take_perf,DIR): build/perf-data gets all else that belongs under the prefix.
+take_perf = rm -rf build/perf-data && mkdir -p build/perf-data && \
+	cp -dR $(1)/libexec $(1)/share build/perf-data && install -v $(1)/bin/sframe-perf build/perf
 
 perf: ## Build build/perf, which has --call-graph sframe, from Debian's source or LINUX
 ifdef LINUX
 	scripts/build-perf $(call absolute,$(LINUX)) $(BUILD)/perf-tree
-	@install -Dm 644 -t build/perf-data $(addprefix $(call absolute,$(LINUX))/,$(PERF_DATA))
-	@install -Dv $(BUILD)/perf-tree/objects/perf build/perf
+	@$(call take_perf,$(BUILD)/perf-tree/files)
 else
 	@grep -Eqsx 'VERSION_CODENAME=(bookworm|trixie)' /etc/os-release || { echo >&2 \
 		"Outside Debian 12 and 13, name a Linux source tree: make perf LINUX=DIR"; exit 1; }
 	@scripts/install-packages scripts/packages/perf
-	@linux=$$($(VM)/cached linux-source) && \
-		install -Dm 644 -t build/perf-data $(addprefix "$$linux"/,$(PERF_DATA))
-	@perf=$$($(VM)/cached perf) && install -Dv "$$perf" build/perf
+	@files=$$($(VM)/cached perf-files) && $(call take_perf,"$$files")
 endif
 
 # So that "sudo make install-perf" does not build it again in root's cache.
-build/perf: $(wildcard tools/perf/*.patch tools/perf/older/*.patch)
+build/perf: scripts/build-perf $(wildcard $(addprefix tools/perf/,*.patch older/* stacks/*))
 	$(MAKE) perf
 
 SPHINX = sphinx-build -q -W --keep-going -d $(BUILD)/doctrees/$@

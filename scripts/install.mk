@@ -12,6 +12,7 @@ MODULE_IN = /lib/modules/$(1)/updates/unwind_user.ko
 # Not perf-something, which perf would take for a subcommand.
 PERF := $(prefix)/bin/sframe-perf
 TIPS := $(prefix)/share/sframe-perf/tips.txt
+PERF_HELPERS := $(prefix)/libexec/sframe-perf
 PKG_CONFIG_FILE := $(libdir)/pkgconfig/unwind_user.pc
 TOOLS := $(CONVERTER) $(completiondir)/unwindctl $(PKG_CONFIG_FILE) \
 	 $(addprefix $(libdir)/libunwind_user,.so.0 .so .a) \
@@ -51,9 +52,11 @@ install-tools: tools ## Install unwindctl and the library alone (DESTDIR, prefix
 
 install-perf: build/perf ## Install that perf as sframe-perf, beside the system's
 	install -D $< $(DESTDIR)$(PERF)
-	install -Dm 644 build/perf-data/tips.txt $(DESTDIR)$(TIPS)
-	sed -E 's/(type|_perf) perf\b/\1 sframe-perf/' build/perf-data/perf-completion.sh | \
-		install -Dm 644 /dev/stdin $(DESTDIR)$(completiondir)/sframe-perf
+	cd build/perf-data && find . -type f | while read -r file; do \
+		if [ -x $$file ]; then mode=755; else mode=644; fi; \
+		install -Dm $$mode $$file $(abspath $(DESTDIR)$(prefix))/$$file || exit; \
+	done
+	ln -sf ../../bin/sframe-perf $(DESTDIR)$(PERF_HELPERS)/perf
 
 install-man: man ## Install the manual pages
 	for page in $(PAGES); do \
@@ -61,6 +64,7 @@ install-man: man ## Install the manual pages
 	done
 
 uninstall-tools: ## Remove all that was installed under prefix
+	rm -rf $(DESTDIR)$(PERF_HELPERS)
 	$(call remove,$(TOOLS) $(PERF) $(TIPS) $(completiondir)/sframe-perf $(PAGES:%=$(mandir)/%),\
 		$(dir $(TIPS) $(PKG_CONFIG_FILE) $(PAGES:%=$(mandir)/%)) $(includedir)/linux \
 		$(completiondir) $(dir $(completiondir)))

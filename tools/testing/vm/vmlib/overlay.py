@@ -36,7 +36,10 @@ def install_modules(kernel: Kernel, root: Path) -> None:
 
 
 def install_perf(arch: Architecture, root: Path) -> None:
-    shutil.copy(perf.binary(arch), _destination(root, "usr/local/bin/perf"))
+    prefix = root / "usr/local"
+    shutil.copytree(perf.files(arch), prefix, symlinks=True,
+                    dirs_exist_ok=True)
+    (prefix / "bin/perf").hardlink_to(prefix / "bin/sframe-perf")
 
 
 def install_unwindctl(arch: Architecture, release: str, root: Path) -> None:

@@ -8,12 +8,14 @@ from . import cache, cross, host, linux_source
 from .architectures import HOST, Architecture
 
 _BUILD = host.CHECKOUT / "scripts/build-perf"
+_CHANGES = host.CHECKOUT / "tools/perf"
 
 
-def binary(arch: Architecture = HOST) -> Path:
-    patches = sorted((host.CHECKOUT / "tools/perf").rglob("*.patch"))
+def files(arch: Architecture = HOST) -> Path:
+    """What belongs under the prefix of an installation."""
+    inputs = sorted(filter(Path.is_file, _CHANGES.rglob("*")))
     source, options = linux_source.directory(), cross.make_arguments(arch)
-    recipe = (host.release(), source.name, options, _BUILD.read_bytes())
+    recipe = (host.release(), source.name, options)
 
     def build(directory: Path) -> None:
         # One tree serves every set of patches, so that a change is quick.
@@ -21,9 +23,14 @@ def binary(arch: Architecture = HOST) -> Path:
                            lambda tree: None)
         with cache.locked(tree):
             host.run(_BUILD, source, tree, *options)
-            shutil.copy(tree / "objects/perf", directory)
+            shutil.copytree(tree / "files", directory / "files", symlinks=True)
 
-    contents = [patch.read_bytes() for patch in patches]
+    contents = [(path.name, path.read_bytes()) for path in (_BUILD, *inputs)]
     return cache.entry("perf", (recipe, contents),
                        f"building perf for {arch.name} (minutes, the first "
-                       "time)", build) / "perf"
+                       "time)", build) / "files"
+
+
+def binary(arch: Architecture = HOST) -> Path:
+    """The program, under the name perf."""
+    return files(arch) / "libexec/sframe-perf/perf"

@@ -10,6 +10,7 @@ from .architectures import HOST, Architecture
 RELEASES = {"12": "bookworm", "13": "trixie"}
 
 _PACKAGE_LIST = Path(__file__).parents[1] / "guest/packages"
+_LIBPYTHON = {"bookworm": "libpython3.11", "trixie": "libpython3.13"}
 _SETUP = ('--customize-hook=chroot "$1" useradd -m -s /bin/bash tester',)
 
 # What the packages' scripts would have done.
@@ -50,15 +51,23 @@ def install(release: str, packages: list[str], directory: Path,
     """Make root.ext4 there, with a user, tester."""
     debian.Archive(release).bootstrap(
         packages, directory / "root.tar", *_SETUP, *options)
+    # perf is built on the host and embeds its Python, which can stand beside
+    # another version.
+    (directory / "python/usr/lib").mkdir(parents=True)
+    if release != host.release():
+        name = _LIBPYTHON[host.release()]
+        debian.Archive(host.release()).unpack(
+            [name, f"{name}-minimal", f"{name}-stdlib"], directory / "python")
     # fakeroot carries the owners from tar to mke2fs without privilege.
     host.run("fakeroot", "sh", "-ec", f"""
              mkdir root
              tar -xf root.tar -C root --numeric-owner --exclude='./dev/*'
-             rm root.tar {_MAKE_DISK}""", cwd=directory)
+             cp -r python/usr/lib root/usr
+             rm -r python root.tar {_MAKE_DISK}""", cwd=directory)
 
 
 def _native_disk(release: str) -> Path:
-    packages = debian.read_package_list(_PACKAGE_LIST)
+    packages = [*debian.read_package_list(_PACKAGE_LIST), _LIBPYTHON[release]]
     return cache.entry("userland", (release, packages, _SETUP),
                        f"installing {release} for the guest",
                        lambda directory: install(release, packages, directory))

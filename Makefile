@@ -23,12 +23,12 @@ VERSION := $(shell cut -sd '"' -f 2 include/unwind_user/version.h)
 CONVERTER := $(prefix)/sbin/unwindctl
 RELEASE = $(or $(shell cut -sd '"' -f 2 $(KDIR)/include/generated/utsrelease.h), \
 	$(error No kernel headers in $(KDIR): install them, or set KDIR))
-GUEST_PACKAGES := $(addprefix scripts/packages/,build perf guests)
+GUEST_PACKAGES := $(addprefix scripts/packages/,build perf profile guests)
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module tools perf docs man deb deps demo pictures compare chains test kselftest \
-	test-slow test-arch test-install test-debug stress fuzz lint bench clean help
+.PHONY: all module tools perf profile docs man deb deps demo pictures compare chains test kselftest \
+	test-slow test-readers test-arch test-install test-debug stress fuzz lint bench clean help
 
 all: module tools ## Build the module, unwindctl and the library
 
@@ -60,6 +60,9 @@ endif
 build/perf: scripts/build-perf $(wildcard $(addprefix tools/perf/,*.patch older/* stacks/*))
 	$(MAKE) perf
 
+profile: ## Build sframe-profile (PROFILE_PROTO)
+	@$(MAKE) -s -C tools/profile O=$(BUILD)/profile
+
 SPHINX = sphinx-build -q -W --keep-going -d $(BUILD)/doctrees/$@
 
 docs: ## Build the manual in build/html
@@ -71,7 +74,7 @@ man: ## Build the manual pages in build/man
 	$(SPHINX) -b man Documentation $(BUILD)/man
 
 deb: perf ## Build Debian packages in build/deb
-	@scripts/install-packages $(addprefix scripts/packages/,build docs deb)
+	@scripts/install-packages $(addprefix scripts/packages/,build profile docs deb)
 	scripts/build-packages
 
 include scripts/install.mk
@@ -81,10 +84,10 @@ deps: ## Install the missing Debian packages for the tests
 		$(wildcard tools/testing/host/packages tools/testing/selftests/*/packages)
 
 demo: ## Compare fp and sframe in a guest, and leave flame graphs in build/demo
-	@scripts/install-packages $(GUEST_PACKAGES) scripts/packages/demo
+	@scripts/install-packages $(GUEST_PACKAGES)
 	@tools/demo/run build/demo
 
-# A page shows them as plain images, so flamegraph.pl's script is left out.
+# A page shows them as plain images, so the script is left out.
 pictures: demo ## Remake the README's flame graphs
 	for mode in fp sframe; do \
 		sed -E -e '1a <!-- SPDX-License-Identifier: GPL-2.0 -->' \
@@ -119,6 +122,10 @@ kselftest: test ## Run the kselftests alone (KERNELS, TESTS)
 
 test-slow: SUITES = slow
 test-slow: test ## Run the kselftests that take minutes (KERNELS)
+
+test-readers: ## Open sframe-profile's files in Chromium, speedscope and samply
+	@scripts/install-packages $(GUEST_PACKAGES) tools/testing/readers/packages
+	@tools/testing/readers/run
 
 test-arch: SUITES = $(or $(ARCHS),arm64 s390x)
 test-arch: test ## Run the tests on each arm64 and s390x kernel (ARCHS, KERNELS, TESTS)

@@ -28,6 +28,8 @@ smartquotes = False
 
 man_pages: list[tuple[str, str, str, list[str], int]] = [
     ("perf", "sframe-perf", "perf with --call-graph sframe", [], 1),
+    ("profile", "sframe-profile",
+     "flame graphs and profiles with whole stacks", [], 1),
     ("library", "unwind_user_backtrace",
      "list the callers of the calling thread", [], 3),
     ("module", "unwind_user",

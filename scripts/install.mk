@@ -2,7 +2,7 @@
 #
 # What the top Makefile installs, and where.
 
-.PHONY: install install-tools install-perf install-man uninstall uninstall-tools
+.PHONY: install install-tools install-perf install-profile install-man uninstall uninstall-tools
 
 includedir := $(prefix)/include
 mandir := $(prefix)/share/man
@@ -13,11 +13,15 @@ MODULE_IN = /lib/modules/$(1)/updates/unwind_user.ko
 PERF := $(prefix)/bin/sframe-perf
 TIPS := $(prefix)/share/sframe-perf/tips.txt
 PERF_HELPERS := $(prefix)/libexec/sframe-perf
+PROFILE := $(prefix)/bin/sframe-profile
+PROFILE_HOME := $(prefix)/share/sframe-profile
+UNIT := $(prefix)/lib/systemd/system/sframe-profile.service
 PKG_CONFIG_FILE := $(libdir)/pkgconfig/unwind_user.pc
 TOOLS := $(CONVERTER) $(completiondir)/unwindctl $(PKG_CONFIG_FILE) \
 	 $(addprefix $(libdir)/libunwind_user,.so.0 .so .a) \
 	 $(addprefix $(includedir)/,unwind_user.h linux/unwind_user_prctl.h)
-PAGES := man1/sframe-perf.1 man3/unwind_user_backtrace.3 man7/unwind_user.7 man8/unwindctl.8
+PAGES := man1/sframe-perf.1 man1/sframe-profile.1 \
+	 man3/unwind_user_backtrace.3 man7/unwind_user.7 man8/unwindctl.8
 
 # A user's PATH may lack these programs, and distributions keep them in different places.
 WITH_SBIN := PATH="$$PATH:/usr/sbin:/sbin"
@@ -58,13 +62,23 @@ install-perf: build/perf ## Install that perf as sframe-perf, beside the system'
 	done
 	ln -sf ../../bin/sframe-perf $(DESTDIR)$(PERF_HELPERS)/perf
 
+install-profile: profile ## Install sframe-profile and its systemd unit, which stays off
+	install -Dm 644 -t $(DESTDIR)$(PROFILE_HOME)/sframe_profile \
+		$(BUILD)/profile/sframe_profile/*.py
+	install -D -t $(DESTDIR)$(PROFILE_HOME) $(BUILD)/profile/sframe-profile
+	install -d $(DESTDIR)$(prefix)/bin
+	ln -sf ../share/sframe-profile/sframe-profile $(DESTDIR)$(PROFILE)
+	sed 's|@bindir@|$(prefix)/bin|' tools/profile/sframe-profile.service | \
+		install -Dm 644 /dev/stdin $(DESTDIR)$(UNIT)
+
 install-man: man ## Install the manual pages
 	for page in $(PAGES); do \
 		install -Dm 644 $(BUILD)/man/$${page#*/} $(DESTDIR)$(mandir)/$$page || exit; \
 	done
 
 uninstall-tools: ## Remove all that was installed under prefix
-	rm -rf $(DESTDIR)$(PERF_HELPERS)
+	rm -rf $(DESTDIR)$(PERF_HELPERS) $(DESTDIR)$(PROFILE_HOME)
+	$(call remove,$(PROFILE) $(UNIT),$(dir $(UNIT)) $(prefix)/lib/systemd)
 	$(call remove,$(TOOLS) $(PERF) $(TIPS) $(completiondir)/sframe-perf $(PAGES:%=$(mandir)/%),\
 		$(dir $(TIPS) $(PKG_CONFIG_FILE) $(PAGES:%=$(mandir)/%)) $(includedir)/linux \
 		$(completiondir) $(dir $(completiondir)))

@@ -20,12 +20,15 @@ static bool has_bpf_program(const struct perf_event *event)
 
 /*
  * Writes a user chain into the @room entries from @chain on, two at least, with as many
- * markers as fit. Return: its length; 0 if it had to be @final and would be longer later.
+ * markers as fit. A sample has no other place to say why its stack was cut, so that many markers
+ * follow the last frame.
+ *
+ * Return: its length; 0 if it had to be @final and would be longer later.
  */
 static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int room, bool final)
 {
 	unsigned int depth = min_t(unsigned int, room - 1, event->attr.sample_max_stack);
-	unsigned int n, nr, nr_markers;
+	unsigned int n, nr, nr_trailing;
 	struct uw_outcome outcome;
 	u64 *frames = chain + 1;
 	int context;
@@ -38,16 +41,21 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 	if (final && uw_cut_may_resolve(outcome.cut))
 		return 0;
 
-	nr = outcome.trace.nr_frames;
-	nr_markers = has_bpf_program(event) ? 0 : uw_count_markers(&outcome.trace, nr);
-	for (n = min(nr_markers, room - 1 - nr); n--; nr++) {
+	chain[0] = PERF_CONTEXT_USER;
+	if (has_bpf_program(event))
+		return 1 + outcome.trace.nr_frames;
+
+	nr_trailing = min_t(unsigned int, outcome.trace.end, room - 2);
+	room -= 1 + nr_trailing;
+	nr = min(outcome.trace.nr_frames, room);
+	for (n = min(uw_count_markers(&outcome.trace, nr), room - nr); n--; nr++) {
 		u64 *frame = frames + uw_marked_frame(&outcome.trace, n);
 
 		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
 		*frame = PERF_CONTEXT_USER;
 	}
-	chain[0] = PERF_CONTEXT_USER;
-	return 1 + nr;
+	memset64(frames + nr, PERF_CONTEXT_USER, nr_trailing);
+	return 1 + nr + nr_trailing;
 }
 
 static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *chain)

@@ -26,6 +26,7 @@
 #define ID_CPU_SHIFT		48
 /* The longest system call instruction of any architecture, in bytes. */
 #define MAX_SYSCALL_SIZE	4
+#define MAX_REPEATS		2
 
 /**
  * struct cpu_state - what deferral keeps for a CPU
@@ -33,6 +34,7 @@
  * @last_id: for cookies and walk IDs, which never look like user addresses or perf's markers
  * @done_task: the task that last finished its work here
  * @done_entry: its uw_arch_entry_fingerprint() then
+ * @nr_repeats: how often interrupts have had it do more work since, in the same kernel entry
  * @walk_id: the walk that @outcome and @frames hold
  * @counted: that walk is in the statistics
  * @outcome: its result
@@ -43,6 +45,7 @@ struct cpu_state {
 	u64 last_id;
 	const struct task_struct *done_task;
 	unsigned long done_entry;
+	unsigned int nr_repeats;
 	u64 walk_id;
 	bool counted;
 	struct uw_outcome outcome;
@@ -229,12 +232,21 @@ static void run_work(struct callback_head *work)
 
 /*
  * If the way to user mode fires an event, and the event queues work, the task never
- * gets there. Such an event finds the registers as the last work left them.
+ * gets there. Such an event finds the registers as the last work left them. So does a timer that
+ * falls there by chance, which is why an interrupt gets a few more turns.
  */
-static bool would_loop(const struct cpu_state *cpu)
+static bool would_loop(struct cpu_state *cpu, bool new_entry)
 {
-	return cpu->done_task == current &&
-	       cpu->done_entry == uw_arch_entry_fingerprint(task_pt_regs(current));
+	if (new_entry || cpu->done_task != current ||
+	    cpu->done_entry != uw_arch_entry_fingerprint(task_pt_regs(current))) {
+		cpu->nr_repeats = 0;
+		return false;
+	}
+	if (in_task() || cpu->nr_repeats == MAX_REPEATS)
+		return true;
+
+	cpu->nr_repeats++;
+	return false;
 }
 
 static __always_inline struct uw_slot *get_slot(struct cpu_state *cpu, bool new_entry)
@@ -247,7 +259,7 @@ static __always_inline struct uw_slot *get_slot(struct cpu_state *cpu, bool new_
 	slot = uw_slot_find();
 	if (slot)
 		return slot;
-	if (!new_entry && would_loop(cpu))
+	if (would_loop(cpu, new_entry))
 		return ERR_PTR(-ELOOP);
 	return uw_slot_claim(run_work) ?: ERR_PTR(-ENOSPC);
 }

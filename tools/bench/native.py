@@ -29,18 +29,20 @@ class Walks(NamedTuple):
     frames: float
 
 
+def run_once(*command: str | Path) -> Run:
+    """The memory is that of the largest among it and its children."""
+    start = time.monotonic()
+    # A child of Python's would start with Python's peak.
+    peak = subprocess.run(["time", "--format=%M", *command], text=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if peak.returncode:
+        sys.exit(f"{command[0]} failed:\n{peak.stderr}")
+    return Run(1000 * (time.monotonic() - start),
+               int(peak.stderr.split()[-1]) / 1024)
+
+
 def best_run(*command: str | Path) -> Run:
-    runs = []
-    for _ in range(_RUNS):
-        start = time.monotonic()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL,
-                                   stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        runs.append(Run(1000 * (time.monotonic() - start),
-                        usage.ru_maxrss / 1024))
-        if status:
-            sys.exit(f"{command[0]} failed")
-    return min(runs)
+    return min(run_once(*command) for _ in range(_RUNS))
 
 
 def convert(file: str | Path, tables: Path) -> Path:

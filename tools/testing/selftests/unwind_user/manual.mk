@@ -11,6 +11,6 @@ $(OUTPUT)/manual: manual_pages
 	$(Q)rm -rf $@
 	$(Q)$(UNWIND_USER_TOP)/scripts/examples $@/examples $(USER_PAGES)
 	$(Q)cd $(UNWIND_USER_TOP) && cp --parents samples/jit/Makefile samples/jit/jit.c \
-		include/uapi/linux/*.h tools/demo/flame_graph.py tools/demo/whole_stacks.py $@
+		include/uapi/linux/*.h tools/demo/whole_stacks.py $@
 
 .PHONY: manual_pages

@@ -7,13 +7,11 @@
 
 wait_for_tables
 
-FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 STOCK_TOOLS=/sys/module/unwind_user/parameters/stock_tools
 
 # What the examples take for granted.
 set_up_examples() {
 	cp -r manual/. "$scratch"
-	[[ -e $FLAMEGRAPH ]] || install -D flamegraph.pl $FLAMEGRAPH
 	cd "$scratch" || exit
 
 	mkdir bin
@@ -54,7 +52,7 @@ example() {
 
 	before=$(whole_stacks)
 	bash -eu -o pipefail "$script" >output 2>&1 || { cat "$script" output; false; }
-	if grep -Eq 'perf (record|trace)|userstacktrace|bpftrace' "$script"; then
+	if grep -Eq 'profile (-[^i]|--off)|perf (record|trace)|userstacktrace|bpftrace' "$script"; then
 		(($(whole_stacks) > before))
 	fi
 }

@@ -42,6 +42,12 @@ def install_perf(arch: Architecture, root: Path) -> None:
     (prefix / "bin/perf").hardlink_to(prefix / "bin/sframe-perf")
 
 
+def install_profile(root: Path) -> None:
+    host.run("make", "-C", host.CHECKOUT, "install-profile", f"DESTDIR={root}",
+             "prefix=/usr/local", f"BUILD={root}/build")
+    shutil.rmtree(root / "build")
+
+
 def install_unwindctl(arch: Architecture, release: str, root: Path) -> None:
     """Build it as the guest's own release would, with that one's libraries."""
     output = host.BUILD / f"unwindctl-{arch.name}-{release}"

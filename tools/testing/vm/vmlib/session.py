@@ -93,6 +93,7 @@ def run(job: Job, get_kernel: Callable[[], kernels.Kernel],
                                          job.release, files))
             if job.with_perf:
                 parts.append(pool.submit(overlay.install_perf, arch, files))
+                parts.append(pool.submit(overlay.install_profile, files))
             kernel = get_kernel()
             if not job.clean:
                 overlay.install_modules(kernel, files)

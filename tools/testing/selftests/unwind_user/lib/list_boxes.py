@@ -9,7 +9,7 @@ import sys
 from xml.etree import ElementTree
 
 SVG = "{http://www.w3.org/2000/svg}"
-ONE_STRING_ARGUMENT = re.compile(r"s\('([^'\\]|\\')*'\)")
+ONE_STRING_ARGUMENT = re.compile(r"s\('([^'\\]|\\x[0-9a-f]{2})*'\)")
 
 picture = ElementTree.parse(sys.argv[1])
 assert len(picture.findall(f".//{SVG}script")) == 1

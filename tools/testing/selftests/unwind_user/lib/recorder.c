@@ -115,6 +115,12 @@ static void parse_chain(struct record *record, const struct chain *chain, bool i
 			record->nr_kernel_frames++;
 		}
 	}
+
+	/* Markers after the last frame say why an ordinary chain was cut. */
+	while (record->nr_markers && record->markers[record->nr_markers - 1] == frames->nr) {
+		record->nr_markers--;
+		record->end++;
+	}
 }
 
 static struct record *parse_record(const struct perf_event_header *header)

@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../lib/arch.h"
@@ -41,6 +42,36 @@ static own_frame void waits(void)
 	call(SYS_write, STDOUT_FILENO, (long)&byte, 1);
 	if (call(SYS_read, STDIN_FILENO, (long)&byte, 1) != 1)
 		exit(0);
+}
+
+static __always_inline void sleep_for(long milliseconds)
+{
+	struct timespec time = { .tv_nsec = milliseconds * 1000000 };
+
+	call(SYS_nanosleep, (long)&time, 0, 0);
+}
+
+static own_frame void naps(void)
+{
+	sleep_for(200);
+}
+
+static own_frame void sleeps(void)
+{
+	sleep_for(900);
+}
+
+static own_frame void descend(int levels)
+{
+	if (levels)
+		descend(levels - 1);
+	else
+		parent();
+}
+
+static own_frame void recurses(void)
+{
+	descend(200);
 }
 
 /* To the CPU that the next argument names. */
@@ -98,7 +129,8 @@ static const struct step {
 	void (*take)(void);
 } steps[] = {
 	STEP(parent), STEP(group), STEP(waits), STEP(moves), STEP(renames),
-	STEP(executes), STEP(exits), STEP(dies), STEP(spins), STEP(forks), {}
+	STEP(executes), STEP(exits), STEP(dies), STEP(spins), STEP(forks),
+	STEP(naps), STEP(sleeps), STEP(recurses), {}
 };
 
 static own_frame void inner(const struct step *step)

@@ -87,7 +87,8 @@ def measure(directory: Path, samples: int, distinct: int) -> None:
     ours = run_once(_PROFILE, "-i", data, "-o", folded)
     with open(folded) as lines:
         weights = [int(line.rpartition(" ")[2]) for line in lines]
-    if sum(weights) != samples or len(weights) < 0.99 * distinct:
+    # Stacks that have no names are merged.
+    if sum(weights) != samples or len(weights) < 0.8 * distinct:
         sys.exit(f"{sum(weights)} samples came out, in {len(weights)} stacks")
 
     peer = run_once("sframe-perf", "report", "-i", data, "--stdio",

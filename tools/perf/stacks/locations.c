@@ -86,6 +86,11 @@ void locations__forget(pid_t pid)
 	epochs[(u32)pid % NR_EPOCHS]++;
 }
 
+u64 locations__epoch(pid_t pid)
+{
+	return epochs[(u32)pid % NR_EPOCHS];
+}
+
 static struct file *file_of(struct map *map)
 {
 	const struct dso *dso = map__dso(map);
@@ -131,7 +136,7 @@ u32 locations__find(struct thread *thread, bool in_kernel, u64 address)
 	pid_t pid = in_kernel ? KERNEL_PID : thread__pid(thread);
 	struct recent *recent = &cache[hash_64(address + pid, CACHE_BITS)];
 	/* An entry of zeroes must not match. */
-	u64 epoch = epochs[(u32)pid % NR_EPOCHS] + 1;
+	u64 epoch = locations__epoch(pid) + 1;
 
 	if (recent->address != address || recent->pid != pid || recent->epoch != epoch) {
 		*recent = (struct recent){ .address = address, .epoch = epoch, .pid = pid };
@@ -255,7 +260,8 @@ static u32 print_file(struct machine *machine, const u32 *order, u32 nr)
 		struct map *map = mapping_of(order[i])->map;
 		u64 address = location->distance + (map ? map__start(map) : 0);
 
-		output__progress("names", locations.nr - nr + i, locations.nr);
+		if (!(i % 64))
+			output__progress("names", locations.nr - nr + i, locations.nr);
 		output__begin("location");
 		output__number(order[i]);
 		output__number(location->mapping);

@@ -25,6 +25,8 @@ int locations__map(struct machine *machine, const struct perf_record_mmap2 *mmap
 		   struct perf_sample *sample);
 /* What lies at the addresses of a process, or of %KERNEL_PID, has changed. */
 void locations__forget(pid_t pid);
+/* Return: a number that changes with each such call. */
+u64 locations__epoch(pid_t pid);
 
 u32 locations__find(struct thread *thread, bool in_kernel, u64 address);
 /* Prints the mappings and locations, and begins again with none. */

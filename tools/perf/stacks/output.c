@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdio.h>
 #include <linux/time64.h>
 
@@ -13,9 +12,27 @@ void output__begin(const char *word)
 	fputs(word, stdout);
 }
 
+/* printf() would take most of the time of a short profile. */
+static void put_digits(u64 number)
+{
+	if (number >= 10)
+		put_digits(number / 10);
+	putchar_unlocked('0' + number % 10);
+}
+
 void output__number(u64 number)
 {
-	printf("\t%" PRIu64, number);
+	putchar_unlocked('\t');
+	put_digits(number);
+}
+
+void output__list(const u32 *numbers, size_t nr)
+{
+	putchar_unlocked('\t');
+	while (nr--) {
+		put_digits(*numbers++);
+		putchar_unlocked(' ');
+	}
 }
 
 void output__text(const char *text)

@@ -15,10 +15,12 @@
 #ifndef __PERF_STACKS_OUTPUT_H
 #define __PERF_STACKS_OUTPUT_H
 
+#include <stddef.h>
 #include <linux/types.h>
 
 void output__begin(const char *word);
 void output__number(u64 number);
+void output__list(const u32 *numbers, size_t nr);
 void output__text(const char *text);
 void output__end(void);
 

@@ -17,19 +17,33 @@
 #include "util/thread.h"
 
 #define COMM_SIZE	16
-#define MAX_FRAMES	(2 * USHRT_MAX / sizeof(u64))
+/* A sample's own, and those of its deferred record. */
+#define MAX_ENTRIES	(2 * USHRT_MAX / sizeof(u64))
+#define MAX_CHAIN_BYTES	(16 << 20)
 
 /* Beside those of sample__user_stack_end() */
 #define END_KERNEL_ONLY	(-3)
 #define END_ASLEEP	(-4)
 
-struct stack {
+struct labels {
 	u64 cgroup;
 	s32 pid;
 	s32 end;
 	char process[COMM_SIZE];
 	char thread[COMM_SIZE];
-	u32 locations[MAX_FRAMES];	/* only as many as there are */
+};
+
+/* This and the next are keys, of only as many entries as there are. */
+struct stack {
+	struct labels labels;
+	u32 locations[MAX_ENTRIES];
+};
+
+struct chain {
+	struct labels labels;
+	u64 user_epoch;
+	u64 kernel_epoch;
+	u64 entries[MAX_ENTRIES];
 };
 
 struct count {
@@ -38,39 +52,36 @@ struct count {
 };
 
 static struct set stacks = SET_OF(struct count);
-static struct stack next;
+/* The stacks of recent call chains, so that a repeated one costs a single look-up. */
+static struct set chains = SET_OF(u32);
+static size_t chain_bytes;
 
 static void copy_name(char *to, struct thread *thread)
 {
 	/* perf makes a name up from the ID, which is -1 once a task has been reaped. */
-	memset(to, 0, COMM_SIZE);
 	strlcpy(to, thread__comm_set(thread) ? thread__comm_str(thread) : "[unknown]", COMM_SIZE);
 }
 
-static u32 add_next(struct thread *thread, u64 cgroup, int end, size_t nr_frames)
+static struct labels labels_of(struct thread *thread, u64 cgroup, int end)
 {
 	struct thread *leader = thread__main_thread(maps__machine(thread__maps(thread)), thread);
+	struct labels labels = { .cgroup = cgroup, .pid = thread__pid(thread), .end = end };
 
-	next.cgroup = cgroup;
-	next.pid = thread__pid(thread);
-	next.end = end;
-	copy_name(next.thread, thread);
-	copy_name(next.process, leader && thread__comm_set(leader) ? leader : thread);
+	copy_name(labels.thread, thread);
+	copy_name(labels.process, leader && thread__comm_set(leader) ? leader : thread);
 	thread__put(leader);
-	return set__add(&stacks, &next, offsetof(struct stack, locations[nr_frames]));
+	return labels;
 }
 
-u32 profile__find_stack(struct thread *thread, const union perf_event *event,
-			const struct perf_sample *sample)
+static u32 add_stack(struct thread *thread, const struct chain *chain, size_t nr_entries)
 {
-	const struct ip_callchain *chain = sample->callchain;
-	int end = sample__user_stack_end(event, sample);
 	u64 context = PERF_CONTEXT_KERNEL;
 	bool has_user_stack = false;
+	static struct stack stack;
 	size_t nr = 0;
 
-	for (u64 i = 0; i < chain->nr && nr < MAX_FRAMES; i++) {
-		u64 address = chain->ips[i];
+	for (size_t i = 0; i < nr_entries; i++) {
+		u64 address = chain->entries[i];
 
 		if (address >= PERF_CONTEXT_MAX) {
 			context = address;
@@ -81,19 +92,54 @@ u32 profile__find_stack(struct thread *thread, const union perf_event *event,
 			continue;
 
 		/* An address is exact after a marker. Others lie just behind their call. */
-		has_user_stack |= context != PERF_CONTEXT_KERNEL;
-		address -= address && i && chain->ips[i - 1] < PERF_CONTEXT_MAX;
-		next.locations[nr++] = locations__find(thread, context == PERF_CONTEXT_KERNEL,
-						       address);
+		address -= address && i && chain->entries[i - 1] < PERF_CONTEXT_MAX;
+		has_user_stack |= context == PERF_CONTEXT_USER;
+		stack.locations[nr++] = locations__find(thread, context == PERF_CONTEXT_KERNEL,
+							address);
 	}
-	if (!has_user_stack && end != SFRAME_END_MISSING && end <= 0)
-		end = END_KERNEL_ONLY;
-	return add_next(thread, sample->cgroup, end, nr);
+
+	stack.labels = chain->labels;
+	if (!has_user_stack && stack.labels.end != SFRAME_END_MISSING && stack.labels.end <= 0)
+		stack.labels.end = END_KERNEL_ONLY;
+	return set__add(&stacks, &stack, offsetof(struct stack, locations[nr]));
+}
+
+static void forget_chains(void)
+{
+	set__clear(&chains);
+	chain_bytes = 0;
+}
+
+u32 profile__find_stack(struct thread *thread, const union perf_event *event,
+			const struct perf_sample *sample)
+{
+	size_t nr = min_t(u64, sample->callchain->nr, MAX_ENTRIES);
+	size_t size = offsetof(struct chain, entries[nr]);
+	static struct chain chain;
+	u32 nr_known, *stack;
+
+	if (chain_bytes > MAX_CHAIN_BYTES)
+		forget_chains();
+
+	chain.labels = labels_of(thread, sample->cgroup, sample__user_stack_end(event, sample));
+	chain.user_epoch = locations__epoch(thread__pid(thread));
+	chain.kernel_epoch = locations__epoch(KERNEL_PID);
+	memcpy(chain.entries, sample->callchain->ips, nr * sizeof(u64));
+
+	nr_known = chains.nr;
+	stack = set__value(&chains, set__add(&chains, &chain, size));
+	if (chains.nr != nr_known) {
+		*stack = add_stack(thread, &chain, nr);
+		chain_bytes += size;
+	}
+	return *stack;
 }
 
 u32 profile__find_sleeper(struct thread *thread)
 {
-	return add_next(thread, 0, END_ASLEEP, 0);
+	struct labels labels = labels_of(thread, 0, END_ASLEEP);
+
+	return set__add(&stacks, &labels, sizeof(labels));
 }
 
 void profile__count(u32 stack, u64 weight)
@@ -115,17 +161,15 @@ static void print_stack(struct machine *machine, u32 number)
 		return;
 
 	stack = set__key(&stacks, number, &size);
-	cgroup = cgroup__find(machine->env, stack->cgroup);
+	cgroup = cgroup__find(machine->env, stack->labels.cgroup);
 	output__begin("stack");
 	output__number(count->samples);
 	output__number(count->weight);
-	printf("\t%d\t%d", stack->end, stack->pid);
-	output__text(stack->process);
-	output__text(stack->thread);
+	printf("\t%d\t%d", stack->labels.end, stack->labels.pid);
+	output__text(stack->labels.process);
+	output__text(stack->labels.thread);
 	output__text(cgroup ? cgroup->name : NULL);
-	output__text(NULL);
-	for (size_t i = 0; offsetof(struct stack, locations[i]) < size; i++)
-		printf(" %u", stack->locations[i]);
+	output__list(stack->locations, (size - sizeof(stack->labels)) / sizeof(u32));
 	output__end();
 }
 
@@ -135,4 +179,5 @@ void profile__print(struct machine *machine)
 	for (u32 i = 0; i < stacks.nr; i++)
 		print_stack(machine, i);
 	set__clear(&stacks);
+	forget_chains();
 }

@@ -20,7 +20,7 @@ from . import Failure, reader
 _PERF = "sframe-perf"
 # How often perf is made to empty its buffers. Only then do we learn of a new
 # file, which must be opened before its container ends.
-_FLUSH_SECONDS = 0.1
+_FLUSH_SECONDS = 0.2
 _PIPE_BYTES = 1 << 20
 
 

@@ -5,6 +5,7 @@ import gzip
 import re
 from functools import cache
 from importlib import import_module
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -53,27 +54,37 @@ def encode(profile: Profile) -> bytes:
                              filename=string(source))
         return len(message.function)
 
-    def line_of(frame: Frame) -> Any:
-        return _DEFINITION.Line(function_id=function_id(*frame[:3]),
-                                line=frame.line)
+    @cache
+    def lines(frames: tuple[Frame, ...]) -> list[tuple[int, int]]:
+        return [(function_id(*frame[:3]), frame.line) for frame in frames]
 
+    numbers = count(1)
+
+    # Assignments are faster than keyword arguments.
     @cache
     def location_id(location: Location) -> int:
-        mapping = location.mapping
-        message.location.add(
-            id=len(message.location) + 1, address=location.address,
-            mapping_id=mapping_id(mapping) if mapping and mapping.end else 0,
-            line=list(map(line_of, location.frames)))
-        return len(message.location)
+        added = add_location()
+        added.id = number = next(numbers)
+        added.address = location.address
+        if location.mapping and location.mapping.end:
+            added.mapping_id = mapping_id(location.mapping)
+        for function, line_number in lines(location.frames):
+            line = added.line.add()
+            line.function_id = function
+            if line_number:
+                line.line = line_number
+        return number
 
     @cache
-    def labels(task: Task) -> list[Any]:
+    def blank_sample(task: Task) -> Any:
         texts = {"pid": str(task.pid), "process": task.process,
                  "thread": task.thread, "cgroup": task.cgroup,
                  "container": container_of(task.cgroup)}
-        return [_DEFINITION.Label(key=string(key), str=string(text))
-                for key, text in texts.items() if text]
+        return _DEFINITION.Sample(label=[
+            _DEFINITION.Label(key=string(key), str=string(text))
+            for key, text in texts.items() if text])
 
+    add_location, add_sample = message.location.add, message.sample.add
     string("")
     kind, unit, divisor = {
         "cpu": ("cpu", "nanoseconds", 1),
@@ -84,13 +95,17 @@ def encode(profile: Profile) -> bytes:
         message.sample_type.add(type=string(kind), unit=string(unit)))
 
     # pprof takes the first mapping for the main program.
-    for stack in sorted(profile.stacks, key=attrgetter("weight"),
-                        reverse=True):
-        message.sample.add(
-            location_id=list(map(location_id, stack.locations[::-1]))[::-1],
-            value=[stack.samples, (stack.weight + divisor // 2) // divisor],
-            label=labels(stack.task))
-    return gzip.compress(message.SerializeToString(), compresslevel=3)
+    if profile.stacks:
+        heaviest = max(profile.stacks, key=attrgetter("weight"))
+        for location in reversed(heaviest.locations):
+            location_id(location)
+
+    for task, locations, _, samples, weight in profile.stacks:
+        sample = add_sample()
+        sample.CopyFrom(blank_sample(task))
+        sample.location_id.extend(map(location_id, locations))
+        sample.value.extend((samples, (weight + divisor // 2) // divisor))
+    return gzip.compress(message.SerializeToString(), compresslevel=1)
 
 
 def write(profile: Profile, path: Path) -> None:

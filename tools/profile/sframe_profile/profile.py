@@ -67,7 +67,7 @@ class Frame(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Location:
-    frames: list[Frame]  # The inlined ones first; never empty.
+    frames: tuple[Frame, ...]  # The inlined ones first; never empty.
     mapping: Mapping | None = None
     address: int = 0
 
@@ -109,6 +109,6 @@ class Profile:
 
 
 # Where a stack's callers are missing, one of these stands in their place.
-STAND_INS = {end: Location([Frame(f"[cut: {reason}]")])
+STAND_INS = {end: Location((Frame(f"[cut: {reason}]"),))
              for end, reason in CUT_REASONS.items()}
-STAND_INS[End.ASLEEP] = Location([Frame("[asleep before the recording]")])
+STAND_INS[End.ASLEEP] = Location((Frame("[asleep before the recording]"),))

@@ -2,6 +2,7 @@
 """--serve: pprof as Go's net/http/pprof gives it, and Prometheus's metrics."""
 
 import asyncio
+import gc
 import hmac
 import logging
 import signal
@@ -144,6 +145,9 @@ def _tls_context(given: Namespace) -> ssl.SSLContext | None:
 async def _serve(given: Namespace) -> None:
     server, tls = _Server(given), _tls_context(given)
     await server.warm_up()
+    # A profile has many objects, and no cycles to collect.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
     ending = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

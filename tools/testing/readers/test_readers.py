@@ -26,7 +26,7 @@ def browser():
     for flag in ("headless", "disable-gpu", "disable-background-networking",
                  "disable-component-update", "no-first-run",
                  "enable-unsafe-swiftshader",  # speedscope needs WebGL.
-                 "host-resolver-rules=MAP * ~NOTFOUND", "window-size=1400,900",
+                 "host-resolver-rules=MAP * ~NOTFOUND", "window-size=1400,1400",
                  *["no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")),
@@ -82,11 +82,15 @@ def test_flame_graph_searches(browser, term, name):
 def test_speedscope(browser, file):
     page = STAGE / "node_modules/speedscope/dist/release/index.html"
     browser.get(page.as_uri())
-    wait = WebDriverWait(browser, 30)
+    wait = WebDriverWait(browser, 15)
     wait.until(lambda _: browser.find_element(By.ID, "file")).send_keys(
         str(FILES / file))
     wait.until(lambda _: browser.find_element(
         By.XPATH, "//div[text()[contains(., 'Sandwich')]]")).click()
+
+    # Only the rows in view exist.
+    wait.until(lambda _: browser.find_element(
+        By.XPATH, "//th[contains(., 'Total')]")).click()
 
     def percent(name):
         row = wait.until(lambda _: browser.find_element(
@@ -126,7 +130,7 @@ def test_samply(tmp_path):
         return count
 
     folded = (FILES / "out.folded").read_text().splitlines()
-    for name in "first_caller", "main", "_start":
+    for name in "first_caller", "burn", "__libc_start_call_main":
         assert count_under(name) == sum(
             int(line.rpartition(" ")[2]) for line in folded
             if f";{name};" in line.replace(" ", ";")) > 100

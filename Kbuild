@@ -32,7 +32,7 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 	$(call layer,files,salt snapshot source read_log proxy helper converter health) \
 	$(call layer,files,content store file loader jobs umount) \
 	$(call layer,mm,sections mapping map vmas space generated counts watch update hooks) \
-	$(call layer,task,regions copy walk cut_reason late slot client off_cpu) \
+	$(call layer,task,regions copy named walk cut_reason late slot client off_cpu) \
 	$(call layer,task,request_queue prepare deferred immediate hooks) \
 	$(call layer,proc,load process proc) \
 	kernel/main.o
@@ -40,7 +40,8 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 -include $(here)/arch/$(SRCARCH)/Makefile
 
 unwind_user-$(CONFIG_UNWIND_USER_PRCTL) += kernel/prctl.o
-unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/compat/perf.o $(call layer,events,record callchain)
+unwind_user-$(CONFIG_UNWIND_USER_PERF) += kernel/compat/perf.o \
+	$(call layer,events,names record callchain)
 unwind_user-$(CONFIG_UNWIND_USER_TRACE) += $(call layer,trace,trigger events) \
 	$(call layer,compat,trigger_command $(if $(CONFIG_DEBUG_INFO_BTF),btf,no_btf)) \
 	$(if $(CONFIG_USER_STACKTRACE_SUPPORT),kernel/compat/trace_option.o kernel/trace/option.o)

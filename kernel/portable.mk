@@ -7,7 +7,13 @@ portable_decoder := kernel/sframe/decode
 portable_table := $(portable_decoder) kernel/base/fault \
 		  $(addprefix kernel/sframe/,table table_build table_functions table_plt)
 portable_elf := kernel/files/elf
+portable_cpython := $(addprefix kernel/unwind/,cpython)
+
+portable_hotspot := $(addprefix kernel/unwind/,hotspot)
+
+portable_runtimes := kernel/unwind/runtime $(portable_cpython) $(portable_hotspot)
 # $(call portable_walker,DIRECTORY UNDER arch/)
 portable_walker = $(addprefix kernel/unwind/,user signal sframe fp apply return_address cache) \
+		  $(portable_runtimes) \
 		  $(if $(filter-out s390,$(1)),kernel/unwind/fp_owner) \
 		  $(addprefix arch/$(1)/,frame_pointer signal_frame)

@@ -11,6 +11,7 @@
 struct task_struct;
 struct uw_late_ops;
 struct uw_mapping;
+struct uw_named_stack;
 
 /* As many as one perf record holds. */
 #define UNWIND_USER_MAX_FRAMES	8000
@@ -26,6 +27,7 @@ struct uw_mapping;
  *	others hold return addresses.
  * @nr_signals: their number
  * @mappings: private
+ * @named: private
  */
 struct unwind_user_trace {
 	struct task_struct *task;
@@ -35,6 +37,7 @@ struct unwind_user_trace {
 	const u16 *signals;
 	unsigned int nr_signals;
 	const struct uw_mapping *const *mappings;
+	struct uw_named_stack *named;
 };
 
 /**

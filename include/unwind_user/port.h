@@ -58,6 +58,10 @@ static inline void uw_free(const void *memory)
 #define uw_stack_read(walk, address, value, label) \
 	unsafe_get_user(value, (const unsigned long __user *)(address), label)
 
+/* Reads a runtime's memory, at an address that has been checked. Page faults are disabled. */
+#define uw_heap_fetch(walk, address, value) \
+	(!get_user(*(value), (const unsigned long __user *)(address)))
+
 #else
 #include <kernel_shim.h>
 #endif

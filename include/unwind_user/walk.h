@@ -6,6 +6,7 @@
 #include <asm/unwind_user_regs.h>
 #include <unwind_user/end.h>
 #include <unwind_user/rule.h>
+#include <unwind_user/runtime.h>
 
 /* A walk that changes stacks (sigaltstack, coroutines) remembers this many that it has left. */
 #define UW_MAX_STRETCHES	16
@@ -42,6 +43,12 @@ struct uw_frame {
 	bool sp_is_bound;
 };
 
+/* What a walk notes of a frame for the sake of its names. @note is for the frame's type. */
+struct uw_mark {
+	unsigned long sp;
+	unsigned long note;
+};
+
 /* A range of stack pointers that a walk has visited. */
 struct uw_stretch {
 	unsigned long low;
@@ -69,6 +76,11 @@ enum uw_walk_mode {
  * @after_call: the IP of @regs is a return address. Only the library's walks have this.
  * @first_sp: the stack pointer that the process began with, or 0. The library leaves it unset.
  * @mode: whether the walk starts from @regs, and whether it may be paused
+ * @instances: the runtimes of the process, by their kind. The rest of this group is for them.
+ * @marks: room for one with each of @frames, if names are wanted; or %NULL
+ * @memo: one that no other walk uses meanwhile, or %NULL
+ * @seed: tells this address space from all others for as long as it lives; secret
+ * @thread_pointer: the thread's register for thread-local storage
  *
  * @nr_frames: how many of @frames were filled
  * @end: why there are no more
@@ -76,7 +88,9 @@ enum uw_walk_mode {
  * @signals: indexes in @frames of signal trampolines, and of other code that interrupts. Such
  *	a frame, the one after it and frame 0 are exact; all others are return addresses.
  * @missed_at: the first code that lacked a table which may yet come, or 0
+ * @absent: the last address of a runtime's memory that could not be read; the caller clears it
  *
+ * @budget: how many more words of a runtime's memory may be read
  * @frame: the current frame
  * @others: its other registers, or %NULL if they were not followed this far
  * @known: which of @others are valid
@@ -106,14 +120,21 @@ struct uw_walk {
 	bool after_call;
 	unsigned long first_sp;
 	enum uw_walk_mode mode;
+	struct uw_instance instances[UW_NR_RUNTIMES];
+	struct uw_mark *marks;
+	struct uw_memo *memo;
+	u64 seed;
+	unsigned long thread_pointer;
 
 	unsigned int nr_frames;
 	enum unwind_user_end end;
 	unsigned int nr_signals;
 	u16 signals[UW_MAX_SIGNAL_FRAMES];
 	unsigned long missed_at;
+	unsigned long absent;
 
 	/* private: */
+	long budget;
 	struct uw_frame frame;
 	const struct uw_regs *others;
 	u64 known;

@@ -301,6 +301,22 @@ static int check_without_defer_bits(struct perf_event_attr *attr)
 	return error;
 }
 
+static int (*before_open)(const struct perf_event_attr *attr);
+
+/* @prepare may sleep, and runs with the module pinned, which it cannot be while it unloads. */
+void uw_perf_before_open(int (*prepare)(const struct perf_event_attr *attr))
+{
+	WRITE_ONCE(before_open, prepare);
+}
+
+/* scripts/check-indirect-calls knows this function by name. */
+static noinline int prepare_to_open(const struct perf_event_attr *attr)
+{
+	int (*prepare)(const struct perf_event_attr *attr) = READ_ONCE(before_open);
+
+	return prepare ? prepare(attr) : 0;
+}
+
 static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_attr *attr)
 {
 	struct uw_perf_flags *flags = uw_perf_flags(attr);
@@ -313,6 +329,7 @@ static int copy_attr(struct perf_event_attr __user *uattr, struct perf_event_att
 	/* comm_exec only serves to put a per-CPU event on the list for side-band records. */
 	if (!error && flags->defer_output)
 		attr->comm_exec = 1;
+	error = error ?: prepare_to_open(attr);
 
 	module_put(THIS_MODULE);
 	return error;

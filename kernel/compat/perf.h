@@ -104,6 +104,8 @@ static __always_inline void uw_perf_record_put(struct uw_perf_record *record, co
 		memcpy(to + done, words + done, sizeof(u64));
 }
 
+void uw_perf_before_open(int (*prepare)(const struct perf_event_attr *attr));
+
 int uw_perf_compat_init(void);
 void uw_perf_compat_exit(void);
 

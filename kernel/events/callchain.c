@@ -5,6 +5,7 @@
  */
 #include "callchain.h"
 #include "compat/hooks.h"
+#include "names.h"
 #include "record.h"
 #include "task/deferred.h"
 #include "task/immediate.h"
@@ -38,7 +39,8 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 		return 0;
 	uw_walk_immediately(task_pt_regs(current), frames, depth, false, &outcome);
 	uw_perf_unlock_callchain(context);
-	if (final && uw_cut_may_resolve(outcome.cut))
+	if (final && (uw_cut_may_resolve(outcome.cut) ||
+		      (uw_named_depth(&event->attr) && uw_current_has_runtime())))
 		return 0;
 
 	chain[0] = PERF_CONTEXT_USER;
@@ -60,7 +62,7 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 
 static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *chain)
 {
-	unsigned int flags = 0;
+	unsigned int flags = uw_named_depth(&event->attr) << UW_NAMED_DEPTH_SHIFT;
 	u64 cookie;
 
 	if (user_mode(regs))
@@ -167,6 +169,8 @@ int __init uw_perf_init(void)
 	error = uw_hooks_attach(hooks, ARRAY_SIZE(hooks));
 	if (error)
 		uw_records_exit();
+	else
+		uw_perf_before_open(uw_names_prepare);
 	return error;
 }
 
@@ -174,4 +178,5 @@ void uw_perf_exit(void)
 {
 	uw_hooks_detach(hooks, ARRAY_SIZE(hooks));
 	uw_records_exit();
+	uw_names_exit();
 }

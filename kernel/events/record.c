@@ -14,14 +14,12 @@
 #include <linux/smp.h>
 
 #include "compat/hooks.h"
+#include "names.h"
 #include "record.h"
 #include "task/client.h"
 
-#define MISC_END_SHIFT	8
 /* How often a task is chased from CPU to CPU, if its ring buffer follows it. */
 #define MAX_ATTEMPTS	8
-
-static const u64 user_marker = PERF_CONTEXT_USER;
 
 struct delivery {
 	const struct unwind_user_trace *trace;
@@ -73,6 +71,11 @@ static __always_inline void write_record(struct perf_event *event,
 	struct uw_perf_record record __uninitialized;
 	u64 fields[2];
 
+	if (unlikely(trace->named) && uw_named_depth(&event->attr)) {
+		uw_write_named_record(event, trace, cookie, origin);
+		return;
+	}
+
 	/* An event that only carries the records has no say in their depth. */
 	nr_frames = trace->nr_frames;
 	if (nr_frames > event->attr.sample_max_stack &&
@@ -85,8 +88,7 @@ static __always_inline void write_record(struct perf_event *event,
 	fields[0] = cookie;
 	fields[1] = nr_frames + nr_markers;
 	if (!uw_perf_record_begin(&record, event, origin, PERF_RECORD_CALLCHAIN_DEFERRED,
-				  PERF_RECORD_MISC_USER | end << MISC_END_SHIFT,
-				  ARRAY_SIZE(fields) + fields[1]))
+				  uw_record_misc(end), ARRAY_SIZE(fields) + fields[1]))
 		return;
 
 	uw_perf_record_put(&record, fields, ARRAY_SIZE(fields));
@@ -94,7 +96,7 @@ static __always_inline void write_record(struct perf_event *event,
 		unsigned int next = uw_marked_frame(trace, n);
 
 		uw_perf_record_put(&record, trace->frames + written, next - written);
-		uw_perf_record_put(&record, &user_marker, 1);
+		uw_put_marker(&record);
 		written = next;
 	}
 	uw_perf_record_put(&record, trace->frames + written, nr_frames - written);

@@ -43,6 +43,7 @@ void uw_content_put(struct uw_content *content)
 
 	uw_read_log_discard(&content->log);
 	uw_table_free(content->table);
+	kfree(content->runtime);
 	kfree(content);
 }
 

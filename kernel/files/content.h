@@ -4,6 +4,7 @@
 
 #include <linux/refcount.h>
 
+#include <unwind_user/runtime.h>
 #include <unwind_user/table.h>
 
 #include "read_log.h"
@@ -11,6 +12,7 @@
 /**
  * struct uw_content - a table, and what it was made from; identical files share one
  * @table: the table
+ * @runtime: the valid descriptor of the runtime that the file is, or %NULL
  * @last_used: in seconds
  * @refs: held by each &struct uw_file_data, and while a file is compared with this
  * @key: a digest of the file's size, its first page and the place of its own section
@@ -30,6 +32,7 @@
  */
 struct uw_content {
 	struct uw_table *table;
+	struct uw_runtime *runtime;
 	unsigned long last_used;
 	refcount_t refs;
 	u64 key;

@@ -8,6 +8,7 @@
 #include <linux/seq_file.h>
 
 #include <unwind_user/elf.h>
+#include <unwind_user/runtime.h>
 #include <unwind_user/table.h>
 
 #include "converter.h"
@@ -15,7 +16,8 @@
 /**
  * struct uw_file_data - the result of loading a file; immutable but for @retry_at, freed by RCU
  * @table: its table, or %NULL
- * @content: what owns @table
+ * @runtime: its descriptor, or %NULL
+ * @content: what owns those two
  * @elf: its layout
  * @temporary: a fault may not recur, so load it again from @retry_at on
  * @retry_at: in jiffies
@@ -31,6 +33,7 @@
  */
 struct uw_file_data {
 	struct uw_table *table;
+	const struct uw_runtime *runtime;
 	struct uw_content *content;
 	struct uw_elf elf;
 	bool temporary;
@@ -60,6 +63,7 @@ struct uw_file_version {
  * struct uw_file - one version of one inode; it pins neither the inode nor its mount
  * @data: %NULL until it is loaded, and after it is evicted
  * @stale: the inode has been written to, so this describes nothing any more
+ * @runtime_kind: that of @data's descriptor, as a hint; 0 if the walker has no use for it
  * @refs: held by mappings, by a job, and by @mark
  * @id: tells it from every other file, past or future; not 0
  * @inode: for comparison only
@@ -81,6 +85,7 @@ struct uw_file_version {
 struct uw_file {
 	struct uw_file_data __rcu *data;
 	bool stale;
+	u8 runtime_kind;
 	refcount_t refs;
 	u64 id;
 	const struct inode *inode;

@@ -6,6 +6,7 @@
  * the compiler said, while each release of gas mistranslates some CFI, and they
  * follow the registers that lazy binding needs.
  */
+#include <linux/cleanup.h>
 #include <linux/elf.h>
 #include <linux/sched/signal.h>
 
@@ -72,15 +73,40 @@ static void load_own(const struct uw_source *source, const struct uw_extent *ext
 	content->from_sframe = content->table;
 }
 
+/* Takes the descriptor off the end of the converter's output, if there is one. */
+static enum uw_fault take_runtime(struct uw_conversion *conversion, struct uw_runtime **runtime)
+{
+	const void *end = conversion->data + conversion->size;
+	u64 magic = UW_RUNTIME_MAGIC + sizeof(**runtime);
+
+	if (conversion->size <= sizeof(**runtime) ||
+	    memcmp(end - sizeof(magic), &magic, sizeof(magic)))
+		return UW_OK;
+
+	conversion->size -= sizeof(**runtime);
+	*runtime = kmemdup(end - sizeof(**runtime), sizeof(**runtime), GFP_KERNEL);
+	if (!*runtime)
+		return UW_FAULT_NO_MEMORY;
+
+	/* The table is still good for the native frames. */
+	if (!uw_runtime_is_valid(*runtime)) {
+		(*runtime)->kind = UW_RUNTIME_UNSUPPORTED;
+		strscpy((*runtime)->about, "the module has refused its descriptor", UW_ABOUT_SIZE);
+	}
+	return UW_OK;
+}
+
 /* With @new_helper, the table can serve all users. */
 static void add_converted(const struct uw_source *source, struct uw_section *sections,
 			  struct uw_content *content, struct uw_file_data *data, bool new_helper)
 {
 	struct uw_conversion conversion = { .is_first = new_helper };
+	struct uw_runtime *runtime __free(kfree) = NULL;
 	struct uw_table *table;
 	enum uw_fault fault;
 
-	fault = uw_convert(source, data->user, &content->log, &conversion);
+	fault = uw_convert(source, data->user, &content->log, &conversion) ?:
+		take_runtime(&conversion, &runtime);
 	if (!fault) {
 		size_t bytes = sections[OWN].size + conversion.size;
 
@@ -92,6 +118,7 @@ static void add_converted(const struct uw_source *source, struct uw_section *sec
 		if (!fault) {
 			uw_table_free(content->table);
 			content->table = table;
+			content->runtime = no_free_ptr(runtime);
 			content->from_converter = sections[CONVERTED].nr_used;
 		} else if (fault != UW_FAULT_NO_MEMORY && fault != UW_FAULT_TOO_BIG) {
 			strscpy(conversion.message, uw_faults[fault].text, UW_MESSAGE_SIZE);
@@ -218,4 +245,5 @@ void uw_test_converter(struct uw_file_data *data)
 	data->converter_generation = READ_ONCE(uw_converter_generation);
 	add_converted(&source, sections, &content, data, true);
 	uw_table_free(content.table);
+	kfree(content.runtime);
 }

@@ -46,7 +46,8 @@ static size_t table_bytes(const struct uw_file_data *data)
 static size_t cost_of(const struct uw_content *content)
 {
 	return max_t(size_t, PAGE_SIZE,
-		     content->table->bytes + content->log.capacity * sizeof(struct uw_read));
+		     content->table->bytes + content->log.capacity * sizeof(struct uw_read) +
+		     (content->runtime ? sizeof(*content->runtime) : 0));
 }
 
 /* For data that no walk can see. It takes over the reference to @content, which may be %NULL. */
@@ -55,6 +56,7 @@ void uw_file_data_set_content(struct uw_file_data *data, struct uw_content *cont
 	uw_content_put(data->content);
 	data->content = content;
 	data->table = content ? content->table : NULL;
+	data->runtime = content ? content->runtime : NULL;
 }
 
 /* Likewise. */
@@ -97,6 +99,7 @@ static void replace_data(struct uw_file *file, struct uw_file_data *data)
 		list_del(&file->node);
 	if (data)
 		list_add_tail(&file->node, content ? &content->files : &without_tables);
+	WRITE_ONCE(file->runtime_kind, data && data->runtime ? data->runtime->kind : 0);
 	rcu_assign_pointer(file->data, data);
 	if (!old)
 		return;
@@ -481,7 +484,8 @@ static void show_data(struct seq_file *seq, const char *source, const struct uw_
 	seq_printf(seq, "%s\t%u\t%zu\t%s\t%s\t", source, data->table ? data->table->nr_rows : 0,
 		   table_bytes(data), uw_faults[data->file_fault].name,
 		   uw_faults[data->converter_fault].name);
-	uw_seq_text(seq, data->message);
+	uw_seq_text(seq, data->runtime && !data->converter_fault ? data->runtime->about :
+								   data->message);
 	seq_putc(seq, '\t');
 	uw_seq_text(seq, path);
 	seq_putc(seq, '\n');

@@ -342,6 +342,51 @@ enum uw_code uw_mapping_rule(const struct uw_mapping *mapping, unsigned long add
 	return UW_CODE_FOUND;
 }
 
+/*
+ * A thread in Java code shows nothing of the library, so its walk could not tell that it lacks a
+ * descriptor. JNI fixes the library's name; under another, it is known once a walk has met it.
+ */
+bool uw_mapping_may_be_jvm(const struct uw_mapping *mapping)
+{
+	return mapping && mapping->file && str_has_prefix(kbasename(mapping->path), "libjvm.so");
+}
+
+static unsigned long bias_of(const struct uw_mapping *mapping, const struct uw_elf *elf)
+{
+	if (mapping->kind == UW_MAPPING_COPY)
+		return mapping->base - elf->first_address;
+	return mapping->base - elf->code[0].address +
+	       (mapping->kind == UW_MAPPING_FILE ? elf->code[0].offset : 0);
+}
+
+/**
+ * uw_mapping_runtime() - find out whether some code is a runtime of a kind
+ * @mapping: the code, or %NULL
+ * @kind: the kind
+ * @instance: gets the runtime, which lasts until rcu_read_unlock(); or none
+ *
+ * Context: Any context, under rcu_read_lock().
+ * Return: %UW_CODE_FOUND; %UW_CODE_NOT_READY if the file is not loaded; or %UW_CODE_NONE.
+ */
+enum uw_code uw_mapping_runtime(const struct uw_mapping *mapping, enum uw_runtime_kind kind,
+				struct uw_instance *instance)
+{
+	const struct uw_file_data *data;
+
+	instance->runtime = NULL;
+	if (!mapping || !mapping->file)
+		return UW_CODE_NONE;
+
+	data = uw_file_data(mapping->file);
+	if (!data)
+		return UW_CODE_NOT_READY;
+	if (!data->runtime || data->runtime->kind != kind || data->elf.is_32_bit)
+		return UW_CODE_NONE;
+
+	*instance = (struct uw_instance){ data->runtime, bias_of(mapping, &data->elf) };
+	return UW_CODE_FOUND;
+}
+
 /* A signal trampoline in the vDSO is absent from the page tables until it first runs. */
 bool uw_mapping_read_image(const struct uw_mapping *mapping, unsigned long address,
 			   unsigned long *value)

@@ -62,6 +62,9 @@ void uw_mapping_put(struct uw_mapping *mapping);
 bool uw_mapping_offset(const struct uw_mapping *mapping, unsigned long address, u64 *offset);
 enum uw_code uw_mapping_rule(const struct uw_mapping *mapping, unsigned long address, bool compat,
 			     const struct uw_rule **rule);
+bool uw_mapping_may_be_jvm(const struct uw_mapping *mapping);
+enum uw_code uw_mapping_runtime(const struct uw_mapping *mapping, enum uw_runtime_kind kind,
+				struct uw_instance *instance);
 bool uw_mapping_may_be_generated(const struct uw_mapping *mapping, unsigned long address);
 bool uw_mapping_read_image(const struct uw_mapping *mapping, unsigned long address,
 			   unsigned long *value);

@@ -74,6 +74,7 @@ static struct uw_space *new_space(struct mm_struct *mm, gfp_t gfp)
 	space->id = atomic64_inc_return(&last_id);
 	space->next_snapshot = jiffies;
 	space->salt = uw_new_salt();
+	space->seed = uw_new_salt();
 	raw_spin_lock_init(&space->lock);
 	seqcount_raw_spinlock_init(&space->seq, &space->lock);
 	mutex_init(&space->mutex);

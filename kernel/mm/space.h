@@ -33,6 +33,8 @@ struct uw_space_counts {
  * @node: in the hash by @mm
  * @mm: grabbed, so that no other can get its address meanwhile
  * @salt: see &struct uw_walk
+ * @seed: likewise
+ * @runtimes: for each kind of runtime, an address where its code was seen, or 0; only a hint
  * @map: its executable VMAs, or %NULL. There is one only while it is sampled.
  * @snapshots: of its generated code, or %NULL; they go with @map
  * @next_snapshot: in jiffies, for the limit on their rate; under @mutex
@@ -51,6 +53,8 @@ struct uw_space {
 	struct hlist_node node;
 	struct mm_struct *mm;
 	u64 salt;
+	u64 seed;
+	unsigned long runtimes[UW_NR_RUNTIMES];
 	struct uw_map __rcu *map;
 	struct uw_map __rcu *snapshots;
 	unsigned long next_snapshot;
@@ -74,6 +78,13 @@ static inline u64 uw_space_salt(const struct uw_space *space)
 	/* Pairs with change_salt() and uw_forget_cached_rules(). */
 	smp_rmb();
 	return salt;
+}
+
+/* Context: Any context. Any address in the runtime's code will do, so threads may race. */
+static inline void uw_space_note_runtime(struct uw_space *space, enum uw_runtime_kind kind,
+					 unsigned long address)
+{
+	WRITE_ONCE(space->runtimes[kind], address);
 }
 
 static inline struct uw_sections *uw_space_sections(const struct uw_space *space)

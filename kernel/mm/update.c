@@ -117,6 +117,8 @@ static bool copy_code(struct update *update, const struct vm_area_struct *vma, u
 	}
 
 	done = uw_map_set(update->map, start, end, mapping, UW_GFP_NOWAIT);
+	if (done && uw_mapping_may_be_jvm(mapping))
+		uw_space_note_runtime(update->space, UW_RUNTIME_HOTSPOT, start);
 	/* Shared mappings of code are those of JITs, whose files have no tables. */
 	if (done && mapping && mapping->file && !(vma->vm_flags & VM_MAYSHARE))
 		start_job(mapping, &source, update->task, UW_AHEAD, UW_GFP_NOWAIT);

@@ -594,6 +594,8 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 	builder->compat = walk->compat;
 	builder->paused_at = walk->frame.ip - !walk->frame.exact;
 	builder->complete = true;
+	/* A JVM's code needs none. */
+	builder->snapshot_refused = READ_ONCE(space->runtimes[UW_RUNTIME_HOTSPOT]);
 	builder->chunks = chunks;
 	if (previous && previous->salt == salt && previous->share == builder->share &&
 	    previous->complete)

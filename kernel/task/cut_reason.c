@@ -5,6 +5,7 @@
  */
 #include <linux/cleanup.h>
 #include <linux/mm.h>
+#include <linux/pagemap.h>
 #include <linux/sched/rt.h>
 #include <linux/userfaultfd_k.h>
 
@@ -58,17 +59,40 @@ static enum uw_resolution get_table(unsigned long address, struct task_struct *o
 	return is_loading ? UW_TABLE_IS_LOADING : UW_RESOLVED;
 }
 
+/* A JVM maps its archive of classes, and touches little of it. Such a fault reads nothing. */
+static bool is_in_page_cache(const struct vm_area_struct *vma, unsigned long address)
+{
+	struct page *page;
+	bool is_ready;
+
+	if (!vma->vm_file || !vma->vm_ops->map_pages || vma->vm_flags & VM_MAYSHARE)
+		return false;
+
+	page = find_get_page(vma->vm_file->f_mapping,
+			     vma->vm_pgoff + (address - vma->vm_start) / PAGE_SIZE);
+	if (!page)
+		return false;
+
+	is_ready = PageUptodate(page) && !PageLocked(page);
+	put_page(page);
+	return is_ready;
+}
+
 /*
  * The address may come from a junk frame pointer. It must not touch a device, nor
  * wait for a userfaultfd handler or for a file other than the stack's own. An exiting
  * task waits for no file at all, since no signal would end that wait.
  */
-static bool may_fault_in(struct vm_area_struct *vma, unsigned long sp)
+static bool may_fault_in(struct vm_area_struct *vma, struct uw_cut_reason cut, unsigned long sp)
 {
 	if (vma->vm_flags & (VM_IO | VM_PFNMAP) || userfaultfd_armed(vma))
 		return false;
-	return !vma->vm_ops ||
-	       (sp >= vma->vm_start && sp < vma->vm_end && !(current->flags & PF_EXITING));
+	if (!vma->vm_ops)
+		return true;
+	if (current->flags & PF_EXITING)
+		return false;
+	return (sp >= vma->vm_start && sp < vma->vm_end) ||
+	       (cut.kind == UW_CUT_DATA && is_in_page_cache(vma, cut.address));
 }
 
 /* Starts to read a page back from swap. */
@@ -88,11 +112,11 @@ static enum uw_resolution fault_in_on_behalf(struct vm_area_struct *vma, unsigne
 }
 
 /* A task takes the fault that it would take on returning to that frame, unless it is real-time. */
-static enum uw_resolution fault_in(unsigned long address, unsigned long sp, bool on_behalf)
+static enum uw_resolution fault_in(struct uw_cut_reason cut, unsigned long sp, bool on_behalf)
 {
 	enum uw_resolution result = UW_UNRESOLVED;
+	unsigned long address = cut.address, word;
 	struct vm_area_struct *vma;
-	unsigned long word;
 	bool allowed;
 
 	if (!on_behalf && rt_prio(current->prio))
@@ -101,7 +125,7 @@ static enum uw_resolution fault_in(unsigned long address, unsigned long sp, bool
 		return UW_WOULD_WAIT;
 
 	vma = vma_lookup(current->mm, address);
-	allowed = vma && address + sizeof(word) <= vma->vm_end && may_fault_in(vma, sp);
+	allowed = vma && address + sizeof(word) <= vma->vm_end && may_fault_in(vma, cut, sp);
 	if (allowed && on_behalf)
 		result = fault_in_on_behalf(vma, address);
 	mmap_read_unlock(current->mm);
@@ -156,8 +180,8 @@ enum uw_resolution uw_resolve_cut(struct uw_cut_reason cut, unsigned long sp,
 
 	if (cut.kind == UW_CUT_TABLE)
 		result = get_table(cut.address, attempts->on_behalf);
-	else if (cut.kind == UW_CUT_PAGE)
-		result = fault_in(cut.address, uw_arch_untag(sp, UW_USER_END), attempts->on_behalf);
+	else if (cut.kind == UW_CUT_PAGE || cut.kind == UW_CUT_DATA)
+		result = fault_in(cut, uw_arch_untag(sp, UW_USER_END), attempts->on_behalf);
 	else
 		result = find_unseen_code(cut.address, attempts->on_behalf);
 

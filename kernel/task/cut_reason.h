@@ -11,6 +11,7 @@ enum uw_cut_kind {
 	UW_CUT_MAP,	/* the map has no code here; mremap() moves code unseen */
 	UW_CUT_GUESS,	/* the same, but the address is probably no code */
 	UW_CUT_PAGE,	/* this page of the stack is not present */
+	UW_CUT_DATA,	/* nor is this page of a runtime's memory */
 };
 
 struct uw_cut_reason {

@@ -94,16 +94,21 @@ static bool snapshot_is_torn(const struct uw_slot *slot, struct pt_regs *live)
 }
 
 static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
-				 unsigned int max_frames, unsigned int flags)
+				 unsigned int limit, unsigned int flags)
 {
 	struct pt_regs *live = task_pt_regs(current);
+	struct uw_named_stack *named = NULL;
 
 	if (!slot->have_state || snapshot_is_torn(slot, live)) {
 		uw_capture(live, &slot->state);
 		slot->have_state = true;
 	}
 
-	uw_walk_task(&slot->state, cpu->frames, max_frames, flags, &cpu->outcome);
+	if (unlikely(slot->named_depth))
+		named = uw_named_get(UW_NAMED_DEFERRED,
+				     min_t(unsigned int, slot->named_depth, limit));
+	uw_walk_task(&slot->state, cpu->frames, min_t(unsigned int, slot->max_frames, limit), flags,
+		     named, &cpu->outcome);
 	cpu->walk_id = ++cpu->last_id;
 	cpu->counted = false;
 	slot->walk_id = cpu->walk_id;
@@ -133,10 +138,17 @@ static __always_inline void deliver(struct cpu_state *cpu, struct uw_slot *slot,
 }
 
 static __always_inline void walk_if_needed(struct cpu_state *cpu, struct uw_slot *slot,
-					   unsigned int max_frames, unsigned int flags)
+					   unsigned int limit, unsigned int flags)
 {
 	if (slot->walk_id != cpu->walk_id || !slot->walk_id)
-		walk(cpu, slot, max_frames, flags);
+		walk(cpu, slot, limit, flags);
+}
+
+static void set_end(struct unwind_user_trace *trace, enum unwind_user_end end)
+{
+	if (trace->named && trace->named->names.end == trace->end)
+		trace->named->names.end = end;
+	trace->end = end;
 }
 
 /* Fetches what the walk lacks and delivers. It leaves the CPU's state, and enters it again. */
@@ -152,20 +164,20 @@ static noinline struct cpu_state *serve_cut_stack(struct cpu_state *cpu, struct 
 		leave(cpu);
 		result = uw_resolve_cut(cut, slot->state.regs.gpr[UW_REG_SP], &attempts);
 		if (result == UW_TABLE_IS_LOADING && uw_late_clients(READ_ONCE(slot->waiting)))
-			late = uw_late_prepare(&slot->state);
+			late = uw_late_prepare(&slot->state, READ_ONCE(slot->named_depth));
 
 		cpu = enter();
 		if (result == UW_WOULD_WAIT && cut.kind == UW_CUT_TABLE)
 			uw_queue_request(cut.address);
 		if (result != UW_UNRESOLVED)
 			slot->walk_id = 0;
-		walk_if_needed(cpu, slot, slot->max_frames,
+		walk_if_needed(cpu, slot, UINT_MAX,
 			       result == UW_WOULD_WAIT ? UW_WALK_BY_VMAS : 0);
 	} while (result == UW_RESOLVED && cpu->outcome.cut.kind);
 
 	if (IS_ERR(late)) {
 		if (cpu->outcome.trace.end == UNWIND_USER_NOT_READY)
-			cpu->outcome.trace.end = UNWIND_USER_MEMORY_LIMIT;
+			set_end(&cpu->outcome.trace, UNWIND_USER_MEMORY_LIMIT);
 		late = NULL;
 	} else if (late && cpu->outcome.trace.end != UNWIND_USER_NOT_READY) {
 		/* The table has come meanwhile. */
@@ -205,7 +217,7 @@ static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 	if (!slot->waiting)
 		return cpu;
 
-	walk_if_needed(cpu, slot, slot->max_frames, 0);
+	walk_if_needed(cpu, slot, UINT_MAX, 0);
 	if (unlikely(cpu->outcome.cut.kind))
 		return serve_cut_stack(cpu, slot);
 
@@ -286,6 +298,7 @@ static noinline int join(struct unwind_user_client *client, unsigned int max_fra
 	const struct uw_slot *slot = uw_slot_find();
 
 	if (!slot || !test_bit(client->index, &slot->waiting) || max_frames > slot->max_frames ||
+	    flags >> UW_NAMED_DEPTH_SHIFT > slot->named_depth ||
 	    (flags & UNWIND_USER_THIS_CPU && !slot->this_cpu) || is_for_another_stack(slot))
 		return -EBUSY;
 
@@ -303,6 +316,7 @@ static __always_inline bool ask_for_stack(struct cpu_state *cpu, struct uw_slot 
 		slot->cookie = ++cpu->last_id;
 		slot->served = 0;
 		slot->max_frames = 0;
+		slot->named_depth = 0;
 		slot->this_cpu = false;
 
 		/*
@@ -392,6 +406,10 @@ int unwind_user_request(struct unwind_user_client *client, unsigned int max_fram
 		if (!test_bit(client->index, &slot->served))
 			set_bit(client->index, &slot->waiting);
 		slot->this_cpu |= !!(flags & UNWIND_USER_THIS_CPU);
+		if (unlikely(flags >> UW_NAMED_DEPTH_SHIFT > slot->named_depth)) {
+			slot->named_depth = flags >> UW_NAMED_DEPTH_SHIFT;
+			slot->walk_id = 0;
+		}
 		*cookie = slot->cookie;
 		if (unlikely(uw_is_leaving_cpu()))
 			serve_late_request(slot);
@@ -457,6 +475,11 @@ void uw_deferred_flush(void)
 	leave(cpu);
 }
 
+static unsigned int depth_wanted(const struct uw_slot *slot, const struct unwind_user_trace *trace)
+{
+	return trace->named ? max(slot->max_frames, slot->named_depth) : slot->max_frames;
+}
+
 /**
  * uw_deferred_switch_out() - deliver before the current task leaves the CPU
  * @sleeps: it is not merely preempted
@@ -484,10 +507,10 @@ void uw_deferred_switch_out(bool sleeps)
 	if (!cpu)
 		return;
 
-	walk_if_needed(cpu, slot, min_t(unsigned int, slot->max_frames, MAX_FRAMES_AT_SWITCH), 0);
+	walk_if_needed(cpu, slot, MAX_FRAMES_AT_SWITCH, 0);
 	if (uw_cut_may_resolve(cpu->outcome.cut) ||
 	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
-	     cpu->outcome.trace.nr_frames < slot->max_frames)) {
+	     cpu->outcome.trace.nr_frames < depth_wanted(slot, &cpu->outcome.trace))) {
 		slot->walk_id = 0;
 		if (sleeps)
 			uw_off_cpu_add(slot);

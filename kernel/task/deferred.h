@@ -12,6 +12,9 @@
 #define UW_WORK_ATTACH	0x2	/* it has begun to collect stacks */
 #define UW_WORK_FETCH	0x4	/* see uw_defer_fetch() */
 
+/* In the flags of unwind_user_request(): the depth of a stack with Java's and Python's frames. */
+#define UW_NAMED_DEPTH_SHIFT	16
+
 void uw_defer_work(unsigned int flag);
 int uw_defer_fetch(unsigned long address);
 

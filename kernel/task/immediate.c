@@ -31,7 +31,7 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
 
 	guard(preempt)();
 	uw_capture(regs, &state);
-	uw_walk_task(&state, frames, max_frames, flags, outcome);
+	uw_walk_task(&state, frames, max_frames, flags, NULL, outcome);
 	uw_count_walk(&outcome->trace, current->mm);
 	if (unlikely(outcome->cut.kind || outcome->lacks_map))
 		fetch_for_later_walks(&state, outcome);

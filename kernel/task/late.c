@@ -6,6 +6,7 @@
  */
 #include <linux/cleanup.h>
 #include <linux/hashtable.h>
+#include <linux/kthread.h>
 #include <linux/moduleparam.h>
 #include <linux/oom.h>
 #include <linux/sched/mm.h>
@@ -53,11 +54,12 @@ MODULE_PARM_DESC(wait_ms, "How long a deferred stack may wait for its tables; 0 
  * @mm: grabbed, so it may have no users left
  * @cookie: what it is delivered under
  * @max_frames: the most that anyone has asked for
+ * @named_depth: likewise, with the frames of Java and Python; or 0
  * @deadline: in jiffies
  * @awaited: the file that the walk last stopped in, if that is loading; @copy holds it
  * @nr_requests: see %MAX_REQUESTS
  * @copy: the rest of the stack
- * @walk: the paused walk
+ * @paused: the walk
  * @nr_recipients: the number of @recipients
  * @recipients: who gets it
  */
@@ -68,11 +70,12 @@ struct uw_late_stack {
 	struct mm_struct *mm;
 	u64 cookie;
 	unsigned int max_frames;
+	unsigned int named_depth;
 	unsigned long deadline;
 	struct uw_file *awaited;
 	unsigned int nr_requests;
 	struct uw_copy *copy;
-	struct uw_walk walk;
+	struct uw_paused_walk paused;
 	unsigned int nr_recipients;
 	struct uw_recipient recipients[MAX_RECIPIENTS];
 };
@@ -114,12 +117,13 @@ static struct uw_copy *copy_stack(struct uw_late_stack *late, const struct uw_us
 	u64 *frames __free(kfree) = kmalloc_array(UW_COPY_MAX_FRAMES, sizeof(u64), UW_GFP_NOWAIT);
 	struct uw_copy *previous, *copy;
 
-	if (!frames || !uw_walk_and_pause(state, frames, UW_COPY_MAX_FRAMES, &late->walk))
+	if (!frames ||
+	    !uw_walk_and_pause(state, frames, UW_COPY_MAX_FRAMES, late->named_depth, &late->paused))
 		return NULL;
 
 	previous = get_previous_copy(state->task);
-	copy = uw_copy_stack(&late->walk, state->task, previous,
-			     kmalloc_size_roundup(sizeof(*late)));
+	copy = uw_copy_stack(&late->paused.walk, state->task, previous,
+			     kmalloc_size_roundup(sizeof(*late)) + late->paused.named_size);
 	uw_copy_put(previous);
 	return copy;
 }
@@ -127,22 +131,26 @@ static struct uw_copy *copy_stack(struct uw_late_stack *late, const struct uw_us
 /* Return: the file that the walk was paused in; %NULL if the map was out of date there. */
 static struct uw_file *first_file(const struct uw_late_stack *late)
 {
-	const struct uw_frame *frame = &late->walk.frame;
+	const struct uw_frame *frame = &late->paused.walk.frame;
+	const struct uw_mapping *jvm = late->paused.runtimes[UW_RUNTIME_HOTSPOT].mapping;
 	const struct uw_site *site;
 
 	site = uw_copy_find(&UW_COPY_READER(late->copy), frame->ip - !frame->exact, frame->sp);
-	return site ? uw_site_file(site) : NULL;
+	if (!site)
+		return NULL;
+	return uw_site_file(site) ?: (jvm ? jvm->file : NULL);
 }
 
 /**
  * uw_late_prepare() - copy a stack in the current address space whose walk lacks a table
  * @state: the task's registers
+ * @named_depth: how many frames are wanted with those of Java and Python, or 0
  *
  * Context: Process context. It does not sleep.
  * Return: something to pass to uw_late_submit(); -ENOSPC if the memory limit leaves no room; or
  * %NULL if the stack cannot wait for another reason, or need not.
  */
-struct uw_late_stack *uw_late_prepare(const struct uw_user_state *state)
+struct uw_late_stack *uw_late_prepare(const struct uw_user_state *state, unsigned int named_depth)
 {
 	struct uw_late_stack *late = wait_limit() ? kzalloc(sizeof(*late), UW_GFP_NOWAIT) : NULL;
 	struct uw_copy *copy;
@@ -150,18 +158,15 @@ struct uw_late_stack *uw_late_prepare(const struct uw_user_state *state)
 	if (!late)
 		return NULL;
 
+	late->named_depth = named_depth;
 	copy = copy_stack(late, state);
-	if (IS_ERR_OR_NULL(copy)) {
-		kfree(late);
-		return ERR_CAST(copy);
-	}
-
-	late->copy = copy;
-	late->awaited = first_file(late);
+	late->copy = IS_ERR(copy) ? NULL : copy;
+	late->awaited = late->copy ? first_file(late) : NULL;
 	if (!late->awaited) {
-		uw_copy_put(copy);
+		uw_copy_put(late->copy);
+		uw_paused_walk_free(&late->paused);
 		kfree(late);
-		return NULL;
+		return IS_ERR(copy) ? ERR_CAST(copy) : NULL;
 	}
 
 	late->task = get_task_struct(state->task);
@@ -213,6 +218,7 @@ void uw_late_free(struct uw_late_stack *late)
 			put_task_struct(recipient->reader);
 	}
 	uw_copy_put(late->copy);
+	uw_paused_walk_free(&late->paused);
 	mmdrop(late->mm);
 	put_task_struct(late->task);
 	kfree(late);
@@ -367,6 +373,23 @@ static bool needs_pause(struct burst *burst, const struct task_struct *reader)
 	return burst->nr_frames >= (burst->woke_reader ? MIN_BURST : MAX_BURST);
 }
 
+static const struct uw_site *resume(struct uw_late_stack *late, struct uw_resumed_walk *walk)
+{
+	bool uses_mm = late->paused.runtimes[UW_RUNTIME_HOTSPOT].mapping &&
+		       mmget_not_zero(late->mm);
+	const struct uw_site *lacking;
+
+	if (uses_mm)
+		kthread_use_mm(late->mm);
+	lacking = uw_resume_walk(walk, &late->paused, late->copy, late->task, late->max_frames,
+				 late->named_depth);
+	if (uses_mm) {
+		kthread_unuse_mm(late->mm);
+		mmput_async(late->mm);
+	}
+	return lacking;
+}
+
 /* Return: 0 if the stack has been delivered; otherwise, how soon to try again. */
 static unsigned long try_to_finish(struct uw_late_stack *late)
 {
@@ -382,13 +405,15 @@ static unsigned long try_to_finish(struct uw_late_stack *late)
 		return PAUSE;
 
 	late->awaited = NULL;
-	lacking = uw_resume_walk(&walk, &late->walk, late->copy, late->task, late->max_frames);
+	lacking = resume(late, &walk);
 	if (patient && lacking && await_table(late, lacking))
 		return INTERVAL;
 
 	burst->woke_reader |= deliver_late(late, &walk.outcome.trace);
 	/* A record has about five words besides its frames. */
 	burst->nr_frames += walk.outcome.trace.nr_frames + 5;
+	if (walk.outcome.trace.named)
+		burst->nr_frames += walk.outcome.trace.named->names.nr;
 	burst->last = jiffies;
 	return 0;
 }

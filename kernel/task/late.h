@@ -40,7 +40,7 @@ struct uw_late_ops {
 			u64 cookie);
 };
 
-struct uw_late_stack *uw_late_prepare(const struct uw_user_state *state);
+struct uw_late_stack *uw_late_prepare(const struct uw_user_state *state, unsigned int named_depth);
 struct uw_recipient *uw_late_add_recipient(struct uw_late_stack *late,
 					   struct unwind_user_client *client, u64 recording,
 					   struct task_struct *target);

@@ -34,6 +34,7 @@ struct off_cpu_walk {
 	unsigned long since;
 	unsigned long clients;
 	unsigned int max_frames;
+	unsigned int named_depth;
 	struct uw_user_state state;
 	struct uw_outcome outcome;
 	struct uw_late_stack *late;	/* a copy, if a table is being made */
@@ -81,6 +82,7 @@ static int copy_slot(struct task_struct *task, void *data)
 	job->cookie = slot->cookie;
 	job->since = slot->asleep_since;
 	job->max_frames = slot->max_frames;
+	job->named_depth = slot->named_depth;
 	job->clients = slot->waiting;
 	job->state = slot->state;
 	return true;
@@ -112,7 +114,8 @@ static int deliver_if_unchanged(struct task_struct *task, void *data)
 
 	/* A task that woke meanwhile has delivered its stack, or has queued itself again. */
 	if (sleeps_with_stack_due(task, slot) && slot->cookie == job->cookie &&
-	    slot->max_frames == job->max_frames && task_cpu(task) == smp_processor_id())
+	    slot->max_frames == job->max_frames && slot->named_depth == job->named_depth &&
+	    task_cpu(task) == smp_processor_id())
 		deliver(job);
 	return 0;
 }
@@ -153,14 +156,15 @@ static bool walk(struct off_cpu_walk *job, struct mm_struct *mm)
 	do {
 		scoped_guard(preempt)
 			uw_walk_task(&job->state, job->frames, min(job->max_frames, MAX_FRAMES), 0,
-				     outcome);
+				     uw_named_get(UW_NAMED_OFF_CPU,
+						  min(job->named_depth, MAX_FRAMES)), outcome);
 		result = outcome->cut.kind ? uw_resolve_cut(outcome->cut, sp, &attempts) :
 					     UW_UNRESOLVED;
 	} while (result == UW_RESOLVED);
 
 	job->late = NULL;
 	if (result == UW_TABLE_IS_LOADING && uw_late_clients(job->clients) == job->clients)
-		job->late = uw_late_prepare(&job->state);
+		job->late = uw_late_prepare(&job->state, job->named_depth);
 	if (IS_ERR(job->late))
 		job->late = NULL;
 	kthread_unuse_mm(mm);

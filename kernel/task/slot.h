@@ -28,6 +28,7 @@
  * @asleep_since: in jiffies, if it was left to the off-CPU worker
  * @lacking: the address for %UW_WORK_FETCH
  * @max_frames: the most that anyone has asked for
+ * @named_depth: likewise, of a stack with the frames of Java and Python; or 0
  * @work_flags: UW_WORK_* bits
  * @this_cpu: someone asked for %UNWIND_USER_THIS_CPU
  * @working: the task is serving the slot, and may be preempted or take a fault
@@ -49,6 +50,7 @@ struct uw_slot {
 	unsigned long asleep_since;
 	unsigned long lacking;
 	u16 max_frames;
+	u16 named_depth;
 	u8 work_flags;
 	bool this_cpu;
 	bool working;

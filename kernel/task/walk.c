@@ -32,11 +32,17 @@ struct task_walk {
 	struct uw_user_state original;	/* the registers with uprobes undone */
 	unsigned long unreadable;	/* the last address that could not be read */
 	unsigned long unmapped;		/* the last that was not in the map */
+	struct uw_named_stack *named;	/* if names are wanted */
+	const struct uw_site *jvm;	/* its library, if that has yet to be converted */
+	struct uw_site live_jvm;
+	bool has_runtimes;		/* the walk's members for them are set */
+	bool met_runtime;		/* one that it should have known of */
 	bool busy;			/* the walk itself may fire the event that asks for one */
 };
 
 struct cpu_walks {
 	struct uw_cache *cache;
+	struct uw_memo *memo;		/* for walks in task context */
 	struct task_walk contexts[UW_NR_CONTEXTS];
 };
 
@@ -121,11 +127,37 @@ static noinline enum uw_code find_code_in_copy(struct uw_walk *walk, struct from
 		return UW_CODE_NONE;
 
 	code = find_rule(walk, site->registration, site->mapping, address, rule);
+	if (code == UW_CODE_GENERATED && task_walk_of(walk)->jvm) {
+		copy->lacking = task_walk_of(walk)->jvm;
+		return UW_CODE_NOT_READY;
+	}
 	if (code == UW_CODE_GENERATED)
 		code = uw_snapshot_rule(site->snapshot, address, rule);
 	if (code == UW_CODE_NOT_READY || code == UW_CODE_UNSEEN)
 		copy->lacking = site;
 	return code;
+}
+
+static noinline void meet_runtime(struct task_walk *task_walk, unsigned int kind,
+				  unsigned long address)
+{
+	bool is_needed = kind == UW_RUNTIME_HOTSPOT || task_walk->named;
+	struct uw_space *space = task_walk->space;
+
+	if (!space || task_walk->walk.instances[kind].runtime ||
+	    (!is_needed && READ_ONCE(space->runtimes[kind])))
+		return;
+
+	uw_space_note_runtime(space, kind, address);
+	task_walk->met_runtime |= is_needed;
+}
+
+static noinline enum uw_code find_generated(struct task_walk *task_walk, unsigned long address,
+					    const struct uw_rule **rule)
+{
+	if (task_walk->jvm)
+		return task_walk->walk.impatient ? UW_CODE_UNSEEN : UW_CODE_NOT_READY;
+	return uw_generated_rule(task_walk->space, address, rule);
 }
 
 enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
@@ -135,6 +167,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	struct uw_space *space = task_walk->space;
 	const struct uw_mapping *mapping;
 	enum uw_code mapped, code;
+	unsigned int kind;
 
 	if (address >= walk->user_end)
 		return UW_CODE_NONE;
@@ -151,7 +184,11 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 		registration = uw_space_registration(space, address, mapping);
 	code = find_rule(walk, registration, mapping, address, rule);
 	if (unlikely(code == UW_CODE_GENERATED))
-		return uw_generated_rule(space, address, rule);
+		return find_generated(task_walk, address, rule);
+
+	kind = mapping && mapping->file ? READ_ONCE(mapping->file->runtime_kind) : 0;
+	if (unlikely(kind))
+		meet_runtime(task_walk, kind, address);
 	return code == UW_CODE_FOUND ? mapped : code;
 }
 
@@ -361,6 +398,18 @@ static enum unwind_user_end end_without_rule(const struct uw_mapping *mapping)
 	return data ? end_for_faults(data) : UNWIND_USER_NO_RULE;
 }
 
+/* The rules for a JVM's generated code come with the table of its library. */
+static unsigned long lacking_address(struct task_walk *task_walk)
+{
+	unsigned long address = task_walk->walk.missed_at;
+	const struct uw_mapping *mapping;
+
+	if (task_walk->jvm && find_mapping(task_walk, address, &mapping) == UW_CODE_FOUND &&
+	    uw_mapping_may_be_generated(mapping, address))
+		return task_walk->jvm->address;
+	return address;
+}
+
 static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome *outcome)
 {
 	const struct uw_walk *walk = &task_walk->walk;
@@ -368,7 +417,9 @@ static noinline void explain_cut(struct task_walk *task_walk, struct uw_outcome 
 	const struct uw_mapping *mapping;
 
 	if (walk->end == UNWIND_USER_NOT_READY)
-		*cut = (struct uw_cut_reason){ UW_CUT_TABLE, walk->missed_at };
+		*cut = (struct uw_cut_reason){ UW_CUT_TABLE, lacking_address(task_walk) };
+	else if (task_walk->has_runtimes && walk->absent)
+		*cut = (struct uw_cut_reason){ UW_CUT_DATA, walk->absent };
 	else if (walk->end == UNWIND_USER_UNREADABLE && task_walk->unreadable)
 		*cut = (struct uw_cut_reason){ UW_CUT_PAGE, task_walk->unreadable };
 	else if (task_walk->unmapped)
@@ -392,34 +443,146 @@ static __always_inline void take_result(const struct uw_walk *walk, struct uw_ou
 		memcpy(outcome->signals, walk->signals, sizeof(walk->signals));
 }
 
+/* Gets the code of a runtime of that @kind, if the process seems to have one. */
+static void find_runtime(struct uw_space *space, unsigned int kind, struct uw_site *site)
+{
+	const struct uw_mapping *mapping = NULL;
+
+	site->address = space ? READ_ONCE(space->runtimes[kind]) : 0;
+	if (site->address)
+		uw_space_mapping(space, site->address, &mapping);
+	site->mapping = (struct uw_mapping *)mapping;
+}
+
+/* Return: whether @site is that of a runtime of that @kind. */
+static bool use_runtime(struct task_walk *task_walk, unsigned int kind, const struct uw_site *site)
+{
+	enum uw_code code = uw_mapping_runtime(site->mapping, kind,
+					       &task_walk->walk.instances[kind]);
+
+	if (code == UW_CODE_NOT_READY && kind == UW_RUNTIME_HOTSPOT)
+		task_walk->jvm = site;
+	return code == UW_CODE_FOUND;
+}
+
+static void use_marks(struct uw_walk *walk, const struct uw_named_stack *named)
+{
+	walk->marks = named->marks;
+	walk->max_frames = clamp(walk->max_frames, named->depth, named->max_marks);
+}
+
+static noinline void enter_runtimes(struct task_walk *task_walk)
+{
+	struct uw_walk *walk = &task_walk->walk;
+	struct uw_site python;
+	bool found;
+
+	task_walk->has_runtimes = true;
+	task_walk->jvm = NULL;
+	if (walk->compat)
+		return;
+
+	find_runtime(task_walk->space, UW_RUNTIME_HOTSPOT, &task_walk->live_jvm);
+	found = use_runtime(task_walk, UW_RUNTIME_HOTSPOT, &task_walk->live_jvm);
+	if (task_walk->named) {
+		find_runtime(task_walk->space, UW_RUNTIME_CPYTHON, &python);
+		found |= use_runtime(task_walk, UW_RUNTIME_CPYTHON, &python);
+	}
+	if (task_walk->named && (found || task_walk->jvm))
+		use_marks(walk, task_walk->named);
+
+	walk->seed = task_walk->space->seed;
+	walk->thread_pointer = uw_arch_thread_pointer(task_walk->task);
+	walk->absent = 0;
+}
+
+/* Between walks these members are clear, so that other processes need not touch them. */
+static void leave_runtimes(struct task_walk *task_walk)
+{
+	memset(task_walk->walk.instances, 0, sizeof(task_walk->walk.instances));
+	task_walk->walk.marks = NULL;
+	task_walk->jvm = NULL;
+	task_walk->has_runtimes = false;
+	task_walk->met_runtime = false;
+}
+
+static noinline void take_names(struct task_walk *task_walk, struct uw_outcome *outcome)
+{
+	struct uw_named_stack *named = task_walk->named;
+	struct uw_walk *walk = &task_walk->walk;
+
+	if (walk->marks && !outcome->cut.kind)
+		walk->absent = 0;
+	if (walk->marks) {
+		uw_start_names(walk, &named->names);
+		uw_finish_names(walk, &named->names);
+		if (!outcome->cut.kind && walk->absent && named->names.end != UNWIND_USER_ROOT)
+			outcome->cut = (struct uw_cut_reason){ UW_CUT_DATA, walk->absent };
+		if (named->names.end == walk->end)
+			named->names.end = outcome->trace.end;
+
+		named->budget = UW_NAMES_BUDGET;
+		if (task_walk->task != current)
+			uw_named_spell_all(named, walk);
+		outcome->trace.named = named;
+	}
+	leave_runtimes(task_walk);
+}
+
+static __always_inline bool has_runtime(const struct uw_space *space, bool with_names)
+{
+	return READ_ONCE(space->runtimes[UW_RUNTIME_HOTSPOT]) ||
+	       (with_names && READ_ONCE(space->runtimes[UW_RUNTIME_CPYTHON]));
+}
+
+/* Whether a walk with names would find a runtime. Context: Any context. */
+bool uw_current_has_runtime(void)
+{
+	const struct uw_space *space;
+
+	guard(rcu)();
+	space = uw_space_find(current->mm);
+	return space && has_runtime(space, true);
+}
+
 static void run_walker(struct task_walk *task_walk, const struct uw_user_state *state,
 		       struct uw_cache *cache, struct uw_outcome *outcome)
 {
 	struct uw_walk *walk = &task_walk->walk;
+	struct uw_space *space;
 
 	guard(rcu)();
+	space = uw_space_find(current->mm);
 	task_walk->task = state->task;
 	task_walk->utask = READ_ONCE(state->task->utask);
-	task_walk->space = uw_space_find(current->mm);
+	task_walk->space = space;
 	task_walk->unreadable = 0;
 	task_walk->unmapped = 0;
 	walk->regs = &state->regs;
 	walk->compat = state->compat;
 	walk->user_end = UW_USER_END;
 	walk->first_sp = current->mm ? current->mm->start_stack : 0;
-	walk->cache = task_walk->space ? cache : NULL;
+	walk->cache = space ? cache : NULL;
 	if (walk->cache)
-		walk->salt = uw_space_salt(task_walk->space);
+		walk->salt = uw_space_salt(space);
 
 	pagefault_disable();
 	if (unlikely(task_walk->utask))
 		walk->regs = undo_uprobes(task_walk, state);
+	if (unlikely(space && has_runtime(space, task_walk->named)))
+		enter_runtimes(task_walk);
 	uw_walk(walk);
-	pagefault_enable();
+	if (unlikely(task_walk->met_runtime)) {
+		enter_runtimes(task_walk);
+		uw_walk(walk);
+	}
 
 	take_result(walk, outcome);
 	if (walk->end > UNWIND_USER_DEPTH_LIMIT)
 		explain_cut(task_walk, outcome);
+	if (unlikely(task_walk->has_runtimes) && walk->mode == UW_WALK_ONCE)
+		take_names(task_walk, outcome);
+	pagefault_enable();
 
 	outcome->lacks_map = task_walk->vmas >= VMAS_LOCKED;
 	if (unlikely(task_walk->vmas == VMAS_LOCKED))
@@ -432,12 +595,13 @@ static void run_walker(struct task_walk *task_walk, const struct uw_user_state *
  * @frames: where the addresses go
  * @max_frames: room in @frames; at least 1
  * @flags: %UW_WALK_BY_VMAS, %UW_WALK_GUESS
+ * @named: room for the frames of Java and Python, or %NULL; @frames then has room for its depth
  * @outcome: gets the trace, and what would have to be done to make it longer
  *
  * Context: Any context, with preemption disabled, if the task has a user stack.
  */
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		  unsigned int flags, struct uw_outcome *outcome)
+		  unsigned int flags, struct uw_named_stack *named, struct uw_outcome *outcome)
 {
 	struct cpu_walks *cpu = this_cpu_ptr(&cpu_walks);
 	struct task_walk *task_walk = &cpu->contexts[interrupt_context_level()];
@@ -446,6 +610,7 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	outcome->trace.frames = frames;
 	outcome->trace.signals = outcome->signals;
 	outcome->trace.mappings = NULL;
+	outcome->trace.named = NULL;
 	outcome->cut.kind = UW_CUT_NONE;
 
 	if (unlikely(task_walk->busy || !rcu_is_watching() || !uw_arch_user_memory_is_current())) {
@@ -463,23 +628,91 @@ void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int m
 	task_walk->walk.max_frames = min_t(unsigned int, max_frames, UNWIND_USER_MAX_FRAMES);
 	task_walk->walk.impatient = flags & UW_WALK_GUESS;
 	task_walk->vmas = flags & UW_WALK_BY_VMAS ? VMAS_ALLOWED : VMAS_FORBIDDEN;
+	task_walk->named = named;
 	run_walker(task_walk, state, cpu->cache, outcome);
 	barrier();
 	task_walk->busy = false;
 }
 
 /**
+ * uw_text_of_name() - spell out a name of a stack that is being delivered
+ * @named: the stack's names
+ * @name: one of them
+ *
+ * The stack of the current task is spelled on demand, since most of its names are known already.
+ * Its frames keep what they name alive until the task runs on.
+ *
+ * Context: As for a client's deliver().
+ * Return: the text, which lasts until the next call; or %NULL if it could not be read.
+ */
+const char *uw_text_of_name(struct uw_named_stack *named, const struct uw_name *name)
+{
+	struct task_walk *task_walk = &this_cpu_ptr(&cpu_walks)->contexts[0];
+	struct uw_walk *walk = &task_walk->walk;
+	struct uw_site site;
+	size_t length = 0;
+
+	if (name->text || named->texts_size > UW_TEXT_SIZE)
+		return name->text;
+	if (!in_task() || task_walk->busy || !uw_arch_user_memory_is_current())
+		return NULL;
+
+	/* A fault may fire an event that walks. */
+	task_walk->busy = true;
+	barrier();
+	scoped_guard(rcu) {
+		find_runtime(uw_space_find(current->mm), name->kind, &site);
+		use_runtime(task_walk, name->kind, &site);
+		walk->user_end = UW_USER_END;
+		walk->budget = named->budget;
+		pagefault_disable();
+		length = uw_spell_name(walk, name, named->texts);
+		pagefault_enable();
+		named->budget = walk->budget;
+		leave_runtimes(task_walk);
+	}
+	barrier();
+	task_walk->busy = false;
+	return length ? named->texts : NULL;
+}
+
+/* Python's frames will have changed by the time that the walk goes on, so they are read now. */
+static void keep_runtimes(struct task_walk *task_walk, struct uw_paused_walk *paused)
+{
+	struct uw_named_stack *named = task_walk->named;
+	struct uw_walk *walk = &task_walk->walk;
+	unsigned int kind;
+
+	for (kind = UW_RUNTIME_HOTSPOT; kind < UW_NR_RUNTIMES; kind++) {
+		struct uw_site *site = &paused->runtimes[kind];
+
+		find_runtime(task_walk->space, kind, site);
+		if (site->mapping)
+			refcount_inc(&site->mapping->refs);
+	}
+
+	if (walk->marks) {
+		uw_start_names(walk, &named->names);
+		uw_named_spell_all(named, walk);
+		paused->named = uw_named_keep(named, &paused->named_size);
+	}
+	leave_runtimes(task_walk);
+}
+
+/**
  * uw_walk_and_pause() - walk up to the first table that is not ready
  * @state: the task's registers
  * @frames: where the addresses go
- * @max_frames: room in @frames
- * @paused: gets the walk, for uw_copy_stack() and uw_resume_walk()
+ * @max_frames: room in @frames; %UW_COPY_MAX_FRAMES
+ * @with_names: whether the frames of Java and Python are wanted
+ * @paused: zeroed; gets the walk, for uw_copy_stack(), uw_resume_walk() and uw_paused_walk_free()
  *
  * Context: Process context, in the task's address space.
  * Return: whether the walk has met such a table.
  */
 noinline bool uw_walk_and_pause(const struct uw_user_state *state, u64 *frames,
-				unsigned int max_frames, struct uw_walk *paused)
+				unsigned int max_frames, bool with_names,
+				struct uw_paused_walk *paused)
 {
 	struct task_walk task_walk = {
 		.walk = { .frames = frames, .max_frames = max_frames, .mode = UW_WALK_RESUMABLE },
@@ -491,15 +724,43 @@ noinline bool uw_walk_and_pause(const struct uw_user_state *state, u64 *frames,
 	if (!uw_arch_user_memory_is_current())
 		return false;
 
+	task_walk.named = uw_named_get(UW_NAMED_PAUSED, with_names ? max_frames : 0);
 	run_walker(&task_walk, state, NULL, &outcome);
 	if (task_walk.walk.end != UNWIND_USER_NOT_READY)
 		return false;
 
 	pagefault_disable();
 	uw_walk_pause(&task_walk.walk);
+	if (task_walk.has_runtimes)
+		keep_runtimes(&task_walk, paused);
 	pagefault_enable();
-	*paused = task_walk.walk;
+	paused->walk = task_walk.walk;
 	return true;
+}
+
+/* Context: Process context. It does not sleep. */
+void uw_paused_walk_free(struct uw_paused_walk *paused)
+{
+	unsigned int kind;
+
+	for (kind = 0; kind < UW_NR_RUNTIMES; kind++)
+		uw_mapping_put(paused->runtimes[kind].mapping);
+	kfree(paused->named);
+}
+
+static void resume_runtimes(struct task_walk *task_walk, const struct uw_paused_walk *paused,
+			    unsigned int named_depth)
+{
+	/* A JVM's frames are walked by what its memory says now. */
+	if (current->mm)
+		use_runtime(task_walk, UW_RUNTIME_HOTSPOT, &paused->runtimes[UW_RUNTIME_HOTSPOT]);
+	use_runtime(task_walk, UW_RUNTIME_CPYTHON, &paused->runtimes[UW_RUNTIME_CPYTHON]);
+
+	task_walk->named = paused->named ? uw_named_get(UW_NAMED_LATE, named_depth) : NULL;
+	if (task_walk->named) {
+		uw_named_restore(task_walk->named, paused->named);
+		use_marks(&task_walk->walk, task_walk->named);
+	}
 }
 
 /**
@@ -509,18 +770,21 @@ noinline bool uw_walk_and_pause(const struct uw_user_state *state, u64 *frames,
  * @copy: of the rest of the stack
  * @task: whose stack it is
  * @max_frames: how many frames are wanted; at least 1
+ * @named_depth: how many with names, or 0
  *
- * Context: Process context.
+ * Context: The one worker for late stacks; in the task's address space, or in none.
  * Return: the site whose table the walk lacks, or %NULL if it has ended for another reason.
  */
-const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed, const struct uw_walk *paused,
+const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed,
+				     const struct uw_paused_walk *paused,
 				     const struct uw_copy *copy, struct task_struct *task,
-				     unsigned int max_frames)
+				     unsigned int max_frames, unsigned int named_depth)
 {
 	struct from_copy from = { UW_COPY_READER(copy), resumed->mappings };
-	struct task_walk task_walk = { .walk = *paused, .task = task, .copy = &from };
+	struct task_walk task_walk = { .walk = paused->walk, .task = task, .copy = &from };
 	struct unwind_user_trace *trace = &resumed->outcome.trace;
 	struct uw_walk *walk = &task_walk.walk;
+	struct uw_named_stack *named;
 
 	uw_copy_resume(copy, resumed->frames, resumed->mappings);
 	walk->frames = resumed->frames;
@@ -528,13 +792,24 @@ const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed, const stru
 				   UNWIND_USER_MAX_FRAMES);
 
 	guard(rcu)();
+	resume_runtimes(&task_walk, paused, named_depth);
+	named = task_walk.named;
+	pagefault_disable();
 	uw_walk(walk);
+	if (named) {
+		uw_finish_names(walk, &named->names);
+		/* Python's have their texts, or never will. */
+		walk->instances[UW_RUNTIME_CPYTHON].runtime = NULL;
+		uw_named_spell_all(named, walk);
+	}
+	pagefault_enable();
 
 	*trace = (struct unwind_user_trace){
 		.task = task,
 		.frames = resumed->frames,
 		.signals = resumed->outcome.signals,
 		.mappings = resumed->mappings,
+		.named = named,
 	};
 	take_result(walk, &resumed->outcome);
 
@@ -544,6 +819,8 @@ const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed, const stru
 		trace->end = UNWIND_USER_NOT_READY;
 	else if (walk->end == UNWIND_USER_NO_RULE && walk->nr_frames)
 		trace->end = end_without_rule(resumed->mappings[walk->nr_frames - 1]);
+	if (named && named->names.end == walk->end)
+		named->names.end = trace->end;
 	return walk->end == UNWIND_USER_NOT_READY ? from.lacking : NULL;
 }
 
@@ -552,14 +829,15 @@ int __init uw_task_walk_init(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct uw_cache *cache;
+		struct cpu_walks *walks = per_cpu_ptr(&cpu_walks, cpu);
 
-		cache = kvzalloc_node(sizeof(*cache), GFP_KERNEL, cpu_to_node(cpu));
-		if (!cache) {
+		walks->cache = kvzalloc_node(sizeof(*walks->cache), GFP_KERNEL, cpu_to_node(cpu));
+		walks->memo = kvzalloc_node(sizeof(*walks->memo), GFP_KERNEL, cpu_to_node(cpu));
+		walks->contexts[0].walk.memo = walks->memo;
+		if (!walks->cache || !walks->memo) {
 			uw_task_walk_exit();
 			return -ENOMEM;
 		}
-		per_cpu(cpu_walks, cpu).cache = cache;
 	}
 	return 0;
 }
@@ -568,6 +846,9 @@ void uw_task_walk_exit(void)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		kvfree(per_cpu(cpu_walks, cpu).cache);
+		kvfree(per_cpu(cpu_walks, cpu).memo);
+	}
+	uw_named_exit();
 }

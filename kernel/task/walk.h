@@ -9,6 +9,7 @@
 #include "compat/versions.h"
 #include "copy.h"
 #include "cut_reason.h"
+#include "named.h"
 
 /* Task, softirq, interrupt, NMI */
 #define UW_NR_CONTEXTS	4
@@ -26,6 +27,20 @@ struct uw_outcome {
 	struct uw_cut_reason cut;
 	bool lacks_map;		/* it had to look at the VMAs */
 	u16 signals[UW_MAX_SIGNAL_FRAMES];
+};
+
+/**
+ * struct uw_paused_walk - what a walk needs to go on later, beside the copy of its stack
+ * @walk: the walk
+ * @named: its names so far, or %NULL
+ * @named_size: the size of that
+ * @runtimes: by their kind; the mapping of each is a reference, or %NULL
+ */
+struct uw_paused_walk {
+	struct uw_walk walk;
+	struct uw_named_stack *named;
+	size_t named_size;
+	struct uw_site runtimes[UW_NR_RUNTIMES];
 };
 
 /* Room for a walk that goes on from a copy. */
@@ -48,12 +63,17 @@ static inline bool uw_has_user_stack(void)
 
 void uw_capture(struct pt_regs *regs, struct uw_user_state *state);
 void uw_walk_task(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		  unsigned int flags, struct uw_outcome *outcome);
+		  unsigned int flags, struct uw_named_stack *named, struct uw_outcome *outcome);
+bool uw_current_has_runtime(void);
+const char *uw_text_of_name(struct uw_named_stack *named, const struct uw_name *name);
+
 bool uw_walk_and_pause(const struct uw_user_state *state, u64 *frames, unsigned int max_frames,
-		       struct uw_walk *paused);
-const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed, const struct uw_walk *paused,
+		       bool with_names, struct uw_paused_walk *paused);
+const struct uw_site *uw_resume_walk(struct uw_resumed_walk *resumed,
+				     const struct uw_paused_walk *paused,
 				     const struct uw_copy *copy, struct task_struct *task,
-				     unsigned int max_frames);
+				     unsigned int max_frames, unsigned int named_depth);
+void uw_paused_walk_free(struct uw_paused_walk *paused);
 
 int uw_task_walk_init(void);
 void uw_task_walk_exit(void);

@@ -183,14 +183,7 @@ fault:
 	return false;
 }
 
-/**
- * uw_cache_walk() - walk on for as long as the cache has the rules
- * @walk: the walk; its current frame is not yet in its frames
- *
- * Return: %true if the root was reached and recorded. Otherwise the new current
- * frame is not yet recorded, and there is room for it.
- */
-bool uw_cache_walk(struct uw_walk *walk)
+static __always_inline bool walk_by_cache(struct uw_walk *walk, struct uw_mark *mark)
 {
 	u64 *const first = walk->frames + walk->nr_frames;
 	u64 *const last = walk->frames + walk->max_frames - 1;
@@ -209,6 +202,8 @@ bool uw_cache_walk(struct uw_walk *walk)
 
 	*first = walk->frame.ip;
 	while (likely(at.out != last && look_up(cache, at.ip, at.key, &rule))) {
+		if (mark)
+			mark[at.out - first].sp = at.sp;
 		if (likely(!(rule & PACKED_FLAGS))) {
 			if (!advance(walk, &at, rule, at.sp + (u32)rule, limit, salt))
 				break;
@@ -233,4 +228,23 @@ bool uw_cache_walk(struct uw_walk *walk)
 		walk->others = NULL;
 	}
 	return root;
+}
+
+static noinline bool walk_and_mark(struct uw_walk *walk)
+{
+	return walk_by_cache(walk, walk->marks + walk->nr_frames);
+}
+
+/**
+ * uw_cache_walk() - walk on for as long as the cache has the rules
+ * @walk: the walk; its current frame is not yet in its frames
+ *
+ * Return: %true if the root was reached and recorded. Otherwise the new current
+ * frame is not yet recorded, and there is room for it.
+ */
+bool uw_cache_walk(struct uw_walk *walk)
+{
+	if (!UW_WALKS_OWN_STACK && unlikely(walk->marks))
+		return walk_and_mark(walk);
+	return walk_by_cache(walk, NULL);
 }

@@ -7,7 +7,7 @@
  */
 #include <unwind_user/cache.h>
 
-#include "frame.h"
+#include "runtime.h"
 
 /* What entry code may take off the stack; and a whole frame, where only its record is known. */
 #define STACK_ALIGNMENT		16
@@ -15,6 +15,7 @@
 
 /* In the order in which they are asked. */
 enum uw_frame_type {
+	UW_FRAME_HOTSPOT,
 	UW_FRAME_SIGNAL,
 	UW_FRAME_SFRAME,
 	UW_FRAME_FP,
@@ -25,6 +26,9 @@ static __always_inline bool ask_for_rule(struct uw_walk *walk, enum uw_frame_typ
 					 struct uw_step *step)
 {
 	switch (type) {
+	case UW_FRAME_HOTSPOT:
+		return !UW_WALKS_OWN_STACK && unlikely(walk->instances[UW_RUNTIME_HOTSPOT].runtime) &&
+		       uw_hotspot_step(walk, step);
 	case UW_FRAME_SIGNAL:
 		return uw_signal_step(walk, step);
 	case UW_FRAME_SFRAME:
@@ -228,6 +232,8 @@ static bool walk_one_frame(struct uw_walk *walk)
 	if (rule && (rule->kind == UW_RULE_SIGNAL || rule->flags & UW_RULE_INTERRUPTS) &&
 	    walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
 		walk->signals[walk->nr_signals++] = walk->nr_frames;
+	if (!UW_WALKS_OWN_STACK && unlikely(walk->marks))
+		walk->marks[walk->nr_frames].sp = frame->sp;
 	walk->frames[walk->nr_frames++] = frame->ip;
 	walk->recorded = true;
 
@@ -262,6 +268,7 @@ static void walk_to_end(struct uw_walk *walk, bool tracking)
 {
 	bool cached = walk->cache && !walk->compat && !tracking;
 
+	walk->budget = UW_NAMES_BUDGET;
 	if (likely(!tracking) || !uw_is_resumed(walk))
 		start_at_top(walk, tracking);
 	else if (walk->others)

@@ -124,6 +124,8 @@ static inline void uw_free(const void *memory)
 #define uw_fetch			uw_read_memory
 #endif
 
+#define uw_heap_fetch	uw_fetch
+
 #define uw_stack_read(walk, address, value, label)	\
 	do {						\
 		if (!uw_fetch(walk, address, &(value)))	\

@@ -6,5 +6,5 @@ has_zydis := $(if $(filter s390x-%,$(shell $(CC) -dumpmachine)),,y)
 
 converter := $(filter-out %/sandbox %/json_text %/decode_x86_64$(if $(has_zydis),_none), \
 	$(patsubst $(top)/%.c,%,$(wildcard $(patsubst %,$(top)/tools/unwindctl/%/*.c, \
-		util arch elf cfi sframe infer go fixups convert))))
+		util arch elf cfi sframe infer go fixups runtimes convert))))
 converter_libraries := -ldw -lelf $(if $(has_zydis),-lZydis)

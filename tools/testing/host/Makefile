@@ -14,7 +14,7 @@ O ?= $(TOP)/build/host
 include $(TOP)/scripts/binutils.mk
 # It steps through code whose rules only the newest assembler writes.
 OWN_STACK := $(if $(HAVE_NEW_BINUTILS),own_stack)
-ONLY ?= sframe walker $(OWN_STACK) toolchain converter library install manual kbuild fuzz
+ONLY ?= sframe walker $(OWN_STACK) toolchain converter runtimes library install manual kbuild fuzz
 
 CFLAGS := -std=gnu11 -O1 -g -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
 KSELFTEST := $(shell $(TOP)/tools/testing/vm/cached linux-source)/tools/testing/selftests
@@ -95,19 +95,20 @@ run-kbuild:
 
 run-toolchain: $(O)/check_file
 run-fuzz: build-fuzz
+run-runtimes: build-runtimes
 run-converter: build-converter
 # These tests start the helper as another user. Root in a user namespace may do that too.
 run-converter: launcher = $(if $(filter 0,$(shell id -u)),,unshare --map-auto --map-root-user) \
 	env READELF=$(shell $(TOP)/scripts/binutils $(NEWEST_X86_BINUTILS))/readelf \
 	HAVE_NEW_BINUTILS=$(HAVE_NEW_BINUTILS)
-run-toolchain run-fuzz run-converter run-manual: run-%:
+run-toolchain run-fuzz run-converter run-runtimes run-manual: run-%:
 	@$(pytest)
 
 build-%:
 	@$(MAKE) -C $* O=$(O)/$*
 
 clean:
-	$(RM) -r $(PROGRAMS) $(O)/*.{tmp,xml} $(O)/{objects,binutils,converter,library,kbuild,fuzz}
+	$(RM) -r $(PROGRAMS) $(O)/*.{tmp,xml} $(O)/{objects,binutils,converter,runtimes,library,kbuild,fuzz}
 
 .PHONY: all run_tests clean
 .DELETE_ON_ERROR:

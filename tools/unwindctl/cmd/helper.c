@@ -11,6 +11,7 @@
 #include "command.h"
 #include "convert/convert.h"
 #include "convert/sandbox.h"
+#include "runtimes/runtimes.h"
 
 #define LARGE_ALLOCATION	(1024 * 1024)
 
@@ -29,6 +30,7 @@ static void keep_allocations_cheap(void)
 static bool convert_standard_input(struct error *error)
 {
 	struct conversion result = {};
+	struct uw_runtime runtime;
 	struct elf_file file;
 	bool ok;
 
@@ -36,6 +38,10 @@ static bool convert_standard_input(struct error *error)
 		return false;
 
 	ok = convert(&file, true, &result, error);
+	if (ok && describe_runtime(&file, &runtime))
+		buffer_append(&result.section, &runtime, sizeof(runtime));
+	if (ok && result.section.failed)
+		ok = fail(error, "out of memory");
 	if (ok && !buffer_write(&result.section, STDOUT_FILENO))
 		ok = fail(error, "cannot write the table: %s", strerror(errno));
 

@@ -62,6 +62,9 @@ bool elf_file_read_debug(const struct elf_file *file, const char *name, size_t m
 /* elf_wrap.c */
 bool elf_wrap(const struct elf_file *model, struct buffer *section, struct error *error);
 
+/* exports.c */
+bool elf_file_export(const struct elf_file *file, const char *name, GElf_Sym *symbol);
+
 /* symbols.c */
 typedef void (*symbol_visitor_t)(GElf_Sym const *symbol, void *context);
 

@@ -148,7 +148,9 @@ static void parse_file(struct status *status, char *line)
 	file.source = fields[SOURCE];
 	file.file_fault = fault_or_null(fields[FILE_FAULT]);
 	file.converter_fault = fault_or_null(fields[CONVERTER_FAULT]);
-	file.message = unescape(fields[MESSAGE]);
+	/* Without a fault, the converter speaks only of a runtime. */
+	file.message = file.converter_fault ? unescape(fields[MESSAGE]) : "";
+	file.runtime = !file.converter_fault && *fields[MESSAGE] ? unescape(fields[MESSAGE]) : NULL;
 	file.path = unescape(fields[PATH]);
 	buffer_append(&status->files, &file, sizeof(file));
 }

@@ -25,6 +25,7 @@ struct loaded_file {
 	const char *file_fault;
 	const char *converter_fault;
 	const char *message;
+	const char *runtime;	/* or NULL */
 	const char *path;
 };
 

@@ -42,13 +42,14 @@ static json_t *file_value(const void *item)
 {
 	const struct loaded_file *file = item;
 
-	return with_path(json_pack("{s:o, s:I, s:I, s:o, s:o, s:o}",
+	return with_path(json_pack("{s:o, s:I, s:I, s:o, s:o, s:o, s:o*}",
 				   "source", text_value(file->source),
 				   "rows", (json_int_t)file->rows,
 				   "bytes", (json_int_t)file->bytes,
 				   "file_fault", fault_value(file->file_fault),
 				   "converter_fault", fault_value(file->converter_fault),
-				   "converter_message", text_value(file->message)),
+				   "converter_message", text_value(file->message),
+				   "runtime", file->runtime ? text_value(file->runtime) : NULL),
 			 file->path);
 }
 

@@ -141,11 +141,13 @@ static void print_file(const struct loaded_file *file)
 		print_cause(fault_text(file->file_fault), "");
 	if (file->converter_fault)
 		print_cause(fault_text(file->converter_fault), file->message);
+	if (file->runtime)
+		print_cause("runtime", file->runtime);
 	if (has_trouble(file) && !file->file_fault && !file->converter_fault)
 		print_cause("it has neither CFI nor an .sframe section", "");
 }
 
-/* Files with faults get a @limit of their own, or their small tables would never be listed. */
+/* Files with faults and runtimes get a @limit of their own, or they might never be listed. */
 static void print_files(const struct status *status, size_t limit)
 {
 	size_t shown[2] = {}, left_out = 0;
@@ -154,7 +156,7 @@ static void print_files(const struct status *status, size_t limit)
 	if (status->files.size)
 		printf("  %-15s  %8s  %10s  %s\n", "source", "rows", "memory", "file");
 	for_each_item(file, &status->files) {
-		if (shown[has_trouble(file)]++ < limit)
+		if (shown[has_trouble(file) || file->runtime]++ < limit)
 			print_file(file);
 		else
 			left_out++;

@@ -33,6 +33,11 @@ static inline bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to
 	return compat_user_mode(from);
 }
 
+static inline unsigned long uw_arch_thread_pointer(const struct task_struct *task)
+{
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
+}
+
 /* A value that is very likely to differ between two entries to the kernel. */
 static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
 {

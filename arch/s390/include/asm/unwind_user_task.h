@@ -40,4 +40,10 @@ static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs
 	       regs->int_code;
 }
 
+/* No runtime is described here. */
+static inline unsigned long uw_arch_thread_pointer(const struct task_struct *task)
+{
+	return 0;
+}
+
 #endif /* _ASM_S390_UNWIND_USER_TASK_H */

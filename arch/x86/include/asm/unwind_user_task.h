@@ -62,6 +62,12 @@ static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs
 	       rol64(regs->si ^ regs->dx, 40);
 }
 
+/* That of @task, which is current or asleep. A WRFSBASE shows only after the next switch. */
+static inline unsigned long uw_arch_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.fsbase;
+}
+
 /* What the stack pointer was at the entry of a function that returns with @sp. */
 static inline unsigned long uw_arch_entry_sp(unsigned long sp, bool compat)
 {

@@ -34,7 +34,7 @@ formats_agree_with_their_readers() {
 
 	perf-6.1 script -i out.data -F ip,sym >script.txt
 	(($(grep -c ' first_caller$' script.txt) == $(weight ';first_caller;')))
-	(($(grep -c ' _start$' script.txt) == $(weight ';_start;')))
+	(($(grep -c ' __libc_start_main' script.txt) == $(weight ';__libc_start_main;')))
 
 	grep -qF "<title>first_caller ($(weight ';first_caller;') samples" out.svg
 

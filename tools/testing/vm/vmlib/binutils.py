@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import cache, debian, host
+from . import cache, conda, debian, host
 
 _PROGRAMS = ("as", "ld", "readelf", "objcopy", "objdump")
 _DEBIAN_RELEASES = {"2.40": "bookworm", "2.44": "trixie"}
@@ -49,15 +49,8 @@ def _from_debian(release: str, directory: Path) -> None:
 
 
 def _from_conda(package: str, target: str, directory: Path) -> None:
-    if not shutil.which("micromamba"):
-        raise host.Failure(
-            f"{package} comes from conda-forge, which needs "
-            "micromamba on PATH. Debian does not package it: see 'Micromamba "
-            "Installation' in the Mamba manual; it is a single executable.")
     root = directory / "root"
-    host.run("micromamba", "create", "--yes", "--prefix", root,
-             "--root-prefix", cache.ROOT / "micromamba",
-             "--override-channels", "--channel", "conda-forge", package)
+    conda.install([package], root)
     for program in _PROGRAMS:
         host.write_wrapper(directory / program,
                            root / f"bin/{target}-conda-linux-gnu-{program}",

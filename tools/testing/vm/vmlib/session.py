@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import (cache, clean_system, host, initramfs, kernels, overlay, qemu,
-               stock_perf, userland)
+               runtimes, stock_perf, userland)
 
 _RESULTS_DISK_BYTES = 16 << 30
 
@@ -27,6 +27,7 @@ class Job:
     load_module: bool = True
     with_perf: bool = True
     clean: bool = False  # A system that has nothing of ours
+    runtimes: Sequence[str] = ()
 
 
 def _settings(job: Job, machine: qemu.Machine, nr_disks: int) -> str:
@@ -48,6 +49,9 @@ def _fixed_disks(job: Job, machine: qemu.Machine) -> qemu.Disks:
                                      machine.architecture)}
         if job.with_perf and not machine.architecture.is_foreign:
             disks["stock-perf"] = pool.submit(stock_perf.disk)
+        for name in job.runtimes:
+            disks[f"rt-{name}"] = pool.submit(runtimes.disk, name,
+                                              machine.architecture)
     return {name: disk.result() for name, disk in disks.items()}
 
 

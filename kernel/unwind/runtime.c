@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collects the named frames of a stack from each runtime, orders them, and spells them out. */
+#include "runtime.h"
+
+bool uw_runtime_is_valid(const struct uw_runtime *runtime)
+{
+	if (runtime->about[UW_ABOUT_SIZE - 1])
+		return false;
+
+	switch (runtime->kind) {
+	case UW_RUNTIME_HOTSPOT:
+		return uw_hotspot_is_valid(&runtime->hotspot);
+	case UW_RUNTIME_CPYTHON:
+		return uw_cpython_is_valid(&runtime->cpython);
+	default:
+		return runtime->kind == UW_RUNTIME_UNSUPPORTED;
+	}
+}
+
+/* Whole aligned words are read, since the bytes may end with their page. Little-endian only. */
+bool uw_copy_heap(struct uw_walk *walk, unsigned long address, void *to, size_t size)
+{
+	while (size) {
+		size_t skip = address % sizeof(long), part = min(size, sizeof(long) - skip);
+		unsigned long word;
+
+		if (!uw_read_heap(walk, address - skip, &word))
+			return false;
+		memcpy(to, (u8 *)&word + skip, part);
+		address += part;
+		size -= part;
+		to += part;
+	}
+	return true;
+}
+
+/* Mixes the bytes into *@hash. The result also depends on their alignment. */
+bool uw_hash_heap(struct uw_walk *walk, unsigned long address, size_t size, u64 *hash)
+{
+	unsigned long mask = ~0UL << address % sizeof(long) * 8, end = address + size, word;
+	u64 sum = uw_mix(*hash, size);
+
+	if (end < address)
+		return false;
+	for (address -= address % sizeof(long); size && address < end; address += sizeof(long)) {
+		if (!uw_read_heap(walk, address, &word))
+			return false;
+		if (end - address < sizeof(long))
+			mask &= (1UL << (end - address) * 8) - 1;
+		sum = uw_mix(sum, word & mask);
+		mask = ~0UL;
+	}
+	*hash = sum;
+	return true;
+}
+
+struct uw_name *uw_add_name(struct uw_names *names, enum uw_runtime_kind kind)
+{
+	if (names->nr == names->max)
+		return NULL;
+
+	names->at[names->nr] = (struct uw_name){ .frame = UW_UNPLACED, .kind = kind };
+	return &names->at[names->nr++];
+}
+
+void uw_cut_names(struct uw_names *names, unsigned int frame, enum unwind_user_end end)
+{
+	if (frame < names->nr_frames) {
+		names->nr_frames = frame + 1;
+		names->end = end;
+	}
+}
+
+static void collect_by_frames(struct uw_walk *walk, struct uw_names *names)
+{
+	if (walk->instances[UW_RUNTIME_HOTSPOT].runtime)
+		uw_hotspot_collect(walk, names);
+	names->nr_native = walk->nr_frames;
+}
+
+/**
+ * uw_start_names() - collect the names that can be had only while the task stands still
+ * @walk: one with marks, that has ended or been paused
+ * @names: with its room set
+ */
+void uw_start_names(struct uw_walk *walk, struct uw_names *names)
+{
+	*names = (struct uw_names){ .at = names->at, .max = names->max, .nr_frames = ~0U };
+	walk->budget = UW_NAMES_BUDGET;
+	if (walk->instances[UW_RUNTIME_CPYTHON].runtime)
+		uw_cpython_collect(walk, names);
+	collect_by_frames(walk, names);
+}
+
+/* Drops the names that have no place, and sorts the others by theirs. */
+static void put_in_order(struct uw_names *names, unsigned int nr_frames)
+{
+	unsigned int i, j, nr = 0;
+
+	for (i = 0; i < names->nr; i++) {
+		struct uw_name name = names->at[i];
+
+		if (name.frame >= nr_frames)
+			continue;
+		/* Only a stack through two runtimes has any to move. */
+		for (j = nr++; j && names->at[j - 1].frame > name.frame; j--)
+			names->at[j] = names->at[j - 1];
+		names->at[j] = name;
+	}
+	names->nr = nr;
+}
+
+/**
+ * uw_finish_names() - complete the names, once the walk has ended
+ * @walk: the walk, which may have been resumed since uw_start_names()
+ * @names: gets the number of native frames and the end that go with them
+ */
+void uw_finish_names(struct uw_walk *walk, struct uw_names *names)
+{
+	if (walk->instances[UW_RUNTIME_CPYTHON].runtime)
+		uw_cpython_place(walk, names);
+	if (names->nr_native < walk->nr_frames) {
+		walk->budget = UW_NAMES_BUDGET;
+		collect_by_frames(walk, names);
+	}
+
+	if (names->nr_frames > walk->nr_frames) {
+		names->nr_frames = walk->nr_frames;
+		names->end = walk->end;
+	}
+	put_in_order(names, names->nr_frames);
+}
+
+/* A tab would end the part, and other control characters might reach a terminal. */
+static char *put_part(char *text, const char *end, const char *part, size_t size)
+{
+	for (; size-- && *part && text < end; part++)
+		*text++ = (u8)*part < ' ' || *part == 0x7f ? '?' : *part;
+	return text;
+}
+
+static char *put_number(char *text, u32 number)
+{
+	u32 unit = 1;
+
+	while (number / unit >= 10)
+		unit *= 10;
+	for (; unit; unit /= 10)
+		*text++ = '0' + number / unit % 10;
+	return text;
+}
+
+/**
+ * uw_spell_name() - write the function, the file and the line, with tabs between them
+ * @walk: has the instances, the end of user space and the budget; it need not have walked
+ * @name: of the same address space
+ * @text: room for %UW_TEXT_SIZE bytes
+ *
+ * Return: the length of the text without its NUL; 0 if the name cannot be read.
+ */
+size_t uw_spell_name(struct uw_walk *walk, const struct uw_name *name, char *text)
+{
+	const size_t tail = sizeof("\t\t4294967295");
+	struct uw_spelling parts = {};
+	size_t file_size;
+	char *at;
+
+	if (!walk->instances[name->kind].runtime ||
+	    !(name->kind == UW_RUNTIME_HOTSPOT ? uw_hotspot_spell(walk, name, &parts) :
+						 uw_cpython_spell(walk, name, &parts)))
+		return 0;
+
+	file_size = strnlen(parts.file, sizeof(parts.file));
+	at = put_part(text, text + UW_TEXT_SIZE - tail - file_size, parts.function,
+		      sizeof(parts.function));
+	*at++ = '\t';
+	at = put_part(at, at + file_size, parts.file, file_size);
+	*at++ = '\t';
+	at = put_number(at, parts.line);
+	*at = 0;
+	return at - text;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What runtime.c shares with the runtimes. All that they read is the task's, and may be hostile. */
+#ifndef _UNWIND_USER_UNWIND_RUNTIME_H
+#define _UNWIND_USER_UNWIND_RUNTIME_H
+
+#include <unwind_user/names.h>
+
+#include "frame.h"
+
+/*
+ * Reads eight bytes of the task's memory as it is now, even in a resumed walk, whose uw_read()
+ * reads the stack as it was. Each read takes from the walk's budget, which so bounds every loop.
+ */
+static __always_inline bool uw_read_heap(struct uw_walk *walk, unsigned long address,
+					 unsigned long *value)
+{
+	if (unlikely(--walk->budget < 0 || address > walk->user_end - sizeof(*value)))
+		return false;
+	if (likely(uw_heap_fetch(walk, address, value)))
+		return true;
+
+	walk->absent = address;
+	return false;
+}
+
+/* The seed is secret, so one process cannot give its frames the IDs of another's. */
+static inline u64 uw_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * GOLDEN_RATIO_64;
+	return hash ^ hash >> 32;
+}
+
+/* @hash begins as walk->seed, and has taken in all that the name's text depends on. */
+static inline u64 uw_make_id(u64 hash)
+{
+	return UW_ID_TAG | (hash & UW_ID_BITS);
+}
+
+bool uw_copy_heap(struct uw_walk *walk, unsigned long address, void *to, size_t size);
+bool uw_hash_heap(struct uw_walk *walk, unsigned long address, size_t size, u64 *hash);
+
+/* Return: a new name of that kind, which is unplaced; %NULL if there is no room. */
+struct uw_name *uw_add_name(struct uw_names *names, enum uw_runtime_kind kind);
+/* The names of native frame @frame or of its callers are missing, so nothing may follow them. */
+void uw_cut_names(struct uw_names *names, unsigned int frame, enum unwind_user_end end);
+
+/* The parts of a name's text. The runtime fills them with UTF-8, cut short if need be. */
+struct uw_spelling {
+	char function[UW_TEXT_SIZE];
+	char file[UW_TEXT_SIZE / 2];
+	u32 line;		/* 0 for none */
+};
+
+/* hotspot.c: adds the names of the frames from names->nr_native on, each placed. */
+bool uw_hotspot_step(struct uw_walk *walk, struct uw_step *step);
+void uw_hotspot_collect(struct uw_walk *walk, struct uw_names *names);
+bool uw_hotspot_spell(struct uw_walk *walk, const struct uw_name *name, struct uw_spelling *to);
+
+/* cpython.c: adds the names of all the thread's frames. Placing them reads no memory. */
+void uw_cpython_collect(struct uw_walk *walk, struct uw_names *names);
+void uw_cpython_place(struct uw_walk *walk, struct uw_names *names);
+bool uw_cpython_spell(struct uw_walk *walk, const struct uw_name *name, struct uw_spelling *to);
+
+#endif /* _UNWIND_USER_UNWIND_RUNTIME_H */

@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: walk_process [-n SAMPLES] [-i MICROSECONDS] [-s STEPS] [-t NAME] [-a] PID
+ *        walk_process -d FILE
+ *
+ * Runs the module's walker and the converter on a real process of this machine, under ptrace.
+ * It samples each running thread, or with -a each thread; with -t, only those of that name. With
+ * -s, it then walks again after each of that many single steps.
+ *
+ * A stack is a line of the thread's ID, its end, and its frames from the innermost, all separated
+ * by tabs. A native frame is FILE+0xOFFSET or 0xADDRESS; a named one is @FUNCTION|FILE|LINE.
+ * -d prints what the converter says of a file.
+ */
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <unwind_user/cache.h>
+#include <unwind_user/names.h>
+#include <unwind_user/sframe_format.h>
+#include <unwind_user/table.h>
+
+#include "convert/convert.h"
+#include "runtimes/runtimes.h"
+
+#define MAX_FRAMES	4096
+#define MAX_MAPPINGS	1024
+#define USER_END	0x7ffffffff000UL
+#define PAGE		4096UL
+#define NR_PAGES	256
+
+struct mapping {
+	unsigned long start, end, offset, bias;
+	char *path;		/* NULL for generated code */
+	struct uw_table *table;
+	struct uw_runtime runtime;
+};
+
+static pid_t pid;
+static struct mapping mappings[MAX_MAPPINGS];
+static unsigned int nr_mappings;
+
+/* Of the current walk, since a system call for each word would take too long. */
+static struct {
+	unsigned long address;
+	u8 bytes[PAGE];
+} pages[NR_PAGES];
+
+static bool fetch(unsigned long address, void *to, size_t size)
+{
+	return process_vm_readv(pid, &(struct iovec){ to, size }, 1,
+				&(struct iovec){ (void *)address, size }, 1, 0) == size;
+}
+
+bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
+{
+	unsigned long start = address - address % PAGE, index = address / PAGE % NR_PAGES;
+
+	if (!start || address % PAGE > PAGE - sizeof(*value))
+		return fetch(address, value, sizeof(*value));
+	if (pages[index].address != start && !fetch(start, pages[index].bytes, PAGE))
+		return false;
+
+	pages[index].address = start;
+	memcpy(value, pages[index].bytes + address % PAGE, sizeof(*value));
+	return true;
+}
+
+static void open_file(struct elf_file *file, int fd)
+{
+	struct error error;
+
+	if (!elf_file_open(file, fd, &error))
+		errx(1, "%s", error.text);
+}
+
+static int open_vdso(const struct mapping *mapping)
+{
+	int fd = memfd_create("vdso", 0);
+
+	for (unsigned long at = mapping->start; at < mapping->end; at += PAGE) {
+		u8 page[PAGE];
+
+		if (!fetch(at, page, PAGE) || write(fd, page, PAGE) != PAGE)
+			err(1, "vDSO");
+	}
+	return fd;
+}
+
+static void load(struct mapping *mapping)
+{
+	const struct uw_table_spec spec = {
+		.abi = UW_SFRAME_ABI, .code_end = UINT64_MAX, .max_rows = UW_TABLE_MAX_ROWS,
+	};
+	int fd = *mapping->path == '[' ? open_vdso(mapping) : open(mapping->path, O_RDONLY);
+	struct conversion result = {};
+	struct elf_file file;
+	struct error error;
+	GElf_Phdr segment;
+
+	open_file(&file, fd);
+	if (!convert(&file, true, &result, &error) ||
+	    uw_table_build(&(struct uw_section){ result.section.data, result.section.size }, 1,
+			   &spec, &mapping->table))
+		errx(1, "%s has no table", mapping->path);
+	if (describe_runtime(&file, &mapping->runtime) && !uw_runtime_is_valid(&mapping->runtime))
+		errx(1, "the descriptor of %s is not valid", mapping->path);
+
+	for (size_t i = 0; gelf_getphdr(file.elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			mapping->bias = mapping->start - mapping->offset + segment.p_offset -
+					segment.p_vaddr;
+	}
+	buffer_free(&result.section);
+	elf_file_close(&file);
+	close(fd);
+}
+
+static struct mapping *find_mapping(unsigned long address)
+{
+	for (struct mapping *mapping = mappings; mapping < mappings + nr_mappings; mapping++) {
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+	}
+	return NULL;
+}
+
+/* The processes of the tests unmap no code. */
+static void read_mappings(void)
+{
+	char line[4096], path[4096], flags[8];
+	struct mapping new, *old;
+	FILE *maps;
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
+	maps = fopen(path, "r");
+	while (maps && fgets(line, sizeof(line), maps) && nr_mappings < MAX_MAPPINGS) {
+		new = (struct mapping){};
+		*path = 0;
+		if (sscanf(line, "%lx-%lx %7s %lx %*s %*s %[^\n]", &new.start, &new.end, flags,
+			   &new.offset, path) < 4 || flags[2] != 'x' || new.start >= USER_END)
+			continue;
+
+		old = find_mapping(new.start);
+		if (old) {
+			old->end = new.end;
+			continue;
+		}
+		if (*path == '/' || !strcmp(path, "[vdso]")) {
+			new.path = strdup(path);
+			load(&new);
+		}
+		mappings[nr_mappings++] = new;
+	}
+	if (maps)
+		fclose(maps);
+}
+
+enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
+{
+	const struct mapping *mapping = find_mapping(address);
+
+	if (!mapping || !mapping->table)
+		return mapping ? UW_CODE_GENERATED : UW_CODE_NONE;
+	*rule = uw_table_find(mapping->table, address - mapping->bias);
+	return UW_CODE_FOUND;
+}
+
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	const struct uw_rule *rule;
+
+	return uw_find_code(walk, word - 1, &rule);
+}
+
+unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
+{
+	return ip;
+}
+
+void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
+{
+}
+
+bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
+{
+	return false;
+}
+
+/* As perf does, this takes the text that an ID had at first; and fails if it has another now. */
+static void print_name(struct uw_walk *walk, const struct uw_name *name)
+{
+	char text[UW_TEXT_SIZE] = "?", id[20];
+	ENTRY *known;
+
+	walk->budget = UW_NAMES_BUDGET;
+	snprintf(id, sizeof(id), "%llx", name->id);
+	if (uw_spell_name(walk, name, text)) {
+		known = hsearch((ENTRY){ id }, FIND);
+		if (!known)
+			hsearch((ENTRY){ strdup(id), strdup(text) }, ENTER);
+		else if (strcmp(known->data, text))
+			errx(1, "one ID for '%s' and '%s'", (char *)known->data, text);
+	}
+	for (char *tab = text; (tab = strchr(tab, '\t')); )
+		*tab = '|';
+	printf("\t@%s", text);
+}
+
+static void print_stack(pid_t tid, struct uw_walk *walk, const struct uw_names *names)
+{
+	const struct uw_name *name = names->at;
+
+	printf("%d\t%d", tid, names->end);
+	for (unsigned int i = 0; i < names->nr_frames; i++) {
+		const struct mapping *mapping = find_mapping(walk->frames[i]);
+
+		for (; name < names->at + names->nr && name->frame == i; name++)
+			print_name(walk, name);
+		if (mapping && mapping->path)
+			printf("\t%s+%#llx", basename(mapping->path),
+			       walk->frames[i] - mapping->bias);
+		else
+			printf("\t%#llx", walk->frames[i]);
+	}
+	putchar('\n');
+}
+
+static void walk_thread(pid_t tid)
+{
+	static struct uw_mark marks[MAX_FRAMES];
+	static struct uw_name room[MAX_FRAMES];
+	static u64 frames[MAX_FRAMES];
+	static struct uw_cache cache;
+	static struct uw_memo memo;
+	struct uw_names names = { .at = room, .max = MAX_FRAMES };
+	struct user_regs_struct r;
+	struct uw_regs regs;
+	struct uw_walk walk = {
+		.regs = &regs, .frames = frames, .max_frames = MAX_FRAMES, .user_end = USER_END,
+		.cache = &cache, .salt = GOLDEN_RATIO_64, .marks = marks, .memo = &memo, .seed = 1,
+	};
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r))
+		return;
+
+	regs = (struct uw_regs){ r.rip, { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
+					  r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 } };
+	walk.thread_pointer = r.fs_base;
+	for (struct mapping *mapping = mappings; mapping < mappings + nr_mappings; mapping++) {
+		if (mapping->runtime.kind)
+			walk.instances[mapping->runtime.kind] =
+				(struct uw_instance){ &mapping->runtime, mapping->bias };
+	}
+	for (unsigned int i = 0; i < NR_PAGES; i++)
+		pages[i].address = 0;
+
+	uw_walk(&walk);
+	uw_start_names(&walk, &names);
+	uw_finish_names(&walk, &names);
+	print_stack(tid, &walk, &names);
+}
+
+/* Return: the signal that the thread is to get, or -1 if it has gone. */
+static long wait_for_stop(pid_t tid)
+{
+	int status;
+
+	if (waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
+		return -1;
+	return status >> 16 || WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+}
+
+static void sample_thread(pid_t tid, unsigned int nr_steps)
+{
+	long signal;
+
+	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL))
+		return;
+
+	signal = wait_for_stop(tid);
+	read_mappings();
+	for (walk_thread(tid); nr_steps-- && signal >= 0; walk_thread(tid)) {
+		ptrace(PTRACE_SINGLESTEP, tid, NULL, signal);
+		signal = wait_for_stop(tid);
+	}
+	ptrace(PTRACE_DETACH, tid, NULL, max(signal, 0L));
+}
+
+static bool is_wanted(pid_t tid, const char *wanted_name, bool even_asleep)
+{
+	char path[64], name[32] = "", state = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, tid);
+	file = fopen(path, "r");
+	if (!file)
+		return false;
+	if (fscanf(file, "%*d (%31[^)]) %c", name, &state) != 2)
+		state = 'Z';
+	fclose(file);
+	return state != 'Z' && (even_asleep || state == 'R') &&
+	       (!wanted_name || !strcmp(name, wanted_name));
+}
+
+static int describe(const char *path)
+{
+	struct uw_runtime runtime;
+	struct elf_file file;
+
+	open_file(&file, open(path, O_RDONLY));
+	if (describe_runtime(&file, &runtime))
+		printf("%llu\t%d\t%s\n", runtime.kind, uw_runtime_is_valid(&runtime), runtime.about);
+	return 0;
+}
+
+/* All that it loads is kept. */
+const char *__asan_default_options(void)
+{
+	return "detect_leaks=0";
+}
+
+int main(int argc, char **argv)
+{
+	unsigned int nr_samples = 1, interval = 1000, nr_steps = 0;
+	const char *name = NULL;
+	bool even_asleep = false;
+	struct dirent *entry;
+	char path[64];
+	DIR *threads;
+	int option;
+
+	while ((option = getopt(argc, argv, "n:i:s:t:ad:")) > 0) {
+		if (option == 'n')
+			nr_samples = atoi(optarg);
+		else if (option == 'i')
+			interval = atoi(optarg);
+		else if (option == 's')
+			nr_steps = atoi(optarg);
+		else if (option == 't')
+			name = optarg;
+		else if (option == 'a')
+			even_asleep = true;
+		else
+			return option == 'd' ? describe(optarg) : 2;
+	}
+	if (optind != argc - 1)
+		errx(2, "name one process");
+
+	pid = atoi(argv[optind]);
+	hcreate(1 << 20);
+	read_mappings();
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	while (nr_samples-- && (threads = opendir(path))) {
+		bool is_alive = false;
+
+		while ((entry = readdir(threads))) {
+			pid_t tid = atoi(entry->d_name);
+
+			is_alive |= tid && is_wanted(tid, NULL, true);
+			if (tid && is_wanted(tid, name, even_asleep))
+				sample_thread(tid, nr_steps);
+		}
+		closedir(threads);
+		if (!is_alive)
+			break;
+		usleep(interval);
+	}
+	return 0;
+}

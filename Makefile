@@ -28,7 +28,8 @@ GUEST_PACKAGES := $(addprefix scripts/packages/,build perf profile guests)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module tools perf profile docs man deb deps demo pictures compare chains test kselftest \
-	test-slow test-readers test-arch test-install test-debug stress fuzz lint bench clean help
+	test-slow test-runtimes test-readers \
+	test-arch test-install test-debug stress fuzz lint bench clean help
 
 all: module tools ## Build the module, unwindctl and the library
 
@@ -122,6 +123,10 @@ kselftest: test ## Run the kselftests alone (KERNELS, TESTS)
 
 test-slow: SUITES = slow
 test-slow: test ## Run the kselftests that take minutes (KERNELS)
+
+test-runtimes: SUITES = runtimes
+test-runtimes: test ## Try each JDK and Python, here and in guests; needs micromamba
+	@RUNTIMES=all $(MAKE) -C tools/testing/host O=$(BUILD)/host-tests run_tests ONLY=runtimes
 
 test-readers: ## Open sframe-profile's files in Chromium, speedscope and samply
 	@scripts/install-packages $(GUEST_PACKAGES) tools/testing/readers/packages

@@ -19,7 +19,8 @@ UNIT := $(prefix)/lib/systemd/system/sframe-profile.service
 PKG_CONFIG_FILE := $(libdir)/pkgconfig/unwind_user.pc
 TOOLS := $(CONVERTER) $(completiondir)/unwindctl $(PKG_CONFIG_FILE) \
 	 $(addprefix $(libdir)/libunwind_user,.so.0 .so .a) \
-	 $(addprefix $(includedir)/,unwind_user.h linux/unwind_user_prctl.h)
+	 $(addprefix $(includedir)/,unwind_user.h linux/unwind_user_prctl.h \
+				     linux/unwind_user_perf.h)
 PAGES := man1/sframe-perf.1 man1/sframe-profile.1 \
 	 man3/unwind_user_backtrace.3 man7/unwind_user.7 man8/unwindctl.8
 
@@ -46,7 +47,7 @@ install-tools: tools ## Install unwindctl and the library alone (DESTDIR, prefix
 	install -D $(BUILD)/unwindctl/unwindctl $(DESTDIR)$(CONVERTER)
 	install -Dm 644 tools/unwindctl/cmd/completion.bash $(DESTDIR)$(completiondir)/unwindctl
 	install -Dm 644 -t $(DESTDIR)$(includedir) tools/lib/unwind_user.h
-	install -Dm 644 -t $(DESTDIR)$(includedir)/linux include/uapi/linux/unwind_user_prctl.h
+	install -Dm 644 -t $(DESTDIR)$(includedir)/linux include/uapi/linux/*.h
 	install -Dm 644 -t $(DESTDIR)$(libdir) $(addprefix $(BUILD)/lib/libunwind_user,.so.0 .a)
 	ln -sf libunwind_user.so.0 $(DESTDIR)$(libdir)/libunwind_user.so
 	sed -e 's|@libdir@|$(libdir)|; s|@includedir@|$(includedir)|' \

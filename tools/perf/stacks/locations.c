@@ -19,6 +19,7 @@
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/maps.h"
+#include "util/runtime-frames.h"
 #include "util/symbol.h"
 #include "util/thread.h"
 
@@ -31,8 +32,12 @@
 struct mapping_key {
 	const struct dso *dso;	/* they are never freed */
 	u64 offset;
-	u64 size;
+	u64 size;		/* without a dso, an enum nowhere */
 };
+
+enum nowhere { IN_USER, IN_KERNEL, IN_RUNTIME };
+
+static const char *const nowhere_names[] = { "[unknown]", "[kernel]", "[runtime]" };
 
 struct mapping {
 	struct map *map;	/* the first one like it; NULL for addresses that are in none */
@@ -41,7 +46,7 @@ struct mapping {
 
 struct location {
 	u64 mapping;
-	u64 distance;		/* from its start */
+	u64 distance;		/* from its start; in a runtime, its struct runtime_frame */
 };
 
 /* Saves the search of a process's maps. */
@@ -117,8 +122,12 @@ static u32 look_up(struct thread *thread, bool in_kernel, u64 address)
 		if (map__mapping_type(map) == MAPPING_TYPE__IDENTITY)
 			key.offset = map__start(map);
 		location.distance -= map__start(map);
-	} else {
-		key.size = in_kernel;
+	} else if (in_kernel) {
+		key.size = IN_KERNEL;
+	} else if (UNWIND_USER_IS_ID(address)) {
+		/* Each instruction of a line has an ID of its own. Its name has come by now. */
+		key.size = IN_RUNTIME;
+		location.distance = (unsigned long)runtime_frames__find(address);
 	}
 
 	location.mapping = set__add(&mappings, &key, sizeof(key));
@@ -139,6 +148,9 @@ u32 locations__find(struct thread *thread, bool in_kernel, u64 address)
 	u64 epoch = locations__epoch(pid) + 1;
 
 	if (recent->address != address || recent->pid != pid || recent->epoch != epoch) {
+		/* A name that could not be read or sent may come with a later sample. */
+		if (UNWIND_USER_IS_ID(address) && !runtime_frames__find(address))
+			epoch = 0;
 		*recent = (struct recent){ .address = address, .epoch = epoch, .pid = pid };
 		recent->location = look_up(thread, in_kernel, address);
 	}
@@ -191,6 +203,17 @@ static void print_by_perf(struct machine *machine, struct map *map, u64 address)
 	output__number(0);
 }
 
+static void print_in_runtime(const struct runtime_frame *frame)
+{
+	if (!frame)
+		return;
+
+	output__text(frame->function);
+	output__text(frame->function);
+	output__text(frame->file);
+	output__number(frame->line);
+}
+
 static void print_mapping(u32 number)
 {
 	const struct mapping_key *key = set__key(&mappings, number, NULL);
@@ -211,7 +234,7 @@ static void print_mapping(u32 number)
 	if (map)
 		output__text(file ? file->path : dso__name(key->dso));
 	else
-		output__text(key->size ? "[kernel]" : "[unknown]");
+		output__text(nowhere_names[key->size]);
 	output__number(!file || file->symbols);
 	output__end();
 }
@@ -258,6 +281,8 @@ static u32 print_file(struct machine *machine, const u32 *order, u32 nr)
 	for (i = 0; i < nr && mapping_of(order[i])->file == file; i++) {
 		const struct location *location = location_of(order[i]);
 		struct map *map = mapping_of(order[i])->map;
+		const struct mapping_key *key = set__key(&mappings, location->mapping, NULL);
+		bool in_runtime = !map && key->size == IN_RUNTIME;
 		u64 address = location->distance + (map ? map__start(map) : 0);
 
 		if (!(i % 64))
@@ -265,8 +290,10 @@ static u32 print_file(struct machine *machine, const u32 *order, u32 nr)
 		output__begin("location");
 		output__number(order[i]);
 		output__number(location->mapping);
-		output__number(address);
-		if (file && file->symbols)
+		output__number(in_runtime ? 0 : address);
+		if (in_runtime)
+			print_in_runtime((const struct runtime_frame *)address);
+		else if (file && file->symbols)
 			print_in_file(file->symbols, inlines, map__pgoff(map) + location->distance);
 		else if (map && !file)
 			print_by_perf(machine, map, address);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/unwind_user_perf.h>
 
 #include "locations.h"
 #include "output.h"
@@ -76,7 +77,7 @@ static struct labels labels_of(struct thread *thread, u64 cgroup, int end)
 static u32 add_stack(struct thread *thread, const struct chain *chain, size_t nr_entries)
 {
 	u64 context = PERF_CONTEXT_KERNEL;
-	bool has_user_stack = false;
+	bool has_user_stack = false, was_named = false, is_named;
 	static struct stack stack;
 	size_t nr = 0;
 
@@ -91,8 +92,16 @@ static u32 add_stack(struct thread *thread, const struct chain *chain, size_t nr
 		if (context != PERF_CONTEXT_KERNEL && context != PERF_CONTEXT_USER)
 			continue;
 
+		/* A frame of Java or Python stands for the native one that follows it. */
+		is_named = context == PERF_CONTEXT_USER && UNWIND_USER_IS_ID(address);
+		if (was_named && !is_named) {
+			was_named = false;
+			continue;
+		}
+		was_named = is_named;
+
 		/* An address is exact after a marker. Others lie just behind their call. */
-		address -= address && i && chain->entries[i - 1] < PERF_CONTEXT_MAX;
+		address -= !is_named && address && i && chain->entries[i - 1] < PERF_CONTEXT_MAX;
 		has_user_stack |= context == PERF_CONTEXT_USER;
 		stack.locations[nr++] = locations__find(thread, context == PERF_CONTEXT_KERNEL,
 							address);

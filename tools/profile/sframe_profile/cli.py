@@ -10,7 +10,8 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from . import Failure, options, outputs, perf, progress, reader, summary
+from . import (Failure, options, outputs, perf, progress, reader, summary,
+               tables)
 from .profile import Profile
 
 _STAGES = {"samples": "reading samples", "names": "finding names"}
@@ -46,10 +47,13 @@ def _interrupt(*_: object) -> None:
 def _record(given: Namespace, copy: Path | None,
             display: progress.Display) -> tuple[Profile, int]:
     """Also return the command's exit status."""
-    recording = perf.Recording(
-        perf.Target(given.frequency, given.off_cpu, given.pid or "", given.all,
-                    given.cgroup or "", given.command),
-        *_reader_options(given), copy=copy)
+    target = perf.Target(given.frequency, given.off_cpu, given.pid or "",
+                         given.all, given.cgroup or "", given.command,
+                         given.native)
+    display.show("making tables")
+    tables.prepare(target)
+    display.show("")
+    recording = perf.Recording(target, *_reader_options(given), copy=copy)
     started_at = 0
 
     def stop(number: int, _: object) -> None:

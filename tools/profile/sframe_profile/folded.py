@@ -29,6 +29,9 @@ def lines(profile: Profile, escape: Callable[[str], str]) -> Iterator[str]:
 
     @cache
     def text_of(location: Location) -> str:
+        name, _, source, line = location.frames[0]
+        if source and location.mapping and location.mapping.is_runtime:
+            return escape(f"{name} ({source}:{line})")
         return ";".join(escape(f.name) for f in reversed(location.frames))
 
     weights: Counter[tuple[str, ...]] = Counter()

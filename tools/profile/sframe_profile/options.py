@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 _USAGE = """\
 %(prog)s [-p PID | -a | -G CGROUP] [-d SECONDS] [-F HZ] [--off-cpu]
-                      [--inline] -o FILE [-- COMMAND...]
+                      [--inline] [--native] -o FILE [-- COMMAND...]
        %(prog)s -i perf.data [-e EVENT] [--off-cpu] [--inline] -o FILE
        %(prog)s --serve [--listen HOST:PORT] [--token-file FILE] [-F HZ]"""
 
@@ -22,7 +22,7 @@ _MAX_SECONDS = 10**8
 _FOR_INPUT = {"input", "event", "off_cpu", "inline", "output"}
 _ONLY_FOR_SERVE = {"serve", "listen", "token_file", "max_seconds",
                    "max_requests", "tls"}
-_FOR_SERVE = _ONLY_FOR_SERVE | {"frequency", "inline", "all"}
+_FOR_SERVE = _ONLY_FOR_SERVE | {"frequency", "inline", "native", "all"}
 
 
 def _seconds(text: str) -> float:
@@ -95,6 +95,8 @@ def _parser() -> argparse.ArgumentParser:
         help="weigh stacks by the time blocked, in microseconds")
     add("--inline", action="store_true",
         help="show inlined functions, and give pprof source lines")
+    add("--native", action="store_true",
+        help="show the interpreter's or JVM's frames, not Python's or Java's")
     add("-i", "--input", type=Path, metavar="FILE", help="convert a recording")
     add("-e", "--event", help="of that recording; default: its first")
 

@@ -81,9 +81,12 @@ class Target:
     whole_machine: bool = False
     cgroup: str = ""
     command: Sequence[str] = ()
+    native: bool = False
 
     def record_options(self) -> list[str]:
         options = ["--call-graph=sframe", "--clockid=monotonic"]
+        if not self.native:
+            options += ["--runtime-frames"]
         if self.off_cpu:
             options += ["--event=context-switches", "--count=1",
                         "--switch-events"]

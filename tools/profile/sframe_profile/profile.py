@@ -51,6 +51,11 @@ class Mapping(NamedTuple):
     was_found: bool
 
     @property
+    def is_runtime(self) -> bool:
+        """Whether it stands for the frames of Java and Python."""
+        return self.path == "[runtime]"
+
+    @property
     def name(self) -> str:
         """In brackets, this stands for a function that has no name."""
         if re.fullmatch(r"/tmp/perf-\d+\.map", self.path):

@@ -94,8 +94,9 @@ class _SharedRecording:
 
 
 class Sampler:
-    def __init__(self, frequency: int, inline: bool) -> None:
-        self._target = perf.Target(frequency, whole_machine=True)
+    def __init__(self, frequency: int, inline: bool, native: bool) -> None:
+        self._target = perf.Target(frequency, whole_machine=True,
+                                   native=native)
         self._options = ["--inline"] * inline
         self._current: _SharedRecording | None = None
 

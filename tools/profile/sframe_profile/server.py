@@ -39,7 +39,7 @@ def _token_of(request: web.Request) -> str:
     if scheme.lower() == "bearer":
         return str(rest.strip())
     try:
-        return BasicAuth.decode(header).password
+        return str(BasicAuth.decode(header).password)
     except ValueError:
         return ""
 
@@ -57,7 +57,8 @@ class _Server:
         self._token = secret.load(given.token_file)
         self._max_seconds: int = given.max_seconds
         self._slots = asyncio.Semaphore(given.max_requests)
-        self._sampler = sampler.Sampler(given.frequency, given.inline)
+        self._sampler = sampler.Sampler(given.frequency, given.inline,
+                                        given.native)
         self._registry = metrics.registry()
 
     async def warm_up(self) -> None:

@@ -8,6 +8,7 @@ from . import cache, cross, host, linux_source
 from .architectures import HOST, Architecture
 
 _BUILD = host.CHECKOUT / "scripts/build-perf"
+_HEADER = host.CHECKOUT / "include/uapi/linux/unwind_user_perf.h"
 _CHANGES = host.CHECKOUT / "tools/perf"
 
 
@@ -25,7 +26,8 @@ def files(arch: Architecture = HOST) -> Path:
             host.run(_BUILD, source, tree, *options)
             shutil.copytree(tree / "files", directory / "files", symlinks=True)
 
-    contents = [(path.name, path.read_bytes()) for path in (_BUILD, *inputs)]
+    contents = [(path.name, path.read_bytes())
+                for path in (_BUILD, _HEADER, *inputs)]
     return cache.entry("perf", (recipe, contents),
                        f"building perf for {arch.name} (minutes, the first "
                        "time)", build) / "files"

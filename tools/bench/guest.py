@@ -78,18 +78,18 @@ def counter(name: str) -> int:
 
 def record(mode: str | None, *command: Word, event: str = "cpu-clock",
            period: int = PERIOD, perf: str = "perf",
-           ring: str = "512K") -> list[float]:
+           ring: str = "512K", options: Sequence[str] = ()) -> list[float]:
     """Return what the command prints. Kernel stacks are left out."""
     output = recorder.record(
         RECORDING, "--quiet", "--no-bpf-event", f"--event={event}",
-        f"--count={period}", f"--mmap-pages={ring}",
+        f"--count={period}", f"--mmap-pages={ring}", *options,
         *([f"--call-graph={mode}", "--user-callchains"] if mode else []),
         "--", *command, perf=perf)
     return [float(word) for word in output.split()]
 
 
 def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
-                   perf: str = "perf") -> float:
+                   perf: str = "perf", options: Sequence[str] = ()) -> float:
     """Instructions for the interrupt, the walk and perf's copy to its file.
 
     The command prints how long it took.
@@ -97,7 +97,8 @@ def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
     # The module's going idle would fall into the run without perf.
     settle()
     alone = numbers(*command)[0]
-    recorded = record(mode, *command, event=event, perf=perf)[0]
+    recorded = record(mode, *command, event=event, perf=perf,
+                      options=options)[0]
     return (recorded - alone) / (recorded / PERIOD)
 
 

@@ -27,6 +27,7 @@
  * @text: what uw_spell_name() gave, if that has to outlive the task's memory; or %NULL
  * @detail: for the runtime's own use, such as the instruction
  * @frame: index of the native frame that executes it, and that it comes before; or %UW_UNPLACED
+ * @order: in which the names were added
  * @kind: an &enum uw_runtime_kind
  */
 struct uw_name {
@@ -36,6 +37,7 @@ struct uw_name {
 	const char *text;
 	u32 detail;
 	u16 frame;
+	u16 order;
 	u8 kind;
 };
 
@@ -44,6 +46,7 @@ struct uw_name {
  * @at: innermost first
  * @nr: their number
  * @max: room in @at
+ * @budget: if not 0, a lower one than %UW_NAMES_BUDGET
  * @nr_native: how many native frames have had their names collected
  * @nr_frames: the stack is cut after this many native frames and their names, or %UINT_MAX
  * @end: why
@@ -52,6 +55,7 @@ struct uw_names {
 	struct uw_name *at;
 	unsigned int nr;
 	unsigned int max;
+	unsigned int budget;
 	unsigned int nr_native;
 	unsigned int nr_frames;
 	enum unwind_user_end end;

@@ -19,6 +19,13 @@ static bool has_bpf_program(const struct perf_event *event)
 #endif
 }
 
+/* Only a deferred stack has named frames. A task that stays runnable may go on unseen, though. */
+static bool should_defer_for_names(const struct perf_event *event)
+{
+	return uw_named_depth(&event->attr) && !task_is_running(current) &&
+	       uw_current_has_runtime();
+}
+
 /*
  * Writes a user chain into the @room entries from @chain on, two at least, with as many
  * markers as fit. A sample has no other place to say why its stack was cut, so that many markers
@@ -39,8 +46,8 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 		return 0;
 	uw_walk_immediately(task_pt_regs(current), frames, depth, false, &outcome);
 	uw_perf_unlock_callchain(context);
-	if (final && (uw_cut_may_resolve(outcome.cut) ||
-		      (uw_named_depth(&event->attr) && uw_current_has_runtime())))
+	/* This may have been the first walk to meet the runtime. */
+	if (final && (uw_cut_may_resolve(outcome.cut) || should_defer_for_names(event)))
 		return 0;
 
 	chain[0] = PERF_CONTEXT_USER;
@@ -103,7 +110,8 @@ static struct perf_callchain_entry *deferring_callchain(struct perf_event *event
 	room = capacity - nr_kernel;
 
 	/* The task is past the sched_switch hook and may resume on another CPU: walk now. */
-	if (unlikely(uw_is_leaving_cpu()) && uw_arch_user_memory_is_current())
+	if (unlikely(uw_is_leaving_cpu()) && uw_arch_user_memory_is_current() &&
+	    !should_defer_for_names(event))
 		nr_user = walk_now(event, chain, room, true);
 	if (!nr_user)
 		nr_user = defer(event, regs, chain);

@@ -559,6 +559,17 @@ static struct uw_copy *build(struct builder *builder, const struct uw_walk *walk
 	return builder->over_limit ? ERR_PTR(-ENOSPC) : NULL;
 }
 
+/* One that is supported needs no snapshots of its code. */
+static bool may_have_jvm(struct uw_space *space)
+{
+	const struct uw_mapping *mapping;
+	struct uw_instance instance;
+
+	guard(rcu)();
+	uw_space_mapping(space, READ_ONCE(space->runtimes[UW_RUNTIME_HOTSPOT]), &mapping);
+	return uw_mapping_runtime(mapping, UW_RUNTIME_HOTSPOT, &instance) != UW_CODE_NONE;
+}
+
 /**
  * uw_copy_stack() - copy what a walk of the current address space needs to be resumed
  * @walk: a paused walk, with at most %UW_COPY_MAX_FRAMES frames
@@ -594,8 +605,7 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 	builder->compat = walk->compat;
 	builder->paused_at = walk->frame.ip - !walk->frame.exact;
 	builder->complete = true;
-	/* A JVM's code needs none. */
-	builder->snapshot_refused = READ_ONCE(space->runtimes[UW_RUNTIME_HOTSPOT]);
+	builder->snapshot_refused = may_have_jvm(space);
 	builder->chunks = chunks;
 	if (previous && previous->salt == salt && previous->share == builder->share &&
 	    previous->complete)

@@ -73,7 +73,9 @@ static bool is_in_page_cache(const struct vm_area_struct *vma, unsigned long add
 	if (!page)
 		return false;
 
-	is_ready = PageUptodate(page) && !PageLocked(page);
+	/* A page with this mark would start to read the next ones. */
+	is_ready = PageUptodate(page) && !PageLocked(page) &&
+		   !folio_test_readahead(page_folio(page));
 	put_page(page);
 	return is_ready;
 }

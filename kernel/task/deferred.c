@@ -21,8 +21,10 @@
 #include "request_queue.h"
 #include "slot.h"
 
-/* The most frames that are walked under the runqueue lock. */
+/* The most frames that are walked under the runqueue lock; and names, and words read for those. */
 #define MAX_FRAMES_AT_SWITCH	512
+#define MAX_NAMES_AT_SWITCH	256
+#define BUDGET_AT_SWITCH	8192
 #define ID_CPU_SHIFT		48
 /* The longest system call instruction of any architecture, in bytes. */
 #define MAX_SYSCALL_SIZE	4
@@ -93,6 +95,18 @@ static bool snapshot_is_torn(const struct uw_slot *slot, struct pt_regs *live)
 	return same_ip != same_sp && !current->utask;
 }
 
+static struct uw_named_stack *room_for_names(const struct uw_slot *slot, unsigned int limit)
+{
+	struct uw_named_stack *named;
+
+	named = uw_named_get(UW_NAMED_DEFERRED, min_t(unsigned int, slot->named_depth, limit));
+	if (named && limit == MAX_FRAMES_AT_SWITCH) {
+		named->names.max = MAX_NAMES_AT_SWITCH;
+		named->names.budget = BUDGET_AT_SWITCH;
+	}
+	return named;
+}
+
 static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
 				 unsigned int limit, unsigned int flags)
 {
@@ -105,8 +119,7 @@ static __always_inline void walk(struct cpu_state *cpu, struct uw_slot *slot,
 	}
 
 	if (unlikely(slot->named_depth))
-		named = uw_named_get(UW_NAMED_DEFERRED,
-				     min_t(unsigned int, slot->named_depth, limit));
+		named = room_for_names(slot, limit);
 	uw_walk_task(&slot->state, cpu->frames, min_t(unsigned int, slot->max_frames, limit), flags,
 		     named, &cpu->outcome);
 	cpu->walk_id = ++cpu->last_id;
@@ -475,9 +488,15 @@ void uw_deferred_flush(void)
 	leave(cpu);
 }
 
-static unsigned int depth_wanted(const struct uw_slot *slot, const struct unwind_user_trace *trace)
+/* Whether a walk outside the scheduler would give more. */
+static bool has_met_limit(const struct uw_slot *slot, const struct unwind_user_trace *trace)
 {
-	return trace->named ? max(slot->max_frames, slot->named_depth) : slot->max_frames;
+	unsigned int depth = max_t(unsigned int, slot->max_frames,
+				   trace->named ? slot->named_depth : 0);
+
+	if (trace->end == UNWIND_USER_DEPTH_LIMIT)
+		return trace->nr_frames < depth;
+	return trace->named && trace->named->names.end != trace->end;
 }
 
 /**
@@ -508,9 +527,7 @@ void uw_deferred_switch_out(bool sleeps)
 		return;
 
 	walk_if_needed(cpu, slot, MAX_FRAMES_AT_SWITCH, 0);
-	if (uw_cut_may_resolve(cpu->outcome.cut) ||
-	    (cpu->outcome.trace.end == UNWIND_USER_DEPTH_LIMIT &&
-	     cpu->outcome.trace.nr_frames < depth_wanted(slot, &cpu->outcome.trace))) {
+	if (uw_cut_may_resolve(cpu->outcome.cut) || has_met_limit(slot, &cpu->outcome.trace)) {
 		slot->walk_id = 0;
 		if (sleeps)
 			uw_off_cpu_add(slot);

@@ -93,6 +93,8 @@ struct uw_named_stack *uw_named_get(enum uw_named_user user, unsigned int depth)
 
 	named = user < UW_NAMED_OFF_CPU ? __this_cpu_read(cpu_stacks[user]) : worker_stacks[user];
 	named->depth = min(depth, named->max_marks);
+	named->names.max = rooms[user].nr_names;
+	named->names.budget = UW_NAMES_BUDGET;
 	named->texts_used = 0;
 	return named;
 }

@@ -479,6 +479,7 @@ static noinline void enter_runtimes(struct task_walk *task_walk)
 
 	task_walk->has_runtimes = true;
 	task_walk->jvm = NULL;
+	walk->absent = 0;
 	if (walk->compat)
 		return;
 
@@ -493,7 +494,6 @@ static noinline void enter_runtimes(struct task_walk *task_walk)
 
 	walk->seed = task_walk->space->seed;
 	walk->thread_pointer = uw_arch_thread_pointer(task_walk->task);
-	walk->absent = 0;
 }
 
 /* Between walks these members are clear, so that other processes need not touch them. */
@@ -521,7 +521,7 @@ static noinline void take_names(struct task_walk *task_walk, struct uw_outcome *
 		if (named->names.end == walk->end)
 			named->names.end = outcome->trace.end;
 
-		named->budget = UW_NAMES_BUDGET;
+		named->budget = named->names.budget;
 		if (task_walk->task != current)
 			uw_named_spell_all(named, walk);
 		outcome->trace.named = named;

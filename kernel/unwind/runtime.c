@@ -85,29 +85,42 @@ static void collect_by_frames(struct uw_walk *walk, struct uw_names *names)
  */
 void uw_start_names(struct uw_walk *walk, struct uw_names *names)
 {
-	*names = (struct uw_names){ .at = names->at, .max = names->max, .nr_frames = ~0U };
-	walk->budget = UW_NAMES_BUDGET;
+	names->nr = 0;
+	names->nr_native = 0;
+	names->nr_frames = ~0U;
+	walk->budget = names->budget ?: UW_NAMES_BUDGET;
 	if (walk->instances[UW_RUNTIME_CPYTHON].runtime)
 		uw_cpython_collect(walk, names);
 	collect_by_frames(walk, names);
 }
 
+static int compare_names(const void *one, const void *other)
+{
+	const struct uw_name *a = one, *b = other;
+
+	return a->frame - b->frame ?: a->order - b->order;
+}
+
 /* Drops the names that have no place, and sorts the others by theirs. */
 static void put_in_order(struct uw_names *names, unsigned int nr_frames)
 {
-	unsigned int i, j, nr = 0;
+	struct uw_name *name, *next = names->at;
+	bool is_sorted = true;
 
-	for (i = 0; i < names->nr; i++) {
-		struct uw_name name = names->at[i];
-
-		if (name.frame >= nr_frames)
+	for (name = names->at; name < names->at + names->nr; name++) {
+		if (name->frame >= nr_frames)
 			continue;
-		/* Only a stack through two runtimes has any to move. */
-		for (j = nr++; j && names->at[j - 1].frame > name.frame; j--)
-			names->at[j] = names->at[j - 1];
-		names->at[j] = name;
+		if (next != name)
+			*next = *name;
+		next->order = next - names->at;
+		is_sorted &= next == names->at || next[-1].frame <= next->frame;
+		next++;
 	}
-	names->nr = nr;
+	names->nr = next - names->at;
+
+	/* Only a stack through several runtimes or interpreters needs it. */
+	if (unlikely(!is_sorted))
+		sort(names->at, names->nr, sizeof(*names->at), compare_names, NULL);
 }
 
 /**

@@ -7,6 +7,8 @@
 
 #include "frame.h"
 
+#define UW_COST_OF_FAULT	1024
+
 /*
  * Reads eight bytes of the task's memory as it is now, even in a resumed walk, whose uw_read()
  * reads the stack as it was. Each read takes from the walk's budget, which so bounds every loop.
@@ -19,6 +21,7 @@ static __always_inline bool uw_read_heap(struct uw_walk *walk, unsigned long add
 	if (likely(uw_heap_fetch(walk, address, value)))
 		return true;
 
+	walk->budget -= UW_COST_OF_FAULT;
 	walk->absent = address;
 	return false;
 }

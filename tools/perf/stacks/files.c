@@ -10,9 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <zlib.h>
 #include <elfutils/libdwelf.h>
 #include <linux/kernel.h>
 #include <linux/openat2.h>
@@ -29,11 +32,28 @@
 #endif
 
 #define DELETED		" (deleted)"
+#define MAX_FILE_SIZE	(1L << 30)
 #define DEBUG_DIRECTORY	"/usr/lib/debug"
 
 static struct set files = SET_OF(struct file);
 /* The root directories of the processes. A short one's files may be found under another's. */
 static struct set roots = SET_OF(int);
+/* The users whose processes have mapped files. */
+static struct set users;
+
+/*
+ * Anybody can give a file another's path and build ID, in a mount namespace of their own. So a
+ * spare field, which is part of a file's identity here, gets a number for the process's user.
+ */
+void files__stamp(struct perf_record_mmap2 *mmap)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u", mmap->pid);
+	if (mmap->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID && !stat(path, &status))
+		mmap->__reserved_2 = 1 + set__add(&users, &status.st_uid, sizeof(status.st_uid));
+}
 
 u32 files__add(const struct perf_record_mmap2 *mmap)
 {
@@ -138,21 +158,44 @@ static bool keep(const struct file *file, int *place, int fd)
 	return false;
 }
 
-/* libdw looks in the same places, but only under our own root. */
+static bool has_checksum(int fd, u32 wanted)
+{
+	u8 buffer[1 << 16];
+	ssize_t size;
+	u32 crc = 0;
+
+	for (off_t at = 0; at < MAX_FILE_SIZE && (size = pread(fd, buffer, sizeof(buffer), at)) > 0;
+	     at += size)
+		crc = crc32(crc, buffer, size);
+	return crc == wanted;
+}
+
+static void keep_linked(struct file *file, int fd, u32 crc)
+{
+	if (build_id__is_defined(&file->build_id))
+		keep(file, &file->debug_fd, fd);
+	else if (fd >= 0 && has_checksum(fd, crc))
+		file->debug_fd = fd;
+	else if (fd >= 0)
+		close(fd);
+}
+
+/* libdw would look only under our own root, and would open whatever a user has put there. */
 static void hold_debug_file(struct file *file, int root)
 {
 	static const char *const places[][2] = {
 		{ "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" },
 	};
 	int directory = strrchr(file->path, '/') - file->path;
-	char hex[SBUILD_ID_SIZE];
+	char hex[SBUILD_ID_SIZE] = "";
 	const char *link;
 	GElf_Word crc;
 	Elf *elf;
 
 	build_id__snprintf(&file->build_id, hex, sizeof(hex));
-	if (keep(file, &file->debug_fd,
-		 open_regular(root, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2)))
+	if (*hex && keep(file, &file->debug_fd,
+			 open_regular(root, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex,
+				      hex + 2)))
 		return;
 
 	elf = elf_begin(file->fd, ELF_C_READ, NULL);
@@ -160,9 +203,8 @@ static void hold_debug_file(struct file *file, int root)
 	for (size_t i = 0; link && i < ARRAY_SIZE(places) && file->debug_fd < 0; i++) {
 		/* A link often has the name of the file itself. */
 		if (i || strcmp(link, file->path + directory + 1))
-			keep(file, &file->debug_fd,
-			     open_regular(root, "%s%.*s/%s%s", places[i][0], directory,
-					  file->path, places[i][1], link));
+			keep_linked(file, open_regular(root, "%s%.*s/%s%s", places[i][0], directory,
+						       file->path, places[i][1], link), crc);
 	}
 	elf_end(elf);
 }
@@ -203,7 +245,7 @@ void file__hold(struct file *file, pid_t pid, u64 start, u64 end)
 		return;
 	last_pid = pid;
 	root = root_of(pid);
-	if (file->fd >= 0 || file->symbols)
+	if (file->fd >= 0 || file->is_done)
 		return;
 
 	file->was_sought = true;
@@ -223,7 +265,7 @@ void file__hold(struct file *file, pid_t pid, u64 start, u64 end)
 		return;
 
 	file->build_id = build_id_of(file->fd);
-	if (root >= 0 && build_id__is_defined(&file->build_id))
+	if (root >= 0 && file->debug_fd < 0)
 		hold_debug_file(file, root);
 }
 
@@ -270,7 +312,7 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 	file->debug_fd = -1;
 	if (fd >= 0)
 		return fd;
-	return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc, found);
+	return dwfl_build_id_find_debuginfo(module, data, name, base, path, link, crc, found);
 }
 
 static const Dwfl_Callbacks callbacks = {
@@ -297,6 +339,23 @@ static int find_by_build_id(const struct file *file)
 	return fd;
 }
 
+/* libdw maps a file, so its owner could kill us by truncating it. */
+static void copy_if_foreign(int *fd)
+{
+	struct stat status;
+	off_t at = 0;
+	int copy;
+
+	if (*fd < 0 || fstat(*fd, &status) || !status.st_uid || status.st_uid == geteuid())
+		return;
+
+	copy = status.st_size < MAX_FILE_SIZE ? memfd_create("file", MFD_CLOEXEC) : -1;
+	while (copy >= 0 && sendfile(copy, *fd, &at, status.st_size - at) > 0)
+		;
+	close(*fd);
+	*fd = copy;
+}
+
 Dwfl_Module *file__open(struct file *file, Dwfl **dwfl)
 {
 	Dwfl_Module *module;
@@ -310,7 +369,13 @@ Dwfl_Module *file__open(struct file *file, Dwfl **dwfl)
 
 	file->build_id = build_id_of(file->fd);
 	if (file->debug_fd < 0)
+		hold_debug_file(file, AT_FDCWD);
+	if (file->debug_fd < 0)
 		keep(file, &file->debug_fd, open_cached(file, "debug"));
+	copy_if_foreign(&file->fd);
+	copy_if_foreign(&file->debug_fd);
+	if (file->fd < 0)
+		return NULL;
 
 	*dwfl = checked(dwfl_begin(&callbacks));
 	module = dwfl_report_elf(*dwfl, file->path, file->path, file->fd, 0, true);

@@ -18,6 +18,7 @@ struct symbols;
  * @fd: the file, while it is held; or -1
  * @debug_fd: a debug file from the same mount namespace, or -1
  * @was_sought: it has been held or looked for since the last files__release()
+ * @is_done: the file itself will not be needed again
  * @symbols: once they have been read
  */
 struct file {
@@ -27,9 +28,11 @@ struct file {
 	int fd;
 	int debug_fd;
 	bool was_sought;
+	bool is_done;
 	struct symbols *symbols;
 };
 
+void files__stamp(struct perf_record_mmap2 *mmap);
 /* Return: a number for the file that @mmap maps; 0 if it maps none. */
 u32 files__add(const struct perf_record_mmap2 *mmap);
 struct file *files__get(u32 number);

@@ -271,12 +271,14 @@ static u32 print_file(struct machine *machine, const u32 *order, u32 nr)
 	Dwfl *dwfl = NULL;
 	u32 i;
 
-	if (file && (!file->symbols || naming.inlines))
+	if (file && !file->is_done)
 		module = file__open(file, &dwfl);
 	if (module && !file->symbols)
 		file->symbols = symbols__read(module);
 	if (module && naming.inlines)
 		inlines = inlines__read(module);
+	if (module)
+		file->is_done = !inlines;
 
 	for (i = 0; i < nr && mapping_of(order[i])->file == file; i++) {
 		const struct location *location = location_of(order[i]);

@@ -286,7 +286,8 @@ static int process_finished_init(const struct perf_tool *tool __maybe_unused,
 /* Sorting holds a record back for seconds while tables are made, and a process may not last. */
 static void peek(const union perf_event *event)
 {
-	const struct perf_record_mmap2 *mmap = &event->mmap2;
+	/* A pipe's records are read into a buffer. */
+	struct perf_record_mmap2 *mmap = (void *)&event->mmap2;
 	struct file *file;
 
 	if (event->header.type == PERF_RECORD_FINISHED_ROUND)
@@ -294,6 +295,7 @@ static void peek(const union perf_event *event)
 	if (!is_user_mapping(event))
 		return;
 
+	files__stamp(mmap);
 	file = files__get(files__add(mmap));
 	if (file)
 		file__hold(file, mmap->pid, mmap->start, mmap->start + mmap->len);
@@ -384,7 +386,7 @@ int cmd_stacks(int argc, const char **argv)
 	if (IS_ERR(session))
 		return PTR_ERR(session);
 
-	session->peek = naming.live ? peek : NULL;
+	session->peek = naming.live && perf_data__is_pipe(&data) ? peek : NULL;
 	error = summarize();
 	perf_session__delete(session);
 	return error;

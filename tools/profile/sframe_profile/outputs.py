@@ -20,16 +20,35 @@ def ending(path: Path) -> str:
     raise Failure(f"{path}: the name must end in one of {', '.join(ENDINGS)}")
 
 
+def _is_open_to_others(directory: int, probe: Path) -> bool:
+    """On NFS or FAT, what we make does not bear our own ID."""
+    probe.touch(0o600, exist_ok=False)
+    ours, status = probe.lstat(), os.fstat(directory)
+    probe.unlink()
+    return status.st_uid != ours.st_uid or bool(
+        status.st_mode & 0o022 & ~ours.st_mode)
+
+
 @contextlib.contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """A name in a directory that only we can enter."""
+    """A name in a directory that only we can enter.
+
+    It goes through a descriptor, since others may be able to rename that.
+    """
     try:
-        directory = tempfile.TemporaryDirectory(prefix=".sframe-profile-",
-                                                dir=path.parent)
+        name = tempfile.mkdtemp(prefix=".sframe-profile-", dir=path.parent)
     except OSError as error:
         raise Failure(f"{path}: {error.strerror}") from None
-    with directory as name:
-        yield Path(name, "file")
+    directory = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    file = Path(f"/proc/{os.getpid()}/fd/{directory}/file")
+    try:
+        if os.listdir(directory) or _is_open_to_others(directory, file):
+            raise Failure(f"somebody has replaced {name}")
+        yield file
+    finally:
+        file.unlink(missing_ok=True)
+        os.close(directory)
+        os.rmdir(name)
 
 
 def check(path: Path) -> None:

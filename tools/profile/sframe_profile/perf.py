@@ -175,6 +175,11 @@ class Recording:
             self._tell("end", time.monotonic_ns())
             self._record.send_signal(signal.SIGINT)
 
+    def kill(self) -> None:
+        """For one whose last profile nobody wants. Naming may be stuck."""
+        self.stop()
+        self._stacks.kill()
+
     def messages(self) -> Iterator[reader.Message]:
         """They end with the recording."""
         has_started = False

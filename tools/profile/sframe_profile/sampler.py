@@ -18,6 +18,8 @@ from .profile import Profile
 _LINGER_SECONDS = 20
 # perf never forgets a file, so its memory is given back this often.
 _LIFETIME_SECONDS = 900
+# Past a profile's end, for tables and names. Then the recording is stuck.
+PATIENCE_SECONDS = 300
 
 
 class _SharedRecording:
@@ -53,7 +55,7 @@ class _SharedRecording:
 
     def stop(self) -> None:
         self._expires = 0
-        self._recording.stop()
+        self._recording.kill()
 
     async def _collect(self, request: asyncio.Queue[reader.Message | Failure],
                        seconds: int) -> Profile:
@@ -84,10 +86,13 @@ class _SharedRecording:
         self._requests.append(request)
         if self._stopper:
             self._stopper.cancel()
+        deadline = time.monotonic() + seconds + PATIENCE_SECONDS
         try:
             return await self._collect(request, seconds)
         finally:
             self._requests.remove(request)
+            if time.monotonic() >= deadline:
+                self._expires = 0
             if not self._requests:
                 self._stopper = self._loop.call_later(
                     _LINGER_SECONDS * self.takes_requests(), self.stop)

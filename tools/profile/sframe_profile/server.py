@@ -18,8 +18,6 @@ from . import Failure, metrics, pprof, sampler, secret
 from .profile import Profile
 
 _DEFAULT_SECONDS = 30
-# Past its duration, for tables and names.
-_PATIENCE_SECONDS = 300
 _WARM_UP_SECONDS = 30
 
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -96,7 +94,7 @@ class _Server:
         """A client that has left gives up its slot."""
         work = asyncio.ensure_future(self._sampler.profile(seconds))
         try:
-            for _ in range(seconds + _PATIENCE_SECONDS):
+            for _ in range(seconds + sampler.PATIENCE_SECONDS + 1):
                 if (await asyncio.wait([work], timeout=1))[0]:
                     return work.result()
                 if not request.transport or request.transport.is_closing():

@@ -75,6 +75,36 @@ debug_link_and_debuginfod() {
 	is_named
 }
 
+debug_link_is_checked() {
+	enter_empty_directory
+	profiled=$here/profiled_no_id split_off_debug_file
+	chown tester program program.debug
+	profile -F 100 -- ./program burn
+	is_named
+
+	echo >>program.debug
+	profile -F 100 -- ./program burn
+	(($(weight ';burn;') == 0))
+
+	rm program.debug
+	mkfifo program.debug
+	timeout -k 1 100 sframe-profile -F 100 -o out.folded -- ./program burn
+	has_share 50 100 '^program;[program];[program];'
+}
+
+# The forgery has the same path and build ID, and is mapped first.
+another_user_cannot_rename() {
+	chmod 755 "$scratch"
+	enter_empty_directory
+	chmod 755 .
+	cp "$profiled" program
+	objcopy --redefine-sym burn=forged program forgery
+	profile -F 100 -- sh -ec "unshare --mount sh -c 'mount --bind forgery program &&
+		exec setpriv --reuid tester ./program burn'; ./program burn"
+	has_share 15 60 ';burn;'
+	has_share 15 60 ';forged;'
+}
+
 inlined_frames_on_request() {
 	local line
 
@@ -142,5 +172,6 @@ user_profiles_own_deleted_program() {
 
 run_cases container_that_has_ended 'deleted_and_replaced profiled' \
 	'deleted_and_replaced profiled_no_id' changed_file_gives_no_names \
-	debug_link_and_debuginfod inlined_frames_on_request names_are_demangled \
+	debug_link_and_debuginfod debug_link_is_checked another_user_cannot_rename \
+	inlined_frames_on_request names_are_demangled \
 	kernel_and_libraries hostile_names_stay_text user_profiles_own_deleted_program

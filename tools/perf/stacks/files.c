@@ -312,7 +312,8 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 	file->debug_fd = -1;
 	if (fd >= 0)
 		return fd;
-	return dwfl_build_id_find_debuginfo(module, data, name, base, path, link, crc, found);
+	/* Without names it goes by the build ID alone, and then asks debuginfod. */
+	return dwfl_standard_find_debuginfo(module, data, name, base, NULL, NULL, 0, found);
 }
 
 static const Dwfl_Callbacks callbacks = {

@@ -10,11 +10,13 @@ portable_elf := kernel/files/elf
 portable_cpython := $(addprefix kernel/unwind/,cpython cpython_thread cpython_name cpython_line \
 					       cpython_place)
 
-portable_hotspot := $(addprefix kernel/unwind/,hotspot)
+portable_hotspot := $(addprefix kernel/unwind/,hotspot hotspot_ahead hotspot_code hotspot_memo) \
+		    kernel/unwind/hotspot_names
 
-portable_runtimes := kernel/unwind/runtime $(portable_cpython) $(portable_hotspot)
+portable_runtimes := kernel/unwind/runtime $(portable_cpython)
 # $(call portable_walker,DIRECTORY UNDER arch/)
 portable_walker = $(addprefix kernel/unwind/,user signal sframe fp apply return_address cache) \
 		  $(portable_runtimes) \
-		  $(if $(filter-out s390,$(1)),kernel/unwind/fp_owner) \
+		  $(if $(filter-out s390,$(1)),kernel/unwind/fp_owner $(portable_hotspot) \
+			arch/$(1)/opcode) \
 		  $(addprefix arch/$(1)/,frame_pointer signal_frame)

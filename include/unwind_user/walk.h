@@ -32,6 +32,7 @@ struct uw_regs {
  * @guessed: the step to this frame rested on an assumption
  * @by_fp: and no table had a part in it
  * @sp_is_bound: the real stack pointer may be above @sp
+ * @in_java_call: it has called a Java method or the JVM, and so is as HotSpot describes it
  */
 struct uw_frame {
 	unsigned long ip;
@@ -41,6 +42,7 @@ struct uw_frame {
 	bool guessed;
 	bool by_fp;
 	bool sp_is_bound;
+	bool in_java_call;
 };
 
 /* What a walk notes of a frame for the sake of its names. @note is for the frame's type. */
@@ -107,6 +109,7 @@ enum uw_walk_mode {
  * @sp_limit: how far the stack pointer may rise without meeting one of @stretches
  * @nr_stretches: how many stacks have been left behind
  * @stretches: the last of them; to come back to one is a loop
+ * @jvm: only if the process has one
  */
 struct uw_walk {
 	const struct uw_regs *regs;
@@ -151,6 +154,7 @@ struct uw_walk {
 	unsigned long sp_limit;
 	unsigned int nr_stretches;
 	struct uw_stretch stretches[UW_MAX_STRETCHES];
+	struct uw_hotspot_state jvm;
 };
 
 void uw_walk(struct uw_walk *walk);

@@ -9,7 +9,7 @@ bool uw_runtime_is_valid(const struct uw_runtime *runtime)
 
 	switch (runtime->kind) {
 	case UW_RUNTIME_HOTSPOT:
-		return uw_hotspot_is_valid(&runtime->hotspot);
+		return UW_WALKS_HOTSPOT && uw_hotspot_is_valid(&runtime->hotspot);
 	case UW_RUNTIME_CPYTHON:
 		return uw_cpython_is_valid(&runtime->cpython);
 	default:
@@ -73,7 +73,7 @@ void uw_cut_names(struct uw_names *names, unsigned int frame, enum unwind_user_e
 
 static void collect_by_frames(struct uw_walk *walk, struct uw_names *names)
 {
-	if (walk->instances[UW_RUNTIME_HOTSPOT].runtime)
+	if (UW_WALKS_HOTSPOT && walk->instances[UW_RUNTIME_HOTSPOT].runtime)
 		uw_hotspot_collect(walk, names);
 	names->nr_native = walk->nr_frames;
 }
@@ -179,8 +179,8 @@ size_t uw_spell_name(struct uw_walk *walk, const struct uw_name *name, char *tex
 	char *at;
 
 	if (!walk->instances[name->kind].runtime ||
-	    !(name->kind == UW_RUNTIME_HOTSPOT ? uw_hotspot_spell(walk, name, &parts) :
-						 uw_cpython_spell(walk, name, &parts)))
+	    !(UW_WALKS_HOTSPOT && name->kind == UW_RUNTIME_HOTSPOT ?
+	      uw_hotspot_spell(walk, name, &parts) : uw_cpython_spell(walk, name, &parts)))
 		return 0;
 
 	file_size = strnlen(parts.file, sizeof(parts.file));

@@ -9,6 +9,9 @@
 
 #define UW_COST_OF_FAULT	1024
 
+/* On x86-64 and arm64, and not in the library. */
+#define UW_WALKS_HOTSPOT	(UW_HAS_FRAME_RECORDS && !UW_WALKS_OWN_STACK)
+
 /*
  * Reads eight bytes of the task's memory as it is now, even in a resumed walk, whose uw_read()
  * reads the stack as it was. Each read takes from the walk's budget, which so bounds every loop.
@@ -54,8 +57,7 @@ struct uw_spelling {
 	u32 line;		/* 0 for none */
 };
 
-/* hotspot.c: adds the names of the frames from names->nr_native on, each placed. */
-bool uw_hotspot_step(struct uw_walk *walk, struct uw_step *step);
+/* hotspot_names.c: adds the names of the frames from names->nr_native on, each placed. */
 void uw_hotspot_collect(struct uw_walk *walk, struct uw_names *names);
 bool uw_hotspot_spell(struct uw_walk *walk, const struct uw_name *name, struct uw_spelling *to);
 

@@ -7,7 +7,7 @@
  */
 #include <unwind_user/cache.h>
 
-#include "runtime.h"
+#include "hotspot.h"
 
 /* What entry code may take off the stack; and a whole frame, where only its record is known. */
 #define STACK_ALIGNMENT		16
@@ -15,7 +15,6 @@
 
 /* In the order in which they are asked. */
 enum uw_frame_type {
-	UW_FRAME_HOTSPOT,
 	UW_FRAME_SIGNAL,
 	UW_FRAME_SFRAME,
 	UW_FRAME_FP,
@@ -26,9 +25,6 @@ static __always_inline bool ask_for_rule(struct uw_walk *walk, enum uw_frame_typ
 					 struct uw_step *step)
 {
 	switch (type) {
-	case UW_FRAME_HOTSPOT:
-		return !UW_WALKS_OWN_STACK && unlikely(walk->instances[UW_RUNTIME_HOTSPOT].runtime) &&
-		       uw_hotspot_step(walk, step);
 	case UW_FRAME_SIGNAL:
 		return uw_signal_step(walk, step);
 	case UW_FRAME_SFRAME:
@@ -200,6 +196,38 @@ static noinline bool stop_at_null(struct uw_walk *walk)
 							      UNWIND_USER_NO_RULE);
 }
 
+/*
+ * HotSpot's frames come with their callers instead of rules, since no formula may hold in the
+ * middle of a stub. No other type gets a say in its code cache. Return: whether to go on.
+ */
+static noinline bool walk_code_cache(struct uw_walk *walk)
+{
+	struct uw_hotspot_step step;
+
+	do {
+		walk->recorded = false;
+		if (walk->frame.in_java_call && !uw_is_resumed(walk))
+			uw_hotspot_walk(walk);
+		if (!uw_hotspot_step(walk, &step))
+			return uw_stop(walk, step.end);
+
+		if (walk->marks)
+			walk->marks[walk->nr_frames] = (struct uw_mark){ walk->frame.sp, step.note };
+		walk->frames[walk->nr_frames++] = walk->frame.ip;
+		walk->recorded = true;
+		if (walk->nr_frames == walk->max_frames)
+			return uw_stop(walk, UNWIND_USER_DEPTH_LIMIT);
+		if (!step.caller.ip)
+			return uw_stop(walk, step.end);
+
+		/* Java code preserves no registers. */
+		walk->frame = step.caller;
+		walk->others = walk->tracking ? &walk->tracked : NULL;
+		walk->known = 0;
+	} while (uw_in_code_cache(walk, walk->frame.ip));
+	return true;
+}
+
 /* Records the frame and moves to its caller, or caches its rule. Return: whether to go on. */
 static bool walk_one_frame(struct uw_walk *walk)
 {
@@ -213,6 +241,8 @@ static bool walk_one_frame(struct uw_walk *walk)
 		return stop_at_null(walk);
 	if (!frame->exact)
 		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
+	if (uw_has_jvm(walk) && uw_in_code_cache(walk, frame->ip))
+		return walk_code_cache(walk);
 
 	while (type < UW_NR_FRAME_TYPES && !ask_for_rule(walk, type, &step))
 		type++;
@@ -268,7 +298,8 @@ static void walk_to_end(struct uw_walk *walk, bool tracking)
 {
 	bool cached = walk->cache && !walk->compat && !tracking;
 
-	walk->budget = UW_NAMES_BUDGET;
+	if (uw_has_jvm(walk))
+		uw_hotspot_begin(walk);
 	if (likely(!tracking) || !uw_is_resumed(walk))
 		start_at_top(walk, tracking);
 	else if (walk->others)

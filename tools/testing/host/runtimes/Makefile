@@ -7,7 +7,7 @@ top := $(abspath ../../../..)
 include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
 
 # The converter is left fast, since it gets large files.
-checks = $(if $(filter %/hotspot.c %/cpython.c,$<)$(findstring /kernel/unwind/,$<), \
+checks = $(if $(filter %/opcode.c %/cpython.c,$<)$(findstring /hotspot,$<)$(findstring /kernel/unwind/,$<), \
 	      -fsanitize=address$(comma)undefined -fno-sanitize-recover=all)
 comma := ,
 flags := -std=gnu11 -O1 -g -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \

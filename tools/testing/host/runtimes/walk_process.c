@@ -279,6 +279,22 @@ static long wait_for_stop(pid_t tid)
 	return status >> 16 || WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 }
 
+/* The trap flag would come back with a later popf, and kill a thread that is no longer traced. */
+static long step(pid_t tid, long signal)
+{
+	const long pushf = 0x9c, trap_flag = 0x100;
+	long ip = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL), sp;
+
+	ptrace(PTRACE_SINGLESTEP, tid, NULL, signal);
+	signal = wait_for_stop(tid);
+	if ((u8)ptrace(PTRACE_PEEKTEXT, tid, ip, NULL) == pushf &&
+	    ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL) == ip + 1) {
+		sp = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rsp), NULL);
+		ptrace(PTRACE_POKEDATA, tid, sp, ptrace(PTRACE_PEEKDATA, tid, sp, NULL) & ~trap_flag);
+	}
+	return signal;
+}
+
 static void sample_thread(pid_t tid, unsigned int nr_steps)
 {
 	long signal;
@@ -288,10 +304,8 @@ static void sample_thread(pid_t tid, unsigned int nr_steps)
 
 	signal = wait_for_stop(tid);
 	read_mappings();
-	for (walk_thread(tid); nr_steps-- && signal >= 0; walk_thread(tid)) {
-		ptrace(PTRACE_SINGLESTEP, tid, NULL, signal);
-		signal = wait_for_stop(tid);
-	}
+	for (walk_thread(tid); nr_steps-- && signal >= 0; walk_thread(tid))
+		signal = step(tid, signal);
 	ptrace(PTRACE_DETACH, tid, NULL, max(signal, 0L));
 }
 

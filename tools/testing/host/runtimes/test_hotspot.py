@@ -1,0 +1,244 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The walker and the converter on real JVMs of this machine.
+
+By default that is Debian's JDK 17. RUNTIMES=all adds conda-forge's, and JDKS
+may list the homes of further ones. STEPS makes the tests that step longer.
+"""
+
+import contextlib
+import functools
+import os
+import re
+import subprocess
+import sys
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from commands import BUILD, TOP
+
+HERE = Path(__file__).resolve().parent
+SELFTESTS = TOP / "tools/testing/selftests/unwind_user"
+sys.path.append(str(SELFTESTS / "lib"))
+import java_stacks  # noqa: E402
+
+WALK = BUILD / "runtimes/walk_process"
+ALL = os.environ.get("RUNTIMES") == "all"
+JDKS = ["jdk17", *["conda-jdk21", "conda-jdk25"] * ALL,
+        *os.environ.get("JDKS", "").split()]
+ONLY_READ = ["jdk21", "jdk25", "jdk17-arm64", "jdk21-arm64",
+             "jdk25-arm64"] * ALL
+STEPS = int(os.environ.get("STEPS", 12000))
+SOURCES = [*sorted(HERE.glob("java/*.java")),
+           SELFTESTS / "programs/Mixed.java"]
+ROOT = 0
+
+NO_INLINING = "-XX:CompileCommand=dontinline,Mixed*::*"
+MODES = {
+    "interpreted": ["-Xint"],
+    "c1": ["-XX:TieredStopAtLevel=1", NO_INLINING],
+    "c2": ["-XX:-TieredCompilation", NO_INLINING],
+    "default": [],
+    **({"frame_pointers": ["-XX:+PreserveFramePointer", NO_INLINING],
+        "zgc": ["-XX:+UseZGC"],
+        "all_code_described": ["-XX:+UnlockDiagnosticVMOptions",
+                               "-XX:+DebugNonSafepoints"]} if ALL else {}),
+}
+
+
+class Stack(NamedTuple):
+    end: int
+    names: list[str]
+    frames: list[str]
+
+    def is_good(self):
+        return self.end == ROOT and java_stacks.is_named(self.names)
+
+
+def output(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE,
+                          encoding="utf-8", errors="replace").stdout
+
+
+@functools.cache
+def home(name):
+    path = Path(name if name.startswith("/") else
+                output(TOP / "tools/testing/vm/cached", name).strip())
+    return path / "lib/jvm" if name.startswith("conda") else path
+
+
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    directory, jdk = tmp_path_factory.mktemp("classes"), home("jdk17")
+    output(jdk / "bin/javac", "-J-XX:TieredStopAtLevel=1", "-encoding",
+           "utf-8", "-d", directory, *SOURCES)
+    output("gcc", "-O2", "-shared", "-fPIC", f"-I{jdk}/include",
+           f"-I{jdk}/include/linux", SELFTESTS / "programs/mixed_jni.c",
+           "-o", directory / "libmixed.so")
+    return directory
+
+
+@contextlib.contextmanager
+def java(jdk, classes, *arguments):
+    """Yields the process, and its first line."""
+    with subprocess.Popen(
+            [home(jdk) / "bin/java", "-Xmx256m", "-XX:-UsePerfData",
+             "-XX:CompileCommand=quiet", "-cp", classes, *arguments],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
+            env={**os.environ, "LC_ALL": "C.UTF-8"}) as process:
+        try:
+            yield process, process.stdout.readline()
+        finally:
+            process.kill()
+
+
+def walk(process, *options):
+    lines = output(WALK, *options, str(process.pid)).splitlines()
+    return [Stack(int(end), [frame[1:].split("|")[0] for frame in frames
+                             if frame.startswith("@")], frames)
+            for _, end, *frames in (line.split("\t") for line in lines)]
+
+
+def judge(jdk, classes, stacks, minimum, percent=98):
+    """Returns the calls, having checked them against the class files."""
+    calls = {call for stack in stacks
+             for call in java_stacks.calls_in(stack.names)}
+    listing = output(home(jdk) / "bin/javap", "-J-XX:TieredStopAtLevel=1",
+                     "-c", "-p", "-cp", classes,
+                     *{java_stacks.class_of(caller) for caller, _ in calls})
+    bad = Counter(tuple(stack.names[-1:]) for stack in stacks
+                  if not stack.is_good())
+    print(f"{len(stacks) - bad.total()} of {len(stacks)} whole and named, "
+          f"{len(calls)} different calls; the rest end in {dict(bad)}")
+
+    wrong = java_stacks.impossible(calls, listing)
+    assert not wrong, [stack.frames[:12] for stack in stacks if wrong &
+                       set(java_stacks.calls_in(stack.names))][:5]
+    assert len(stacks) >= minimum
+    assert bad.total() <= len(stacks) * (100 - percent) / 100
+    return calls
+
+
+def assert_roots(stacks, root):
+    """The class files cannot show that the outermost methods are missing."""
+    for stack in stacks:
+        if stack.end == ROOT and stack.names:
+            assert stack.names[-len(root):] == root, stack.frames
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_at_each_instruction(jdk, mode, classes):
+    with java(jdk, classes, *MODES[mode],
+              "-XX:CompileCommand=exclude,Mixed::slow*", "Mixed", "600",
+              classes / "libmixed.so") as (process, _):
+        stacks = walk(process, "-twork", f"-n{STEPS // 100}", "-s100",
+                      "-i3000")
+
+    calls = judge(jdk, classes, stacks, STEPS // 2)
+    assert_roots(stacks, ["java.lang.Thread.run", "call_stub"])
+    assert {("Mixed.round", "Mixed.copy"),
+            ("Mixed.spread", "Mixed.slow")} <= calls
+    assert any("Mixed.down" in stack.names for stack in stacks)
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_javac(jdk, classes, tmp_path):
+    with java(jdk, classes, "Compile", "600", "-encoding", "utf-8", "-d",
+              tmp_path, *SOURCES) as (process, _):
+        stacks = walk(process, "-twork", f"-n{STEPS // 6}", "-i2000")
+
+    assert len(judge(jdk, classes, stacks, STEPS // 12)) > 500
+    assert_roots(stacks, ["java.lang.Thread.run", "call_stub"])
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_agrees_with_own_dump(jdk, classes):
+    def check(dump):
+        stack, = walk(process, "-a", "-twork")
+        assert stack.end == ROOT
+        assert ([name for name in stack.names if java_stacks.is_method(name)]
+                == dump.split())
+        return stack.frames
+
+    with java(jdk, classes, "-Xbatch", "-XX:+UnlockDiagnosticVMOptions",
+              "-XX:+ShowHiddenFrames", "Parked") as (process, dump):
+        compiled = check(dump)
+        assert "Parked.größe𝒳" in dump
+        # Two names together: one is inlined.
+        assert re.search(r"\t@[^\t]*\t@", "\t".join(compiled))
+
+        print(file=process.stdin, flush=True)
+        assert check(process.stdout.readline()) == compiled
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_unloaded_classes(jdk, classes):
+    with java(jdk, classes, "-XX:+UseSerialGC", "-Xbatch",
+              "Churn") as (process, _):
+        stacks = walk(process, "-twork", "-n2000", "-i500")
+
+    classes_at = defaultdict(set)
+    for stack in stacks:
+        text = " ".join(stack.names)
+        numbers = set(re.findall(r"(?:Gen|leaf|call)(\d{4})", text))
+        via = re.search(r"Churn\.via(\d)", text)
+        if via and numbers:
+            number, = map(int, numbers)
+            assert number % 4 == int(via[1]), text
+            if re.match(r"@Churn\$Gen\d+\.leaf", stack.frames[0]):
+                address = next(frame for frame in stack.frames
+                               if frame.startswith("0x"))
+                classes_at[address].add(number)
+
+    assert sum(map(Stack.is_good, stacks)) >= 0.98 * len(stacks)
+    assert max(map(len, classes_at.values())) > 2, "no address was reused"
+
+
+@pytest.mark.parametrize("jdk", JDKS[1:])
+def test_hotspot_virtual_threads(jdk, classes):
+    with java(jdk, classes, "-Djdk.virtualThreadScheduler.parallelism=1",
+              "Virtual") as (process, _):
+        time.sleep(0.2)
+        stacks = walk(process, "-tForkJoinPool-1-", f"-n{STEPS // 100}",
+                      "-s100", "-i3000")
+
+    # Frames that have yet to be copied back from the heap cut the stack.
+    calls = judge(jdk, classes, stacks, STEPS // 2, percent=10)
+    assert ("Virtual.run", "Virtual.descend") in calls
+    for stack in stacks:
+        if stack.end == ROOT and "Virtual.descend" in stack.names:
+            assert "Virtual.run" in stack.names, stack.frames
+
+
+def described(library):
+    kind, _, about = output(WALK, "-d", library).strip().split("\t")
+    return int(kind), about
+
+
+@pytest.mark.parametrize("jdk", JDKS + ONLY_READ)
+def test_hotspot_is_recognised(jdk):
+    version = re.search(r'JAVA_VERSION="(\d+)',
+                        (home(jdk) / "release").read_text())[1]
+    kind, about = described(home(jdk) / "lib/server/libjvm.so")
+    assert kind == 1 and re.fullmatch(rf"HotSpot {version}\.\d+\.\d+", about)
+
+
+@pytest.mark.parametrize("command, problem", [
+    ("gcc -DRELEASE=17", None),
+    ("gcc -DRELEASE=21 -Wl,-z,pack-relative-relocs", None),
+    ("aarch64-linux-gnu-gcc -DRELEASE=21", None),
+    ("gcc -DRELEASE=11", "11.0.1: only 17, 21 and 25 are supported"),
+    ("gcc -DRELEASE=22", "22.0.1: only 17, 21 and 25 are supported"),
+    ("gcc -DRELEASE=25", "it does not describe CodeBlob::_code_offset"),
+    ("gcc -DRELEASE=17 -DNO_INITIALISER", "its offsets cannot be read"),
+    ('gcc -DRELEASE=17 -DLAST_JAVA_FP="none"', "Zero"),
+    ("s390x-linux-gnu-gcc -DRELEASE=17", "only x86-64 and arm64"),
+])
+def test_hotspot_unsupported(command, problem, tmp_path):
+    output(*command.split(), "-O1", "-shared", "-fPIC",
+           HERE / "hotspot_mock.c", "-o", tmp_path / "libjvm.so")
+    kind, about = described(tmp_path / "libjvm.so")
+    assert (kind == 0 and problem in about) if problem else kind == 1, about

@@ -233,7 +233,8 @@ unsigned long uw_arch_call_target(const u8 *code, unsigned long ip)
 		struct uw_effect *effect = op.effects;
 
 		uw_arch_decode(code + 16 - back, ip - back, &op);
-		if (op.nr_effects != 1 || effect->action != UW_ACTION_SET || effect->reg != call.via)
+		if (op.nr_effects != 1 || effect->action != UW_ACTION_SET ||
+		    effect->reg != call.via)
 			break;
 		target += effect->operand;
 		if (effect->base != call.via)

@@ -121,7 +121,7 @@ static bool undo_deoptimisation(struct uw_walk *walk, const struct uw_blob *blob
 
 /* Of the code after a method's body, only the stubs that it calls are understood. */
 static void leave_method_stub(struct uw_walk *walk, const struct uw_blob *blob,
-			    struct uw_hotspot_step *step)
+			      struct uw_hotspot_step *step)
 {
 	struct uw_frame *caller = &step->caller;
 

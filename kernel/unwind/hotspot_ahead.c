@@ -15,9 +15,9 @@
 #define OSR_PROLOGUE_SIZE	48
 
 #define MAX_STORES		20
-#define STACK_REACH		(1UL << 20)
+#define STACK_REACH		BIT(20)
 /* What SP becomes if it is set to something unknown. The code can still pop what it pushes. */
-#define NOWHERE			(1UL << 62)
+#define NOWHERE			BIT(62)
 
 enum kind {
 	UNKNOWN,
@@ -243,8 +243,8 @@ static enum outcome follow(struct model *model, const struct uw_opcode *op)
 	to = model->target.word;
 	stays = op->flow == UW_FLOW_JUMP && model->target.kind == KNOWN && to >= model->low &&
 		to < model->high;
-	if (model->branch > ip && (stays ? to <= ip : op->flow == UW_FLOW_TRAP ||
-						    model->branch == model->ip)) {
+	if (model->branch > ip &&
+	    (stays ? to <= ip : op->flow == UW_FLOW_TRAP || model->branch == model->ip)) {
 		to = model->branch;
 		model->branch = 0;
 	} else if (!stays) {
@@ -416,12 +416,12 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 
 static bool is_in_prologue(struct uw_walk *walk, const struct uw_blob *blob, unsigned long complete)
 {
-	unsigned long osr_entry;
+	unsigned long field = blob->start + uw_jvm(walk)->nmethod.osr_entry_point, osr_entry;
 
-	return walk->frame.exact &&
-	       (walk->frame.ip < complete ||
-		(uw_read_heap(walk, blob->start + uw_jvm(walk)->nmethod.osr_entry_point, &osr_entry) &&
-		 walk->frame.ip - osr_entry < OSR_PROLOGUE_SIZE));
+	if (!walk->frame.exact)
+		return false;
+	return walk->frame.ip < complete || (uw_read_heap(walk, field, &osr_entry) &&
+					     walk->frame.ip - osr_entry < OSR_PROLOGUE_SIZE);
 }
 
 /*

@@ -123,7 +123,8 @@ bool uw_read_place(struct uw_walk *walk, unsigned long blob, struct uw_hotspot_p
 	u32 offset = 0;
 
 	*address = blob;
-	if (place.pointer != UW_HOTSPOT_ABSENT && !uw_read_heap(walk, blob + place.pointer, address))
+	if (place.pointer != UW_HOTSPOT_ABSENT &&
+	    !uw_read_heap(walk, blob + place.pointer, address))
 		return false;
 	if (place.offset != UW_HOTSPOT_ABSENT && !uw_read_field(walk, blob + place.offset, &offset))
 		return false;
@@ -193,7 +194,7 @@ bool uw_decode_at(struct uw_walk *walk, unsigned long ip, struct uw_opcode *op)
 	unsigned long code[2];
 
 	if (++walk->jvm.nr_decoded > MAX_DECODED || !uw_read_heap(walk, ip, &code[0]) ||
-	    (UW_OPCODE_SIZE > sizeof(long) && !uw_read_heap(walk, ip + sizeof(long), &code[1])))
+	    (sizeof(long) < UW_OPCODE_SIZE && !uw_read_heap(walk, ip + sizeof(long), &code[1])))
 		return false;
 
 	op->clobbered = 0;

@@ -51,6 +51,8 @@ void uw_hotspot_walk(struct uw_walk *walk)
 	const struct uw_hotspot *jvm = uw_jvm(walk);
 	const unsigned long limit = walk->sp_limit, seed = walk->seed;
 	const long used_at = jvm->block.used - jvm->block.size;
+	const long method_at = jvm->slot.method * sizeof(long);
+	const long sender_sp_at = jvm->slot.sender_sp * sizeof(long);
 	unsigned long ip = walk->frame.ip, sp = walk->frame.sp, fp = walk->frame.fp;
 	struct uw_mark *const marks = walk->marks;
 	unsigned int nr = walk->nr_frames;
@@ -67,8 +69,8 @@ void uw_hotspot_walk(struct uw_walk *walk)
 			if (fp < sp || fp >= limit || fp % sizeof(long))
 				break;
 			record = array_index_nospec(fp, limit);
-			uw_stack_read(walk, record - jvm->slot.method * sizeof(long), note, out);
-			uw_stack_read(walk, record - jvm->slot.sender_sp * sizeof(long), next_sp, out);
+			uw_stack_read(walk, record - method_at, note, out);
+			uw_stack_read(walk, record - sender_sp_at, next_sp, out);
 			note = (note & ~UW_NOTE_MASK) | UW_NOTE_METHOD;
 		} else {
 			site = walk->memo ? uw_find_site(&walk->memo->hotspot, ip + seed) : NULL;
@@ -102,7 +104,8 @@ void uw_hotspot_walk(struct uw_walk *walk)
 out:
 	uw_stack_close();
 
-	if (nr != walk->nr_frames)
-		walk->frame = (struct uw_frame){ .ip = ip, .sp = sp, .fp = fp, .in_java_call = true };
+	if (nr == walk->nr_frames)
+		return;
+	walk->frame = (struct uw_frame){ .ip = ip, .sp = sp, .fp = fp, .in_java_call = true };
 	walk->nr_frames = nr;
 }

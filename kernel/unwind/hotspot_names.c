@@ -244,7 +244,8 @@ static bool describes_all_code(struct uw_walk *walk)
 	unsigned long flag = uw_jvm(walk)->debug_non_safepoints;
 	u32 value;
 
-	return flag && uw_read_field(walk, walk->instances[UW_RUNTIME_HOTSPOT].bias + flag, &value) &&
+	return flag &&
+	       uw_read_field(walk, walk->instances[UW_RUNTIME_HOTSPOT].bias + flag, &value) &&
 	       (u8)value;
 }
 
@@ -316,7 +317,8 @@ static bool add_site(struct uw_walk *walk, struct uw_names *names, unsigned int 
 	/* The walk has checked the site, unless a later frame has taken its place. */
 	memo = &walk->memo->hotspot;
 	site = uw_find_site(memo, walk->frames[frame] + walk->seed);
-	if (site && site->nr_scopes && memo->nr_scopes - site->first_scope <= UW_HOTSPOT_NR_SCOPES) {
+	if (site && site->nr_scopes &&
+	    memo->nr_scopes - site->first_scope <= UW_HOTSPOT_NR_SCOPES) {
 		for (i = 0; i < site->nr_scopes; i++) {
 			scope = &memo->scopes[(site->first_scope + i) % UW_HOTSPOT_NR_SCOPES];
 			if (!add(names, frame, METHOD, scope->id, scope->method))
@@ -349,8 +351,9 @@ static bool add_frame(struct uw_walk *walk, struct uw_names *names, unsigned int
 	case UW_NOTE_METHOD:
 		return add_method(walk, names, frame, object);
 	case UW_NOTE_CALL:
+		return add_scopes(walk, names, frame, object, true);
 	case UW_NOTE_COMPILED:
-		return add_scopes(walk, names, frame, object, (note & UW_NOTE_MASK) == UW_NOTE_CALL);
+		return add_scopes(walk, names, frame, object, false);
 	case UW_NOTE_STUB:
 		return add_stub(walk, names, frame, object);
 	case UW_NOTE_CALL_STUB:
@@ -418,15 +421,14 @@ static unsigned int to_plain_utf8(u8 *text, unsigned int length)
 /* As Class.getName() has it, with a slash before the address that ends a hidden class's name. */
 static void to_external_name(char *text, unsigned int length)
 {
-	const unsigned int suffix = strlen("+0x0123456789abcdef");
 	unsigned int i;
 
 	for (i = 0; i < length; i++) {
 		if (text[i] == '/')
 			text[i] = '.';
+		else if (text[i] == '+' && length - i > 3 && !memcmp(text + i, "+0x", 3))
+			text[i] = '/';
 	}
-	if (length > suffix && !memcmp(text + length - suffix, "+0x", 3))
-		text[length - suffix] = '/';
 }
 
 static bool spell_method(struct uw_walk *walk, const struct uw_name *of, char *text)

@@ -211,8 +211,10 @@ static noinline bool walk_code_cache(struct uw_walk *walk)
 		if (!uw_hotspot_step(walk, &step))
 			return uw_stop(walk, step.end);
 
-		if (walk->marks)
-			walk->marks[walk->nr_frames] = (struct uw_mark){ walk->frame.sp, step.note };
+		if (walk->marks) {
+			walk->marks[walk->nr_frames].sp = walk->frame.sp;
+			walk->marks[walk->nr_frames].note = step.note;
+		}
 		walk->frames[walk->nr_frames++] = walk->frame.ip;
 		walk->recorded = true;
 		if (walk->nr_frames == walk->max_frames)

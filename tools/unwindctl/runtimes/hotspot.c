@@ -20,19 +20,20 @@ static const struct release {
 
 enum { X86_DX = 1, X86_R13 = 13, ARM64_X3 = 3 };
 
-static struct uw_hotspot_place by_pointer(struct vm_structs *vm, const char *type, const char *field)
+static struct uw_hotspot_place by_pointer(struct vm_structs *vm, const char *type, const char *name)
 {
-	return (struct uw_hotspot_place){ vm_offset(vm, type, field), ABSENT };
+	return (struct uw_hotspot_place){ vm_offset(vm, type, name), ABSENT };
 }
 
-static struct uw_hotspot_place by_offset(struct vm_structs *vm, const char *type, const char *field)
+static struct uw_hotspot_place by_offset(struct vm_structs *vm, const char *type, const char *name)
 {
-	return (struct uw_hotspot_place){ ABSENT, vm_offset(vm, type, field) };
+	return (struct uw_hotspot_place){ ABSENT, vm_offset(vm, type, name) };
 }
 
 static void describe_code_cache(struct vm_structs *vm, struct uw_hotspot *jvm)
 {
-	u16 memory = vm_offset(vm, "CodeHeap", "_memory"), low = vm_offset(vm, "VirtualSpace", "_low");
+	u16 memory = vm_offset(vm, "CodeHeap", "_memory");
+	u16 low = vm_offset(vm, "VirtualSpace", "_low");
 
 	jvm->low_bound = vm_address(vm, "CodeCache", "_low_bound");
 	jvm->high_bound = vm_address(vm, "CodeCache", "_high_bound");

@@ -4,7 +4,7 @@
 
 /* Each is several times what a real library needs. */
 #define MAX_DATA_SIZE		(16 << 20)
-#define MAX_RELOCATIONS		(1 << 20)
+#define MAX_RELOCATIONS		1000000
 #define MAX_BLOCKS_READ		2048
 
 static bool is_data(const struct elf_file *file, size_t index, GElf_Phdr *segment)

@@ -18,7 +18,7 @@
 #define X86_STORE_SIZE		11
 
 /* Where SP is taken to point, and how many words above it a compiler may spill to. */
-#define STACK			(1ULL << 63)
+#define STACK			BIT_ULL(63)
 #define NR_SPILLS		128
 #define UNKNOWN			0xdeadbeefdeadbeefULL
 
@@ -103,7 +103,7 @@ static void scan_arm64(struct search *search, const u8 *code, size_t size, u64 a
 		search->spills[i] = UNKNOWN;
 	search->regs[SP] = STACK;
 
-	for (size_t i = 0; i < size / INSTRUCTION_SIZE; i++) {
+	for (size_t i = 0; i < size / INSTRUCTION_SIZE; i++, address += INSTRUCTION_SIZE) {
 		u32 word = word_at(code, size, i), first = word & 31;
 		u64 base = search->regs[word >> 5 & 31];
 		bool is_load = word & BIT(22);
@@ -126,7 +126,7 @@ static void scan_arm64(struct search *search, const u8 *code, size_t size, u64 a
 			   (IS(word, 0x1c000000, 0x10000000) || IS(word, 0x0e000000, 0x0a000000) ||
 			    IS(word, 0x0e400000, 0x08400000))) {
 			/* Arithmetic, and other loads */
-			search->regs[first] = result_of(search, word, address + i * INSTRUCTION_SIZE);
+			search->regs[first] = result_of(search, word, address);
 		}
 	}
 }

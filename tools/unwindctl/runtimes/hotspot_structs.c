@@ -58,7 +58,8 @@ static u64 find(struct vm_structs *vm, const struct vm_table *table, const char 
 		const char *field)
 {
 	for (u64 entry = table->start; entry != table->end; entry += table->stride) {
-		if (points_to(vm, entry, name) && (!field || points_to(vm, entry + FIELD_NAME, field)))
+		if (points_to(vm, entry, name) &&
+		    (!field || points_to(vm, entry + FIELD_NAME, field)))
 			return entry;
 	}
 	return 0;

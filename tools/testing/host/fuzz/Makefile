@@ -11,7 +11,7 @@
 top := $(abspath ../../../..)
 O ?= $(top)/build/fuzz
 CLANG ?= clang
-TARGETS ?= decoder walker elf converter
+TARGETS ?= decoder walker elf converter hotspot hotspot_arm64
 SECONDS_EACH ?= 900
 
 checks := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -27,6 +27,8 @@ table := $(filter-out %/fault,$(portable_table))
 product_decoder := $(table)
 product_walker := $(call portable_walker,x86)
 product_elf := $(portable_elf)
+product_hotspot := $(product_walker)
+product_hotspot_arm64 := $(call portable_walker,arm64)
 product_converter := $(filter-out %/elf_wrap %/text,$(converter))
 
 own = $(1:%=$(O)/own/%.o)
@@ -43,6 +45,9 @@ $(O)/converter: $(call product,$(product_converter) $(table))
 $(O)/converter: private link_flags := $(converter_libraries) \
 	$(foreach name,buffer_extend buffer_append calloc free,-Xlinker --wrap=$(name))
 
+$(O)/hotspot: $(call product,$(product_hotspot))
+$(O)/hotspot_arm64: $(product_hotspot_arm64:%=$(O)/product/arm64/%.o)
+
 $(programs): $(O)/%: $(call own,% fuzz)
 	@$(CLANG) $(checks) $(PROFILE) -fsanitize=fuzzer -o $@ $^ $(link_flags)
 
@@ -50,6 +55,15 @@ $(programs): $(O)/%: $(call own,% fuzz)
 $(O)/product/%.o: $(top)/%.c Makefile
 	@mkdir -p $(@D)
 	@$(CLANG) $(flags) $(checks) $(PROFILE) $(guidance) -MMD -MP -c -o $@ $<
+
+# The walker for arm64 is plain C too.
+$(O)/product/arm64/%.o: $(top)/%.c Makefile
+	@mkdir -p $(@D)
+	@$(CLANG) $(subst /x86/,/arm64/,$(flags)) $(checks) $(PROFILE) $(guidance) -MMD -MP -c -o $@ $<
+
+$(O)/own/hotspot_arm64.o: hotspot.c Makefile
+	@mkdir -p $(@D)
+	@$(CLANG) $(subst /x86/,/arm64/,$(flags)) $(checks) -MMD -MP -c -o $@ $<
 
 $(O)/own/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -60,6 +74,7 @@ $(O)/unwindctl/unwindctl: FORCE
 	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
 
 $(O)/seeds/made: seeds.py $(O)/unwindctl/unwindctl \
+		 ../runtimes/hotspot_mock.c \
 		 $(wildcard *.S *.inc ../converter/fixtures/*.* ../toolchain/programs/*)
 	@$(RM) -r $(@D)
 	@./seeds.py $(O)/unwindctl/unwindctl $(@D)

@@ -9,7 +9,7 @@
 #include <unwind_user/names.h>
 
 #define BASE		0x100000UL
-#define USER_END	(1UL << 47)
+#define USER_END	BIT(47)
 #define MAX_FRAMES	16
 #define MAX_NAMES	24
 #define NR_CHANGES	12
@@ -59,6 +59,7 @@ static unsigned long nr_reads;
 
 #define AT(member)	(BASE + ((u8 *)&(member) - (u8 *)&memory))
 #define IN_BLOB(member)	(offsetof(struct blob, member) - sizeof(u64))
+#define BYTES_OF(what)	{ (u8 *)&(what), sizeof(what) }
 #define PLACE(member)	{ UW_HOTSPOT_ABSENT, IN_BLOB(member) }
 
 static void describe(void)
@@ -73,9 +74,9 @@ static void describe(void)
 			IN_BLOB(frame_size), IN_BLOB(oop_maps), PLACE(code_at), PLACE(end_at),
 		},
 		.nmethod = {
-			1, IN_BLOB(method), IN_BLOB(compile_id), IN_BLOB(orig_pc), IN_BLOB(osr_entry),
-			PLACE(deopt_at), PLACE(deopt_at), PLACE(deopt_at), PLACE(metadata_at),
-			PLACE(scopes_at), PLACE(pcs_at), PLACE(pcs_end_at),
+			1, IN_BLOB(method), IN_BLOB(compile_id), IN_BLOB(orig_pc),
+			IN_BLOB(osr_entry), PLACE(deopt_at), PLACE(deopt_at), PLACE(deopt_at),
+			PLACE(metadata_at), PLACE(scopes_at), PLACE(pcs_at), PLACE(pcs_end_at),
 		},
 		.pc_desc = { 8, 0, 4 }, .method = { 0, 8 }, .const_method = { 16, 24 },
 		.pool = { 40, 32 }, .klass = { 48 }, .symbol = { 0, 2, 4 },
@@ -87,8 +88,8 @@ static void make_method(struct method *method, const char *name)
 {
 	/* It is its own ConstMethod, pool and class. */
 	*method = (struct method){
-		AT(*method), 0, AT(*method), 0, AT(*method), { AT(method->name) }, AT(method->class),
-		{ 1, 3, "a/B" }, { 1, strlen(name) },
+		AT(*method), 0, AT(*method), 0, AT(*method), { AT(method->name) },
+		AT(method->class), { 1, 3, "a/B" }, { 1, strlen(name) },
 	};
 	strcpy(method->name.body, name);
 }
@@ -115,11 +116,13 @@ static void make_stack(void)
 {
 	u64 *stack = memory.stack, in_compiled = AT(memory.cache.compiled.code[8]);
 
-	stack[1] = stack[5] = in_compiled;
+	stack[1] = in_compiled;
+	stack[5] = in_compiled;
 	stack[8] = AT(stack[14]);
 	stack[9] = AT(memory.cache.interpreter[8]);
 	stack[11] = AT(memory.methods[2]);
-	stack[12] = stack[13] = stack[14] = AT(stack[20]);
+	for (unsigned int i = 12; i <= 14; i++)
+		stack[i] = AT(stack[20]);
 	stack[15] = memory.call_stub_return;
 	stack[21] = BASE / 2;
 
@@ -165,7 +168,9 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 	static const struct uw_rule root = { .kind = UW_RULE_ROOT };
 
 	*rule = address < BASE ? &root : NULL;
-	return *rule ? UW_CODE_FOUND : address < AT(memory.stack) ? UW_CODE_GENERATED : UW_CODE_NONE;
+	if (*rule)
+		return UW_CODE_FOUND;
+	return address < AT(memory.stack) ? UW_CODE_GENERATED : UW_CODE_NONE;
 }
 
 enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
@@ -225,7 +230,8 @@ static enum unwind_user_end walk_once(struct uw_memo *memo, bool is_resumed, cha
 	*texts = 0;
 	for (unsigned int i = 0; i < names.nr; i++) {
 		assert((room[i].id & ~UW_ID_BITS) == UW_ID_TAG && room[i].frame < names.nr_frames);
-		texts += uw_spell_name(&walk, &room[i], texts);
+		if (uw_spell_name(&walk, &room[i], texts))
+			texts = stpcpy(strchr(texts, '\t'), " ");
 	}
 	return names.end;
 }
@@ -233,10 +239,9 @@ static enum unwind_user_end walk_once(struct uw_memo *memo, bool is_resumed, cha
 static void change(struct input *input)
 {
 	struct { u16 at; u8 part, value; } change;
-	struct { void *start; size_t size; } parts[] = {
-		{ &memory, sizeof(memory) }, { memory.stack, sizeof(memory.stack) },
-		{ &regs, sizeof(regs) }, { &runtime.hotspot, sizeof(runtime.hotspot) },
-		{ &memory.cache, sizeof(memory.cache) },
+	struct { u8 *start; size_t size; } parts[] = {
+		BYTES_OF(memory), BYTES_OF(memory.stack), BYTES_OF(regs), BYTES_OF(runtime.hotspot),
+		BYTES_OF(memory.cache),
 	};
 
 	if (!take(input, &change, sizeof(change)))
@@ -244,13 +249,13 @@ static void change(struct input *input)
 	if (change.part == 0xff)
 		regs.ip = AT(memory.cache) + change.at % sizeof(memory.cache);
 	else if (change.part < ARRAY_SIZE(parts))
-		((u8 *)parts[change.part].start)[change.at % parts[change.part].size] += change.value;
+		parts[change.part].start[change.at % parts[change.part].size] += change.value;
 }
 
 bool fuzz_one(struct input input)
 {
-	static const char expected[] = "stub\t\t0" "a.B.inlined\t\t0" "a.B.compiled\t\t0"
-		"a.B.inlined\t\t0" "a.B.compiled\t\t0" "a.B.interpreted\t\t0" "call_stub\t\t0";
+	static const char expected[] =
+		"stub a.B.inlined a.B.compiled a.B.inlined a.B.compiled a.B.interpreted call_stub ";
 	static char texts[MAX_NAMES * UW_TEXT_SIZE];
 	static struct uw_memo memo;
 	u8 *const codes[] = {

@@ -311,6 +311,25 @@ def walker_seeds_of_owners(program):
                         code, ips, stack, flags, not_ready)
 
 
+def hotspot_seeds():
+    """The fuzzer has a JVM of its own. These start it in each kind of code."""
+    for target, machine in ("hotspot", "x86_64"), ("hotspot_arm64", "aarch64"):
+        program = WORK / f"libjvm-{machine}"
+        run(f"{machine}-linux-gnu-gcc", "-O1", "-fPIC", "-shared", "-s",
+            *SMALL_GNU, "-DRELEASE=21",
+            HERE.parent / "runtimes/hotspot_mock.c", "-o", program)
+        write("converter", program.name, program.read_bytes())
+
+        frames = WORK / f"frames-{machine}"
+        run(f"{machine}-linux-gnu-gcc", "-O1", "-fPIC", "-shared", *SMALL_GNU,
+            "-fno-omit-frame-pointer", FOREIGN_SOURCE, "-o", frames)
+        code = section(frames, ".text")[1]
+        write(target, "sound", bytes(48))
+        for ip in range(0, 768, 32):
+            write(target, str(ip), struct.pack("<HB45x", ip, 0xff),
+                  code[ip:ip + 360])
+
+
 def walker_seeds_by_design():
     program = link_fixture(HERE / "walked.S")
     walker_seeds_of_rules(program)
@@ -354,6 +373,7 @@ def walker_seed_by_chance(program, table):
 
 def main():
     WORK.mkdir(parents=True, exist_ok=True)
+    hotspot_seeds()
     sound_file = struct.pack("<QH", 0, 0)
 
     for source in sorted(FIXTURES.glob("*.S")):

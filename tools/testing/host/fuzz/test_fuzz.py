@@ -21,6 +21,8 @@ TARGETS = {
     "decoder": (4096, 40000),
     "walker": (4096, 40000),
     "elf": (8192, 100000),
+    "hotspot": (512, 20000),
+    "hotspot_arm64": (512, 20000),
     "converter": (16384, 3000,
                   f"-dict={Path(__file__).parent}/converter.dict"),
 }

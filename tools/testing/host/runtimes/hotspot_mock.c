@@ -12,7 +12,7 @@
 #define FIELDS(F)										\
 	F(CodeHeap, _memory) F(CodeHeap, _segmap) F(CodeHeap, _log2_segment_size)		\
 	F(VirtualSpace, _low) F(VirtualSpace, _high) F(GrowableArrayBase, _len)			\
-	F(GrowableArray<int>, _data) F(StubQueue, _stub_buffer) F(StubQueue, _buffer_limit)	\
+	F(StubQueue, _stub_buffer) F(StubQueue, _buffer_limit)					\
 	F(CodeBlob, _name) F(CodeBlob, _header_size) F(CodeBlob, _frame_complete_offset)	\
 	F(CodeBlob, _frame_size) F(CodeBlob, _oop_maps) F(CodeBlob, _data_offset)		\
 	F(CodeBlob, _code_begin) F(nmethod, _compile_id) F(nmethod, _orig_pc_offset)		\
@@ -27,7 +27,7 @@
 
 #define FIELD(type, name)	{ #type, #name },
 #define STATIC(type, name, at)	{ type, name, .is_static = 1, .address = at }
-#define ASSIGN(type, name)	fields[__COUNTER__].offset = 4;
+#define ASSIGN(type, name)	fields[__COUNTER__].offset = 4,
 
 static int major = RELEASE, minor, security = 1;
 static long variable;
@@ -35,10 +35,11 @@ static long variable;
 static struct {
 	const char *type, *name, *type_of_field;
 	int is_static;
-	volatile long offset;
+	long offset;
 	void *address;
 } fields[] = {
 	FIELDS(FIELD)
+	{ "GrowableArray<int>", "_data", .offset = 8 },
 	{ "JavaFrameAnchor", LAST_JAVA_FP },
 	STATIC("Abstract_VM_Version", "_vm_major_version", &major),
 	STATIC("Abstract_VM_Version", "_vm_minor_version", &minor),
@@ -65,6 +66,6 @@ void *gHotSpotVMStructs = fields, *gHotSpotVMTypes = types;
 #ifndef NO_INITIALISER
 static void __attribute__((__constructor__)) set_offsets(void)
 {
-	FIELDS(ASSIGN)
+	FIELDS(ASSIGN) variable = 0;
 }
 #endif

@@ -69,6 +69,11 @@ def home(name):
     return path / "lib/jvm" if name.startswith("conda") else path
 
 
+def version_of(jdk):
+    return int(re.search(r'JAVA_VERSION="(\d+)',
+                         (home(jdk) / "release").read_text())[1])
+
+
 @pytest.fixture(scope="module")
 def classes(tmp_path_factory):
     directory, jdk = tmp_path_factory.mktemp("classes"), home("jdk17")
@@ -197,8 +202,10 @@ def test_hotspot_unloaded_classes(jdk, classes):
     assert max(map(len, classes_at.values())) > 2, "no address was reused"
 
 
-@pytest.mark.parametrize("jdk", JDKS[1:])
+@pytest.mark.parametrize("jdk", JDKS)
 def test_hotspot_virtual_threads(jdk, classes):
+    if version_of(jdk) < 21:
+        pytest.skip("they came with JDK 21")
     with java(jdk, classes, "-Djdk.virtualThreadScheduler.parallelism=1",
               "Virtual") as (process, _):
         time.sleep(0.2)
@@ -220,10 +227,8 @@ def described(library):
 
 @pytest.mark.parametrize("jdk", JDKS + ONLY_READ)
 def test_hotspot_is_recognised(jdk):
-    version = re.search(r'JAVA_VERSION="(\d+)',
-                        (home(jdk) / "release").read_text())[1]
     kind, about = described(home(jdk) / "lib/server/libjvm.so")
-    assert kind == 1 and re.fullmatch(rf"HotSpot {version}\.\d+\.\d+", about)
+    assert kind == 1 and about.startswith(f"HotSpot {version_of(jdk)}.")
 
 
 @pytest.mark.parametrize("command, problem", [

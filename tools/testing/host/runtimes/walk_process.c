@@ -283,14 +283,15 @@ static long wait_for_stop(pid_t tid)
 static long step(pid_t tid, long signal)
 {
 	const long pushf = 0x9c, trap_flag = 0x100;
-	long ip = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL), sp;
+	long ip = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL), sp, flags;
 
 	ptrace(PTRACE_SINGLESTEP, tid, NULL, signal);
 	signal = wait_for_stop(tid);
 	if ((u8)ptrace(PTRACE_PEEKTEXT, tid, ip, NULL) == pushf &&
 	    ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL) == ip + 1) {
 		sp = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rsp), NULL);
-		ptrace(PTRACE_POKEDATA, tid, sp, ptrace(PTRACE_PEEKDATA, tid, sp, NULL) & ~trap_flag);
+		flags = ptrace(PTRACE_PEEKDATA, tid, sp, NULL);
+		ptrace(PTRACE_POKEDATA, tid, sp, flags & ~trap_flag);
 	}
 	return signal;
 }

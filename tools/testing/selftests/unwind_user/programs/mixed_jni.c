@@ -2,7 +2,7 @@
 /* Mixed.down(), which calls Mixed.up() now and then, since that is slow. */
 #include <jni.h>
 
-JNIEXPORT jlong JNICALL Java_Mixed_down(JNIEnv *env, jclass class, jlong x)
+jlong Java_Mixed_down(const struct JNINativeInterface_ **env, jclass class, jlong x)
 {
 	static jmethodID up;
 

@@ -32,8 +32,10 @@ static __always_inline bool uw_read_heap(struct uw_walk *walk, unsigned long add
 /* The seed is secret, so one process cannot give its frames the IDs of another's. */
 static inline u64 uw_mix(u64 hash, u64 word)
 {
-	hash = (hash ^ word) * GOLDEN_RATIO_64;
-	return hash ^ hash >> 32;
+	/* With the high half of the product, no few bytes can undo a change in others. */
+	__uint128_t product = (__uint128_t)(hash ^ word) * GOLDEN_RATIO_64;
+
+	return (u64)product ^ (u64)(product >> 64);
 }
 
 /* @hash begins as walk->seed, and has taken in all that the name's text depends on. */

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The manual's examples, and the parts of a checkout that they use.
 
-# install.rst has tests of its own, and the others' commands start guests.
-USER_PAGES := $(filter-out $(addprefix %/,install.rst library.rst testing.rst oracle.rst figures.rst), \
+# The first three have tests of their own, and the others' commands start guests.
+OTHER_PAGES := install java library testing oracle figures
+USER_PAGES := $(filter-out $(addprefix %/,$(OTHER_PAGES:=.rst)), \
 			   $(wildcard $(UNWIND_USER_TOP)/Documentation/*.rst))
 
 TEST_GEN_FILES += manual

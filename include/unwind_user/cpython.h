@@ -79,6 +79,7 @@ struct uw_py_range {
  * @code_bytecode: where a code object's instructions begin
  * @code_copies: in a code object, the array of the threads' own bytecode; or 0
  * @frame_copy: in a frame, the int that says which of those it runs
+ * @frame_state: in a frame, a byte; only with %UW_PY_LINK_NONE
  * @type_name: in a type, the pointer to its name
  * @bytes_size: in a bytes object
  * @bytes_data: likewise
@@ -86,7 +87,9 @@ struct uw_py_range {
  * @string_data: those of another compact string; in the remaining ones, a pointer to them
  * @thread_id_reach: how far below the thread pointer pthread_self() may lie
  * @kind_shift: the bit of a string's state at which its kind, compact and ascii begin
- * @entry_owner: the lowest owner that marks an entry frame
+ * @entry_owner: the lowest owner that marks an entry frame, the last of its run
+ * @entry_has_code: that is a frame of the program, and not one that was added
+ * @running: the @frame_state of a generator that an evaluator is executing
  * @link: an &enum uw_py_link
  * @lines: an &enum uw_py_lines
  */
@@ -106,6 +109,7 @@ struct uw_cpython {
 	u16 code_bytecode;
 	u16 code_copies;
 	u16 frame_copy;
+	u16 frame_state;
 	u16 type_name;
 	u16 bytes_size;
 	u16 bytes_data;
@@ -114,6 +118,8 @@ struct uw_cpython {
 	u16 thread_id_reach;
 	u8 kind_shift;
 	u8 entry_owner;
+	u8 entry_has_code;
+	u8 running;
 	u8 link;
 	u8 lines;
 };
@@ -124,17 +130,19 @@ struct uw_py_known_thread {
 	unsigned long state;
 };
 
-/* What an instruction's line was, while the first @nr_words of its table hashed to @check. */
-struct uw_py_known_line {
+/* An instruction's name, for as long as so many words of its strings hash to @check. */
+struct uw_py_known_name {
+	u64 key;
 	u64 check;
-	s32 delta;
-	u16 nr_words;
-	u16 tag;
+	u64 id;
+	u32 line;
+	u16 nr_name_words;
+	u16 nr_table_words;
 };
 
 struct uw_cpython_memo {
-	struct uw_py_known_thread threads[512];
-	struct uw_py_known_line lines[512];
+	struct uw_py_known_thread threads[256];
+	struct uw_py_known_name names[384];
 };
 
 #endif /* _UNWIND_USER_CPYTHON_H */

@@ -21,15 +21,24 @@ static bool are_valid(const u16 *offsets, unsigned int nr)
 	return true;
 }
 
+/* Whether the word with the @member comes before the @data. */
+static bool is_before(u16 member, u16 data)
+{
+	return (member | (sizeof(long) - 1)) < data && data < UW_PY_MAX_OFFSET;
+}
+
 /* All else only goes into addresses, which are checked when they are read. */
 bool uw_cpython_is_valid(const struct uw_cpython *py)
 {
 	return are_valid(py->thread, UW_PY_NR_THREAD) &&
 	       are_valid(py->datastack, UW_PY_NR_DATASTACK) &&
 	       are_valid(py->cframe, UW_PY_NR_CFRAME) && are_valid(py->frame, UW_PY_NR_FRAME) &&
-	       are_valid(py->code, UW_PY_NR_CODE) && are_valid(py->string, UW_PY_NR_STRING) &&
-	       py->frame_copy < UW_PY_MAX_OFFSET && py->bytes_size < UW_PY_MAX_OFFSET &&
-	       py->kind_shift < 32 &&
+	       are_valid(py->code, UW_PY_NR_CODE) &&
+	       is_before(py->string[UW_PY_STRING_LENGTH], py->string[UW_PY_STRING_STATE]) &&
+	       is_before(py->string[UW_PY_STRING_STATE], py->ascii_data) &&
+	       is_before(py->string[UW_PY_STRING_STATE], py->string_data) &&
+	       is_before(py->bytes_size, py->bytes_data) && py->kind_shift < 32 &&
+	       py->frame_copy < UW_PY_MAX_OFFSET && py->frame_state < UW_PY_MAX_OFFSET &&
 	       py->link < UW_PY_NR_LINKS && py->lines < UW_PY_NR_LINES;
 }
 
@@ -41,8 +50,13 @@ struct chain {
 	unsigned long members[UW_PY_NR_FRAME];	/* of @frame */
 	unsigned long last_instruction;		/* that of @last */
 	const struct uw_name *last;		/* the name before, or NULL */
-	bool is_full;				/* a frame has found no room */
 };
+
+/* A fault is slow, and the walk will be tried again with that page. */
+static bool must_stop(const struct uw_py_reader *reader)
+{
+	return reader->is_full || reader->walk->absent;
+}
 
 static __always_inline bool read_frame(struct chain *chain)
 {
@@ -70,7 +84,7 @@ static __always_inline bool add_frame(struct chain *chain)
 	if (code - chain->reader->bias - shims->start < shims->size)
 		return true;
 	if (names->nr == names->max) {
-		chain->is_full = true;
+		chain->reader->is_full = true;
 		return true;
 	}
 
@@ -92,7 +106,7 @@ static __always_inline bool add_frame(struct chain *chain)
 
 static __always_inline void keep_run(struct chain *chain, unsigned int first, unsigned long anchor)
 {
-	anchor = (anchor & -sizeof(long)) | (chain->is_full ? UW_PY_CUT : 0);
+	anchor = (anchor & -sizeof(long)) | (chain->reader->is_full ? UW_PY_CUT : 0);
 	for (; first < chain->names->nr; first++)
 		chain->names->at[first].anchor = anchor;
 }
@@ -101,7 +115,6 @@ static __always_inline void drop_run(struct chain *chain, unsigned int first)
 {
 	chain->names->nr = first;
 	chain->last = NULL;
-	chain->is_full = false;
 }
 
 static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names *names,
@@ -121,7 +134,7 @@ static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names
 			keep_run(&chain, first, chain.frame);
 		else
 			drop_run(&chain, first);
-		if (chain.is_full)
+		if (must_stop(reader))
 			return;
 		first = names->nr;
 		is_sound = true;
@@ -136,16 +149,22 @@ static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names
 static __always_inline bool add_run(struct chain *chain, unsigned long end,
 				    const unsigned long *datastack)
 {
+	bool is_at_entry = true;
+
 	for (; chain->frame != end; chain->frame = chain->members[UW_PY_FRAME_PREVIOUS]) {
 		if (!read_frame(chain))
 			return false;
-		if (is_entry(chain) || (chain->frame >= datastack[UW_PY_DATASTACK_TOP] &&
-					chain->frame < datastack[UW_PY_DATASTACK_LIMIT]))
+
+		is_at_entry = is_entry(chain);
+		if ((is_at_entry && !chain->reader->py->entry_has_code) ||
+		    (chain->frame >= datastack[UW_PY_DATASTACK_TOP] &&
+		     chain->frame < datastack[UW_PY_DATASTACK_LIMIT]))
 			continue;
 		if (!add_frame(chain))
 			return false;
 	}
-	return true;
+	/* The outermost run ends at NULL, as does a frame that has yet to be linked. */
+	return is_at_entry;
 }
 
 static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names *names,
@@ -160,7 +179,7 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 	    !uw_py_read(walk, cframe, py->cframe, members, UW_PY_NR_CFRAME))
 		return;
 
-	while (!chain.is_full) {
+	while (!must_stop(reader)) {
 		unsigned long outer = members[UW_PY_CFRAME_PREVIOUS];
 		unsigned int first = names->nr;
 
@@ -176,23 +195,52 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 	}
 }
 
+/* Whether the current frame, of %UW_PY_LINK_NONE, is a generator's that is not running. */
+static bool is_suspended(struct chain *chain)
+{
+	const struct uw_cpython *py = chain->reader->py;
+	unsigned long word;
+
+	return chain->members[UW_PY_FRAME_OWNER] &&
+	       !(uw_py_read(chain->reader->walk, chain->frame, &py->frame_state, &word, 1) &&
+		 (u8)uw_py_narrow(word, py->frame_state) == py->running);
+}
+
+/*
+ * On its way to the innermost generator, throw() links those that delegate to it, and runs no
+ * evaluator for them. One that is just being resumed looks the same, so the top one is left out.
+ */
 static noinline void follow_frames(struct uw_py_reader *reader, struct uw_names *names,
 				   unsigned long top, bool is_only_interpreter)
 {
 	struct chain chain = { .reader = reader, .names = names, .frame = top };
-	unsigned int first = names->nr;
+	unsigned int first = names->nr, end = first, length = 0;
+	bool calls_generator = true, is_passed = false;
+	unsigned long innermost = 0;
 
 	for (; read_frame(&chain); chain.frame = chain.members[UW_PY_FRAME_PREVIOUS]) {
-		/* throw() links a delegating generator without its callers or an evaluator. */
-		if (!chain.members[UW_PY_FRAME_PREVIOUS] && chain.members[UW_PY_FRAME_OWNER])
+		unsigned int at = names->nr;
+
+		is_passed = calls_generator && is_suspended(&chain);
+		calls_generator = chain.members[UW_PY_FRAME_OWNER];
+		if (is_passed && chain.frame == top)
+			continue;
+		if (!add_frame(&chain) || names->nr == at)
 			break;
-		if (!add_frame(&chain) || chain.is_full)
-			break;
+
+		names->at[at].anchor = is_passed ? UW_PY_PASSED : 0;
+		if (!is_passed) {
+			innermost = innermost ?: chain.frame;
+			end = names->nr;
+			length++;
+		}
 	}
-	if (first < names->nr)
-		names->at[first].anchor = uw_py_gather_evidence(reader, top, names->nr - first,
-								is_only_interpreter &&
-								!chain.frame);
+
+	names->nr = end;
+	if (length)
+		names->at[first].anchor |= uw_py_gather_evidence(reader, innermost, length,
+								 is_only_interpreter &&
+								 !chain.frame && !is_passed);
 }
 
 /* Return: whether the thread has frames in @interpreter. */
@@ -219,24 +267,30 @@ static bool add_chain(struct uw_py_reader *reader, struct uw_names *names,
 void uw_cpython_collect(struct uw_walk *walk, struct uw_names *names)
 {
 	struct uw_py_reader reader = uw_py_reader_of(walk);
-	unsigned long interpreter, next;
+	unsigned long interpreter, next, absent = walk->absent;
 	unsigned int i, nr_chains = 0;
 
+	names->end = UNWIND_USER_ROOT;
 	/* This spares the threads of native libraries a search that would fail. */
 	if (walk->end != UNWIND_USER_NOT_READY &&
 	    uw_py_next_evaluator(&reader, 0) == walk->nr_frames)
 		return;
 
+	walk->absent = 0;
 	if (!uw_read_heap(walk, reader.bias + reader.py->interpreters, &interpreter))
 		interpreter = 0;
 	for (i = 0; interpreter && i < MAX_INTERPRETERS && nr_chains < MAX_CHAINS; i++) {
-		if (!uw_read_heap(walk, interpreter + reader.py->interpreter_next, &next))
+		if (must_stop(&reader) ||
+		    !uw_read_heap(walk, interpreter + reader.py->interpreter_next, &next))
 			break;
 		nr_chains += add_chain(&reader, names, interpreter, !i && !next);
 		interpreter = next;
 	}
 
-	/* All native frames stay. But the stack is not whole, and the page is worth fetching. */
-	if (walk->absent && walk->end == UNWIND_USER_ROOT && walk->nr_frames)
-		uw_cut_names(names, walk->nr_frames - 1, UNWIND_USER_UNREADABLE);
+	/* uw_cpython_place() makes a cut of this, once it is known where the native frames end. */
+	if (walk->absent)
+		names->end = UNWIND_USER_UNREADABLE;
+	else if (reader.is_full || walk->budget < 0)
+		names->end = UNWIND_USER_DEPTH_LIMIT;
+	walk->absent = walk->absent ?: absent;
 }

@@ -7,14 +7,15 @@
 
 /*
  * A name's object is its code object, and its detail is its line. Its anchor is the address of its
- * run's cframe or entry frame, with the first two of these flags. With %UW_PY_LINK_NONE, only the
- * first name of a chain has an anchor, which is all flags.
+ * run's cframe or entry frame, with the first two of these flags. With %UW_PY_LINK_NONE it is all
+ * flags, and the last three are only in the first name of a chain.
  */
 #define UW_PY_FIRST		BIT(0)	/* it begins the chain of a thread state */
 #define UW_PY_CUT		BIT(1)	/* the run has more frames than there was room for */
-#define UW_PY_COMPLETE		BIT(2)	/* the chain should have a frame for each evaluator */
-#define UW_PY_IN_INNERMOST	BIT(3)	/* the innermost evaluator executes it */
-#define UW_PY_MAYBE_SECOND	BIT(4)	/* the one after that points to it */
+#define UW_PY_PASSED		BIT(2)	/* it has no evaluator, and joins its caller's run */
+#define UW_PY_COMPLETE		BIT(3)	/* the chain should have a frame for each evaluator */
+#define UW_PY_IN_INNERMOST	BIT(4)	/* the innermost evaluator executes it */
+#define UW_PY_MAYBE_SECOND	BIT(5)	/* the one after that points to it */
 
 /**
  * struct uw_py_reader - the state of one collection
@@ -24,6 +25,7 @@
  * @code_type: the type that code objects have in this process
  * @file: the last file name that was hashed, or 0
  * @file_hash: its hash
+ * @is_full: a frame has found no room
  */
 struct uw_py_reader {
 	struct uw_walk *walk;
@@ -32,6 +34,7 @@ struct uw_py_reader {
 	unsigned long code_type;
 	unsigned long file;
 	u64 file_hash;
+	bool is_full;
 };
 
 static inline struct uw_py_reader uw_py_reader_of(struct uw_walk *walk)
@@ -77,6 +80,7 @@ static __always_inline bool uw_py_read(struct uw_walk *walk, unsigned long objec
 
 absent:
 	uw_stack_close();
+	walk->budget -= UW_COST_OF_FAULT;
 	walk->absent = address;
 	return false;
 }
@@ -92,13 +96,16 @@ static __always_inline bool uw_py_hash(struct uw_walk *walk, unsigned long addre
 				       unsigned long nr, u64 *hash)
 {
 	unsigned long end = address + nr * sizeof(long), word;
+	__uint128_t product;
 	u64 sum = *hash;
 
 	if (!uw_py_may_read(walk, address, nr * sizeof(long), nr) || !uw_stack_open(address))
 		return false;
 	for (; address < end; address += sizeof(long)) {
 		uw_stack_read(walk, address, word, absent);
-		sum = uw_mix(sum, word);
+		/* With the high half of the product, no few bytes can undo a change in others. */
+		product = (__uint128_t)(sum ^ word) * GOLDEN_RATIO_64;
+		sum = (u64)product ^ (u64)(product >> 64);
 	}
 	uw_stack_close();
 	*hash = sum;
@@ -106,6 +113,7 @@ static __always_inline bool uw_py_hash(struct uw_walk *walk, unsigned long addre
 
 absent:
 	uw_stack_close();
+	walk->budget -= UW_COST_OF_FAULT;
 	walk->absent = address;
 	return false;
 }
@@ -119,7 +127,7 @@ bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned l
 		    struct uw_name *name);
 
 /* cpython_line.c */
-bool uw_py_find_line(struct uw_py_reader *reader, unsigned long table, u32 index, u32 *line);
+long uw_py_find_line(struct uw_py_reader *reader, unsigned long object, u32 index, u32 *line);
 
 /* cpython_place.c */
 unsigned int uw_py_next_evaluator(const struct uw_py_reader *reader, unsigned int from);

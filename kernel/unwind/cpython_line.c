@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds an instruction's line. A table can only be read from its start, so results are kept. */
+/* Finds an instruction's line. A table can only be read from its start. */
 #include "cpython.h"
 
 /* An instruction that lies further into its table gets no line. */
@@ -117,61 +117,34 @@ static s32 decode_locations(struct table *table, u32 index)
 	return NO_LINE;
 }
 
-static noinline bool decode(struct uw_py_reader *reader, unsigned long data, unsigned long size,
-			    u32 index, struct uw_py_known_line *found)
-{
-	struct table table = { reader->walk, data, min(size, MAX_TABLE_SIZE) };
-
-	if (reader->py->lines == UW_PY_LINES_LOCATIONS)
-		found->delta = decode_locations(&table, index);
-	else if (reader->py->lines == UW_PY_LINES_LINETABLE)
-		found->delta = decode_linetable(&table, index);
-	else
-		found->delta = decode_lnotab(&table, index);
-	found->nr_words = DIV_ROUND_UP(table.at, sizeof(long));
-	return !table.failed;
-}
-
 /**
  * uw_py_find_line() - find the line of an instruction
  * @reader: the collection
- * @table: the bytes object with the code's lines
+ * @object: the bytes object with the code's lines
  * @index: of the instruction, in the table's own unit
  * @line: the code's first line; gets the instruction's, or 0 if that has none
  *
- * Another table may have come to the same address, so what was decoded is hashed at each use.
- *
- * Return: whether the table could be read.
+ * Return: how many of the table's bytes that depends on; or -1 if they could not be read.
  */
-bool uw_py_find_line(struct uw_py_reader *reader, unsigned long table, u32 index, u32 *line)
+long uw_py_find_line(struct uw_py_reader *reader, unsigned long object, u32 index, u32 *line)
 {
-	unsigned long data = table + reader->py->bytes_data, size;
-	struct uw_py_known_line found, *known = NULL;
-	struct uw_walk *walk = reader->walk;
-	u64 key, check;
+	struct table table = { reader->walk, object + reader->py->bytes_data };
+	unsigned long size;
+	s32 delta;
 
-	if (!uw_py_read(walk, table, &reader->py->bytes_size, &size, 1))
-		return false;
+	if (!uw_py_read(reader->walk, object, &reader->py->bytes_size, &size, 1))
+		return -1;
 
-	key = uw_mix(uw_mix(walk->seed, table), size << 32 | index);
-	check = key;
-	if (walk->memo)
-		known = &walk->memo->cpython.lines[key % ARRAY_SIZE(walk->memo->cpython.lines)];
+	table.size = min(size, MAX_TABLE_SIZE);
+	if (reader->py->lines == UW_PY_LINES_LOCATIONS)
+		delta = decode_locations(&table, index);
+	else if (reader->py->lines == UW_PY_LINES_LINETABLE)
+		delta = decode_linetable(&table, index);
+	else
+		delta = decode_lnotab(&table, index);
 
-	if (known && known->tag == key >> 48 &&
-	    known->nr_words <= DIV_ROUND_UP(size, sizeof(long)) &&
-	    uw_py_hash(walk, data, known->nr_words, &check) && check == known->check) {
-		found.delta = known->delta;
-	} else {
-		found = (struct uw_py_known_line){ .check = key, .tag = key >> 48 };
-		if (!decode(reader, data, size, index, &found))
-			return false;
-		if (known && uw_py_hash(walk, data, found.nr_words, &found.check))
-			*known = found;
-	}
-
-	*line += found.delta;
-	if (found.delta == NO_LINE || (s32)*line < 0)
+	*line += delta;
+	if (delta == NO_LINE || (s32)*line < 0)
 		*line = 0;
-	return true;
+	return table.failed ? -1 : table.at;
 }

@@ -22,6 +22,7 @@ struct string {
 	unsigned long data;
 	unsigned long length;
 	unsigned int kind;
+	bool is_compact;
 };
 
 /* Finds as much of a string as a text can show: a function's beginning, or a file's end. */
@@ -36,7 +37,8 @@ static __always_inline bool open_string(struct uw_py_reader *reader, unsigned lo
 
 	state = members[UW_PY_STRING_STATE] >> py->kind_shift;
 	string->kind = state & STATE_KIND;
-	if (likely(state & STATE_COMPACT))
+	string->is_compact = state & STATE_COMPACT;
+	if (likely(string->is_compact))
 		string->data = object + (state & STATE_ASCII ? py->ascii_data : py->string_data);
 	else if (uw_read_heap(reader->walk, object + py->string_data, &data))
 		string->data = data;
@@ -50,23 +52,18 @@ static __always_inline bool open_string(struct uw_py_reader *reader, unsigned lo
 	return string->kind == 1 || string->kind == 2 || string->kind == 4;
 }
 
-static __always_inline bool hash_string(struct uw_py_reader *reader, unsigned long object,
-					enum part part, u64 *hash)
+static __always_inline bool hash_string(struct uw_walk *walk, const struct string *string,
+					u64 *hash)
 {
-	unsigned long size, last;
-	struct string string;
+	unsigned long size = string->length * string->kind, last;
 
-	if (!open_string(reader, object, part, &string))
-		return false;
-
-	size = string.length * string.kind;
-	*hash = uw_mix(*hash, size << 3 | string.kind);
+	*hash = uw_mix(*hash, size << 3 | string->kind);
 	if (size < sizeof(long)) {
-		if (!uw_read_heap(reader->walk, string.data, &last))
+		if (!uw_read_heap(walk, string->data, &last))
 			return false;
 		last &= (1UL << size * 8) - 1;
-	} else if (!uw_py_hash(reader->walk, string.data, (size - 1) / sizeof(long), hash) ||
-		   !uw_read_heap(reader->walk, string.data + size - sizeof(long), &last)) {
+	} else if (!uw_py_hash(walk, string->data, (size - 1) / sizeof(long), hash) ||
+		   !uw_read_heap(walk, string->data + size - sizeof(long), &last)) {
 		return false;
 	}
 	*hash = uw_mix(*hash, last);
@@ -107,6 +104,73 @@ static noinline unsigned long own_bytecode(struct uw_py_reader *reader, unsigned
 	       uw_read_heap(walk, copies + (index + 1) * sizeof(long), &bytecode) ? bytecode : 0;
 }
 
+static noinline bool hash_file(struct uw_py_reader *reader, unsigned long object)
+{
+	u64 hash = reader->walk->seed;
+	struct string string;
+
+	if (!open_string(reader, object, END, &string) ||
+	    !hash_string(reader->walk, &string, &hash))
+		return false;
+
+	reader->file = object;
+	reader->file_hash = hash;
+	return true;
+}
+
+/* Both objects are hashed from their sizes on, so the words can be taken without a look at them. */
+static __always_inline bool make_check(struct uw_py_reader *reader, const unsigned long *code,
+				       const struct uw_py_known_name *known, u64 *check)
+{
+	const struct uw_cpython *py = reader->py;
+
+	*check = known->key;
+	return uw_py_hash(reader->walk, code[UW_PY_CODE_NAME] +
+			  (py->string[UW_PY_STRING_LENGTH] & -sizeof(long)),
+			  known->nr_name_words, check) &&
+	       uw_py_hash(reader->walk, code[UW_PY_CODE_LINES] + (py->bytes_size & -sizeof(long)),
+			  known->nr_table_words, check);
+}
+
+static u16 count_words(u16 first, unsigned long end)
+{
+	return DIV_ROUND_UP(end, sizeof(long)) - first / sizeof(long);
+}
+
+/* Works the ID and the line out, and leaves them in @known, if there is one, under @key. */
+static noinline bool learn(struct uw_py_reader *reader, const unsigned long *code, long index,
+			   struct uw_name *name, struct uw_py_known_name *known, u64 key)
+{
+	const struct uw_cpython *py = reader->py;
+	u64 hash = reader->file_hash;
+	struct uw_py_known_name new;
+	struct string string;
+	long used = 0;
+
+	if (index >= 0)
+		used = uw_py_find_line(reader, code[UW_PY_CODE_LINES], index, &name->detail);
+	if (used < 0 || !open_string(reader, code[UW_PY_CODE_NAME], BEGINNING, &string) ||
+	    !hash_string(reader->walk, &string, &hash))
+		return false;
+
+	name->id = uw_make_id(uw_mix(hash, name->detail));
+	if (!known || !string.is_compact || index < 0)
+		return true;
+
+	new = (struct uw_py_known_name){
+		.key = key,
+		.id = name->id,
+		.line = name->detail,
+		.nr_name_words = count_words(py->string[UW_PY_STRING_LENGTH],
+					     string.data - code[UW_PY_CODE_NAME] +
+					     string.length * string.kind),
+		.nr_table_words = count_words(py->bytes_size, py->bytes_data + used),
+	};
+	if (make_check(reader, code, &new, &new.check))
+		*known = new;
+	return true;
+}
+
 /**
  * uw_py_identify() - give a name its ID and its line
  * @reader: the collection
@@ -120,8 +184,10 @@ bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned l
 		    struct uw_name *name)
 {
 	const struct uw_cpython *py = reader->py;
-	unsigned long code[UW_PY_NR_CODE];
-	u64 hash = reader->walk->seed;
+	struct uw_memo *memo = reader->walk->memo;
+	unsigned long code[UW_PY_NR_CODE], absent;
+	struct uw_py_known_name *known;
+	u64 key, check;
 	long index;
 
 	if (!uw_py_read(reader->walk, name->object, py->code, code, UW_PY_NR_CODE) ||
@@ -141,21 +207,26 @@ bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned l
 	}
 
 	name->detail = uw_py_narrow(code[UW_PY_CODE_FIRST_LINE], py->code[UW_PY_CODE_FIRST_LINE]);
-	if (index >= 0 && !uw_py_find_line(reader, code[UW_PY_CODE_LINES], index, &name->detail))
+	if ((code[UW_PY_CODE_FILE] != reader->file || !reader->file) &&
+	    !hash_file(reader, code[UW_PY_CODE_FILE]))
 		return false;
+	if (!memo)
+		return learn(reader, code, index, name, NULL, 0);
 
-	if (code[UW_PY_CODE_FILE] != reader->file || !reader->file) {
-		if (!hash_string(reader, code[UW_PY_CODE_FILE], END, &hash))
-			return false;
-		reader->file = code[UW_PY_CODE_FILE];
-		reader->file_hash = hash;
+	/* The key has all that the name depends on, but for what the check has. */
+	key = uw_mix(uw_mix(reader->file_hash, (u64)name->detail << 32 | (u32)index), name->object);
+	known = &memo->cpython.names[(key >> 32) * ARRAY_SIZE(memo->cpython.names) >> 32];
+	if (known->key == key) {
+		absent = reader->walk->absent;
+		if (make_check(reader, code, known, &check) && check == known->check) {
+			name->id = known->id;
+			name->detail = known->line;
+			return true;
+		}
+		/* The objects may be smaller now. */
+		reader->walk->absent = absent;
 	}
-
-	hash = reader->file_hash;
-	if (!hash_string(reader, code[UW_PY_CODE_NAME], BEGINNING, &hash))
-		return false;
-	name->id = uw_make_id(uw_mix(hash, name->detail));
-	return true;
+	return learn(reader, code, index, name, known, key);
 }
 
 /* Return: how many bytes of UTF-8 the character at @index gives; 0 if it cannot be read. */

@@ -64,8 +64,8 @@ static enum answer points_to(struct uw_walk *walk, unsigned int frame, unsigned 
 /**
  * uw_py_gather_evidence() - find out where a chain of %UW_PY_LINK_NONE begins
  * @reader: the collection
- * @top: the chain's innermost frame
- * @length: its number of frames
+ * @top: the chain's innermost frame that has an evaluator
+ * @length: the number of such frames
  * @is_complete: it was followed to its end, and the thread can have no other
  *
  * An evaluator's frame is not in the chain during its first and last few instructions. A whole walk
@@ -96,21 +96,21 @@ unsigned long uw_py_gather_evidence(struct uw_py_reader *reader, unsigned long t
 	return flags;
 }
 
-/* Return: the evaluator of the first of a chain's @length names, or else the number of frames. */
+/* Return: the evaluator of the first of a chain's @length runs, or else the number of frames. */
 static unsigned int first_evaluator(const struct uw_py_reader *reader, unsigned long flags,
 				    unsigned int length)
 {
 	unsigned int innermost = uw_py_next_evaluator(reader, 0), nr;
 
-	if (flags & UW_PY_IN_INNERMOST)
-		return innermost;
-	if (!(flags & UW_PY_COMPLETE) || reader->walk->end != UNWIND_USER_ROOT)
-		return reader->walk->nr_frames;
+	if (reader->walk->end != UNWIND_USER_ROOT)
+		return flags & UW_PY_IN_INNERMOST ? innermost : reader->walk->nr_frames;
 
+	/* With too few evaluators, somebody has linked a frame that has none. */
 	nr = count_evaluators(reader);
-	if (nr == length)
+	if (flags & UW_PY_IN_INNERMOST ? nr >= length : flags & UW_PY_COMPLETE && nr == length)
 		return innermost;
-	if (nr == length + 1 && flags & UW_PY_MAYBE_SECOND && innermost <= 1)
+	if (flags & UW_PY_COMPLETE && flags & UW_PY_MAYBE_SECOND && nr == length + 1 &&
+	    innermost <= 1)
 		return uw_py_next_evaluator(reader, innermost + 1);
 	return reader->walk->nr_frames;
 }
@@ -120,16 +120,18 @@ static unsigned int first_evaluator(const struct uw_py_reader *reader, unsigned 
 static struct uw_name *place_by_order(const struct uw_py_reader *reader, struct uw_name *name,
 				      const struct uw_name *end)
 {
-	struct uw_name *next = name + 1;
-	unsigned int frame;
+	unsigned int frame, length = 0;
+	struct uw_name *next = name;
 
-	while (next < end && next->kind == UW_RUNTIME_CPYTHON && !(next->anchor & UW_PY_FIRST))
-		next++;
+	do {
+		length += !(next++->anchor & UW_PY_PASSED);
+	} while (next < end && next->kind == UW_RUNTIME_CPYTHON && !(next->anchor & UW_PY_FIRST));
 
-	frame = first_evaluator(reader, name->anchor, next - name);
+	frame = first_evaluator(reader, name->anchor, length);
 	for (; name < next && frame < reader->walk->nr_frames; name++) {
 		name->frame = frame;
-		frame = uw_py_next_evaluator(reader, frame + 1);
+		if (!(name->anchor & UW_PY_PASSED))
+			frame = uw_py_next_evaluator(reader, frame + 1);
 	}
 	return next;
 }
@@ -181,6 +183,11 @@ void uw_cpython_place(struct uw_walk *walk, struct uw_names *names)
 {
 	struct uw_name *name = names->at, *end = name + names->nr;
 	struct uw_py_reader reader = uw_py_reader_of(walk);
+
+	/* Some of Python's frames are missing. All native ones stay, but the stack is not whole. */
+	if (names->end != UNWIND_USER_ROOT && names->nr_frames == ~0U && walk->nr_frames &&
+	    walk->end == UNWIND_USER_ROOT)
+		uw_cut_names(names, walk->nr_frames - 1, names->end);
 
 	while (name < end && name->kind == UW_RUNTIME_CPYTHON) {
 		if (reader.py->link == UW_PY_LINK_NONE)

@@ -23,6 +23,7 @@ static unsigned long top_of(struct uw_py_reader *reader, unsigned long state, un
 	unsigned long members[UW_PY_NR_THREAD], top, below;
 	const struct uw_cpython *py = reader->py;
 	struct uw_walk *walk = reader->walk;
+	u16 previous;
 
 	if (!uw_py_read(walk, state, py->thread, members, UW_PY_NR_THREAD) ||
 	    !is_own(reader, members[UW_PY_THREAD_ID]))
@@ -38,9 +39,9 @@ static unsigned long top_of(struct uw_py_reader *reader, unsigned long state, un
 		return top;
 
 	/* An idle state may point to a root of its own. */
-	return uw_py_read(walk, top, py->link == UW_PY_LINK_CFRAME ?
-				     &py->cframe[UW_PY_CFRAME_PREVIOUS] :
-				     &py->frame[UW_PY_FRAME_PREVIOUS], &below, 1) && below ? top : 0;
+	previous = py->link == UW_PY_LINK_CFRAME ? py->cframe[UW_PY_CFRAME_PREVIOUS] :
+						   py->frame[UW_PY_FRAME_PREVIOUS];
+	return uw_py_read(walk, top, &previous, &below, 1) && below ? top : 0;
 }
 
 static unsigned long search(struct uw_py_reader *reader, unsigned long head, unsigned long *top)

@@ -6,7 +6,7 @@
 
 /* Every version has it. */
 #define HALLMARK		"PyEval_EvalFrameEx"
-#define MAX_NARROW_TABLE	(1 << 20)
+#define MAX_NARROW_TABLE	(1024 << 10)
 /* On arm64 a thread's descriptor ends at the thread pointer. glibc's has about 2 KiB. */
 #define ARM64_THREAD_ID_REACH	4088
 

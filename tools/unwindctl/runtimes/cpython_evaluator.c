@@ -8,7 +8,7 @@
 
 /* The loop has some 50 KiB. Less than this is only the way into handlers that call each other. */
 #define MIN_LOOP_SIZE	(8 << 10)
-#define MAX_LOOP_SIZE	(1 << 20)
+#define MAX_LOOP_SIZE	(1024 << 10)
 /* Each means running an FDE's program. */
 #define MAX_CANDIDATES	256
 

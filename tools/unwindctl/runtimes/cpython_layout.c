@@ -14,7 +14,6 @@
 #define KIND_SHIFT		2
 #define FREE_THREADED_KIND_SHIFT 8
 #define FRAME_OWNED_BY_C	3
-#define NO_SUCH_OWNER		0xff
 
 #define COMMON_BEFORE_3_13							\
 	.string = { [UW_PY_STRING_LENGTH] = 16, [UW_PY_STRING_STATE] = 32 },	\
@@ -41,19 +40,22 @@ static const struct fixed_layout {
 		.link = UW_PY_LINK_NONE, .lines = UW_PY_LINES_LNOTAB,
 		.interpreters = 32, .interpreter_threads = 8, .thread = THREAD(24, 176),
 		.frame = FRAME(24, 32, 104, 96), .code = CODE(112, 104, 120, 40),
+		.frame_state = 116, .running = true,	/* f_executing */
 	} },
 	[10 - OLDEST_MINOR] = { 176, 360, {
 		COMMON_BEFORE_3_13, .ascii_data = 48, .string_data = 72,
 		.link = UW_PY_LINK_NONE, .lines = UW_PY_LINES_LINETABLE,
 		.interpreters = 32, .interpreter_threads = 8, .thread = THREAD(24, 176),
 		.frame = FRAME(24, 32, 96, 88), .code = CODE(112, 104, 120, 40),
+		.frame_state = 83, .running = 0xff,	/* the sign of f_stackdepth */
 	} },
 	[11 - OLDEST_MINOR] = { 184, 120, {
 		COMMON_BEFORE_3_13, .ascii_data = 48, .string_data = 72,
 		.link = UW_PY_LINK_CFRAME, .lines = UW_PY_LINES_LOCATIONS,
 		.interpreters = 40, .interpreter_threads = 16, .thread = THREAD(56, 152),
 		.datastack = { 304, 312 }, .cframe = { 8, 16 },
-		.frame = FRAME(48, 32, 56, 69), .entry_owner = NO_SUCH_OWNER,
+		/* The flag is_entry serves as the owner. */
+		.frame = FRAME(48, 32, 56, 68), .entry_owner = true, .entry_has_code = true,
 		.code = CODE(128, 112, 136, 72), .code_bytecode = 184,
 	} },
 	[12 - OLDEST_MINOR] = { 192, 120, {
@@ -70,12 +72,12 @@ static const struct fixed_layout {
  * _Py_DebugOffsets begins _PyRuntime. It is an array of words in groups, one for each structure.
  * Each minor version moves the groups, but has so far kept the order within them.
  */
-enum { HEAD_VERSION = 1, HEAD_FREE_THREADED, HEAD_INTERPRETERS = 5, HEAD_INTERPRETER_NEXT = 8,
-       HEAD_INTERPRETER_THREADS };
+enum { HEAD_VERSION = 1, HEAD_FREE_THREADED, HEAD_INTERPRETERS = 5 };
+enum { HEAD_INTERPRETER_NEXT = 8, HEAD_INTERPRETER_THREADS };
 enum { THREAD_PREV = 1, THREAD_NEXT, THREAD_FRAME = 4 };
 enum { FRAME_PREVIOUS = 1, FRAME_CODE, FRAME_INSTRUCTION, FRAME_OWNER = 5, FRAME_COPY = 7 };
-enum { CODE_FILE = 1, CODE_QUALNAME = 3, CODE_LINES, CODE_FIRST_LINE, CODE_BYTECODE = 9,
-       CODE_COPIES };
+enum { CODE_FILE = 1, CODE_QUALNAME = 3, CODE_LINES, CODE_FIRST_LINE };
+enum { CODE_BYTECODE = 9, CODE_COPIES };
 enum { OBJECT_TYPE = 1, OBJECT_TYPE_NAME = 3 };
 enum { BYTES_SIZE = 1, BYTES_DATA };
 enum { STRING_STATE = 1, STRING_LENGTH, STRING_ASCII_SIZE };

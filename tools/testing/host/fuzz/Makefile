@@ -11,13 +11,14 @@
 top := $(abspath ../../../..)
 O ?= $(top)/build/fuzz
 CLANG ?= clang
-TARGETS ?= decoder walker elf converter hotspot hotspot_arm64
+TARGETS ?= decoder walker elf converter cpython hotspot hotspot_arm64
 SECONDS_EACH ?= 900
 
 checks := -fsanitize=address,undefined -fno-sanitize-recover=all
 # The stack's depth varies with its random start, and would keep a run from repeating.
 guidance := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 flags := -std=gnu11 -O1 -gline-tables-only -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	 -ffunction-sections \
 	 $(addprefix -I$(top)/,include tools/include arch/x86/include) \
 	 $(addprefix -iquote $(top)/,kernel/sframe tools/unwindctl)
 
@@ -26,6 +27,7 @@ include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
 table := $(filter-out %/fault,$(portable_table))
 product_decoder := $(table)
 product_walker := $(call portable_walker,x86)
+product_cpython := $(portable_runtimes)
 product_elf := $(portable_elf)
 product_hotspot := $(product_walker)
 product_hotspot_arm64 := $(call portable_walker,arm64)
@@ -39,6 +41,9 @@ all: $(programs) $(O)/seeds/made
 
 $(O)/decoder: $(call own,tables reference) $(call product,$(product_decoder))
 $(O)/walker: $(call own,tables task) $(call product,$(product_walker) $(table))
+$(O)/cpython: $(call product,$(product_cpython))
+# What only HotSpot's steps need is not supplied.
+$(O)/cpython: private link_flags := -Wl,--gc-sections
 $(O)/elf: $(call product,$(product_elf))
 $(O)/converter: $(call own,tables guarded_buffer large_blocks)
 $(O)/converter: $(call product,$(product_converter) $(table))
@@ -73,11 +78,11 @@ $(O)/own/%.o: %.c Makefile
 $(O)/unwindctl/unwindctl: FORCE
 	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
 
-$(O)/seeds/made: seeds.py $(O)/unwindctl/unwindctl \
-		 ../runtimes/hotspot_mock.c \
+$(O)/seeds/made: seeds.py cpython_seeds.py $(O)/unwindctl/unwindctl \
+		 ../runtimes/cpython_mock.c ../runtimes/hotspot_mock.c \
 		 $(wildcard *.S *.inc ../converter/fixtures/*.* ../toolchain/programs/*)
 	@$(RM) -r $(@D)
-	@./seeds.py $(O)/unwindctl/unwindctl $(@D)
+	@python3 -B seeds.py $(O)/unwindctl/unwindctl $(@D)
 	@touch $@
 
 run: all

@@ -6,6 +6,7 @@
 
 #include "convert/convert.h"
 #include "large_blocks.h"
+#include "runtimes/runtimes.h"
 #include "tables.h"
 
 /* The converter salts a hash with this. It is constant here, so that runs are repeatable. */
@@ -80,6 +81,15 @@ static void check_output(const struct conversion *result, const struct elf_file 
 	uw_table_free(table);
 }
 
+static void try_description(const struct elf_file *file)
+{
+	struct uw_runtime runtime;
+
+	if (describe_runtime(file, &runtime))
+		assert(runtime.kind < UW_NR_RUNTIMES && *runtime.about &&
+		       !runtime.about[UW_ABOUT_SIZE - 1]);
+}
+
 /* Return: the number of rows. */
 static size_t try_conversion(int fd, bool extended)
 {
@@ -96,6 +106,8 @@ static size_t try_conversion(int fd, bool extended)
 		ok = convert(&file, extended, &result, &error);
 		if (ok)
 			check_output(&result, &file, extended);
+		if (ok && extended)
+			try_description(&file);
 		buffer_free(&result.section);
 		elf_file_close(&file);
 	}

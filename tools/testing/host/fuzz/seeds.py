@@ -14,6 +14,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cpython_seeds
+
 HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "converter/fixtures"
 PROGRAMS = HERE.parent / "toolchain/programs"
@@ -371,6 +373,17 @@ def walker_seed_by_chance(program, table):
         walker_seed(program.name, table, code, ips[:2], stack)
 
 
+def python_seeds():
+    for name, process in cpython_seeds.processes():
+        write("cpython", name, process)
+    for minor, compiler in (11, "gcc"), (13, "aarch64-linux-gnu-gcc"):
+        program = WORK / f"python3.{minor}"
+        run(compiler, "-O2", "-fPIC", "-shared", "-s", *SMALL_GNU,
+            f"-DMINOR={minor}", HERE.parent / "runtimes/cpython_mock.c",
+            "-o", program)
+        write("converter", program.name, program.read_bytes())
+
+
 def main():
     WORK.mkdir(parents=True, exist_ok=True)
     hotspot_seeds()
@@ -428,6 +441,7 @@ def main():
         decoder_seed(f"abi-{abi}", b"", foreign_section(order, abi),
                      flags=ANY_ABI)
     walker_seeds_by_design()
+    python_seeds()
 
 
 if __name__ == "__main__":

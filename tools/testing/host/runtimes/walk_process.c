@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: walk_process [-n SAMPLES] [-i MICROSECONDS] [-s STEPS] [-t NAME] [-a] PID
- *        walk_process -d FILE
+ * Usage: walk_process [-n SAMPLES] [-i MICROSECONDS] [-s STEPS] [-t NAME] [-m FRAMES] [-a] [-w] PID
+ *        walk_process -d|-D FILE
  *
  * Runs the module's walker and the converter on a real process of this machine, under ptrace.
  * It samples each running thread, or with -a each thread; with -t, only those of that name. With
- * -s, it then walks again after each of that many single steps.
+ * -s, it then walks again after each of that many single steps. -m limits the native frames. With
+ * -w, each round of samples waits for a line of input, and ends with an empty line.
  *
  * A stack is a line of the thread's ID, its end, and its frames from the innermost, all separated
  * by tabs. A native frame is FILE+0xOFFSET or 0xADDRESS; a named one is @FUNCTION|FILE|LINE.
- * -d prints what the converter says of a file.
+ * -d prints what the converter says of a file, and -D writes the descriptor itself.
  */
 #include <dirent.h>
 #include <err.h>
@@ -47,6 +48,7 @@ struct mapping {
 static pid_t pid;
 static struct mapping mappings[MAX_MAPPINGS];
 static unsigned int nr_mappings;
+static unsigned int max_frames = MAX_FRAMES;
 
 /* Of the current walk, since a system call for each word would take too long. */
 static struct {
@@ -245,7 +247,7 @@ static void walk_thread(pid_t tid)
 	struct user_regs_struct r;
 	struct uw_regs regs;
 	struct uw_walk walk = {
-		.regs = &regs, .frames = frames, .max_frames = MAX_FRAMES, .user_end = USER_END,
+		.regs = &regs, .frames = frames, .max_frames = max_frames, .user_end = USER_END,
 		.cache = &cache, .salt = GOLDEN_RATIO_64, .marks = marks, .memo = &memo, .seed = 1,
 	};
 
@@ -326,14 +328,17 @@ static bool is_wanted(pid_t tid, const char *wanted_name, bool even_asleep)
 	       (!wanted_name || !strcmp(name, wanted_name));
 }
 
-static int describe(const char *path)
+static int describe(const char *path, bool raw)
 {
 	struct uw_runtime runtime;
 	struct elf_file file;
 
 	open_file(&file, open(path, O_RDONLY));
-	if (describe_runtime(&file, &runtime))
-		printf("%llu\t%d\t%s\n", runtime.kind, uw_runtime_is_valid(&runtime), runtime.about);
+	if (!describe_runtime(&file, &runtime))
+		return 0;
+	if (raw)
+		return !fwrite(&runtime, sizeof(runtime), 1, stdout);
+	printf("%llu\t%d\t%s\n", runtime.kind, uw_runtime_is_valid(&runtime), runtime.about);
 	return 0;
 }
 
@@ -347,13 +352,13 @@ int main(int argc, char **argv)
 {
 	unsigned int nr_samples = 1, interval = 1000, nr_steps = 0;
 	const char *name = NULL;
-	bool even_asleep = false;
+	bool even_asleep = false, on_cue = false;
 	struct dirent *entry;
 	char path[64];
 	DIR *threads;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:i:s:t:ad:")) > 0) {
+	while ((option = getopt(argc, argv, "n:i:s:t:m:awd:D:")) > 0) {
 		if (option == 'n')
 			nr_samples = atoi(optarg);
 		else if (option == 'i')
@@ -364,8 +369,12 @@ int main(int argc, char **argv)
 			name = optarg;
 		else if (option == 'a')
 			even_asleep = true;
+		else if (option == 'm')
+			max_frames = min(atoi(optarg), MAX_FRAMES);
+		else if (option == 'w')
+			on_cue = true;
 		else
-			return option == 'd' ? describe(optarg) : 2;
+			return option == '?' ? 2 : describe(optarg, option == 'D');
 	}
 	if (optind != argc - 1)
 		errx(2, "name one process");
@@ -374,7 +383,7 @@ int main(int argc, char **argv)
 	hcreate(1 << 20);
 	read_mappings();
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	while (nr_samples-- && (threads = opendir(path))) {
+	while (nr_samples-- && (!on_cue || getchar() != EOF) && (threads = opendir(path))) {
 		bool is_alive = false;
 
 		while ((entry = readdir(threads))) {
@@ -385,6 +394,9 @@ int main(int argc, char **argv)
 				sample_thread(tid, nr_steps);
 		}
 		closedir(threads);
+		if (on_cue)
+			putchar('\n');
+		fflush(stdout);
 		if (!is_alive)
 			break;
 		usleep(interval);

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What the tests of Python's frames share.
+# shellcheck disable=SC2154 # folded.sh sets $here.
+
+# shellcheck source=/dev/null
+. ./folded.sh
+
+export PYTHONDONTWRITEBYTECODE=1
+
+# Usage: start COMMAND...
+# Returns at its first line, with that in $line, and $pid set. It ends with the case.
+start() {
+	mkfifo lines
+	"$@" >lines &
+	pid=$!
+	trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+	exec 3<lines
+	# shellcheck disable=SC2034 # It is for the tests.
+	read -r line <&3
+}
+
+# Usage: load_tables PID
+load_tables() {
+	awk '$2 ~ /x/ && $6 ~ /^\// { print $6 }' "/proc/$1/maps" | xargs unwindctl load >/dev/null
+}
+
+# Usage: start_chains PYTHON PART...
+start_chains() {
+	"$1" "$here/python_chains.py" truth "${@:2}" >truth.json
+	start "$1" "$here/python_chains.py" 600 "${@:2}"
+}
+
+# Usage: is_as_traced MINIMUM [PERCENT]
+is_as_traced() {
+	python3 "$here/python_stacks.py" traced truth.json out.folded "$@"
+}
+
+# Usage: known_chains PYTHON
+known_chains() {
+	enter_empty_directory
+	start_chains "$1" calls generators coroutines callbacks exceptions odd_names reuse
+	load_tables "$pid"
+	profile -F $((400 / SLOWDOWN)) -d $((2 * SLOWDOWN)) -p "$pid"
+	# In throw(), 3.9 has no link to the callers.
+	is_as_traced 100 "$([[ $1 == *python3.9* ]] && echo 90 || echo 98)"
+	(($(weight ';name_a (file_a:2);') && $(weight ';name_b (file_b:')))
+	(($(weight ';compare (') && $(weight ';𠀀 (')))
+}

@@ -494,9 +494,10 @@ static bool has_met_limit(const struct uw_slot *slot, const struct unwind_user_t
 	unsigned int depth = max_t(unsigned int, slot->max_frames,
 				   trace->named ? slot->named_depth : 0);
 
-	if (trace->end == UNWIND_USER_DEPTH_LIMIT)
-		return trace->nr_frames < depth;
-	return trace->named && trace->named->names.end != trace->end;
+	if (trace->named && (trace->named->names.nr_frames < trace->nr_frames ||
+			     trace->named->names.end != trace->end))
+		return true;
+	return trace->end == UNWIND_USER_DEPTH_LIMIT && trace->nr_frames < depth;
 }
 
 /**

@@ -443,15 +443,17 @@ static __always_inline void take_result(const struct uw_walk *walk, struct uw_ou
 		memcpy(outcome->signals, walk->signals, sizeof(walk->signals));
 }
 
-/* Gets the code of a runtime of that @kind, if the process seems to have one. */
-static void find_runtime(struct uw_space *space, unsigned int kind, struct uw_site *site)
+/* Gets the code of a runtime of that @kind, if any. Return: %false if the map cannot tell. */
+static bool find_runtime(struct uw_space *space, unsigned int kind, struct uw_site *site)
 {
 	const struct uw_mapping *mapping = NULL;
+	bool is_known = true;
 
 	site->address = space ? READ_ONCE(space->runtimes[kind]) : 0;
 	if (site->address)
-		uw_space_mapping(space, site->address, &mapping);
+		is_known = uw_space_mapping(space, site->address, &mapping) != UW_CODE_NOT_READY;
 	site->mapping = (struct uw_mapping *)mapping;
+	return is_known;
 }
 
 /* Return: whether @site is that of a runtime of that @kind. */
@@ -483,7 +485,8 @@ static noinline void enter_runtimes(struct task_walk *task_walk)
 	if (walk->compat)
 		return;
 
-	find_runtime(task_walk->space, UW_RUNTIME_HOTSPOT, &task_walk->live_jvm);
+	if (!find_runtime(task_walk->space, UW_RUNTIME_HOTSPOT, &task_walk->live_jvm))
+		task_walk->jvm = &task_walk->live_jvm;
 	found = use_runtime(task_walk, UW_RUNTIME_HOTSPOT, &task_walk->live_jvm);
 	if (task_walk->named) {
 		find_runtime(task_walk->space, UW_RUNTIME_CPYTHON, &python);

@@ -40,8 +40,8 @@ def measure(*command: Word) -> tuple[float, int]:
     stacks = [line.rpartition(" ")[::2] for line in open("/tmp/out.folded")]
     stack = max(stacks, key=lambda pair: int(pair[1]))[0].split(";")[1:]
     names = [name.removeprefix("Chain.").split()[0] for name in stack]
-    if "[cut" in stack[0] or names[-_DEPTH:] != [f"f{i}"
-                                                 for i in range(_DEPTH)]:
+    chain = "".join(f"f{i};" for i in range(_DEPTH))
+    if "[cut" in stack[0] or chain not in ";".join(names) + ";":
         sys.exit(f"the commonest stack is wrong: {stack}")
     return cost, len(stack)
 

@@ -137,7 +137,7 @@ static u16 count_words(u16 first, unsigned long end)
 	return DIV_ROUND_UP(end, sizeof(long)) - first / sizeof(long);
 }
 
-/* Works the ID and the line out, and leaves them in @known, if there is one, under @key. */
+/* Works the ID and the line out, and leaves them under @key in the pair @known, if any. */
 static noinline bool learn(struct uw_py_reader *reader, const unsigned long *code, long index,
 			   struct uw_name *name, struct uw_py_known_name *known, u64 key)
 {
@@ -166,8 +166,11 @@ static noinline bool learn(struct uw_py_reader *reader, const unsigned long *cod
 					     string.length * string.kind),
 		.nr_table_words = count_words(py->bytes_size, py->bytes_data + used),
 	};
-	if (make_check(reader, code, &new, &new.check))
-		*known = new;
+	if (make_check(reader, code, &new, &new.check)) {
+		if (known[0].key != key)
+			known[1] = known[0];
+		known[0] = new;
+	}
 	return true;
 }
 
@@ -186,7 +189,7 @@ bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned l
 	const struct uw_cpython *py = reader->py;
 	struct uw_memo *memo = reader->walk->memo;
 	unsigned long code[UW_PY_NR_CODE], absent;
-	struct uw_py_known_name *known;
+	struct uw_py_known_name *pair, *known;
 	u64 key, check;
 	long index;
 
@@ -215,7 +218,9 @@ bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned l
 
 	/* The key has all that the name depends on, but for what the check has. */
 	key = uw_mix(uw_mix(reader->file_hash, (u64)name->detail << 32 | (u32)index), name->object);
-	known = &memo->cpython.names[(key >> 32) * ARRAY_SIZE(memo->cpython.names) >> 32];
+	/* With single entries, two frames of one stack would often evict each other. */
+	pair = &memo->cpython.names[((key >> 32) * ARRAY_SIZE(memo->cpython.names) >> 32) & ~1UL];
+	known = pair + (pair->key != key);
 	if (known->key == key) {
 		absent = reader->walk->absent;
 		if (make_check(reader, code, known, &check) && check == known->check) {
@@ -226,7 +231,7 @@ bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned l
 		/* The objects may be smaller now. */
 		reader->walk->absent = absent;
 	}
-	return learn(reader, code, index, name, known, key);
+	return learn(reader, code, index, name, pair, key);
 }
 
 /* Return: how many bytes of UTF-8 the character at @index gives; 0 if it cannot be read. */

@@ -18,7 +18,6 @@ checks := -fsanitize=address,undefined -fno-sanitize-recover=all
 # The stack's depth varies with its random start, and would keep a run from repeating.
 guidance := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 flags := -std=gnu11 -O1 -gline-tables-only -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	 -ffunction-sections \
 	 $(addprefix -I$(top)/,include tools/include arch/x86/include) \
 	 $(addprefix -iquote $(top)/,kernel/sframe tools/unwindctl)
 
@@ -27,7 +26,7 @@ include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
 table := $(filter-out %/fault,$(portable_table))
 product_decoder := $(table)
 product_walker := $(call portable_walker,x86)
-product_cpython := $(portable_runtimes)
+product_cpython := $(product_walker)
 product_elf := $(portable_elf)
 product_hotspot := $(product_walker)
 product_hotspot_arm64 := $(call portable_walker,arm64)
@@ -42,8 +41,6 @@ all: $(programs) $(O)/seeds/made
 $(O)/decoder: $(call own,tables reference) $(call product,$(product_decoder))
 $(O)/walker: $(call own,tables task) $(call product,$(product_walker) $(table))
 $(O)/cpython: $(call product,$(product_cpython))
-# What only HotSpot's steps need is not supplied.
-$(O)/cpython: private link_flags := -Wl,--gc-sections
 $(O)/elf: $(call product,$(product_elf))
 $(O)/converter: $(call own,tables guarded_buffer large_blocks)
 $(O)/converter: $(call product,$(product_converter) $(table))

@@ -45,6 +45,33 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	return true;
 }
 
+/* The rest of the walker is linked, and not run. */
+
+enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const struct uw_rule **rule)
+{
+	abort();
+}
+
+enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
+{
+	abort();
+}
+
+unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
+{
+	abort();
+}
+
+void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
+{
+	abort();
+}
+
+bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
+{
+	abort();
+}
+
 /* It is three parts of whole characters, none of which controls a terminal. */
 static void check_text(const u8 *text)
 {

@@ -9,6 +9,7 @@
 #define MAX_INTERPRETERS	256
 /* A thread has one for each interpreter that it is in. Each costs a pass over the native frames. */
 #define MAX_CHAINS		4
+#define MAX_EMPTY_RUNS		8
 /* The low bits of a reference to a code object may be tags. */
 #define TAG_BITS		3UL
 
@@ -156,9 +157,10 @@ static __always_inline bool add_run(struct chain *chain, unsigned long end,
 			return false;
 
 		is_at_entry = is_entry(chain);
-		if ((is_at_entry && !chain->reader->py->entry_has_code) ||
-		    (chain->frame >= datastack[UW_PY_DATASTACK_TOP] &&
-		     chain->frame < datastack[UW_PY_DATASTACK_LIMIT]))
+		if (is_at_entry && !chain->reader->py->entry_has_code)
+			return chain->members[UW_PY_FRAME_PREVIOUS] == end;
+		if (chain->frame >= datastack[UW_PY_DATASTACK_TOP] &&
+		    chain->frame < datastack[UW_PY_DATASTACK_LIMIT])
 			continue;
 		if (!add_frame(chain))
 			return false;
@@ -174,6 +176,7 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 	struct chain chain = { .reader = reader, .names = names };
 	const struct uw_cpython *py = reader->py;
 	struct uw_walk *walk = reader->walk;
+	unsigned int nr_empty = 0;
 
 	if (!uw_py_read(walk, state, py->datastack, datastack, UW_PY_NR_DATASTACK) ||
 	    !uw_py_read(walk, cframe, py->cframe, members, UW_PY_NR_CFRAME))
@@ -183,6 +186,10 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 		unsigned long outer = members[UW_PY_CFRAME_PREVIOUS];
 		unsigned int first = names->nr;
 
+		/* A new cframe may lack its link yet, and what is there may lead in a circle. */
+		if (nr_empty > MAX_EMPTY_RUNS)
+			return;
+
 		chain.frame = members[UW_PY_CFRAME_FRAME];
 		if (!uw_py_read(walk, outer, py->cframe, members, UW_PY_NR_CFRAME))
 			return;
@@ -191,6 +198,7 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 			keep_run(&chain, first, cframe);
 		else
 			drop_run(&chain, first);
+		nr_empty += first == names->nr;
 		cframe = outer;
 	}
 }

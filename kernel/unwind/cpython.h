@@ -96,16 +96,13 @@ static __always_inline bool uw_py_hash(struct uw_walk *walk, unsigned long addre
 				       unsigned long nr, u64 *hash)
 {
 	unsigned long end = address + nr * sizeof(long), word;
-	__uint128_t product;
 	u64 sum = *hash;
 
 	if (!uw_py_may_read(walk, address, nr * sizeof(long), nr) || !uw_stack_open(address))
 		return false;
 	for (; address < end; address += sizeof(long)) {
 		uw_stack_read(walk, address, word, absent);
-		/* With the high half of the product, no few bytes can undo a change in others. */
-		product = (__uint128_t)(sum ^ word) * GOLDEN_RATIO_64;
-		sum = (u64)product ^ (u64)(product >> 64);
+		sum = uw_mix(sum, word);
 	}
 	uw_stack_close();
 	*hash = sum;

@@ -6,6 +6,9 @@
 
 . ./python.sh
 
+# Under emulation, numpy's OpenBLAS outlasts the converter's usual limit.
+wait_for_tables
+
 RUNTIMES=/opt/runtimes
 webapp=$RUNTIMES/webapp/bin/python3
 
@@ -63,7 +66,7 @@ numpy() {
 flask_under_gunicorn() {
 	enter_empty_directory
 	start "$webapp" -m gunicorn --pythonpath "$here" --bind unix:socket --timeout 600 \
-		--access-logfile access --error-logfile /dev/stdout python_real:app
+		--access-logfile access --error-logfile /dev/stdout python_real:app 2>errors
 	until [[ $line == *'Booting worker'* ]]; do
 		read -r line <&3
 	done

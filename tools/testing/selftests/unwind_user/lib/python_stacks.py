@@ -109,14 +109,15 @@ def read_folded(path):
 
 
 def tally(judge, weighted_stacks):
-    """Return the weight of each verdict, and print a few of the bad stacks."""
+    """Return the weight of each verdict, and print the worst bad stacks."""
     counts, shown = Counter(), Counter()
-    for stack, weight in weighted_stacks:
+    for stack, weight in sorted(weighted_stacks, key=lambda pair: -pair[1]):
         verdict = judge(stack)
         counts[verdict] += weight
         shown[verdict] += 1
         if verdict != "right" and shown[verdict] <= 3:
-            print(verdict, re.sub(r"/[^ ]*/", "", str(stack[-24:])))
+            print(weight, verdict, stack[1:2],
+                  re.sub(r"/[^ ]*/", "", str(stack[-24:])))
     print(f"{sum(counts.values())} stacks: {counts['right']} right, "
           f"{counts['partial']} partial, {counts['wrong']} wrong")
     return counts

@@ -185,7 +185,8 @@ static bool step_in_nmethod(struct uw_walk *walk, const struct uw_blob *blob,
 	if (!frame->in_java_call) {
 		if (!follows_call(walk) && !is_safepoint(walk, blob))
 			return false;
-		uw_ahead_in_method(walk, blob, false, step);
+		if (!uw_sp_is_lost(frame))
+			uw_ahead_in_method(walk, blob, false, step);
 		step->note = blob->start | UW_NOTE_CALL;
 		return true;
 	}

@@ -80,7 +80,7 @@ static void decode_with_constant(u32 code, unsigned long ip, struct uw_opcode *o
 	if (IS(code, 0xbf800000, 0x91000000)) {			/* add, sub */
 		value = (code >> 10 & 0xfff) << (code & BIT(22) ? 12 : 0);
 		uw_add_effect(op, UW_ACTION_SET, reg, base, code & BIT(30) ? -value : value);
-		op->uses_fp = base == UW_REG_FP;
+		op->uses_fp = base == UW_REG_FP && value;
 	} else if (IS(code, 0x9f800000, 0x92800000)) {
 		decode_wide_move(code, op);
 	} else if (IS(code, 0x1f000000, 0x10000000) && reg != UW_REG_SP) {	/* adr, adrp */

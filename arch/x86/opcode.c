@@ -298,7 +298,6 @@ static bool describe_flow(const struct parts *parts, unsigned long next, struct 
 	case 0xc9:
 		uw_add_effect(op, UW_ACTION_SET, UW_REG_SP, UW_REG_FP, 0);
 		pop(UW_REG_FP, op);
-		op->uses_fp = true;
 		return true;
 	case 0xc3:
 		pop(UW_REG_TEMPORARY, op);
@@ -351,7 +350,6 @@ static bool describe_move(const struct parts *parts, struct uw_opcode *op)
 		return true;
 	case 0x8b:
 		get_operand(parts, reg, op);
-		op->uses_fp |= reg == UW_REG_SP && base == UW_REG_FP;
 		return true;
 	case 0x8d:
 		if (parts->is_indexed)

@@ -42,7 +42,7 @@ enum uw_action {
  * @nr_effects: how many of @effects there are
  * @size: in bytes
  * @flow: an &enum uw_flow
- * @uses_fp: it takes the frame pointer as an address
+ * @uses_fp: it addresses something by the frame pointer, and does not merely pop a frame
  */
 struct uw_opcode {
 	struct uw_effect {

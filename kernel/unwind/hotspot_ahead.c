@@ -368,8 +368,7 @@ static void leave_interpreted(struct model *model, struct uw_hotspot_step *step)
 	unsigned long fp, method;
 
 	step->caller.ip = 0;
-	if (!resolve(model, get(model, UW_REG_FP), &fp) || fp % sizeof(long) ||
-	    fp < min(sp_of(model), model->walk->frame.sp))
+	if (!resolve(model, get(model, UW_REG_FP), &fp) || fp % sizeof(long))
 		return;
 
 	method = pointer_at(model, fp - jvm->slot.method * sizeof(long));
@@ -393,7 +392,8 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 	start(&model, walk, walk->jvm.interpreter,
 	      walk->jvm.interpreter + walk->jvm.interpreter_size);
 	outcome = run(&model, INTERPRETER_STEPS, 0, true);
-	if (outcome == FAILS || outcome == TRAPS)
+	/* A trap after a call is on a path for errors, which needs the frame. */
+	if (outcome == FAILS || (outcome == TRAPS && !model.sp_at_call))
 		return;
 
 	if (outcome == RETURNS) {

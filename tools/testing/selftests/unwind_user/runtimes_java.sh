@@ -23,7 +23,7 @@ start() {
 	trap 'kill -KILL $pid' EXIT
 	exec 3<lines
 	read -r <&3 || ! cat errors
-	awk '$2 ~ /x/ && $6 ~ /^\// { print $6 }' "/proc/$pid/maps" | xargs unwindctl load >/dev/null
+	unwindctl load "$1/bin/java" "$1/lib/server/libjvm.so" "$here/libmixed.so" >/dev/null
 	eventually grep -qx work "/proc/$pid"/task/*/comm
 	tid=$(grep -lx work "/proc/$pid"/task/*/comm | cut -d / -f 5)
 }

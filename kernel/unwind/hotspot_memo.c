@@ -8,7 +8,7 @@
 /* No two compilations have the same ID. A block that is freed keeps it, but is no longer used. */
 static __always_inline u32 stamp_of(unsigned long used, unsigned long compile_id)
 {
-	return (u8)used * GOLDEN_RATIO_32 + (u32)compile_id;
+	return (used & 0xff) * GOLDEN_RATIO_32 + compile_id;
 }
 
 /* The current frame is that of @blob, and in a Java call. Return: whether the memo has it now. */

@@ -47,7 +47,7 @@ public class Mixed implements Runnable {
     static long spread(long x) { return slow(x, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10); }
     static long slow(long a, int b, long c, int d, long e, int f, long g, int h, long i, int j,
             long k) {
-        return gather(a, b, c, d, e, f, g, h, i, j, k) + (long) Math.sin(a);
+        return gather(a, b, c, d, e, f, g, h, i, j, k) + (a % 64 == 0 ? (long) Math.sin(a) : 0);
     }
     static long gather(long a, int b, long c, int d, long e, int f, long g, int h, long i, int j,
             long k) {

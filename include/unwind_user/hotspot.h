@@ -62,6 +62,7 @@ struct uw_hotspot {
  * @interpreter: the start of the interpreter
  * @interpreter_size: its size
  * @call_stub_return: where Java code returns to native code
+ * @is_unreadable: these could not be read
  * @nr_decoded: how many instructions the walk has looked at
  * @nr_heaps: how many of @heaps have been read; they are not until a blob is looked for
  * @heaps: the parts of the code cache
@@ -72,6 +73,7 @@ struct uw_hotspot_state {
 	unsigned long interpreter;
 	unsigned long interpreter_size;
 	unsigned long call_stub_return;
+	bool is_unreadable;
 	unsigned int nr_decoded;
 	unsigned int nr_heaps;
 	struct uw_code_heap {

@@ -203,7 +203,7 @@ static __always_inline bool walk_by_cache(struct uw_walk *walk, struct uw_mark *
 	*first = walk->frame.ip;
 	while (likely(at.out != last && look_up(cache, at.ip, at.key, &rule))) {
 		if (mark)
-			mark[at.out - first].sp = at.sp;
+			mark[at.out - first] = (struct uw_mark){ .sp = at.sp };
 		if (likely(!(rule & PACKED_FLAGS))) {
 			if (!advance(walk, &at, rule, at.sp + (u32)rule, limit, salt))
 				break;

@@ -228,8 +228,11 @@ static bool leave_by_own_record(struct uw_walk *walk, const struct uw_blob *blob
 	unsigned long ip;
 
 	if (frame->fp - frame->sp > MAX_STUB_FRAME ||
-	    !uw_read_pointer(walk, frame->fp + sizeof(long), &ip) || !uw_in_code_cache(walk, ip) ||
-	    !uw_in_blob(blob, call_target(walk, ip)))
+	    !uw_try_read(walk, frame->fp + sizeof(long), &ip))
+		return false;
+
+	ip = uw_arch_untag(ip, walk->user_end);
+	if (!uw_in_code_cache(walk, ip) || !uw_in_blob(blob, call_target(walk, ip)))
 		return false;
 
 	leave_by_record(walk, frame->fp, step);
@@ -306,6 +309,17 @@ static void check_caller(struct uw_walk *walk, struct uw_frame *caller)
 		caller->ip = 0;
 }
 
+/* If the bounds of the code cache cannot be read, any generated code may be in it. */
+bool uw_hotspot_claims(struct uw_walk *walk)
+{
+	const struct uw_frame *frame = &walk->frame;
+	const struct uw_rule *ignored;
+
+	if (likely(!walk->jvm.is_unreadable))
+		return uw_in_code_cache(walk, frame->ip);
+	return uw_find_code(walk, frame->ip - !frame->exact, &ignored) >= UW_CODE_GENERATED;
+}
+
 /**
  * uw_hotspot_step() - find the caller of a frame in the code cache
  * @walk: the walk. If its frame awaits deoptimisation, that gets its real IP back.
@@ -325,6 +339,10 @@ bool uw_hotspot_step(struct uw_walk *walk, struct uw_hotspot_step *step)
 		.end = UNWIND_USER_NO_RULE,
 	};
 
+	if (walk->jvm.is_unreadable) {
+		step->end = UNWIND_USER_UNREADABLE;
+		return frame->exact && frame->ip < walk->user_end;
+	}
 	if (uw_is_resumed(walk) && !code_is_as_it_was(walk)) {
 		step->note = UW_NOTE_STUB;
 		return frame->exact;

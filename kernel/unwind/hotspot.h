@@ -86,6 +86,16 @@ static inline bool uw_read_field(struct uw_walk *walk, unsigned long address, u3
 	return true;
 }
 
+/* For a read of the stack whose failure does not end the walk, and so has to be paid for. */
+static inline bool uw_try_read(struct uw_walk *walk, unsigned long address, unsigned long *value)
+{
+	if (walk->budget >= 0 && uw_read(walk, address, value))
+		return true;
+
+	walk->budget -= UW_COST_OF_FAULT;
+	return false;
+}
+
 /* hotspot_code.c */
 void uw_hotspot_begin(struct uw_walk *walk);
 bool uw_find_blob(struct uw_walk *walk, unsigned long address, struct uw_blob *blob);
@@ -131,6 +141,7 @@ void uw_ahead_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 		      struct uw_hotspot_step *step);
 
 /* hotspot.c */
+bool uw_hotspot_claims(struct uw_walk *walk);
 bool uw_hotspot_step(struct uw_walk *walk, struct uw_hotspot_step *step);
 
 #endif /* _UNWIND_USER_UNWIND_HOTSPOT_H */

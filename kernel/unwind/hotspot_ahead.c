@@ -96,7 +96,7 @@ static bool resolve(struct model *model, struct value value, unsigned long *word
 {
 	*word = value.word;
 	return value.kind == KNOWN ||
-	       (value.kind == ON_STACK && uw_read(model->walk, value.word, word));
+	       (value.kind == ON_STACK && uw_try_read(model->walk, value.word, word));
 }
 
 static void set(struct model *model, u8 reg, struct value value)

@@ -38,7 +38,7 @@ void uw_hotspot_begin(struct uw_walk *walk)
 	const struct uw_hotspot *jvm = uw_jvm(walk);
 	struct uw_hotspot_state *state = &walk->jvm;
 	unsigned long low, high, queue;
-	u32 size;
+	u32 size = 0;
 
 	memset(state, 0, offsetof(struct uw_hotspot_state, heaps));
 	walk->budget = FIXED_READS + READS_PER_FRAME * min(walk->max_frames, MAX_PAID_FRAMES);
@@ -46,17 +46,19 @@ void uw_hotspot_begin(struct uw_walk *walk)
 	if (!read_variable(walk, jvm->low_bound, &low) ||
 	    !read_variable(walk, jvm->high_bound, &high) ||
 	    !read_variable(walk, jvm->call_stub_return_address, &state->call_stub_return) ||
-	    !read_variable(walk, jvm->interpreter, &queue))
+	    !read_variable(walk, jvm->interpreter, &queue) ||
+	    (queue && (!uw_read_heap(walk, queue + jvm->queue.stub_buffer, &state->interpreter) ||
+		       !uw_read_field(walk, queue + jvm->queue.buffer_limit, &size)))) {
+		state->is_unreadable = true;
 		return;
+	}
 	if (low < UW_MAX_BLOB_FIELD || high < low || high - low > MAX_CODE_SIZE ||
 	    high > walk->user_end - 2 * UW_MAX_BLOB_FIELD)
 		return;
 
 	state->code = low;
 	state->code_size = high - low;
-	if (queue && uw_read_heap(walk, queue + jvm->queue.stub_buffer, &state->interpreter) &&
-	    uw_read_field(walk, queue + jvm->queue.buffer_limit, &size))
-		state->interpreter_size = size;
+	state->interpreter_size = size;
 }
 
 /* Reads the next of the code heaps. Return: whether there was one. */

@@ -58,7 +58,8 @@ void uw_hotspot_walk(struct uw_walk *walk)
 	unsigned int nr = walk->nr_frames;
 
 	/* SP only rises from here to @limit, so no slot lies outside user space. */
-	if (sp < UW_MAX_SLOT * sizeof(long) || sp > limit || !uw_stack_open(sp))
+	if (sp < UW_MAX_SLOT * sizeof(long) || sp > limit || walk->budget < 0 ||
+	    !uw_stack_open(sp))
 		return;
 
 	for (; nr + 1 < walk->max_frames; nr++) {
@@ -69,16 +70,16 @@ void uw_hotspot_walk(struct uw_walk *walk)
 			if (fp < sp || fp >= limit || fp % sizeof(long))
 				break;
 			record = array_index_nospec(fp, limit);
-			uw_stack_read(walk, record - method_at, note, out);
-			uw_stack_read(walk, record - sender_sp_at, next_sp, out);
+			uw_stack_read(walk, record - method_at, note, fault);
+			uw_stack_read(walk, record - sender_sp_at, next_sp, fault);
 			note = (note & ~UW_NOTE_MASK) | UW_NOTE_METHOD;
 		} else {
 			site = walk->memo ? uw_find_site(&walk->memo->hotspot, ip + seed) : NULL;
 			if (!site || site->blob >= walk->jvm.code_size || sp % UW_JAVA_ALIGNMENT)
 				break;
 			note = walk->jvm.code + site->blob;
-			uw_stack_read(walk, note + used_at, used, out);
-			uw_stack_read(walk, note + jvm->nmethod.compile_id, compile_id, out);
+			uw_stack_read(walk, note + used_at, used, fault);
+			uw_stack_read(walk, note + jvm->nmethod.compile_id, compile_id, fault);
 			next_sp = sp + site->frame_words * sizeof(long);
 			if (stamp_of(used, compile_id) != site->stamp || next_sp > limit)
 				break;
@@ -86,8 +87,8 @@ void uw_hotspot_walk(struct uw_walk *walk)
 			note |= UW_NOTE_SITE;
 		}
 
-		uw_stack_read(walk, record, next_fp, out);
-		uw_stack_read(walk, record + sizeof(long), next_ip, out);
+		uw_stack_read(walk, record, next_fp, fault);
+		uw_stack_read(walk, record + sizeof(long), next_ip, fault);
 		next_ip = uw_arch_untag(next_ip, walk->user_end);
 		if (uw_goes_by_fp(walk, next_ip))
 			next_sp = record + UW_RECORD_SIZE;
@@ -98,9 +99,12 @@ void uw_hotspot_walk(struct uw_walk *walk)
 		if (marks)
 			marks[nr] = (struct uw_mark){ sp, note };
 		ip = next_ip;
-		sp = next_sp;
+		sp = array_index_nospec(next_sp, limit + 1);
 		fp = uw_arch_untag(next_fp, walk->user_end);
 	}
+	goto out;
+fault:
+	walk->budget -= UW_COST_OF_FAULT;
 out:
 	uw_stack_close();
 

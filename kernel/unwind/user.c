@@ -243,7 +243,7 @@ static bool walk_one_frame(struct uw_walk *walk)
 		return stop_at_null(walk);
 	if (!frame->exact)
 		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
-	if (uw_has_jvm(walk) && uw_in_code_cache(walk, frame->ip))
+	if (uw_has_jvm(walk) && uw_hotspot_claims(walk))
 		return walk_code_cache(walk);
 
 	while (type < UW_NR_FRAME_TYPES && !ask_for_rule(walk, type, &step))

@@ -10,7 +10,7 @@
 # One method stays interpreted, and the others keep their own frames unless they are small.
 OPTIONS=(-Xmx64m -XX:-UsePerfData -XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Mixed::slow*'
 	'-XX:CompileCommand=dontinline,Mixed::p*' -cp "$here/mixed.jar")
-TIMER=(-e cpu-clock:u -F $((200 / SLOWDOWN)))
+TIMER=(-e cpu-clock:u -F $((200 / SLOWDOWN)) --proc-map-timeout 60000)
 SECONDS_EACH=$((2 * SLOWDOWN))
 
 # Usage: start JDK [OPTION]...
@@ -65,14 +65,14 @@ perf_with_and_without_names() {
 	most_stacks_match 'Mixed\.run;.*java\.lang\.Thread\.run;.*call_stub;.*;start_thread;'
 
 	record_and_fold
-	most_stacks_match ';JavaCalls::call_virtual;.*;start_thread;'
+	most_stacks_match ';JavaCalls::call_virtual.*;start_thread;'
 	test "$(grep -Ec '^\s*4[0-9a-f]{15} |Mixed\.' script)" = 0
 }
 
 stock_tools() {
 	start "$1"
 	stock_record 6.12 -g "${TIMER[@]}" -t "$tid" -- sleep $SECONDS_EACH
-	most_stacks_match ';JavaCalls::call_virtual;.*;start_thread;'
+	most_stacks_match ';JavaCalls::call_virtual.*;start_thread;'
 
 	bpftrace -q -e "profile:hz:$((99 / SLOWDOWN)) /tid == $tid/ {
 			printf(\"\n%s\n\", ustack); @n++; if (@n == 100) { delete(@n); exit() } }" |

@@ -47,13 +47,13 @@ most_stacks_match() {
 # Usage: record_and_fold [OPTION]...
 record_and_fold() {
 	perf_record --call-graph sframe "${TIMER[@]}" "$@" -t "$tid" -- sleep $SECONDS_EACH
-	perf script -i "$scratch/data" -F ip,sym --no-inline >script
-	fold_stacks 2 <script
+	perf script -i "$scratch/data" -F ip,sym --no-inline >frames
+	fold_stacks 2 <frames
 }
 
 names() {
 	start "$@"
-	profile -F $((400 / SLOWDOWN)) -d $((2 * SECONDS_EACH)) -p "$pid"
+	profile -F $((100 / SLOWDOWN)) -d $((2 * SECONDS_EACH)) -p "$pid"
 	is_right 100 98
 	(($(weight ';Mixed.down;Java_Mixed_down;') && $(weight ';call_stub;Mixed.up;')))
 	unwindctl status | grep 'HotSpot [0-9]'
@@ -66,7 +66,7 @@ perf_with_and_without_names() {
 
 	record_and_fold
 	most_stacks_match ';JavaCalls::call_virtual.*;start_thread;'
-	test "$(grep -Ec '^\s*4[0-9a-f]{15} |Mixed\.' script)" = 0
+	test "$(grep -Ec '^\s*4[0-9a-f]{15} |Mixed\.' frames)" = 0
 }
 
 stock_tools() {

@@ -2,8 +2,9 @@
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** A virtual thread that yields at varying depths. It compiles with JDK 17, and runs from 21. */
+/** Virtual threads that yield from shallow stacks and deep ones. It compiles with JDK 17. */
 public class Virtual implements Runnable {
+    static ExecutorService executor;
     static volatile long sink;
 
     static void spin() { for (int i = 0; i < 100; i++) sink++; }
@@ -17,14 +18,15 @@ public class Virtual implements Runnable {
     static void step(int depth) { descend(depth); sink++; }
 
     public void run() {
-        for (int i = 0; ; i++)
-            descend(i % 16 == 0 ? 100 : 3);
+        for (int i = 1; i <= 200; i++)
+            descend(i == 200 ? 100 : 3);
+        executor.execute(this);
     }
 
     public static void main(String[] arguments) throws Exception {
-        var executor = Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-
-        ((ExecutorService) executor).execute(new Virtual());
+        executor = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor")
+            .invoke(null);
+        executor.execute(new Virtual());
         System.out.println("ready");
         Thread.sleep(600000);
     }

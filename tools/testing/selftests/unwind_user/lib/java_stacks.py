@@ -14,7 +14,8 @@ from collections.abc import Iterable, Sequence
 
 # Between these and their neighbours, the JVM makes calls up.
 _MADE_UP = re.compile(r"/0x|^java\.lang\.invoke\.(.*\$Holder|MethodHandle)\.|"
-                      r"\.Generated\w+Accessor|Continuation\.enterSpecial")
+                      r"\.Generated\w+Accessor|Continuation\.enterSpecial|"
+                      r"^java\.lang\.invoke\.VarHandleGuards\.")
 _METHOD = re.compile(r"[^ \[]+\.[^ .]+")
 _JVM_CALLS_JAVA = "call_stub"
 

@@ -131,12 +131,13 @@ static void collect(struct uw_memo *memo, struct result *result)
 	free(walk.marks);
 }
 
-static void check_one_text_for_each_id(const struct result *a, const struct result *b)
+static void check_ids(const struct result *a, const struct result *b)
 {
 	for (unsigned int i = 0; i < a->names.nr; i++) {
-		for (unsigned int j = 0; j < b->names.nr; j++)
-			assert(a->names.at[i].id != b->names.at[j].id || !*a->texts[i] ||
-			       !*b->texts[j] || !strcmp(a->texts[i], b->texts[j]));
+		for (unsigned int j = 0; j < b->names.nr; j++) {
+			if (a->names.at[i].id == b->names.at[j].id && *a->texts[i] && *b->texts[j])
+				assert(!strcmp(a->texts[i], b->texts[j]));
+		}
 	}
 }
 
@@ -167,8 +168,8 @@ bool fuzz_one(struct input input)
 		for (unsigned int i = 0; i < fresh.names.nr; i++)
 			assert(remembered.names.at[i].id == fresh.names.at[i].id);
 	}
-	check_one_text_for_each_id(&before, &stale);
-	check_one_text_for_each_id(&before, &fresh);
+	check_ids(&before, &stale);
+	check_ids(&before, &fresh);
 
 	free(before.names.at);
 	free(stale.names.at);

@@ -13,6 +13,7 @@
 
 #define ANNOUNCED_BITS	16
 #define NR_WAYS		4
+#define BATCH_WORDS	32
 
 static_assert(UNWIND_USER_IS_ID(UW_ID_TAG | UW_ID_BITS));
 static_assert(UNWIND_USER_KSYMBOL_PYTHON - UNWIND_USER_KSYMBOL_JAVA ==
@@ -109,17 +110,38 @@ static unsigned int announce_all(struct perf_event *event, const struct uw_perf_
 				 struct uw_named_stack *named, unsigned int nr_frames)
 {
 	const struct uw_names *names = &named->names;
+	const struct uw_name *name, *end = names->at + names->nr;
 	u64 recording = names->nr ? recording_of(event) : 0;
-	unsigned int i;
+	typeof(announced) sets = announced;
 
-	for (i = 0; i < names->nr && names->at[i].frame < nr_frames; i++) {
-		u64 entry = names->at[i].id ^ recording;
-		u64 *set = announced[entry % BIT(ANNOUNCED_BITS)];
+	while (end > names->at && end[-1].frame >= nr_frames)
+		end--;
+	for (name = names->at; name < end; name++) {
+		u64 entry = name->id ^ recording, *set = sets[entry % BIT(ANNOUNCED_BITS)];
 
 		if (unlikely(READ_ONCE(set[0]) != entry))
-			announce(event, origin, named, &names->at[i], entry, set);
+			announce(event, origin, named, name, entry, set);
 	}
-	return i;
+	return end - names->at;
+}
+
+/* Frames and IDs alternate, and uw_perf_record_put() is slow for single words. */
+struct batch {
+	struct uw_perf_record record;
+	u64 words[BATCH_WORDS];
+};
+
+static noinline u64 *flush(struct batch *batch, const u64 *end)
+{
+	uw_perf_record_put(&batch->record, batch->words, end - batch->words);
+	return batch->words;
+}
+
+/* Return: where the next word goes. */
+static __always_inline u64 *put(struct batch *batch, u64 *next, u64 word)
+{
+	*next++ = word;
+	return likely(next != batch->words + BATCH_WORDS) ? next : flush(batch, next);
 }
 
 /* As record.c's write_record(). The IDs of a native frame come before it, and before its marker. */
@@ -130,34 +152,37 @@ void uw_write_named_record(struct perf_event *event, const struct unwind_user_tr
 	unsigned int nr_frames = min(names->nr_frames, uw_named_depth(&event->attr));
 	enum unwind_user_end end = nr_frames < names->nr_frames ? UNWIND_USER_DEPTH_LIMIT :
 								  names->end;
-	unsigned int nr_markers = uw_count_markers(trace, nr_frames), marker = 0, written = 0;
+	unsigned int nr_markers = uw_count_markers(trace, nr_frames), marker = 0, marked, nr, i;
 	const struct uw_name *name = names->at, *last;
-	struct uw_perf_record record __uninitialized;
+	struct batch batch __uninitialized;
+	const u64 *frames = trace->frames;
 	bool marks_first;
-	u64 fields[2];
+	u64 *next;
 
 	last = name + announce_all(event, origin, trace->named, nr_frames);
+	marked = nr_markers ? uw_marked_frame(trace, 0) : nr_frames;
 	/* The sampled instruction is known to be exact only where it comes first. */
-	marks_first = name < last && !name->frame && !(nr_markers && !uw_marked_frame(trace, 0));
-	fields[0] = cookie;
-	fields[1] = nr_frames + (last - name) + nr_markers + marks_first;
-	if (!uw_perf_record_begin(&record, event, origin, PERF_RECORD_CALLCHAIN_DEFERRED,
-				  uw_record_misc(end), ARRAY_SIZE(fields) + fields[1]))
+	marks_first = name < last && !name->frame && marked;
+	nr = nr_frames + (last - name) + nr_markers + marks_first;
+	if (!uw_perf_record_begin(&batch.record, event, origin, PERF_RECORD_CALLCHAIN_DEFERRED,
+				  uw_record_misc(end), 2 + nr))
 		return;
 
-	uw_perf_record_put(&record, fields, ARRAY_SIZE(fields));
-	while (name < last || marker < nr_markers) {
-		unsigned int marked = marker < nr_markers ? uw_marked_frame(trace, marker) : ~0U;
-		unsigned int next = name < last ? min_t(unsigned int, name->frame, marked) : marked;
-
-		uw_perf_record_put(&record, trace->frames + written, next - written);
-		written = next;
-		for (; name < last && name->frame == next; name++)
-			uw_perf_record_put(&record, &name->id, 1);
-		if (next == marked || (!next && marks_first))
-			uw_put_marker(&record);
-		marker += next == marked;
+	next = put(&batch, put(&batch, batch.words, cookie), nr);
+	if (marks_first) {
+		for (; name < last && !name->frame; name++)
+			next = put(&batch, next, name->id);
+		next = put(&batch, next, PERF_CONTEXT_USER);
 	}
-	uw_perf_record_put(&record, trace->frames + written, nr_frames - written);
-	uw_perf_record_end(&record, event);
+	for (i = 0; i < nr_frames; i++) {
+		for (; name < last && name->frame == i; name++)
+			next = put(&batch, next, name->id);
+		while (unlikely(i == marked)) {
+			next = put(&batch, next, PERF_CONTEXT_USER);
+			marked = ++marker < nr_markers ? uw_marked_frame(trace, marker) : nr_frames;
+		}
+		next = put(&batch, next, frames[i]);
+	}
+	flush(&batch, next);
+	uw_perf_record_end(&batch.record, event);
 }

@@ -21,6 +21,8 @@
 /* How often a task is chased from CPU to CPU, if its ring buffer follows it. */
 #define MAX_ATTEMPTS	8
 
+static const u64 user_marker = PERF_CONTEXT_USER;
+
 struct delivery {
 	const struct unwind_user_trace *trace;
 	u64 cookie;
@@ -96,7 +98,7 @@ static __always_inline void write_record(struct perf_event *event,
 		unsigned int next = uw_marked_frame(trace, n);
 
 		uw_perf_record_put(&record, trace->frames + written, next - written);
-		uw_put_marker(&record);
+		uw_perf_record_put(&record, &user_marker, 1);
 		written = next;
 	}
 	uw_perf_record_put(&record, trace->frames + written, nr_frames - written);

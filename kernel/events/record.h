@@ -14,13 +14,6 @@ static inline u16 uw_record_misc(enum unwind_user_end end)
 	return PERF_RECORD_MISC_USER | end << UW_MISC_END_SHIFT;
 }
 
-static inline void uw_put_marker(struct uw_perf_record *record)
-{
-	static const u64 marker = PERF_CONTEXT_USER;
-
-	uw_perf_record_put(record, &marker, 1);
-}
-
 /* The index of the frame that the @n-th marker comes before. */
 static inline unsigned int uw_marked_frame(const struct unwind_user_trace *trace, unsigned int n)
 {

@@ -238,13 +238,31 @@ static __always_inline struct cpu_state *serve(struct uw_slot *slot)
 	return cpu;
 }
 
+static noinline struct cpu_state *serve_again(struct cpu_state *cpu, struct uw_slot *slot)
+{
+	leave(cpu);
+	return serve(slot);
+}
+
+/* As serve(). A sample that interrupts the delivery is too late for it, and gets a second one. */
+static __always_inline struct cpu_state *serve_with_latecomers(struct uw_slot *slot)
+{
+	struct cpu_state *cpu;
+
+	WRITE_ONCE(slot->takes_latecomers, true);
+	cpu = serve(slot);
+	WRITE_ONCE(slot->takes_latecomers, false);
+	barrier();
+	return unlikely(READ_ONCE(slot->waiting)) ? serve_again(cpu, slot) : cpu;
+}
+
 static void run_work(struct callback_head *work)
 {
 	struct uw_slot *slot = container_of(work, struct uw_slot, work);
 	struct cpu_state *cpu;
 
 	/* An exiting task was served while it had its memory. */
-	cpu = current->flags & PF_EXITING ? enter() : serve(slot);
+	cpu = current->flags & PF_EXITING ? enter() : serve_with_latecomers(slot);
 
 	/* Only a walk can cause the loop that would_loop() detects. */
 	if (slot->cookie || slot->work_flags & UW_WORK_FETCH) {
@@ -308,11 +326,17 @@ static bool may_be_amid_probe(const struct uw_slot *slot)
 static noinline int join(struct unwind_user_client *client, unsigned int max_frames,
 			 unsigned int flags, u64 *cookie)
 {
-	const struct uw_slot *slot = uw_slot_find();
+	struct uw_slot *slot = uw_slot_find();
 
-	if (!slot || !test_bit(client->index, &slot->waiting) || max_frames > slot->max_frames ||
+	if (!slot || !slot->cookie || max_frames > slot->max_frames ||
 	    flags >> UW_NAMED_DEPTH_SHIFT > slot->named_depth ||
 	    (flags & UNWIND_USER_THIS_CPU && !slot->this_cpu) || is_for_another_stack(slot))
+		return -EBUSY;
+
+	/* An event that the delivery itself has fired would only be fired again. */
+	if (READ_ONCE(slot->takes_latecomers) && client->redeliver && !in_task())
+		set_bit(client->index, &slot->waiting);
+	if (!test_bit(client->index, &slot->waiting))
 		return -EBUSY;
 
 	*cookie = slot->cookie;

@@ -32,6 +32,7 @@
  * @work_flags: UW_WORK_* bits
  * @this_cpu: someone asked for %UNWIND_USER_THIS_CPU
  * @working: the task is serving the slot, and may be preempted or take a fault
+ * @takes_latecomers: and it will look at @waiting again after it has delivered
  * @left_to_worker: the off-CPU worker may serve it, if the task is still asleep
  * @have_state: @state is valid
  * @state: the registers at the first request; a signal or sigreturn changes the live ones
@@ -54,6 +55,7 @@ struct uw_slot {
 	u8 work_flags;
 	bool this_cpu;
 	bool working;
+	bool takes_latecomers;
 	bool left_to_worker;
 	bool have_state;
 	struct uw_user_state state;

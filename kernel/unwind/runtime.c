@@ -102,7 +102,7 @@ static int compare_names(const void *one, const void *other)
 }
 
 /* Drops the names that have no place, and sorts the others by theirs. */
-static void put_in_order(struct uw_names *names, unsigned int nr_frames)
+static noinline void put_in_order(struct uw_names *names, unsigned int nr_frames)
 {
 	struct uw_name *name, *next = names->at;
 	bool is_sorted = true;
@@ -110,8 +110,7 @@ static void put_in_order(struct uw_names *names, unsigned int nr_frames)
 	for (name = names->at; name < names->at + names->nr; name++) {
 		if (name->frame >= nr_frames)
 			continue;
-		if (next != name)
-			*next = *name;
+		*next = *name;
 		next->order = next - names->at;
 		is_sorted &= next == names->at || next[-1].frame <= next->frame;
 		next++;
@@ -119,8 +118,18 @@ static void put_in_order(struct uw_names *names, unsigned int nr_frames)
 	names->nr = next - names->at;
 
 	/* Only a stack through several runtimes or interpreters needs it. */
-	if (unlikely(!is_sorted))
+	if (!is_sorted)
 		sort(names->at, names->nr, sizeof(*names->at), compare_names, NULL);
+}
+
+static bool are_in_order(const struct uw_names *names)
+{
+	const struct uw_name *name = names->at, *end = name + names->nr;
+	unsigned int frame = 0;
+
+	for (; name < end && name->frame >= frame; name++)
+		frame = name->frame;
+	return name == end && frame < names->nr_frames;
 }
 
 /**
@@ -141,7 +150,8 @@ void uw_finish_names(struct uw_walk *walk, struct uw_names *names)
 		names->nr_frames = walk->nr_frames;
 		names->end = walk->end;
 	}
-	put_in_order(names, names->nr_frames);
+	if (unlikely(!are_in_order(names)))
+		put_in_order(names, names->nr_frames);
 }
 
 /* A tab would end the part, and other control characters might reach a terminal. */

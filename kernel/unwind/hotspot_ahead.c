@@ -213,6 +213,15 @@ static void execute(struct model *model, const struct uw_opcode *op)
 		set(model, __builtin_ctzll(regs), (struct value){});
 }
 
+/* After a native method, the interpreter has an exit for virtual threads that keeps its frame. */
+static bool is_side_exit(const struct model *model, const struct uw_opcode *op)
+{
+	enum kind kind = model->target.kind;
+
+	return op->flow == UW_FLOW_TRAP || model->branch == model->ip ||
+	       ((kind == ON_HEAP || kind == UNKNOWN) && uw_in_interpreter(model->walk, model->ip));
+}
+
 /*
  * Branches are not taken, unless the way on is a dead end, a loop or an exit for errors. Code
  * branches round those.
@@ -243,8 +252,7 @@ static enum outcome follow(struct model *model, const struct uw_opcode *op)
 	to = model->target.word;
 	stays = op->flow == UW_FLOW_JUMP && model->target.kind == KNOWN && to >= model->low &&
 		to < model->high;
-	if (model->branch > ip &&
-	    (stays ? to <= ip : op->flow == UW_FLOW_TRAP || model->branch == model->ip)) {
+	if (model->branch > ip && (stays ? to <= ip : is_side_exit(model, op))) {
 		to = model->branch;
 		model->branch = 0;
 	} else if (!stays) {

@@ -180,7 +180,7 @@ def test_hotspot_agrees_with_own_dump(jdk, classes):
 @pytest.mark.parametrize("jdk", JDKS)
 def test_hotspot_unloaded_classes(jdk, classes):
     with java(jdk, classes, "-XX:+UseSerialGC", "-Xbatch",
-              "Churn") as (process, _):
+              "-XX:SweeperThreshold=0", "Churn") as (process, _):
         stacks = walk(process, "-twork", "-n1000", "-i500")
 
     classes_at = defaultdict(set)
@@ -191,9 +191,9 @@ def test_hotspot_unloaded_classes(jdk, classes):
         if via and numbers:
             number, = map(int, numbers)
             assert number % 4 == int(via[1]), text
-            here = next(frame for frame in stack.frames if frame[0] != "@")
-            if here.startswith("0x") and "Gen" in stack.names[0]:
-                classes_at[int(here, 16) // 128].add(number)
+            for name, here in zip(stack.frames, stack.frames[1:]):
+                if name.startswith("@Churn$Gen") and here.startswith("0x"):
+                    classes_at[int(here, 16) // 128].add(number)
 
     assert sum(map(Stack.is_good, stacks)) >= 0.98 * len(stacks)
     # Thread.run() is interpreted, and the interpreter is no sign of reuse.

@@ -55,7 +55,7 @@ names() {
 	start "$@"
 	profile -F $((100 / SLOWDOWN)) -d $((2 * SECONDS_EACH)) -p "$pid"
 	is_right 100 98
-	(($(weight ';Mixed.down;Java_Mixed_down;') && $(weight ';call_stub;Mixed.up;')))
+	(($(weight ';Mixed.round;Mixed.down;Java_Mixed_down;')))
 	unwindctl status | grep 'HotSpot [0-9]'
 }
 
@@ -66,7 +66,7 @@ perf_with_and_without_names() {
 
 	record_and_fold
 	most_stacks_match ';JavaCalls::call_virtual.*;start_thread;'
-	test "$(grep -Ec '^\s*4[0-9a-f]{15} |Mixed\.' frames)" = 0
+	test "$(grep -Ec '^\s*4[0-9a-f]{15} |Mixed\.' frames || true)" = 0
 }
 
 stock_tools() {

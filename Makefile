@@ -147,7 +147,7 @@ stress: deps ## Run the long stress, then the short one under KASAN (KERNELS)
 	@scripts/run-tests stress-long $(KERNELS:%=--kernel=%)
 	@scripts/run-tests stress-short --debug $(KERNELS:%=--kernel=%)
 
-fuzz: deps ## Fuzz the decoder, walker, ELF reader and converter for an hour (SECONDS_EACH)
+fuzz: deps ## Fuzz each reader of untrusted input for 15 minutes (SECONDS_EACH)
 	@$(MAKE) -C tools/testing/host/fuzz O=$(BUILD)/fuzz run
 
 lint: deps ## Run the linters

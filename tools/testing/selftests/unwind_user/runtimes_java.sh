@@ -53,9 +53,9 @@ record_and_fold() {
 
 names() {
 	start "$@"
-	profile -F $((100 / SLOWDOWN)) -d $((2 * SECONDS_EACH)) -p "$pid"
+	profile -F $((400 / SLOWDOWN)) -d $((2 * SECONDS_EACH)) -p "$pid"
 	is_right 100 98
-	(($(weight ';Mixed.round;Mixed.down;Java_Mixed_down;')))
+	(($(weight ';Mixed.round;Mixed.down;Java_Mixed_down;') && $(weight ';call_stub;Mixed.up')))
 	unwindctl status | grep 'HotSpot [0-9]'
 }
 

@@ -33,7 +33,12 @@ public class Mixed implements Runnable {
     static boolean hasLibrary;
 
     static native long down(long x);
-    static long up(long x) { return x + sink; }
+    /* Slow enough to be sampled. */
+    static long up(long x) {
+        for (int i = 0; i < 40; i++)
+            x = x * 31 + sink / (i + 1);
+        return x;
+    }
 
     static long fromA(long x) { return x ^ sink; }
     static long fromB(long x) { return x - sink; }

@@ -26,7 +26,8 @@ def browser():
     for flag in ("headless", "disable-gpu", "disable-background-networking",
                  "disable-component-update", "no-first-run",
                  "enable-unsafe-swiftshader",  # speedscope needs WebGL.
-                 "host-resolver-rules=MAP * ~NOTFOUND", "window-size=1400,1400",
+                 "host-resolver-rules=MAP * ~NOTFOUND",
+                 "window-size=1400,1400",
                  *["no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")),

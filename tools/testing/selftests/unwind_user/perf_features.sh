@@ -41,9 +41,10 @@ archive_has_the_files() {
 	tar -xOf "$scratch/data.tar.bz2" --wildcards '*/steps/*/elf' | cmp steps -
 }
 
+# Not "stat --bpf-counters": Debian's 6.12 denies that program a helper.
 bpf_skeleton_counts() {
-	mountpoint -q /sys/fs/bpf || mount -t bpf bpf /sys/fs/bpf
-	ours stat --bpf-counters -x , -e "$PARENT" -- ./steps parent parent 2>&1 | grep "^2,"
+	ours ftrace latency --use-bpf -T __x64_sys_getppid -- ./steps parent parent 2>&1 |
+		grep -E 'count: +2$'
 }
 
 vendor_metrics_are_known() {

@@ -69,7 +69,7 @@ go_tool_pprof_gets_the_machine() {
 	trap "kill $pid; wait; rmdir $GROUP" EXIT
 	echo $pid >"$GROUP/cgroup.procs"
 
-	PPROF_TMPDIR=$PWD "$here/pprof" -proto -symbolize=none -output got.pb.gz \
+	PPROF_TMPDIR=$PWD "$here/pprof" -proto -symbolize=none -timeout 120 -output got.pb.gz \
 		"http://pprof:$token@${URL#*//}/debug/pprof/profile?seconds=3"
 	"$here/pprof" -raw -symbolize=none got.pb.gz | grep -qx 'Duration: 3s'
 	for label in process=profiled "pid=^$pid$" "container=^$CONTAINER$" "cgroup=^/${GROUP##*/}$"; do

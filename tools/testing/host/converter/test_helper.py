@@ -30,12 +30,19 @@ def helper(file, *options, prefix=UNPRIVILEGED, env={}):
 
 @cases("make",
        {"libc": lambda: LIBC,
-        "python3": lambda: "/usr/bin/python3",
+        "perl": lambda: "/usr/bin/perl",
         "no section headers": lambda: without_section_headers(LIBC),
         "musl": lambda: compile_program("-static", compiler="musl-gcc")})
 def test_helper_writes_what_convert_does(make):
     file = make()
     assert helper(file) == (0, convert(file, "extended").read_bytes(), "")
+
+
+def test_helper_describes_a_runtime_after_the_table():
+    status, output, message = helper("/usr/bin/python3")
+    table = convert("/usr/bin/python3", "extended").read_bytes()
+    assert (status, output[:len(table)], message) == (0, table, "")
+    assert b"CPython 3." in output[len(table):]
 
 
 def test_helper_infers_rules_without_eh_frame():

@@ -2,7 +2,8 @@
 """The walker and the converter on real JVMs of this machine.
 
 By default that is Debian's JDK 17. RUNTIMES=all adds conda-forge's, and JDKS
-may list the homes of further ones. STEPS makes the tests that step longer.
+may list the homes of further ones, from 21 on.
+STEPS makes the tests that step longer.
 """
 
 import contextlib
@@ -28,6 +29,7 @@ WALK = BUILD / "runtimes/walk_process"
 ALL = os.environ.get("RUNTIMES") == "all"
 JDKS = ["jdk17", *["conda-jdk21", "conda-jdk25"] * ALL,
         *os.environ.get("JDKS", "").split()]
+SINCE_21 = JDKS[1:]
 ONLY_READ = ["jdk21", "jdk25", "jdk17-arm64", "jdk21-arm64",
              "jdk25-arm64"] * ALL
 STEPS = int(os.environ.get("STEPS", 8000))
@@ -203,10 +205,8 @@ def test_hotspot_unloaded_classes(jdk, classes):
                for place, numbers in classes_at.items())
 
 
-@pytest.mark.parametrize("jdk", JDKS)
+@pytest.mark.parametrize("jdk", SINCE_21)
 def test_hotspot_virtual_threads(jdk, classes):
-    if version_of(jdk) < 21:
-        pytest.skip("they came with JDK 21")
     with java(jdk, classes, "-Djdk.virtualThreadScheduler.parallelism=1",
               "Virtual") as (process, _):
         time.sleep(0.2)
@@ -219,6 +219,9 @@ def test_hotspot_virtual_threads(jdk, classes):
     for stack in stacks:
         if stack.end == ROOT and "Virtual.descend" in stack.names:
             assert "Virtual.run" in stack.names, stack.frames
+
+
+test_hotspot_virtual_threads.__test__ = bool(SINCE_21)
 
 
 def described(library):

@@ -322,6 +322,9 @@ static struct uw_walk walk_into(u64 *buffer, unsigned int max_frames, struct uw_
 	walk.impatient = machine.impatient;
 	walk.first_sp = machine.first_sp;
 	walk.mode = UW_WALK_ONCE;
+	memset(walk.instances, 0, sizeof(walk.instances));
+	walk.marks = NULL;
+	walk.memo = NULL;
 
 	machine.nr_look_ups = 0;
 	uw_walk(&walk);

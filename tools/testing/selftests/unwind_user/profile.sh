@@ -12,6 +12,12 @@ has_known_chains() {
 			$(weight "$TO_MAIN;second_caller;burn;" "$@")))
 }
 
+# A stored recording may not identify the vDSO.
+without_vdso_names() {
+	awk '{ n = $NF; sub(/ [0-9]+$/, ""); gsub(/;__vdso_[a-z0-9_]*/, ";[vdso]"); sum[$0] += n }
+		END { for (stack in sum) print stack, sum[stack] }' "$1" | sort
+}
+
 formats_agree_with_their_readers() {
 	local samples whole
 
@@ -39,7 +45,7 @@ formats_agree_with_their_readers() {
 	grep -qF "<title>first_caller ($(weight ';first_caller;') samples" out.svg
 
 	sframe-profile -i out.data -o again.folded 2>again.log
-	diff out.folded again.folded
+	diff <(without_vdso_names out.folded) <(without_vdso_names again.folded)
 	diff <(tail -n 1 log) <(tail -n 1 again.log)
 }
 
@@ -68,7 +74,7 @@ off_cpu_weighs_time() {
 	within 890000 1100000 "$(weight ';one_long_sleep;' pprof.folded)"
 
 	sframe-profile -i out.data -o again.folded
-	diff out.folded again.folded
+	diff <(without_vdso_names out.folded) <(without_vdso_names again.folded)
 }
 
 off_cpu_leaves_out_preemption_and_exits() {

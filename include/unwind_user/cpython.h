@@ -79,7 +79,7 @@ struct uw_py_range {
  * @code_bytecode: where a code object's instructions begin
  * @code_copies: in a code object, the array of the threads' own bytecode; or 0
  * @frame_copy: in a frame, the int that says which of those it runs
- * @frame_state: in a frame, a byte; only with %UW_PY_LINK_NONE
+ * @frame_state: in a frame, a byte; only with %UW_PY_LINK_NONE or @entry_has_code
  * @type_name: in a type, the pointer to its name
  * @bytes_size: in a bytes object
  * @bytes_data: likewise
@@ -89,7 +89,7 @@ struct uw_py_range {
  * @kind_shift: the bit of a string's state at which its kind, compact and ascii begin
  * @entry_owner: the lowest owner that marks an entry frame, the last of its run
  * @entry_has_code: that is a frame of the program, and not one that was added
- * @running: the @frame_state of a generator that an evaluator is executing
+ * @running: the @frame_state of a frame that is certain to be executing
  * @link: an &enum uw_py_link
  * @lines: an &enum uw_py_lines
  */

@@ -143,6 +143,15 @@ static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names
 	drop_run(&chain, first);
 }
 
+static bool is_running(struct uw_py_reader *reader, unsigned long frame)
+{
+	const struct uw_cpython *py = reader->py;
+	unsigned long word;
+
+	return uw_py_read(reader->walk, frame, &py->frame_state, &word, 1) &&
+	       (u8)uw_py_narrow(word, py->frame_state) == py->running;
+}
+
 /*
  * A new cframe is linked before its frame is set, so it may point to one that has been popped.
  * Such frames lie in the free part of the @datastack.
@@ -151,11 +160,13 @@ static __always_inline bool add_run(struct chain *chain, unsigned long end,
 				    const unsigned long *datastack)
 {
 	bool is_at_entry = true;
+	unsigned long last = 0;
 
 	for (; chain->frame != end; chain->frame = chain->members[UW_PY_FRAME_PREVIOUS]) {
 		if (!read_frame(chain))
 			return false;
 
+		last = chain->frame;
 		is_at_entry = is_entry(chain);
 		if (is_at_entry && !chain->reader->py->entry_has_code)
 			return chain->members[UW_PY_FRAME_PREVIOUS] == end;
@@ -165,8 +176,11 @@ static __always_inline bool add_run(struct chain *chain, unsigned long end,
 		if (!add_frame(chain))
 			return false;
 	}
-	/* The outermost run ends at NULL, as does a frame that has yet to be linked. */
-	return is_at_entry;
+	/*
+	 * The outermost run ends at NULL. So may a frame that has yet to be linked, at once or by a
+	 * stale link to a generator that has stopped.
+	 */
+	return is_at_entry && (end || !last || is_running(chain->reader, last));
 }
 
 static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names *names,
@@ -206,12 +220,7 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 /* Whether the current frame, of %UW_PY_LINK_NONE, is a generator's that is not running. */
 static bool is_suspended(struct chain *chain)
 {
-	const struct uw_cpython *py = chain->reader->py;
-	unsigned long word;
-
-	return chain->members[UW_PY_FRAME_OWNER] &&
-	       !(uw_py_read(chain->reader->walk, chain->frame, &py->frame_state, &word, 1) &&
-		 (u8)uw_py_narrow(word, py->frame_state) == py->running);
+	return chain->members[UW_PY_FRAME_OWNER] && !is_running(chain->reader, chain->frame);
 }
 
 /*

@@ -56,6 +56,7 @@ static const struct fixed_layout {
 		.datastack = { 304, 312 }, .cframe = { 8, 16 },
 		/* The flag is_entry serves as the owner. */
 		.frame = FRAME(48, 32, 56, 68), .entry_owner = true, .entry_has_code = true,
+		.frame_state = 69,	/* the real owner, which is 0 unless that is a generator */
 		.code = CODE(128, 112, 136, 72), .code_bytecode = 184,
 	} },
 	[12 - OLDEST_MINOR] = { 192, 120, {

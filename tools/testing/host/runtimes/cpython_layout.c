@@ -69,6 +69,7 @@ __attribute__((__section__(".expected"))) const struct uw_cpython expected = {
 	.frame = { FRAME(previous), FRAME(f_code), FRAME(prev_instr), FRAME(owner) },
 #elif PY_MINOR_VERSION == 11
 	.frame = { FRAME(previous), FRAME(f_code), FRAME(prev_instr), FRAME(is_entry) },
+	.frame_state = offsetof(_PyInterpreterFrame, owner),
 #endif
 
 #ifdef Py_GIL_DISABLED

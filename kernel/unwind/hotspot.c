@@ -239,6 +239,20 @@ static bool leave_by_own_record(struct uw_walk *walk, const struct uw_blob *blob
 	return true;
 }
 
+/*
+ * A stub that only jumps on, as through a vtable, has no record. The frame pointer may then be that
+ * of a method which an earlier call reached by the same stub. So the code has the first word.
+ */
+static void leave_interrupted_stub(struct uw_walk *walk, const struct uw_blob *blob,
+				   struct uw_hotspot_step *step)
+{
+	struct uw_hotspot_step by_record = *step;
+
+	uw_ahead_in_stub(walk, blob, step);
+	if (!step->caller.ip && leave_by_own_record(walk, blob, &by_record))
+		*step = by_record;
+}
+
 /* Deoptimisation pushes interpreted frames before it fills them in. They have made no call. */
 static bool is_unfinished(struct uw_walk *walk, const struct uw_frame *frame)
 {
@@ -266,6 +280,8 @@ static bool step_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 	if (oop_maps) {
 		leave_by_size(walk, frame->sp + popped_after_call(walk), blob, step);
 		step->caller.in_java_call = true;
+	} else if (frame->exact) {
+		leave_interrupted_stub(walk, blob, step);
 	} else if (!leave_by_own_record(walk, blob, step)) {
 		uw_ahead_in_stub(walk, blob, step);
 	}

@@ -99,7 +99,7 @@ u64 vm_address(struct vm_structs *vm, const char *type, const char *field)
 	u64 entry = find(vm, &vm->fields, type, field);
 	u64 address = entry ? image_word(&vm->image, entry + FIELD_ADDRESS) : 0;
 
-	return address && is_static(vm, entry) ? address : miss(vm, type, field);
+	return address && is_static(vm, entry) ? address : (u64)miss(vm, type, field);
 }
 
 u16 vm_size(struct vm_structs *vm, const char *type)
@@ -107,7 +107,7 @@ u16 vm_size(struct vm_structs *vm, const char *type)
 	u64 entry = find(vm, &vm->types, type, NULL);
 	u64 size = entry ? image_word(&vm->image, entry + TYPE_SIZE) : 0;
 
-	return size && size <= MAX_OFFSET ? size : miss(vm, type, NULL);
+	return size && size <= MAX_OFFSET ? size : (u64)miss(vm, type, NULL);
 }
 
 u64 vm_flag(struct vm_structs *vm, const char *name)

@@ -117,6 +117,9 @@ static void walk_into(struct result *result, const struct uw_regs *regs, struct 
 	walk->compat = task.compat;
 	walk->impatient = task.impatient;
 	walk->mode = UW_WALK_ONCE;
+	memset(walk->instances, 0, sizeof(walk->instances));
+	walk->marks = NULL;
+	walk->memo = NULL;
 	walk_within_budget(walk);
 }
 

@@ -32,7 +32,7 @@
 #endif
 
 #define DELETED		" (deleted)"
-#define MAX_FILE_SIZE	(1L << 30)
+#define MAX_FILE_SIZE	(1024L << 20)
 #define DEBUG_DIRECTORY	"/usr/lib/debug"
 
 static struct set files = SET_OF(struct file);

@@ -13,7 +13,7 @@ portable_cpython := $(addprefix kernel/unwind/,cpython cpython_thread cpython_na
 portable_hotspot := $(addprefix kernel/unwind/,hotspot hotspot_ahead hotspot_code hotspot_memo) \
 		    kernel/unwind/hotspot_names
 
-portable_runtimes := kernel/unwind/runtime $(portable_cpython)
+portable_runtimes := kernel/unwind/runtime kernel/unwind/heap $(portable_cpython)
 # $(call portable_walker,DIRECTORY UNDER arch/)
 portable_walker = $(addprefix kernel/unwind/,user signal sframe fp apply return_address cache) \
 		  $(portable_runtimes) \

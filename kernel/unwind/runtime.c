@@ -17,60 +17,6 @@ bool uw_runtime_is_valid(const struct uw_runtime *runtime)
 	}
 }
 
-/* Whole aligned words are read, since the bytes may end with their page. Little-endian only. */
-bool uw_copy_heap(struct uw_walk *walk, unsigned long address, void *to, size_t size)
-{
-	while (size) {
-		size_t skip = address % sizeof(long), part = min(size, sizeof(long) - skip);
-		unsigned long word;
-
-		if (!uw_read_heap(walk, address - skip, &word))
-			return false;
-		memcpy(to, (u8 *)&word + skip, part);
-		address += part;
-		size -= part;
-		to += part;
-	}
-	return true;
-}
-
-/* Mixes the bytes into *@hash. The result also depends on their alignment. */
-bool uw_hash_heap(struct uw_walk *walk, unsigned long address, size_t size, u64 *hash)
-{
-	unsigned long mask = ~0UL << address % sizeof(long) * 8, end = address + size, word;
-	u64 sum = uw_mix(*hash, size);
-
-	if (end < address)
-		return false;
-	for (address -= address % sizeof(long); size && address < end; address += sizeof(long)) {
-		if (!uw_read_heap(walk, address, &word))
-			return false;
-		if (end - address < sizeof(long))
-			mask &= (1UL << (end - address) * 8) - 1;
-		sum = uw_mix(sum, word & mask);
-		mask = ~0UL;
-	}
-	*hash = sum;
-	return true;
-}
-
-struct uw_name *uw_add_name(struct uw_names *names, enum uw_runtime_kind kind)
-{
-	if (names->nr == names->max)
-		return NULL;
-
-	names->at[names->nr] = (struct uw_name){ .frame = UW_UNPLACED, .kind = kind };
-	return &names->at[names->nr++];
-}
-
-void uw_cut_names(struct uw_names *names, unsigned int frame, enum unwind_user_end end)
-{
-	if (frame < names->nr_frames) {
-		names->nr_frames = frame + 1;
-		names->end = end;
-	}
-}
-
 static void collect_by_frames(struct uw_walk *walk, struct uw_names *names)
 {
 	if (UW_WALKS_HOTSPOT && walk->instances[UW_RUNTIME_HOTSPOT].runtime)

@@ -47,10 +47,15 @@ static inline u64 uw_make_id(u64 hash)
 bool uw_copy_heap(struct uw_walk *walk, unsigned long address, void *to, size_t size);
 bool uw_hash_heap(struct uw_walk *walk, unsigned long address, size_t size, u64 *hash);
 
-/* Return: a new name of that kind, which is unplaced; %NULL if there is no room. */
-struct uw_name *uw_add_name(struct uw_names *names, enum uw_runtime_kind kind);
 /* The names of native frame @frame or of its callers are missing, so nothing may follow them. */
-void uw_cut_names(struct uw_names *names, unsigned int frame, enum unwind_user_end end);
+static inline void uw_cut_names(struct uw_names *names, unsigned int frame,
+				enum unwind_user_end end)
+{
+	if (frame < names->nr_frames) {
+		names->nr_frames = frame + 1;
+		names->end = end;
+	}
+}
 
 /* The parts of a name's text. The runtime fills them with UTF-8, cut short if need be. */
 struct uw_spelling {

@@ -72,6 +72,21 @@ static void decode_wide_move(u32 code, struct uw_opcode *op)
 		uw_add_effect(op, UW_ACTION_SET, reg, UW_REG_ZERO, code & BIT(30) ? value : ~value);
 }
 
+/* The constant of a logical instruction is a rotated run of ones, in each of some equal parts. */
+static u64 logical_constant(u32 code)
+{
+	unsigned int ones = code >> 10 & 0x3f, rotation = code >> 16 & 0x3f, size = 64;
+	u64 part;
+
+	if (!(code & BIT(22))) {
+		for (size = 32; size > 2 && ones & size; size /= 2)
+			;
+	}
+	for (part = ~0ULL >> (63 - ones % size); size < 64; size *= 2)
+		part |= part << size;
+	return part >> rotation | part << (-rotation & 63);
+}
+
 static void decode_with_constant(u32 code, unsigned long ip, struct uw_opcode *op)
 {
 	u8 reg = FIRST(code), base = BASE(code);
@@ -87,6 +102,8 @@ static void decode_with_constant(u32 code, unsigned long ip, struct uw_opcode *o
 		value = sign_extend64((code >> 3 & ~3) | (code >> 29 & 3), 20);
 		uw_add_effect(op, UW_ACTION_SET, reg, UW_REG_ZERO,
 			      code & BIT(31) ? (ip & ~0xfffUL) + value * 0x1000 : ip + value);
+	} else if (IS(code, 0xff8003e0, 0xb20003e0)) {		/* orr with zero */
+		uw_add_effect(op, UW_ACTION_SET, reg, UW_REG_ZERO, logical_constant(code));
 	} else if (IS(code, 0xfffffc00, 0x927cec00)) {		/* and with -16 */
 		uw_add_effect(op, UW_ACTION_MASK, reg, or_zero(base), -16);
 	} else {

@@ -239,6 +239,15 @@ static bool leave_by_own_record(struct uw_walk *walk, const struct uw_blob *blob
 	return true;
 }
 
+/* The collector walks through a stub that has oop maps, so its size can be relied on. */
+static bool calls_jvm(struct uw_walk *walk, const struct uw_blob *blob)
+{
+	unsigned long oop_maps;
+
+	return blob->frame_size &&
+	       uw_read_heap(walk, blob->start + uw_jvm(walk)->blob.oop_maps, &oop_maps) && oop_maps;
+}
+
 /*
  * A stub that only jumps on, as through a vtable, has no record. The frame pointer may then be that
  * of a method which an earlier call reached by the same stub. So the code has the first word.
@@ -246,11 +255,15 @@ static bool leave_by_own_record(struct uw_walk *walk, const struct uw_blob *blob
 static void leave_interrupted_stub(struct uw_walk *walk, const struct uw_blob *blob,
 				   struct uw_hotspot_step *step)
 {
-	struct uw_hotspot_step by_record = *step;
+	struct uw_hotspot_step other = *step;
 
 	uw_ahead_in_stub(walk, blob, step);
-	if (!step->caller.ip && leave_by_own_record(walk, blob, &by_record))
-		*step = by_record;
+	if (step->caller.ip)
+		return;
+
+	if (!leave_by_own_record(walk, blob, &other) && calls_jvm(walk, blob))
+		uw_ahead_to_call(walk, blob, &other);
+	*step = other;
 }
 
 /* Deoptimisation pushes interpreted frames before it fills them in. They have made no call. */
@@ -267,21 +280,16 @@ static bool step_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 			 struct uw_hotspot_step *step)
 {
 	const struct uw_frame *frame = &walk->frame;
-	unsigned long oop_maps = 0;
 
 	step->note = blob->start | UW_NOTE_STUB;
 	if (!frame->exact && !follows_call(walk))
 		return false;
-	if (!frame->exact && blob->frame_size &&
-	    !uw_read_heap(walk, blob->start + uw_jvm(walk)->blob.oop_maps, &oop_maps))
-		return true;
 
-	/* The collector walks through a stub that has such maps, so its size can be relied on. */
-	if (oop_maps) {
+	if (frame->exact) {
+		leave_interrupted_stub(walk, blob, step);
+	} else if (calls_jvm(walk, blob)) {
 		leave_by_size(walk, frame->sp + popped_after_call(walk), blob, step);
 		step->caller.in_java_call = true;
-	} else if (frame->exact) {
-		leave_interrupted_stub(walk, blob, step);
 	} else if (!leave_by_own_record(walk, blob, step)) {
 		uw_ahead_in_stub(walk, blob, step);
 	}

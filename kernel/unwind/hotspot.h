@@ -137,6 +137,8 @@ struct uw_hotspot_step {
 void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_step *step);
 void uw_ahead_in_method(struct uw_walk *walk, const struct uw_blob *blob, bool is_native,
 			struct uw_hotspot_step *step);
+void uw_ahead_to_call(struct uw_walk *walk, const struct uw_blob *blob,
+		      struct uw_hotspot_step *step);
 void uw_ahead_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 		      struct uw_hotspot_step *step);
 

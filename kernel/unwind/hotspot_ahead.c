@@ -14,7 +14,8 @@
 /* That of a method which is entered in a loop stands among its other code. */
 #define OSR_PROLOGUE_SIZE	48
 
-#define MAX_STORES		20
+/* Stubs save all registers. */
+#define MAX_STORES		(UW_NR_REGS + 4)
 #define STACK_REACH		BIT(20)
 /* What SP becomes if it is set to something unknown. The code can still pop what it pushes. */
 #define NOWHERE			BIT(62)
@@ -37,6 +38,7 @@ enum outcome {
 	RETURNS,
 	LEAVES,		/* by a jump to somewhere outside, or to somewhere unknown */
 	USES_FP,	/* only if asked for */
+	CALLS,		/* likewise */
 	SETTLED,	/* SP has not moved for a while */
 	TRAPS,
 	FAILS,
@@ -52,6 +54,8 @@ enum outcome {
  * @kinds: each an &enum kind
  * @loaded: the registers that have been loaded from memory
  * @copies_of_sp: those that have been set from SP
+ * @constants: those that have been set to a constant
+ * @heap_stores: a bit for each word that it has stored elsewhere than on the stack, by a hash
  * @nr_stores: how many words it has stored on the stack
  * @places: where
  * @stored: with @stored_kinds, what
@@ -71,6 +75,8 @@ struct model {
 	u8 kinds[UW_REG_ZERO + 1];
 	u64 loaded;
 	u64 copies_of_sp;
+	u64 constants;
+	u64 heap_stores;
 	unsigned int nr_stores;
 	unsigned long places[MAX_STORES];
 	unsigned long stored[MAX_STORES];
@@ -137,13 +143,20 @@ static struct value load(const struct model *model, unsigned long address)
 	return (struct value){ address, address < model->walk->frame.sp ? UNKNOWN : ON_STACK };
 }
 
+static u64 heap_bit(unsigned long address)
+{
+	return BIT_ULL(address / sizeof(long) % 64);
+}
+
 /* When room runs out the first stores are kept, since code saves its caller's state first. */
 static void store(struct model *model, unsigned long address, struct value value)
 {
 	unsigned int i;
 
-	if (!is_on_stack(model, address))
+	if (!is_on_stack(model, address)) {
+		model->heap_stores |= heap_bit(address);
 		return;
+	}
 
 	i = find_store(model, address);
 	if (i == MAX_STORES) {
@@ -204,6 +217,8 @@ static void execute(struct model *model, const struct uw_opcode *op)
 			model->loaded |= BIT_ULL(effect->reg);
 		else if (effect->base == UW_REG_SP)
 			model->copies_of_sp |= BIT_ULL(effect->reg);
+		else if (effect->base == UW_REG_ZERO)
+			model->constants |= BIT_ULL(effect->reg);
 	}
 
 	model->target = get(model, op->via);
@@ -262,9 +277,12 @@ static enum outcome follow(struct model *model, const struct uw_opcode *op)
 	return RUNNING;
 }
 
-/* SP counts as settled after @patience instructions, of those at or past @from. */
+/*
+ * SP counts as settled after @patience instructions, of those at or past @from. @until is
+ * %USES_FP or %CALLS to stop before such an instruction, and otherwise %RETURNS.
+ */
 static enum outcome run(struct model *model, unsigned int patience, unsigned long from,
-			bool until_fp_is_used)
+			enum outcome until)
 {
 	enum outcome outcome = RUNNING;
 	unsigned int i, quiet = 0;
@@ -279,8 +297,8 @@ static enum outcome run(struct model *model, unsigned int patience, unsigned lon
 			return TRAPS;
 		if (!uw_decode_at(model->walk, model->ip, &op))
 			return FAILS;
-		if (op.uses_fp && until_fp_is_used)
-			return USES_FP;
+		if ((until == USES_FP && op.uses_fp) || (until == CALLS && op.flow == UW_FLOW_CALL))
+			return until;
 
 		execute(model, &op);
 		if (sp_of(model) != sp) {
@@ -304,6 +322,8 @@ static void start(struct model *model, struct uw_walk *walk, unsigned long low, 
 	model->high = high;
 	model->loaded = 0;
 	model->copies_of_sp = 0;
+	model->constants = 0;
+	model->heap_stores = 0;
 	model->nr_stores = 0;
 	model->branch = 0;
 	model->highest_sp = frame->sp;
@@ -347,6 +367,12 @@ static void leave_to(struct model *model, struct value ip, struct uw_frame *call
 	caller->sp = sp_of(model);
 }
 
+/* Not for x86. */
+static struct value link_register(const struct model *model)
+{
+	return get(model, uw_arch_leaf_rule(model->walk)->ra.base);
+}
+
 /* As at the first instruction of a function. */
 static void leave_by_tail_call(struct model *model, struct uw_frame *caller)
 {
@@ -354,7 +380,7 @@ static void leave_by_tail_call(struct model *model, struct uw_frame *caller)
 		leave_to(model, load(model, sp_of(model)), caller);
 		caller->sp += sizeof(long);
 	} else {
-		leave_to(model, get(model, uw_arch_leaf_rule(model->walk)->ra.base), caller);
+		leave_to(model, link_register(model), caller);
 	}
 }
 
@@ -399,7 +425,7 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 
 	start(&model, walk, walk->jvm.interpreter,
 	      walk->jvm.interpreter + walk->jvm.interpreter_size);
-	outcome = run(&model, INTERPRETER_STEPS, 0, true);
+	outcome = run(&model, INTERPRETER_STEPS, 0, USES_FP);
 	/* A trap after a call is on a path for errors, which needs the frame. */
 	if (outcome == FAILS || (outcome == TRAPS && !model.sp_at_call))
 		return;
@@ -407,8 +433,9 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 	if (outcome == RETURNS) {
 		leave_to(&model, model.target, caller);
 	} else if (outcome == LEAVES && model.target.kind != IN_TABLE) {
-		/* On x86 it also returns by a jump, having popped the address. */
-		if (UW_FIXED_RA_SLOT && !model.is_direct &&
+		/* It also returns by a jump, having popped the address or kept it over a call. */
+		if ((UW_FIXED_RA_SLOT || link_register(&model).kind == UNKNOWN) &&
+		    !model.is_direct &&
 		    (model.target.kind == KNOWN || model.target.kind == ON_STACK))
 			leave_to(&model, model.target, caller);
 		else if (!leave_by_exception(&model, caller))
@@ -432,6 +459,17 @@ static bool is_in_prologue(struct uw_walk *walk, const struct uw_blob *blob, uns
 					     walk->frame.ip - osr_entry < OSR_PROLOGUE_SIZE);
 }
 
+/* To unlock a monitor, C1 puts the address to go on at in the link register, and jumps. */
+static bool calls_by_jump(const struct model *model, const struct uw_blob *blob)
+{
+	const struct uw_walk *walk = model->walk;
+	u8 reg = uw_arch_leaf_rule(walk)->ra.base;
+
+	return !UW_FIXED_RA_SLOT && model->constants & BIT_ULL(reg) &&
+	       model->kinds[reg] == KNOWN && uw_in_blob(blob, model->words[reg]) &&
+	       !(model->loaded & BIT_ULL(reg)) && sp_of(model) == walk->frame.sp;
+}
+
 /*
  * Between its prologue and an epilogue a method may push things for a few instructions, so its
  * frame starts at the highest SP that is seen. A native method's wrapper keeps a frame pointer.
@@ -450,9 +488,12 @@ noinline void uw_ahead_in_method(struct uw_walk *walk, const struct uw_blob *blo
 
 	complete = blob->code + (s16)offset;
 	start(&model, walk, blob->code, blob->code_end);
-	outcome = run(&model, METHOD_STEPS, complete, false);
+	outcome = run(&model, METHOD_STEPS, complete, RETURNS);
 	if (outcome == FAILS)
 		return;
+
+	if (outcome == LEAVES && calls_by_jump(&model, blob))
+		outcome = SETTLED;
 
 	if (outcome == RETURNS || (outcome == LEAVES && model.target.kind == KNOWN)) {
 		if (outcome == RETURNS)
@@ -496,6 +537,43 @@ static bool enters_interpreter(struct model *model)
 	return uw_in_interpreter(model->walk, target);
 }
 
+/* The interpreter calls Math.sin() and the like with its own return address in a register. */
+static void pass_frameless_caller(struct model *model, struct uw_frame *caller)
+{
+	struct uw_opcode op;
+
+	if (UW_FIXED_RA_SLOT || !uw_in_interpreter(model->walk, caller->ip) ||
+	    !uw_decode_at(model->walk, caller->ip, &op) || op.flow != UW_FLOW_JUMP ||
+	    op.via == UW_REG_ZERO)
+		return;
+
+	caller->ip = pointer_in(model, get(model, op.via));
+	caller->in_java_call = true;
+}
+
+/*
+ * A stub that calls the JVM has a frame of the blob's size by then. That for safepoints takes its
+ * return address from the thread, where a signal handler has put it.
+ */
+noinline void uw_ahead_to_call(struct uw_walk *walk, const struct uw_blob *blob,
+			       struct uw_hotspot_step *step)
+{
+	struct uw_frame *caller = &step->caller;
+	struct model model;
+	struct value ip;
+
+	start(&model, walk, blob->code, blob->code_end);
+	if (run(&model, MAX_STEPS, 0, CALLS) != CALLS)
+		return;
+
+	leave_by_record(&model, sp_of(&model) + blob->frame_size - UW_RECORD_SIZE, caller);
+	caller->in_java_call = true;
+	ip = load(&model, caller->sp - sizeof(long));
+	if (ip.kind == ON_HEAP && (uw_is_resumed(walk) || model.heap_stores & heap_bit(ip.word) ||
+				   !uw_read_heap(walk, ip.word, &caller->ip)))
+		caller->ip = 0;
+}
+
 noinline void uw_ahead_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 			       struct uw_hotspot_step *step)
 {
@@ -504,12 +582,20 @@ noinline void uw_ahead_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 	struct model model;
 
 	start(&model, walk, blob->code, blob->code_end);
-	outcome = run(&model, MAX_STEPS, 0, false);
+	outcome = run(&model, MAX_STEPS, 0, RETURNS);
 	if (outcome == RETURNS) {
 		leave_to(&model, model.target, caller);
+		pass_frameless_caller(&model, caller);
 	} else if (outcome == LEAVES && model.target.kind != IN_TABLE &&
 		   !leave_by_exception(&model, caller)) {
 		leave_by_tail_call(&model, caller);
+		/* With the link register spent on its own call, it can only go to a handler. */
+		if (!UW_FIXED_RA_SLOT && blob->frame_size &&
+		    (!caller->ip || uw_in_blob(blob, caller->ip))) {
+			leave_to(&model, get(&model, uw_jvm(walk)->reg.exception_pc), caller);
+			caller->ip = model.is_direct ? 0 : caller->ip;
+			caller->in_java_call = true;
+		}
 		if (!uw_in_code_cache(walk, caller->ip))
 			caller->ip = 0;
 		else if (!blob->frame_size && !uw_goes_by_fp(walk, caller->ip) &&

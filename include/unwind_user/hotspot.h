@@ -51,6 +51,8 @@ struct uw_hotspot {
 	struct { u8 sender_sp, exception_pc; } reg;
 	/* How many of the lowest byte values the numbers in scope descriptions leave out */
 	u8 excluded_bytes;
+	/* The addresses of counters, or 0: of freed chunks of metadata, and of redefinitions */
+	u64 nr_freed, nr_redefined;
 };
 
 #define UW_HOTSPOT_MAX_HEAPS	3
@@ -66,6 +68,7 @@ struct uw_hotspot {
  * @nr_decoded: how many instructions the walk has looked at
  * @nr_heaps: how many of @heaps have been read; they are not until a blob is looked for
  * @heaps: the parts of the code cache
+ * @nr_freed: the JVM's count of freed metadata when the stack was copied, or 0 if that is not known
  */
 struct uw_hotspot_state {
 	unsigned long code;
@@ -82,6 +85,7 @@ struct uw_hotspot_state {
 		u32 size;
 		u8 log2_segment_size;
 	} heaps[UW_HOTSPOT_MAX_HEAPS];
+	unsigned long nr_freed;
 };
 
 #define UW_HOTSPOT_SET_BITS	8

@@ -98,6 +98,7 @@ static inline bool uw_try_read(struct uw_walk *walk, unsigned long address, unsi
 
 /* hotspot_code.c */
 void uw_hotspot_begin(struct uw_walk *walk);
+bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame);
 bool uw_find_blob(struct uw_walk *walk, unsigned long address, struct uw_blob *blob);
 bool uw_read_place(struct uw_walk *walk, unsigned long blob, struct uw_hotspot_place place,
 		   unsigned long *address);

@@ -59,6 +59,35 @@ void uw_hotspot_begin(struct uw_walk *walk)
 	state->code = low;
 	state->code_size = high - low;
 	state->interpreter_size = size;
+	if (walk->mode == UW_WALK_RESUMABLE && jvm->nr_freed &&
+	    !read_variable(walk, jvm->nr_freed, &state->nr_freed))
+		state->nr_freed = 0;
+}
+
+/**
+ * uw_may_have_successor() - whether the names that have just been read may be another method's
+ * @walk: a resumed walk with marks
+ * @frame: the index of a frame in the code cache
+ *
+ * The next class that is loaded may get all the addresses of one that has been unloaded, and the
+ * same code. So only the JVM's word that it has freed none will do. A method that has been
+ * redefined is freed at any later time, and without being counted.
+ */
+bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame)
+{
+	enum uw_note note = walk->marks[frame].note & UW_NOTE_MASK;
+	const struct uw_hotspot *jvm = uw_jvm(walk);
+	unsigned long nr_freed, nr_redefined;
+
+	if (frame < walk->paused_at || note == UW_NOTE_INTERPRETER || note == UW_NOTE_STUB ||
+	    note == UW_NOTE_CALL_STUB)
+		return false;
+
+	/* Pairs with the JVM's lock, under which it counts a chunk before it hands it out again. */
+	smp_rmb();
+	return !jvm->nr_freed || !jvm->nr_redefined ||
+	       !read_variable(walk, jvm->nr_freed, &nr_freed) || nr_freed != walk->jvm.nr_freed ||
+	       !read_variable(walk, jvm->nr_redefined, &nr_redefined) || nr_redefined;
 }
 
 /* Reads the next of the code heaps. Return: whether there was one. */

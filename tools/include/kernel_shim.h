@@ -114,6 +114,8 @@ static inline void uw_free(const void *memory)
 	free((void *)memory);
 }
 
+#define smp_rmb()	__atomic_thread_fence(__ATOMIC_ACQUIRE)
+
 #define uw_stack_open(sp)	true
 #define uw_stack_close()	do { } while (0)
 

@@ -119,6 +119,45 @@ static void describe_methods(struct vm_structs *vm, struct uw_hotspot *jvm)
 	jvm->slot.method = 3;
 }
 
+struct counter_search {
+	const struct elf_file *file;
+	GElf_Shdr names;
+	struct buffer name;
+	struct uw_hotspot *jvm;
+};
+
+static void note_counter(const GElf_Sym *symbol, void *context)
+{
+	static const char freed[] = "_ZN9metaspace13InternalStats32_num_chunks_returned_to_freelistE";
+	static const char redefined[] = "_ZN11JvmtiExport19_redefinition_countE";
+	struct counter_search *search = context;
+	struct buffer *name = &search->name;
+	struct error ignored;
+
+	name->size = 0;
+	if (GELF_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_size != sizeof(u64) ||
+	    symbol->st_name >= search->names.sh_size ||
+	    !elf_file_read(search->file, search->names.sh_offset + symbol->st_name,
+			   min_t(u64, sizeof(freed), search->names.sh_size - symbol->st_name), name,
+			   &ignored))
+		return;
+
+	if (name->size == sizeof(freed) && !memcmp(name->data, freed, sizeof(freed)))
+		search->jvm->nr_freed = symbol->st_value;
+	if (name->size >= sizeof(redefined) && !memcmp(name->data, redefined, sizeof(redefined)))
+		search->jvm->nr_redefined = symbol->st_value;
+}
+
+/* The tables do not have these, but the symbols do, unless they have been stripped. */
+static void find_counters(const struct elf_file *file, struct uw_hotspot *jvm)
+{
+	struct counter_search search = { .file = file, .jvm = jvm };
+
+	if (elf_file_section(file, ".strtab", &search.names))
+		visit_symbols(file, note_counter, &search);
+	buffer_free(&search.name);
+}
+
 static void describe_layout(struct vm_structs *vm, const struct release *release,
 			    struct uw_hotspot *jvm)
 {
@@ -131,6 +170,7 @@ static void describe_layout(struct vm_structs *vm, const struct release *release
 	else
 		describe_blobs_with_pointers(vm, jvm);
 	describe_methods(vm, jvm);
+	find_counters(vm->image.file, jvm);
 
 	jvm->debug_non_safepoints = vm_flag(vm, "DebugNonSafepoints");
 	jvm->reg.sender_sp = is_x86 ? X86_R13 : release->arm64_sender_sp;

@@ -371,8 +371,10 @@ void uw_hotspot_collect(struct uw_walk *walk, struct uw_names *names)
 		unsigned long absent = walk->absent;
 		unsigned int first = names->nr;
 
-		if (!uw_in_code_cache(walk, walk->frames[frame]) || add_frame(walk, names, frame) ||
-		    frame + 1 == names->nr_frames)
+		if (!uw_in_code_cache(walk, walk->frames[frame]))
+			continue;
+		if ((add_frame(walk, names, frame) || frame + 1 == names->nr_frames) &&
+		    !(uw_is_resumed(walk) && uw_may_have_successor(walk, frame)))
 			continue;
 
 		names->nr = first;

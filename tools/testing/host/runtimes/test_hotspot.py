@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The walker and the converter on real JVMs of this machine.
 
-By default that is Debian's JDK 17. RUNTIMES=all adds conda-forge's, and JDKS
-may list the homes of further ones, from 21 on.
+By default that is Debian's JDK 17. RUNTIMES=all adds conda-forge's, and
+Debian's for arm64 under QEMU's user mode. JDKS may list the homes of further
+ones, from 21 on.
 STEPS makes the tests that step longer.
 """
 
@@ -23,15 +24,17 @@ from commands import BUILD, TOP
 HERE = Path(__file__).resolve().parent
 SELFTESTS = TOP / "tools/testing/selftests/unwind_user"
 sys.path.append(str(SELFTESTS / "lib"))
+sys.path.append(str(TOP / "tools/testing/vm"))
 import java_stacks  # noqa: E402
+from vmlib import architectures, cross  # noqa: E402
 
 WALK = BUILD / "runtimes/walk_process"
 ALL = os.environ.get("RUNTIMES") == "all"
 JDKS = ["jdk17", *["conda-jdk21", "conda-jdk25"] * ALL,
         *os.environ.get("JDKS", "").split()]
 SINCE_21 = JDKS[1:]
-ONLY_READ = ["jdk21", "jdk25", "jdk17-arm64", "jdk21-arm64",
-             "jdk25-arm64"] * ALL
+EMULATED = ["jdk17-arm64", "jdk21-arm64", "jdk25-arm64"] * ALL
+ONLY_READ = ["jdk21", "jdk25"] * ALL
 STEPS = int(os.environ.get("STEPS", 8000))
 SOURCES = [*sorted(HERE.glob("java/*.java")),
            SELFTESTS / "programs/Mixed.java"]
@@ -88,10 +91,10 @@ def classes(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def java(jdk, classes, *arguments):
+def java(jdk, classes, *arguments, emulator=()):
     """Yields the process, and its first line."""
     with subprocess.Popen(
-            [home(jdk) / "bin/java", "-Xmx256m", "-XX:-UsePerfData",
+            [*emulator, home(jdk) / "bin/java", "-Xmx256m", "-XX:-UsePerfData",
              "-XX:CompileCommand=quiet", "-cp", classes, *arguments],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8",
             env={**os.environ, "LC_ALL": "C.UTF-8"}) as process:
@@ -101,17 +104,18 @@ def java(jdk, classes, *arguments):
             process.kill()
 
 
-def walk(process, *options):
-    lines = output(WALK, *options, str(process.pid)).splitlines()
+def walk(process, *options, walker=WALK):
+    lines = output(walker, *options, str(process.pid)).splitlines()
     return [Stack(int(end), [frame[1:].split("|")[0] for frame in frames
                              if frame.startswith("@")], frames)
             for _, end, *frames in (line.split("\t") for line in lines)]
 
 
-def judge(jdk, classes, stacks, minimum, percent=98):
+def judge(jdk, classes, stacks, minimum, percent=98, callers=""):
     """Returns the calls, having checked them against the class files."""
     calls = {call for stack in stacks
-             for call in java_stacks.calls_in(stack.names)}
+             for call in java_stacks.calls_in(stack.names)
+             if call[0].startswith(callers)}
     listing = output(home(jdk) / "bin/javap", "-J-XX:TieredStopAtLevel=1",
                      "-c", "-p", "-cp", classes,
                      *{java_stacks.class_of(caller) for caller, _ in calls})
@@ -149,6 +153,36 @@ def test_hotspot_at_each_instruction(jdk, mode, classes):
     assert len(calls) > 10
 
 
+@pytest.mark.parametrize("mode", ["interpreted", "c1", "c2", "default"])
+@pytest.mark.parametrize("jdk", EMULATED)
+def test_hotspot_on_arm64(jdk, mode, classes, tmp_path, monkeypatch):
+    arm64, include = architectures.BY_NAME["arm64"], home(jdk) / "include"
+    for source in HERE / "emulated_agent.c", SELFTESTS / "programs/mixed_jni.c":
+        output(cross.tools(arm64) / "gcc", "-O2", "-D_GNU_SOURCE", "-shared",
+               "-fPIC", f"-I{include}", f"-I{include}/linux", source,
+               "-o", tmp_path / f"{source.stem}.so")
+    os.mkfifo(tmp_path / "stops")
+    os.mkfifo(tmp_path / "orders")
+    monkeypatch.setenv("AGENT_DIRECTORY", str(tmp_path))
+
+    root = cross.root(arm64, "bookworm" if version_of(jdk) == 17 else "trixie")
+    emulator = ["qemu-aarch64", "-cpu", arm64.cpu, "-L", root,
+                "-E", f"LD_PRELOAD={tmp_path}/emulated_agent.so"]
+    with java(jdk, classes, *MODES[mode],
+              "-XX:CompileCommand=exclude,Mixed::slow*", "Mixed", "600",
+              tmp_path / "mixed_jni.so", emulator=emulator) as (process, _):
+        stacks = walk(process, "-twork", f"-n{STEPS // 16}", "-s30", "-i3000",
+                      walker=WALK.with_name("walk_arm64"))
+
+    # The emulated javap would take minutes, so only Mixed's calls are judged.
+    calls = judge("jdk17", classes, stacks, STEPS // 4, 99.5, callers="Mixed")
+    assert_roots(stacks, ["java.lang.Thread.run", "call_stub"])
+    assert len(calls) > 10
+
+
+test_hotspot_on_arm64.__test__ = ALL
+
+
 @pytest.mark.parametrize("jdk", JDKS)
 def test_hotspot_javac(jdk, classes, tmp_path):
     with java(jdk, classes, "Compile", "600", "-encoding", "utf-8", "-d",
@@ -179,20 +213,28 @@ def test_hotspot_agrees_with_own_dump(jdk, classes):
         assert check(process.stdout.readline()) == compiled
 
 
+CHURN = ["-XX:+UseSerialGC", "-Xbatch", "-XX:SweeperThreshold=0", "Churn"]
+
+
+def generation_of(stack):
+    """The number of Churn's class, checked by the way that it was called."""
+    text = " ".join(stack.names)
+    numbers = set(re.findall(r"(?:Gen|leaf|call)(\d{4})", text))
+    via = re.search(r"Churn\.via(\d)", text)
+    if not via or not numbers:
+        return None
+    assert [int(number) % 4 for number in numbers] == [int(via[1])], text
+    return int(numbers.pop())
+
+
 @pytest.mark.parametrize("jdk", JDKS)
 def test_hotspot_unloaded_classes(jdk, classes):
-    with java(jdk, classes, "-XX:+UseSerialGC", "-Xbatch",
-              "-XX:SweeperThreshold=0", "Churn") as (process, _):
+    with java(jdk, classes, *CHURN) as (process, _):
         stacks = walk(process, "-twork", "-n1000", "-i500")
 
     classes_at = defaultdict(set)
     for stack in stacks:
-        text = " ".join(stack.names)
-        numbers = set(re.findall(r"(?:Gen|leaf|call)(\d{4})", text))
-        via = re.search(r"Churn\.via(\d)", text)
-        if via and numbers:
-            number, = map(int, numbers)
-            assert number % 4 == int(via[1]), text
+        if number := generation_of(stack):
             for name, here in zip(stack.frames, stack.frames[1:]):
                 if name.startswith("@Churn$Gen") and here.startswith("0x"):
                     classes_at[int(here, 16) // 128].add(number)
@@ -203,6 +245,38 @@ def test_hotspot_unloaded_classes(jdk, classes):
     interpreter = int(root.frames[root.frames.index("@call_stub||0") - 1], 16)
     assert any(len(numbers) > 1 and abs(128 * place - interpreter) > 1 << 20
                for place, numbers in classes_at.items())
+
+
+@pytest.mark.parametrize("mode", ["-Xint", "-Xmixed"])
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_late_stack_is_not_named_after_successor(jdk, mode, classes):
+    with java(jdk, classes, mode, *CHURN) as (process, _):
+        stacks = walk(process, "-twork", "-n60", "-l50000")
+
+    assert sum(stack.end == ROOT and "[unknown Java method]" in stack.names
+               for stack in stacks if not generation_of(stack)) >= 10
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_late_stack_is_named(jdk, classes):
+    """Collections that unload nothing do no harm."""
+    with java(jdk, classes, "-Xmn2m", "-XX:TieredStopAtLevel=1", "Mixed",
+              "600") as (process, _):
+        stacks = walk(process, "-a", "-twork", "-n300", "-l3000")
+
+    judge(jdk, classes, stacks, 150, percent=95)
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_hotspot_late_stack_is_named_despite_earlier_unloading(jdk, classes):
+    with java(jdk, classes, *CHURN, "20") as (process, _):
+        assert process.stdout.readline() == "done\n"
+        time.sleep(0.2)
+        known, = walk(process, "-a", "-twork", "-L1000")
+        unknown, = walk(process, "-a", "-twork", "-l1000")
+
+    assert known.is_good() and "Churn.run" in known.names
+    assert unknown.end == ROOT and "Churn.run" not in unknown.names
 
 
 @pytest.mark.parametrize("jdk", SINCE_21)
@@ -229,7 +303,7 @@ def described(library):
     return int(kind), about
 
 
-@pytest.mark.parametrize("jdk", JDKS + ONLY_READ)
+@pytest.mark.parametrize("jdk", JDKS + EMULATED + ONLY_READ)
 def test_hotspot_is_recognised(jdk):
     kind, about = described(home(jdk) / "lib/server/libjvm.so")
     assert kind == 1 and about.startswith(f"HotSpot {version_of(jdk)}.")
@@ -251,3 +325,22 @@ def test_hotspot_unsupported(command, problem, tmp_path):
            HERE / "hotspot_mock.c", "-o", tmp_path / "libjvm.so")
     kind, about = described(tmp_path / "libjvm.so")
     assert (kind == 0 and problem in about) if problem else kind == 1, about
+
+
+def test_hotspot_vtable_stub_takes_no_outer_record(tmp_path):
+    output("gcc", "-DRELEASE=17", "-O1", "-rdynamic", "-o", tmp_path / "jvm",
+           HERE / "hotspot_vtable.c")
+    with subprocess.Popen(tmp_path / "jvm", stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            stacks = walk(process, "-a", "-s100")
+        finally:
+            process.kill()
+
+    assert all(stack.end == ROOT for stack in stacks)
+    assert {" ".join(stack.names[::-1]).replace("Mock.", "")
+            for stack in stacks} == {
+        "", "call_stub", "call_stub first", "call_stub first vtable",
+        "call_stub first framed", "call_stub first framed second",
+        "call_stub first framed second vtable",
+        "call_stub first framed second last"}

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: walk_process [-n SAMPLES] [-i MICROSECONDS] [-s STEPS] [-t NAME] [-m FRAMES] [-a] [-w] PID
+ * Usage: walk_process [-n SAMPLES] [-i MICROSECONDS] [-s STEPS] [-t NAME] [-m FRAMES] [-a] [-w]
+ *                     [-l|-L MICROSECONDS] PID
  *        walk_process -d|-D FILE
  *
- * Runs the module's walker and the converter on a real process of this machine, under ptrace.
+ * Runs the module's walker and the converter on a real process of this machine; see thread.h.
  * It samples each running thread, or with -a each thread; with -t, only those of that name. With
  * -s, it then walks again after each of that many single steps. -m limits the native frames. With
  * -w, each round of samples waits for a line of input, and ends with an empty line.
+ *
+ * With -l, each stack waits that long as a copy for the table of libjvm, while its thread runs on.
+ * With -L, the JVM is known from the start, and the stack waits at its first frame in libjvm.
  *
  * A stack is a line of the thread's ID, its end, and its frames from the innermost, all separated
  * by tabs. A native frame is FILE+0xOFFSET or 0xADDRESS; a named one is @FUNCTION|FILE|LINE.
@@ -18,10 +22,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <unwind_user/cache.h>
@@ -31,12 +32,13 @@
 
 #include "convert/convert.h"
 #include "runtimes/runtimes.h"
+#include "thread.h"
 
 #define MAX_FRAMES	4096
 #define MAX_MAPPINGS	1024
-#define USER_END	0x7ffffffff000UL
 #define PAGE		4096UL
 #define NR_PAGES	256
+#define COPY_SIZE	(16 * PAGE)
 
 struct mapping {
 	unsigned long start, end, offset, bias;
@@ -56,6 +58,14 @@ static struct {
 	u8 bytes[PAGE];
 } pages[NR_PAGES];
 
+static struct {
+	unsigned int delay;
+	bool knows_jvm;
+	bool is_pausing;
+	unsigned long start, size;
+	u8 stack[COPY_SIZE];
+} late;
+
 static bool fetch(unsigned long address, void *to, size_t size)
 {
 	return process_vm_readv(pid, &(struct iovec){ to, size }, 1,
@@ -66,6 +76,9 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 {
 	unsigned long start = address - address % PAGE, index = address / PAGE % NR_PAGES;
 
+	if (uw_is_resumed(walk) && address >= late.start &&
+	    address + sizeof(*value) <= late.start + late.size)
+		return memcpy(value, late.stack + (address - late.start), sizeof(*value));
 	if (!start || address % PAGE > PAGE - sizeof(*value))
 		return fetch(address, value, sizeof(*value));
 	if (pages[index].address != start && !fetch(start, pages[index].bytes, PAGE))
@@ -142,8 +155,7 @@ static void read_mappings(void)
 	struct mapping new, *old;
 	FILE *maps;
 
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	maps = fopen(path, "r");
+	maps = open_maps(pid);
 	while (maps && fgets(line, sizeof(line), maps) && nr_mappings < MAX_MAPPINGS) {
 		new = (struct mapping){};
 		*path = 0;
@@ -170,6 +182,9 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 {
 	const struct mapping *mapping = find_mapping(address);
 
+	if (late.is_pausing && mapping &&
+	    (mapping->runtime.kind == UW_RUNTIME_HOTSPOT || (!mapping->table && !late.knows_jvm)))
+		return UW_CODE_NOT_READY;
 	if (!mapping || !mapping->table)
 		return mapping ? UW_CODE_GENERATED : UW_CODE_NONE;
 	*rule = uw_table_find(mapping->table, address - mapping->bias);
@@ -236,6 +251,44 @@ static void print_stack(pid_t tid, struct uw_walk *walk, const struct uw_names *
 	putchar('\n');
 }
 
+static void forget_pages(void)
+{
+	for (unsigned int i = 0; i < NR_PAGES; i++)
+		pages[i].address = 0;
+}
+
+/* Walks up to the table that is taken to be missing, and lets the thread go. Return: if it did. */
+static bool pause_walk(pid_t tid, struct uw_walk *walk, struct uw_names *names)
+{
+	struct uw_instance jvm = walk->instances[UW_RUNTIME_HOTSPOT];
+
+	if (!late.knows_jvm)
+		walk->instances[UW_RUNTIME_HOTSPOT].runtime = NULL;
+	walk->mode = UW_WALK_RESUMABLE;
+	walk->cache = NULL;
+	late.is_pausing = true;
+	uw_walk(walk);
+	late.is_pausing = false;
+	if (walk->end != UNWIND_USER_NOT_READY) {
+		release_thread(tid);
+		return false;
+	}
+
+	late.start = walk->frame.sp & -PAGE;
+	for (late.size = 0; late.size < COPY_SIZE; late.size += PAGE) {
+		if (!fetch(late.start + late.size, late.stack + late.size, PAGE))
+			break;
+	}
+	uw_walk_pause(walk);
+	uw_start_names(walk, names);
+
+	release_thread(tid);
+	usleep(late.delay);
+	forget_pages();
+	walk->instances[UW_RUNTIME_HOTSPOT] = jvm;
+	return true;
+}
+
 static void walk_thread(pid_t tid)
 {
 	static struct uw_mark marks[MAX_FRAMES];
@@ -244,72 +297,42 @@ static void walk_thread(pid_t tid)
 	static struct uw_cache cache;
 	static struct uw_memo memo;
 	struct uw_names names = { .at = room, .max = MAX_FRAMES };
-	struct user_regs_struct r;
 	struct uw_regs regs;
 	struct uw_walk walk = {
 		.regs = &regs, .frames = frames, .max_frames = max_frames, .user_end = USER_END,
 		.cache = &cache, .salt = GOLDEN_RATIO_64, .marks = marks, .memo = &memo, .seed = 1,
 	};
 
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &r))
+	if (!read_registers(tid, &regs, &walk.thread_pointer))
 		return;
 
-	regs = (struct uw_regs){ r.rip, { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
-					  r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 } };
-	walk.thread_pointer = r.fs_base;
 	for (struct mapping *mapping = mappings; mapping < mappings + nr_mappings; mapping++) {
 		if (mapping->runtime.kind)
 			walk.instances[mapping->runtime.kind] =
 				(struct uw_instance){ &mapping->runtime, mapping->bias };
 	}
-	for (unsigned int i = 0; i < NR_PAGES; i++)
-		pages[i].address = 0;
+	forget_pages();
 
+	if (late.delay && !pause_walk(tid, &walk, &names))
+		return;
 	uw_walk(&walk);
-	uw_start_names(&walk, &names);
+	if (!late.delay)
+		uw_start_names(&walk, &names);
 	uw_finish_names(&walk, &names);
 	print_stack(tid, &walk, &names);
 }
 
-/* Return: the signal that the thread is to get, or -1 if it has gone. */
-static long wait_for_stop(pid_t tid)
-{
-	int status;
-
-	if (waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
-		return -1;
-	return status >> 16 || WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
-}
-
-/* The trap flag would come back with a later popf, and kill a thread that is no longer traced. */
-static long step(pid_t tid, long signal)
-{
-	const long pushf = 0x9c, trap_flag = 0x100;
-	long ip = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL), sp, flags;
-
-	ptrace(PTRACE_SINGLESTEP, tid, NULL, signal);
-	signal = wait_for_stop(tid);
-	if ((u8)ptrace(PTRACE_PEEKTEXT, tid, ip, NULL) == pushf &&
-	    ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rip), NULL) == ip + 1) {
-		sp = ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user, regs.rsp), NULL);
-		flags = ptrace(PTRACE_PEEKDATA, tid, sp, NULL);
-		ptrace(PTRACE_POKEDATA, tid, sp, flags & ~trap_flag);
-	}
-	return signal;
-}
-
 static void sample_thread(pid_t tid, unsigned int nr_steps)
 {
-	long signal;
-
-	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL))
+	if (!stop_thread(pid, tid))
 		return;
 
-	signal = wait_for_stop(tid);
 	read_mappings();
-	for (walk_thread(tid); nr_steps-- && signal >= 0; walk_thread(tid))
-		signal = step(tid, signal);
-	ptrace(PTRACE_DETACH, tid, NULL, max(signal, 0L));
+	do
+		walk_thread(tid);
+	while (nr_steps-- && step_thread(tid));
+	if (!late.delay)
+		release_thread(tid);
 }
 
 static bool is_wanted(pid_t tid, const char *wanted_name, bool even_asleep)
@@ -358,7 +381,8 @@ int main(int argc, char **argv)
 	DIR *threads;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:i:s:t:m:awd:D:")) > 0) {
+	while ((option = getopt(argc, argv, "n:i:s:t:m:l:L:awd:D:")) > 0) {
+		late.knows_jvm |= option == 'L';
 		if (option == 'n')
 			nr_samples = atoi(optarg);
 		else if (option == 'i')
@@ -371,6 +395,8 @@ int main(int argc, char **argv)
 			even_asleep = true;
 		else if (option == 'm')
 			max_frames = min(atoi(optarg), MAX_FRAMES);
+		else if (option == 'l' || option == 'L')
+			late.delay = atoi(optarg);
 		else if (option == 'w')
 			on_cue = true;
 		else
@@ -378,6 +404,8 @@ int main(int argc, char **argv)
 	}
 	if (optind != argc - 1)
 		errx(2, "name one process");
+	if (late.delay && nr_steps)
+		errx(2, "a thread that has run on cannot be stepped");
 
 	pid = atoi(argv[optind]);
 	hcreate(1 << 20);

@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 /**
  * Its thread "work" loads, runs and unloads Churn$Gen0000, Churn$Gen0001 and so on, which then get
  * one another's addresses. Class number n is called through via0() to via3(), by n modulo 4.
+ * An argument limits their number; the thread then sleeps.
  */
 public class Churn extends ClassLoader implements Runnable {
     public static class Gen0000 implements Runnable {
@@ -13,6 +14,8 @@ public class Churn extends ClassLoader implements Runnable {
         static void call0000() { leaf0000(); sink++; }
         public void run() { for (int i = 0; i < 40000; i++) call0000(); }
     }
+
+    static int limit = 10000;
 
     static void via0(Runnable task) { task.run(); }
     static void via1(Runnable task) { task.run(); }
@@ -37,17 +40,21 @@ public class Churn extends ClassLoader implements Runnable {
         try (var file = Churn.class.getResourceAsStream("Churn$Gen0000.class")) {
             String model = new String(file.readAllBytes(), StandardCharsets.ISO_8859_1);
 
-            for (int n = 1; n < 10000; n++) {
+            for (int n = 1; n < limit; n++) {
                 runClass(model, n);
                 System.gc();
             }
+            System.out.println("done");
+            Thread.sleep(600000);
         } catch (Exception e) {
             throw new AssertionError(e);
         }
     }
 
     public static void main(String[] arguments) {
-        new Thread(new Churn(), "work").start();
+        if (arguments.length > 0)
+            limit = Integer.parseInt(arguments[0]);
         System.out.println("ready");
+        new Thread(new Churn(), "work").start();
     }
 }

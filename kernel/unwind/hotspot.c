@@ -248,6 +248,17 @@ static bool calls_jvm(struct uw_walk *walk, const struct uw_blob *blob)
 	       uw_read_heap(walk, blob->start + uw_jvm(walk)->blob.oop_maps, &oop_maps) && oop_maps;
 }
 
+/* C1's stubs for exceptions return to the handler that the JVM has just named, and not to a call. */
+static bool is_handler(struct uw_walk *walk, const struct uw_blob *stub,
+		       const struct uw_frame *caller)
+{
+	struct uw_blob blob;
+
+	return walk->others && walk->known & BIT_ULL(UW_REG_RESULT) && !caller->in_java_call &&
+	       caller->ip == walk->others->gpr[UW_REG_RESULT] && calls_jvm(walk, stub) &&
+	       uw_find_blob(walk, caller->ip, &blob) && blob.is_nmethod;
+}
+
 /*
  * A stub that only jumps on, as through a vtable, has no record. The frame pointer may then be that
  * of a method which an earlier call reached by the same stub. So the code has the first word.
@@ -258,8 +269,10 @@ static void leave_interrupted_stub(struct uw_walk *walk, const struct uw_blob *b
 	struct uw_hotspot_step other = *step;
 
 	uw_ahead_in_stub(walk, blob, step);
-	if (step->caller.ip)
+	if (step->caller.ip) {
+		step->caller.exact = is_handler(walk, blob, &step->caller);
 		return;
+	}
 
 	if (!leave_by_own_record(walk, blob, &other) && calls_jvm(walk, blob))
 		uw_ahead_to_call(walk, blob, &other);

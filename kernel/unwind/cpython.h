@@ -115,6 +115,9 @@ absent:
 	return false;
 }
 
+/* cpython.c */
+bool uw_py_is_running(struct uw_py_reader *reader, unsigned long frame);
+
 /* cpython_thread.c */
 unsigned long uw_py_find_thread(struct uw_py_reader *reader, unsigned long interpreter,
 				unsigned long *top);
@@ -130,5 +133,7 @@ long uw_py_find_line(struct uw_py_reader *reader, unsigned long object, u32 inde
 unsigned int uw_py_next_evaluator(const struct uw_py_reader *reader, unsigned int from);
 unsigned long uw_py_gather_evidence(struct uw_py_reader *reader, unsigned long top,
 				    unsigned int length, bool is_complete);
+unsigned long uw_py_find_thrower(struct uw_py_reader *reader, unsigned int nr_inner,
+				 unsigned long *impossible);
 
 #endif /* _UNWIND_USER_UNWIND_CPYTHON_H */

@@ -143,7 +143,7 @@ static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names
 	drop_run(&chain, first);
 }
 
-static bool is_running(struct uw_py_reader *reader, unsigned long frame)
+bool uw_py_is_running(struct uw_py_reader *reader, unsigned long frame)
 {
 	const struct uw_cpython *py = reader->py;
 	unsigned long word;
@@ -180,7 +180,7 @@ static __always_inline bool add_run(struct chain *chain, unsigned long end,
 	 * The outermost run ends at NULL. So may a frame that has yet to be linked, at once or by a
 	 * stale link to a generator that has stopped.
 	 */
-	return is_at_entry && (end || !last || is_running(chain->reader, last));
+	return is_at_entry && (end || !last || uw_py_is_running(chain->reader, last));
 }
 
 static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names *names,
@@ -220,26 +220,33 @@ static noinline void follow_cframes(struct uw_py_reader *reader, struct uw_names
 /* Whether the current frame, of %UW_PY_LINK_NONE, is a generator's that is not running. */
 static bool is_suspended(struct chain *chain)
 {
-	return chain->members[UW_PY_FRAME_OWNER] && !is_running(chain->reader, chain->frame);
+	return chain->members[UW_PY_FRAME_OWNER] && !uw_py_is_running(chain->reader, chain->frame);
 }
 
 /*
  * On its way to the innermost generator, throw() links those that delegate to it, and runs no
  * evaluator for them. One that is just being resumed looks the same, so the top one is left out.
+ * In 3.9 the chain ends in the last of them, and goes on with the frame that called throw().
  */
 static noinline void follow_frames(struct uw_py_reader *reader, struct uw_names *names,
 				   unsigned long top, bool is_only_interpreter)
 {
 	struct chain chain = { .reader = reader, .names = names, .frame = top };
 	unsigned int first = names->nr, end = first, length = 0;
-	bool calls_generator = true, is_passed = false;
-	unsigned long innermost = 0;
+	bool calls_generator = true, is_passed = false, is_complete;
+	unsigned long innermost = 0, impossible = 0;
 
 	for (; read_frame(&chain); chain.frame = chain.members[UW_PY_FRAME_PREVIOUS]) {
+		unsigned long *previous = &chain.members[UW_PY_FRAME_PREVIOUS];
 		unsigned int at = names->nr;
 
-		is_passed = calls_generator && is_suspended(&chain);
+		is_passed = (calls_generator || !*previous) && is_suspended(&chain);
 		calls_generator = chain.members[UW_PY_FRAME_OWNER];
+		if (is_passed && !*previous) {
+			if (is_only_interpreter)
+				*previous = uw_py_find_thrower(reader, length, &impossible);
+			continue;
+		}
 		if (is_passed && chain.frame == top)
 			continue;
 		if (!add_frame(&chain) || names->nr == at)
@@ -254,10 +261,10 @@ static noinline void follow_frames(struct uw_py_reader *reader, struct uw_names 
 	}
 
 	names->nr = end;
+	is_complete = is_only_interpreter && !chain.frame && !is_passed;
 	if (length)
 		names->at[first].anchor |= uw_py_gather_evidence(reader, innermost, length,
-								 is_only_interpreter &&
-								 !chain.frame && !is_passed);
+								 is_complete) & ~impossible;
 }
 
 /* Return: whether the thread has frames in @interpreter. */

@@ -4,6 +4,8 @@
 
 /* An evaluator and its caller take a few hundred bytes of stack. */
 #define MAX_SEARCH	4096
+/* Smaller words are numbers, and would only cost a fault. */
+#define MIN_OBJECT	(1UL << 22)
 
 static __always_inline bool is_evaluator(const struct uw_py_reader *reader, unsigned int frame)
 {
@@ -40,17 +42,24 @@ static unsigned int count_evaluators(const struct uw_py_reader *reader)
 
 enum answer { NO, YES, UNKNOWN };
 
-/* Whether the stack of a native @frame or of its caller has a pointer to @object. */
+/* Finds the stack of a native @frame and of its caller. Return: whether it may be searched. */
+static bool find_slots(const struct uw_walk *walk, unsigned int frame, unsigned long *start,
+		       unsigned long *end)
+{
+	if (frame + 2 >= walk->nr_frames)
+		return false;
+
+	*start = walk->marks[frame].sp;
+	*end = walk->marks[frame + 2].sp;
+	return *end - *start <= MAX_SEARCH;
+}
+
+/* Whether that stack has a pointer to @object. */
 static enum answer points_to(struct uw_walk *walk, unsigned int frame, unsigned long object)
 {
 	unsigned long slot, end, word;
 
-	if (frame + 2 >= walk->nr_frames)
-		return UNKNOWN;
-
-	slot = walk->marks[frame].sp;
-	end = walk->marks[frame + 2].sp;
-	if (end - slot > MAX_SEARCH)
+	if (!find_slots(walk, frame, &slot, &end))
 		return UNKNOWN;
 	for (; slot < end; slot += sizeof(long)) {
 		if (!uw_read_heap(walk, slot, &word))
@@ -94,6 +103,82 @@ unsigned long uw_py_gather_evidence(struct uw_py_reader *reader, unsigned long t
 	if (in_second == NO && points_to(walk, innermost, top) == YES)
 		return flags | UW_PY_IN_INNERMOST;
 	return flags;
+}
+
+/* Whether @frame begins a chain of running frames, one for each evaluator from @evaluator on. */
+static bool matches_evaluators(struct uw_py_reader *reader, unsigned long frame,
+			       unsigned int evaluator)
+{
+	const u16 *link = &reader->py->frame[UW_PY_FRAME_PREVIOUS];
+	struct uw_walk *walk = reader->walk;
+	unsigned long previous;
+
+	while (frame >= MIN_OBJECT && !(frame % sizeof(long)) && uw_py_is_running(reader, frame) &&
+	       uw_py_read(walk, frame, link, &previous, 1)) {
+		unsigned int next = uw_py_next_evaluator(reader, evaluator + 1);
+
+		walk->budget -= next - evaluator;
+		/* A stale pointer may lead to another thread's chain, but not to our root. */
+		if (next == walk->nr_frames)
+			return !previous && points_to(walk, evaluator, frame) == YES;
+		evaluator = next;
+		frame = previous;
+	}
+	return false;
+}
+
+/* Return: the frame that @evaluator executes, if only one on its stack can be that; or 0. */
+static unsigned long find_frame_of(struct uw_py_reader *reader, unsigned int evaluator)
+{
+	struct uw_walk *walk = reader->walk;
+	unsigned long slot, end, word, found = 0;
+
+	if (!find_slots(walk, evaluator, &slot, &end))
+		return 0;
+	for (; slot < end; slot += sizeof(long)) {
+		if (!uw_read_heap(walk, slot, &word))
+			return 0;
+		if (word == found || !matches_evaluators(reader, word, evaluator))
+			continue;
+		if (found)
+			return 0;
+		found = word;
+	}
+	return found;
+}
+
+/**
+ * uw_py_find_thrower() - find the frame that has called throw(), where nothing links to it
+ * @reader: the collection, of a thread in one interpreter
+ * @nr_inner: how many frames with evaluators the chain has had so far
+ * @impossible: gets the flags that uw_py_gather_evidence() cannot be right about
+ *
+ * It is the frame of the next evaluator; or of the one after, if the innermost has none yet.
+ *
+ * Return: the frame, or 0.
+ */
+noinline unsigned long uw_py_find_thrower(struct uw_py_reader *reader, unsigned int nr_inner,
+					  unsigned long *impossible)
+{
+	unsigned int i, innermost = uw_py_next_evaluator(reader, 0), evaluator = innermost;
+	unsigned long frame, absent = reader->walk->absent;
+
+	if (reader->walk->end != UNWIND_USER_ROOT)
+		return 0;
+
+	/* Another thread could make the chain break again and again. */
+	reader->walk->budget -= reader->walk->nr_frames;
+	for (i = 0; i < nr_inner; i++)
+		evaluator = uw_py_next_evaluator(reader, evaluator + 1);
+	frame = find_frame_of(reader, evaluator);
+	if (!frame && innermost <= 1) {
+		frame = find_frame_of(reader, uw_py_next_evaluator(reader, evaluator + 1));
+		*impossible = UW_PY_IN_INNERMOST;
+	}
+
+	/* Few of the words were pointers. */
+	reader->walk->absent = absent;
+	return frame;
 }
 
 /* Return: the evaluator of the first of a chain's @length runs, or else the number of frames. */

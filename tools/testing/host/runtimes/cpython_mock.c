@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* As little as the converter takes for CPython 3.11 or 3.13, to be spoilt or fuzzed. */
+/*
+ * As little as the converter takes for CPython 3.11 or 3.13, to be spoilt or fuzzed. With OWNER it
+ * is a program that stays where 3.11 is for a few instructions only.
+ */
 #ifndef LEVEL
 #define LEVEL		0xf0
 #endif
@@ -33,6 +36,39 @@ __attribute__((__cold__)) int PyEval_EvalFrameEx(void)
 	return _PyRuntime[3]++;
 }
 
+#ifdef OWNER
+#include <pthread.h>
+#include <unistd.h>
+
+/* Objects are arrays of words, by the layout of 3.11. */
+#define ADDRESS(object)		((unsigned long)(object))
+#define AT(offset)		[(offset) / 8]
+#define STRING(letter)		(unsigned long[]){ AT(16) = 1, AT(32) = 0x64, AT(48) = letter }
+#define CODE(letter) {								\
+	AT(8) = ADDRESS(PyCode_Type), AT(72) = 1, AT(112) = ADDRESS(STRING('f')),	\
+	AT(128) = ADDRESS(STRING(letter)), AT(184) = 0 }
+#define FRAME(code, previous, is_entry, owner) {					\
+	AT(32) = ADDRESS(code), AT(48) = ADDRESS(previous), AT(56) = ADDRESS(code) + 182,	\
+	AT(64) = (unsigned long)(is_entry) << 32 | (unsigned long)(owner) << 40 }
+
+/* The only run has the frame b, which links to the entry frame a. That has the given OWNER. */
+int _PyEval_EvalFrameDefault(void)
+{
+	unsigned long code_a[] = CODE('a'), code_b[] = CODE('b');
+	unsigned long a[] = FRAME(code_a, 0, 1, OWNER), b[] = FRAME(code_b, a, 0, 0);
+	unsigned long root[3] = {}, cframe[] = { AT(8) = ADDRESS(b), AT(16) = ADDRESS(root) };
+	unsigned long state[] = { AT(56) = ADDRESS(cframe), AT(152) = pthread_self(), AT(312) = 0 };
+	unsigned long interpreter[] = { AT(16) = ADDRESS(state) };
+
+	_PyRuntime AT(40) = ADDRESS(interpreter);
+	return write(STDOUT_FILENO, "\n", 1) != 1 || sleep(100);
+}
+
+int main(void)
+{
+	return _PyEval_EvalFrameDefault();
+}
+#else
 int _PyEval_EvalFrameDefault(int (*next)(void))
 {
 	int sum = 0;
@@ -43,3 +79,4 @@ int _PyEval_EvalFrameDefault(int (*next)(void))
 	}
 	return sum;
 }
+#endif

@@ -36,6 +36,7 @@ PYTHONS = [*PREFIXES, "/usr+", *["python3.10+", "python3.13+"] * ALL]
 PARTS = ("calls", "generators", "coroutines", "callbacks", "exceptions",
          "odd_names", "reuse")
 STEPS = int(os.environ.get("STEPS", 20000))
+LEAST_SHARE = 0.98
 ROOT, DEPTH_LIMIT = 0, 1
 # In struct uw_runtime: the descriptor, and in that the code and the offsets.
 DESCRIPTOR, EVALUATORS, OFFSETS = 128, slice(16, 80), slice(96, 158)
@@ -155,11 +156,6 @@ def sample(name, parts, *options):
                          for _, end, stack, count in walks)), functions(walks)
 
 
-def least_share(name):
-    """In throw(), 3.9 has no link to the callers. The tests throw a lot."""
-    return 0.5 if minor(name) == 9 else 0.98
-
-
 def functions(walks):
     return {frame[0].split(".")[-1] for _, _, stack, _ in walks
             for frame in named(stack)}
@@ -242,6 +238,18 @@ def test_other_builds_get_a_reason(compiler, options, text):
     assert text in found
 
 
+@pytest.mark.parametrize("owner, chain", [(0, ["a", "b"]), (1, [])],
+                         ids=["thread", "generator"])
+def test_a_stale_link_to_a_stopped_generator_is_no_caller(owner, chain):
+    """In 3.11 its frame ends the chain, just as the thread's first does."""
+    run("gcc", "-rdynamic", "-DMINOR=11", f"-DOWNER={owner}",
+        Path(__file__).with_name("cpython_mock.c"), "-o", "mock")
+    with started("./mock") as (process, _):
+        (_, end, stack, _), = walk(process.pid, "-a")
+    assert end == ROOT
+    assert [frame[0] for frame in named(stack)] == chain
+
+
 def test_users_of_the_library_are_no_runtime():
     assert run(WALK, "-d", python("/usr+")[-1]) == ""
 
@@ -250,7 +258,7 @@ def test_users_of_the_library_are_no_runtime():
 def test_samples_are_stacks_that_tracing_saw(name):
     counts, seen = sample(name, PARTS, "-n2000", "-i50")
     assert not counts["wrong"]
-    assert counts["right"] >= least_share(name) * sum(counts.values()) > 1000
+    assert counts["right"] >= LEAST_SHARE * sum(counts.values()) > 1000
     assert seen >= {"closure", "count", "compare", "fail", "𠀀",
                     "inner_task", "name_a", "name_b"}
 
@@ -261,7 +269,7 @@ def test_samples_are_stacks_that_tracing_saw(name):
 def test_no_instruction_has_a_wrong_frame(name, part, function):
     counts, seen = sample(name, [part], f"-s{STEPS}")
     assert not counts["wrong"]
-    assert counts["right"] >= least_share(name) * STEPS
+    assert counts["right"] >= LEAST_SHARE * STEPS
     assert function in seen
 
 
@@ -293,8 +301,6 @@ def test_odd_names_and_far_lines(name):
 
 @pytest.mark.parametrize("name", PREFIXES)
 def test_a_thread_in_two_interpreters(name):
-    if attempt(*python(name), "-c", "import _testcapi").returncode:
-        pytest.skip("it has no _testcapi")
     pairs, _ = parked(name, "4", "subinterpreter")
     inside = [stack for _, stack in pairs if "inside" in str(stack)]
     assert inside

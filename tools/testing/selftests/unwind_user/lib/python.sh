@@ -43,8 +43,7 @@ known_chains() {
 	start_chains "$1" calls generators coroutines callbacks exceptions odd_names reuse
 	load_tables "$pid"
 	profile -F $((400 / SLOWDOWN)) -d $((2 * SLOWDOWN)) -p "$pid"
-	# In throw(), 3.9 has no link to the callers.
-	is_as_traced 100 "$([[ $1 == *python3.9* ]] && echo 90 || echo 98)"
+	is_as_traced 100
 	(($(weight ';name_a (file_a:2);') && $(weight ';name_b (file_b:')))
 	(($(weight ';compare (') && $(weight ';𠀀 (')))
 }

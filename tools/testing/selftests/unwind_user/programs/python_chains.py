@@ -172,7 +172,20 @@ def one_round():
         part()
 
 
+def caller_of(frame):
+    """In throw(), 3.9 links to one generator that delegates, and no further."""
+    if frame.f_back and not frame.f_back.f_back and frame in callers:
+        return callers[frame]
+    return frame.f_back
+
+
 def trace(frame, event, argument):
+    if event == "call":
+        callers[frame] = running[-1]
+        running.append(frame)
+    elif event == "return":
+        left = running.pop()
+
     stack, first_line = [], frame.f_code.co_firstlineno
     frame.f_trace_opcodes = True
     is_generator = frame.f_code.co_flags & (CO_GENERATOR | CO_COROUTINE)
@@ -180,7 +193,9 @@ def trace(frame, event, argument):
         code = frame.f_code
         stack.append((getattr(code, "co_qualname", code.co_name),
                       code.co_filename, frame.f_lineno or 0))
-        frame = frame.f_back
+        frame = caller_of(frame)
+    if event == "return":
+        del callers[left]
 
     # No event comes while a frame is set up, or for most code without a line.
     for line in stack[0][2], first_line, 0:
@@ -193,6 +208,7 @@ def trace(frame, event, argument):
 def main():
     rounds = 30 if sys.argv[1] == "truth" else -1
     if rounds > 0:
+        running.append(sys._getframe())
         sys.settrace(trace)
         sys._getframe().f_trace = trace
     else:
@@ -210,6 +226,7 @@ variants = [variant("name_a", "file_a", 0), variant("name_b", "file_a", 0),
             variant("name_b", "file_b", 0), variant("name_b", "file_b", 1)]
 parts = [globals()[name] for name in sys.argv[2:]]
 addresses, stacks, unstarted = set(), set(), set()
+running, callers = [], {}
 main()
 # Without the GIL, only the collector frees code.
 assert len(addresses) < 30 or "t" in sys.abiflags, "no address was reused"

@@ -10,6 +10,7 @@
 #define WORD		8
 #define NOP		0xd503201f
 #define RET		0xd65f03c0
+#define BR_X16		0xd61f0200
 #define AUTIA1716	0xd503219f
 /* The first instruction of a lazy PLT: stp x16, x30, [sp, #-16]! */
 #define PLT_HEAD	0xa9bf7bf0
@@ -206,12 +207,20 @@ static size_t match_stub(const u8 *code, size_t size)
 	if (!IS(word_at(code, size, at++), 0xffc003ff, 0x91000210))
 		return 0;
 	at += word_at(code, size, at) == AUTIA1716;
-	return IS(word_at(code, size, at), 0xffffffdf, 0xd61f0200) ? at + 1 : 0;
+	return IS(word_at(code, size, at), 0xffffffdf, BR_X16) ? at + 1 : 0;
+}
+
+/* As match_stub(), for the trampoline of a closure in libffi: ldr x16, n; adr x17, n; br x16 */
+static size_t match_closure(const u8 *code, size_t size)
+{
+	return IS(word_at(code, size, 0), 0xff00001f, 0x58000010) &&
+	       IS(word_at(code, size, 1), 0x9f00001f, 0x10000011) &&
+	       word_at(code, size, 2) == BR_X16 ? 3 : 0;
 }
 
 bool decode_arm64(const u8 *code, size_t size, u64 address, struct instruction *out)
 {
-	size_t stub = match_stub(code, size);
+	size_t stub = match_stub(code, size) ?: match_closure(code, size);
 	u32 word = word_at(code, size, 0);
 
 	if (size < INSTRUCTION_SIZE || address % INSTRUCTION_SIZE)

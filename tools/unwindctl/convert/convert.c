@@ -51,6 +51,12 @@ static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row
 		add_row(writer, row);
 }
 
+static bool is_based_on_argument(const struct arch *arch, const struct uw_rule *rule)
+{
+	return rule->cfa.op == UW_OP_VALUE && rule->cfa.base < UW_MAX_REGS &&
+	       arch->arguments & BIT_ULL(rule->cfa.base);
+}
+
 static void add_function(struct sframe_writer *writer, const struct elf_file *file,
 			 const struct eh_frame_fde *fde, struct cfi_run *run, bool fix_up)
 {
@@ -58,7 +64,7 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 	struct range handler_jump = {};
 	struct cfi_row rows[2], rest;
 	bool more = cfi_next_row(run, &rows[0]);
-	bool had_copied_link = false;
+	bool had_copied_link = false, borrows_frame = false;
 
 	sframe_choose_key(writer, run->cie->key_b);
 	for (unsigned int i = 0; more; i++) {
@@ -86,6 +92,9 @@ static void add_function(struct sframe_writer *writer, const struct elf_file *fi
 							    fix_wrapped_main(file, row, &rest));
 			had_copied_link = row->rule.ra.op == UW_OP_VALUE &&
 					  row->rule.ra.base != file->arch->ra;
+			borrows_frame |= is_based_on_argument(file->arch, &row->rule);
+			if (borrows_frame && !more && !split)
+				split = fix_borrowed_frame(file, row, &rest);
 		}
 		if (handler_jump.end) {
 			fix_handler_jump(file->arch, &handler_jump, row);

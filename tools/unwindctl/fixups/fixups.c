@@ -168,8 +168,8 @@ void fix_lazy_binding(const struct arch *arch, struct cfi_row *row, const struct
 
 	if (arch->entry_cfa)
 		return;
-	if (next && has_ra_above_cfa(&next->rule) && !next->rule.cfa.offset &&
-	    uw_formula_is(rule->ra, UW_OP_VALUE, arch->ra))
+	if (next && has_ra_above_cfa(&next->rule) && next->rule.cfa.base == arch->sp &&
+	    !next->rule.cfa.offset && uw_formula_is(rule->ra, UW_OP_VALUE, arch->ra))
 		*rule = next->rule;
 	if (!has_ra_above_cfa(rule))
 		return;
@@ -264,6 +264,38 @@ bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 		*row = *rest;
 		return false;
 	}
+	row->end = restored;
+	return true;
+}
+
+/*
+ * libffi's ffi_call_SYSV() for arm64 keeps its frame record in its caller's frame. Its last row
+ * says that SP points at the record, but from 3.4 on SP is back below it. FP points there until
+ * it is loaded. @row is the last of a function whose CFA has been based on an argument.
+ * Return: whether @row was split; @rest is then its second part.
+ */
+bool fix_borrowed_frame(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest)
+{
+	const struct arch *arch = file->arch;
+	struct uw_rule *rule = &row->rule;
+	struct cfi_row head = *row;
+	u64 restored;
+
+	if (!uw_formula_is(rule->cfa, UW_OP_VALUE, arch->sp) ||
+	    !uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA) ||
+	    (s64)rule->cfa.offset + rule->fp.offset)
+		return false;
+
+	head.end = min(row->end, row->start + MAX_EPILOGUE_SIZE);
+	restored = find_fp_load(file, &head);
+	if (!restored || restored == row->end)
+		return false;
+
+	rule->cfa.base = arch->fp;
+	rule->flags |= UW_RULE_INFERRED;
+	*rest = (struct cfi_row){ .start = restored, .end = row->end };
+	rest->rule = arch_entry_rule(arch);
+	rest->rule.flags = rule->flags;
 	row->end = restored;
 	return true;
 }

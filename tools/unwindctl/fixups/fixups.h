@@ -11,6 +11,7 @@
 
 void fix_context_switch(const struct arch *arch, struct cfi_row *row);
 void fix_lazy_binding(const struct arch *arch, struct cfi_row *row, const struct cfi_row *next);
+bool fix_borrowed_frame(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);
 bool fix_clone(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);
 void fix_copied_link(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next);
 void fix_early_release(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next);

@@ -22,7 +22,7 @@ oracle_others_x86_64 := i386 i386_frameless
 
 # These are libc.c, as each toolchain builds it.
 ORACLE_BUILDS := bfd now static musl musl_static $(oracle_builds_$(MACHINE))
-ORACLE_LIBRARIES := fibers openssl gcrypt gmp
+ORACLE_LIBRARIES := fibers openssl gcrypt gmp ffi
 ORACLE_TARGETS := $(ORACLE_BUILDS) $(ORACLE_LIBRARIES) exceptions faulty bare \
 		   $(oracle_others_$(MACHINE))
 
@@ -48,6 +48,7 @@ oracle_flags_musl_static := -static
 oracle_flags_openssl := -lcrypto
 oracle_flags_gcrypt := -lgcrypt
 oracle_flags_gmp := -lgmp
+oracle_flags_ffi := -l:libffi.so.8
 oracle_flags_exceptions := -lstdc++
 oracle_flags_bare := $(ORACLE_FP)
 # Only gcc-multilib has a 32-bit libgcc, and it conflicts with cross compilers.

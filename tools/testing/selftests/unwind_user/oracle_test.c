@@ -70,6 +70,9 @@ static const struct run runs[] = {
 	{ "musl_static", "thread", .excuses = musl },
 
 	{ "bare", "frames" },
+#ifndef __s390x__
+	{ "ffi", "closure" },
+#endif
 
 #if defined(__x86_64__)
 	{ "ibt", "plt" },

@@ -111,6 +111,9 @@ static struct link *after_return(struct link *stack, pid_t tid, struct position 
 	if (call)
 		return divert(stack, landing, call->outer);
 
+	/* On x86-64, libffi's call returns with its arguments popped. */
+	if (stack && stack->resume.ip == landing.ip)
+		return stack->outer;
 	if (has_frame_at(stack, landing.sp))
 		return divert(stack, landing, catching_frame(stack, landing));
 	return begin_fiber(stack, tid, landing);
@@ -154,12 +157,15 @@ static struct link *after_jump_with_link(struct link *stack, pid_t tid, struct p
 	return begin_fiber(stack, tid, landing);
 }
 
-static struct link *after_jump(struct link *stack, struct position landing)
+static struct link *after_jump(struct link *stack, pid_t tid, struct position landing)
 {
 	struct link *call;
 
 	/* A handler may be on another stack, where its stack pointer proves nothing. */
 	if (!stack || (landing.sp < stack->resume.sp && !stack->nr_signals))
+		return stack;
+	/* libffi moves its return address up the stack, and has a switch after that. */
+	if (arch_return_position(tid).ip == stack->resume.ip)
 		return stack;
 
 	call = latest_call_from(landing);
@@ -182,7 +188,7 @@ struct link *shadow_step(struct link *stack, pid_t tid, struct position before,
 		return after_return(stack, tid, after);
 	case TRANSFER_JUMP:
 		return HAS_LINK_REGISTER ? after_jump_with_link(stack, tid, after) :
-						after_jump(stack, after);
+						after_jump(stack, tid, after);
 	default:
 		return stack;
 	}

@@ -8,7 +8,7 @@ portable_table := $(portable_decoder) kernel/base/fault \
 		  $(addprefix kernel/sframe/,table table_build table_functions table_plt)
 portable_elf := kernel/files/elf
 portable_cpython := $(addprefix kernel/unwind/,cpython cpython_thread cpython_name cpython_line \
-					       cpython_place)
+					       cpython_memo cpython_place)
 
 portable_hotspot := $(addprefix kernel/unwind/,hotspot hotspot_ahead hotspot_code hotspot_memo) \
 		    kernel/unwind/hotspot_names

@@ -6,7 +6,7 @@
 #include <unwind_user/port.h>
 
 #define UW_PY_NR_EVALUATORS	4
-/* Every offset in the arrays of &struct uw_cpython is below this. */
+/* The word at any offset in the arrays of &struct uw_cpython ends below this. */
 #define UW_PY_MAX_OFFSET	512
 
 /* What ties Python's frames to native ones. A run is the frames that one native frame executes. */
@@ -69,6 +69,7 @@ struct uw_py_range {
  * @evaluators: the native code that executes runs; unused ranges come last, and are empty
  * @shims: code objects here are the interpreter's own, and no part of the program
  * @interpreter_next: in an interpreter, the next
+ * @interpreter_id: its number; only with @code_version
  * @interpreter_threads: and its first thread state
  * @thread: in a thread state
  * @datastack: likewise, the free part of its stack of frames; only with %UW_PY_LINK_CFRAME
@@ -77,12 +78,14 @@ struct uw_py_range {
  * @code: in a code object
  * @string: in a string
  * @code_bytecode: where a code object's instructions begin
+ * @code_version: in a code object, 32 bits that are 0 or no other of its interpreter has had; or 0
  * @code_copies: in a code object, the array of the threads' own bytecode; or 0
  * @frame_copy: in a frame, the int that says which of those it runs
  * @frame_state: in a frame, a byte; only with %UW_PY_LINK_NONE or @entry_has_code
  * @type_name: in a type, the pointer to its name
  * @bytes_size: in a bytes object
  * @bytes_data: likewise
+ * @string_hash: in a string
  * @ascii_data: where the characters of a compact ASCII string begin
  * @string_data: those of another compact string; in the remaining ones, a pointer to them
  * @thread_id_reach: how far below the thread pointer pthread_self() may lie
@@ -99,6 +102,7 @@ struct uw_cpython {
 	struct uw_py_range evaluators[UW_PY_NR_EVALUATORS];
 	struct uw_py_range shims;
 	u16 interpreter_next;
+	u16 interpreter_id;
 	u16 interpreter_threads;
 	u16 thread[UW_PY_NR_THREAD];
 	u16 datastack[UW_PY_NR_DATASTACK];
@@ -107,12 +111,14 @@ struct uw_cpython {
 	u16 code[UW_PY_NR_CODE];
 	u16 string[UW_PY_NR_STRING];
 	u16 code_bytecode;
+	u16 code_version;
 	u16 code_copies;
 	u16 frame_copy;
 	u16 frame_state;
 	u16 type_name;
 	u16 bytes_size;
 	u16 bytes_data;
+	u16 string_hash;
 	u16 ascii_data;
 	u16 string_data;
 	u16 thread_id_reach;
@@ -130,19 +136,25 @@ struct uw_py_known_thread {
 	unsigned long state;
 };
 
-/* An instruction's name, for as long as so many words of its strings hash to @check. */
+/*
+ * An instruction's name, for as long as so many pairs of words of its strings hash to @check. If
+ * there are none, that goes by the code's version.
+ */
 struct uw_py_known_name {
 	u64 key;
 	u64 check;
 	u64 id;
 	u32 line;
-	u16 nr_name_words;
-	u16 nr_table_words;
+	u16 nr_table_pairs;
+	u8 nr_name_pairs;
+	u8 nr_file_pairs;
 };
+
+#define UW_PY_SET_BITS	9
 
 struct uw_cpython_memo {
 	struct uw_py_known_thread threads[256];
-	struct uw_py_known_name names[384];
+	struct uw_py_known_name names[1 << UW_PY_SET_BITS][2];
 };
 
 #endif /* _UNWIND_USER_CPYTHON_H */

@@ -69,6 +69,7 @@ struct uw_hotspot {
  * @nr_heaps: how many of @heaps have been read; they are not until a blob is looked for
  * @heaps: the parts of the code cache
  * @nr_freed: the JVM's count of freed metadata when the stack was copied, or 0 if that is not known
+ * @method_salt: while names are collected, from uw_method_salt()
  */
 struct uw_hotspot_state {
 	unsigned long code;
@@ -86,14 +87,15 @@ struct uw_hotspot_state {
 		u8 log2_segment_size;
 	} heaps[UW_HOTSPOT_MAX_HEAPS];
 	unsigned long nr_freed;
+	u64 method_salt;
 };
 
-#define UW_HOTSPOT_SET_BITS	8
-#define UW_HOTSPOT_NR_SCOPES	1024
+#define UW_HOTSPOT_SET_BITS	9
+#define UW_HOTSPOT_NR_SCOPES	2048
 
 /**
- * struct uw_call_site - a return address in a compiled method
- * @key: the address plus the walk's seed
+ * struct uw_call_site - a return address in a compiled method, or an interrupted instruction
+ * @key: from uw_site_key(); of an instruction of the interpreter's, nothing else is kept
  * @blob: the method's distance from the start of the code cache
  * @stamp: tells it from any other that is put in its place
  * @first_scope: what the memo's count of scopes was when this site's were added
@@ -117,6 +119,10 @@ struct uw_hotspot_memo {
 		unsigned long method;
 	} scopes[UW_HOTSPOT_NR_SCOPES];
 	u32 nr_scopes;
+	struct uw_known_method {
+		u64 key;
+		u64 id;
+	} methods[1 << UW_HOTSPOT_SET_BITS][2];
 };
 
 #endif /* _UNWIND_USER_HOTSPOT_H */

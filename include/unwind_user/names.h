@@ -27,7 +27,6 @@
  * @text: what uw_spell_name() gave, if that has to outlive the task's memory; or %NULL
  * @detail: for the runtime's own use, such as the instruction
  * @frame: index of the native frame that executes it, and that it comes before; or %UW_UNPLACED
- * @order: in which the names were added
  * @kind: an &enum uw_runtime_kind
  */
 struct uw_name {
@@ -37,7 +36,6 @@ struct uw_name {
 	const char *text;
 	u32 detail;
 	u16 frame;
-	u16 order;
 	u8 kind;
 };
 
@@ -60,6 +58,18 @@ struct uw_names {
 	unsigned int nr_frames;
 	enum unwind_user_end end;
 };
+
+static __always_inline u64 uw_fold(u64 a, u64 b)
+{
+	return a * b ^ (u64)((__uint128_t)a * b >> 64);
+}
+
+/* A hash that begins with a secret cannot be made to equal another. */
+static inline u64 uw_mix(u64 hash, u64 word)
+{
+	/* With the high half of the product, no few bytes can undo a change in others. */
+	return uw_fold(hash ^ word, GOLDEN_RATIO_64);
+}
 
 void uw_start_names(struct uw_walk *walk, struct uw_names *names);
 void uw_finish_names(struct uw_walk *walk, struct uw_names *names);

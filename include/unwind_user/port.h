@@ -30,6 +30,10 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
+#ifndef __uninitialized
+#define __uninitialized	__attribute__((__uninitialized__))
+#endif
+
 /* Users choose the sizes: charge their cgroup, and fail rather than kill. */
 #define UW_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO)
 
@@ -57,6 +61,9 @@ static inline void uw_free(const void *memory)
 #define uw_stack_close()	user_read_access_end()
 #define uw_stack_read(walk, address, value, label) \
 	unsafe_get_user(value, (const unsigned long __user *)(address), label)
+
+/* Return: @address if it is below @limit, even under speculation; otherwise 0. */
+#define uw_clip(address, limit)	array_index_nospec(address, limit)
 
 /* Reads a runtime's memory, at an address that has been checked. Page faults are disabled. */
 #define uw_heap_fetch(walk, address, value) \

@@ -8,9 +8,7 @@
 #include <linux/ftrace.h>
 #include <linux/sched.h>
 
-#ifndef __uninitialized
-#define __uninitialized	__attribute__((__uninitialized__))
-#endif
+#include <unwind_user/port.h>
 
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER	0

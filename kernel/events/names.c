@@ -5,7 +5,7 @@
  * only. That has a length of 0, for which an unpatched perf skips it.
  */
 #include <linux/cleanup.h>
-#include <linux/siphash.h>
+#include <linux/random.h>
 
 #include "names.h"
 #include "record.h"
@@ -13,8 +13,8 @@
 
 #define ANNOUNCED_BITS	16
 #define NR_WAYS		4
-#define BATCH_WORDS	32
 
+static_assert(UW_NAMED_SPARE_WORDS >= 2 + 1 + UW_MAX_SIGNAL_FRAMES * UW_MARKERS_PER_SIGNAL);
 static_assert(UNWIND_USER_IS_ID(UW_ID_TAG | UW_ID_BITS));
 static_assert(UNWIND_USER_KSYMBOL_PYTHON - UNWIND_USER_KSYMBOL_JAVA ==
 	      UW_RUNTIME_CPYTHON - UW_RUNTIME_HOTSPOT);
@@ -24,7 +24,7 @@ static_assert(UNWIND_USER_KSYMBOL_PYTHON - UNWIND_USER_KSYMBOL_JAVA ==
  * entry only makes a name come twice.
  */
 static u64 (*announced)[NR_WAYS];
-static siphash_key_t recording_key;
+static u64 recording_key;
 static DEFINE_MUTEX(prepare_lock);
 
 /* Context: An event is being opened with @attr. May sleep. */
@@ -36,7 +36,7 @@ int uw_names_prepare(const struct perf_event_attr *attr)
 	/* Walks have names only after uw_named_enable(), which publishes this too. */
 	guard(mutex)(&prepare_lock);
 	if (!announced) {
-		get_random_bytes(&recording_key, sizeof(recording_key));
+		recording_key = get_random_u64();
 		announced = vzalloc(sizeof(*announced) << ANNOUNCED_BITS);
 	}
 	return announced ? uw_named_enable() : -ENOMEM;
@@ -53,9 +53,10 @@ static u64 recording_of(struct perf_event *event)
 	struct perf_event *root = uw_perf_root(event);
 	/* An owner is cleared when it exits, and is freed by RCU. */
 	const struct task_struct *owner = READ_ONCE(root->owner);
+	u64 thread = owner ? uw_mix(uw_mix(recording_key, owner->start_time), owner->pid) :
+			     uw_mix(recording_key, root->id);
 
-	return siphash_3u64(root->attr.sig_data, owner ? owner->pid : 0,
-			    owner ? owner->start_time : root->id, &recording_key);
+	return uw_mix(thread, root->attr.sig_data);
 }
 
 static bool write_name(struct perf_event *event, const struct uw_perf_origin *origin,
@@ -84,10 +85,33 @@ static bool write_name(struct perf_event *event, const struct uw_perf_origin *or
 	return true;
 }
 
-static noinline void announce(struct perf_event *event, const struct uw_perf_origin *origin,
-			      struct uw_named_stack *named, const struct uw_name *name, u64 entry,
-			      u64 *set)
+/**
+ * struct chain - a record's call chain in the making
+ * @event: whose record it is
+ * @origin: as for uw_perf_record_begin()
+ * @named: the stack's names
+ * @recording: from recording_of()
+ * @frames: the stack's native frames
+ * @frame: the index of the next of those
+ * @name: the next name
+ * @last: the end of those that are wanted
+ * @next: where the next entry goes
+ */
+struct chain {
+	struct perf_event *event;
+	const struct uw_perf_origin *origin;
+	struct uw_named_stack *named;
+	u64 recording;
+	const u64 *frames;
+	unsigned int frame;
+	const struct uw_name *name;
+	const struct uw_name *last;
+	u64 *next;
+};
+
+static noinline __cold void announce(const struct chain *chain, const struct uw_name *name)
 {
+	u64 entry = name->id ^ chain->recording, *set = announced[entry % BIT(ANNOUNCED_BITS)];
 	const char *text;
 	unsigned int way;
 
@@ -96,8 +120,8 @@ static noinline void announce(struct perf_event *event, const struct uw_perf_ori
 			return;
 	}
 
-	text = uw_text_of_name(named, name);
-	if (!text || !write_name(event, origin, name, text))
+	text = uw_text_of_name(chain->named, name);
+	if (!text || !write_name(chain->event, chain->origin, name, text))
 		return;
 
 	for (way = NR_WAYS - 1; way; way--)
@@ -105,84 +129,74 @@ static noinline void announce(struct perf_event *event, const struct uw_perf_ori
 	WRITE_ONCE(set[0], entry);
 }
 
-/* Return: how many names the first @nr_frames frames have. */
-static unsigned int announce_all(struct perf_event *event, const struct uw_perf_origin *origin,
-				 struct uw_named_stack *named, unsigned int nr_frames)
+/* Adds all that comes before the native frame @end, its own IDs included. */
+static noinline void add_up_to(struct chain *chain, unsigned int end)
 {
-	const struct uw_names *names = &named->names;
-	const struct uw_name *name, *end = names->at + names->nr;
-	u64 recording = names->nr ? recording_of(event) : 0;
+	const struct uw_name *name = chain->name, *const last = chain->last;
+	const u64 *const frames = chain->frames, recording = chain->recording;
+	unsigned long frame = chain->frame;
 	typeof(announced) sets = announced;
+	u64 *next = chain->next;
 
-	while (end > names->at && end[-1].frame >= nr_frames)
-		end--;
-	for (name = names->at; name < end; name++) {
-		u64 entry = name->id ^ recording, *set = sets[entry % BIT(ANNOUNCED_BITS)];
+	for (; name != last && name->frame <= end; name++) {
+		u64 id = name->id, entry = id ^ recording;
+		unsigned long place = name->frame;
 
-		if (unlikely(READ_ONCE(set[0]) != entry))
-			announce(event, origin, named, name, entry, set);
+		while (frame < place)
+			*next++ = frames[frame++];
+		*next++ = id;
+		if (unlikely(READ_ONCE(sets[entry % BIT(ANNOUNCED_BITS)][0]) != entry))
+			announce(chain, name);
 	}
-	return end - names->at;
+	while (frame < end)
+		*next++ = frames[frame++];
+
+	chain->frame = frame;
+	chain->name = name;
+	chain->next = next;
 }
 
-/* Frames and IDs alternate, and uw_perf_record_put() is slow for single words. */
-struct batch {
-	struct uw_perf_record record;
-	u64 words[BATCH_WORDS];
-};
-
-static noinline u64 *flush(struct batch *batch, const u64 *end)
+static void add_marker(struct chain *chain, unsigned int frame)
 {
-	uw_perf_record_put(&batch->record, batch->words, end - batch->words);
-	return batch->words;
-}
-
-/* Return: where the next word goes. */
-static __always_inline u64 *put(struct batch *batch, u64 *next, u64 word)
-{
-	*next++ = word;
-	return likely(next != batch->words + BATCH_WORDS) ? next : flush(batch, next);
+	add_up_to(chain, frame);
+	*chain->next++ = PERF_CONTEXT_USER;
 }
 
 /* As record.c's write_record(). The IDs of a native frame come before it, and before its marker. */
 void uw_write_named_record(struct perf_event *event, const struct unwind_user_trace *trace,
 			   u64 cookie, const struct uw_perf_origin *origin)
 {
-	const struct uw_names *names = &trace->named->names;
+	struct uw_named_stack *named = trace->named;
+	const struct uw_names *names = &named->names;
 	unsigned int nr_frames = min(names->nr_frames, uw_named_depth(&event->attr));
 	enum unwind_user_end end = nr_frames < names->nr_frames ? UNWIND_USER_DEPTH_LIMIT :
 								  names->end;
-	unsigned int nr_markers = uw_count_markers(trace, nr_frames), marker = 0, marked, nr, i;
-	const struct uw_name *name = names->at, *last;
-	struct batch batch __uninitialized;
-	const u64 *frames = trace->frames;
-	bool marks_first;
-	u64 *next;
+	unsigned int n, nr, nr_markers = uw_count_markers(trace, nr_frames);
+	struct uw_perf_record record __uninitialized;
+	u64 *words = named->record;
+	struct chain chain = {
+		event, origin, named, recording_of(event), trace->frames, 0, names->at,
+		names->at + names->nr, words + 2,
+	};
 
-	last = name + announce_all(event, origin, trace->named, nr_frames);
-	marked = nr_markers ? uw_marked_frame(trace, 0) : nr_frames;
+	while (chain.last != chain.name && chain.last[-1].frame >= nr_frames)
+		chain.last--;
+
 	/* The sampled instruction is known to be exact only where it comes first. */
-	marks_first = name < last && !name->frame && marked;
-	nr = nr_frames + (last - name) + nr_markers + marks_first;
-	if (!uw_perf_record_begin(&batch.record, event, origin, PERF_RECORD_CALLCHAIN_DEFERRED,
-				  uw_record_misc(end), 2 + nr))
+	if (chain.last != chain.name && !chain.name->frame &&
+	    !(nr_markers && !uw_marked_frame(trace, 0)))
+		add_marker(&chain, 0);
+	for (n = 0; n < nr_markers; n++)
+		add_marker(&chain, uw_marked_frame(trace, n));
+	add_up_to(&chain, nr_frames);
+
+	nr = chain.next - words;
+	words[0] = cookie;
+	words[1] = nr - 2;
+	if (!uw_perf_record_begin(&record, event, origin, PERF_RECORD_CALLCHAIN_DEFERRED,
+				  uw_record_misc(end), nr))
 		return;
 
-	next = put(&batch, put(&batch, batch.words, cookie), nr);
-	if (marks_first) {
-		for (; name < last && !name->frame; name++)
-			next = put(&batch, next, name->id);
-		next = put(&batch, next, PERF_CONTEXT_USER);
-	}
-	for (i = 0; i < nr_frames; i++) {
-		for (; name < last && name->frame == i; name++)
-			next = put(&batch, next, name->id);
-		while (unlikely(i == marked)) {
-			next = put(&batch, next, PERF_CONTEXT_USER);
-			marked = ++marker < nr_markers ? uw_marked_frame(trace, marker) : nr_frames;
-		}
-		next = put(&batch, next, frames[i]);
-	}
-	flush(&batch, next);
-	uw_perf_record_end(&batch.record, event);
+	uw_perf_record_put(&record, words, nr);
+	uw_perf_record_end(&record, event);
 }

@@ -12,17 +12,20 @@
 #include "copy.h"
 #include "named.h"
 
+#define MAX_MARKS	UNWIND_USER_NAMES_MAX_DEPTH
 #define MAX_NAMES	2048
+#define MAX_WORDS	(MAX_MARKS + MAX_NAMES + UW_NAMED_SPARE_WORDS)
 
 static const struct room {
 	unsigned int nr_marks;
 	unsigned int nr_names;
 	size_t texts_size;
+	unsigned int nr_words;
 } rooms[UW_NR_NAMED_USERS] = {
-	[UW_NAMED_DEFERRED]	= { UNWIND_USER_NAMES_MAX_DEPTH, MAX_NAMES, UW_TEXT_SIZE },
+	[UW_NAMED_DEFERRED]	= { MAX_MARKS, MAX_NAMES, UW_TEXT_SIZE, MAX_WORDS },
 	[UW_NAMED_PAUSED]	= { UW_COPY_MAX_FRAMES, 256, SZ_16K },
-	[UW_NAMED_OFF_CPU]	= { UNWIND_USER_NAMES_MAX_DEPTH, MAX_NAMES, SZ_256K },
-	[UW_NAMED_LATE]		= { UNWIND_USER_NAMES_MAX_DEPTH, MAX_NAMES, SZ_256K },
+	[UW_NAMED_OFF_CPU]	= { MAX_MARKS, MAX_NAMES, SZ_256K, MAX_WORDS },
+	[UW_NAMED_LATE]		= { MAX_MARKS, MAX_NAMES, SZ_256K, MAX_WORDS },
 };
 
 static DEFINE_PER_CPU(struct uw_named_stack *, cpu_stacks[UW_NAMED_OFF_CPU]);
@@ -33,7 +36,8 @@ static bool enabled;
 static size_t size_of(const struct room *room)
 {
 	return sizeof(struct uw_named_stack) + room->nr_marks * sizeof(struct uw_mark) +
-	       room->nr_names * sizeof(struct uw_name) + room->texts_size;
+	       room->nr_names * sizeof(struct uw_name) + room->nr_words * sizeof(u64) +
+	       room->texts_size;
 }
 
 static struct uw_named_stack *lay_out(struct uw_named_stack *named, const struct room *room)
@@ -48,7 +52,8 @@ static struct uw_named_stack *lay_out(struct uw_named_stack *named, const struct
 		.texts_size = room->texts_size,
 	};
 	named->names.at = (struct uw_name *)(named->marks + room->nr_marks);
-	named->texts = (char *)(named->names.at + room->nr_names);
+	named->record = (u64 *)(named->names.at + room->nr_names);
+	named->texts = (char *)(named->record + room->nr_words);
 	return named;
 }
 

@@ -5,6 +5,8 @@
 
 #include <unwind_user/names.h>
 
+#define UW_NAMED_SPARE_WORDS	72
+
 /**
  * struct uw_named_stack - what a walk needs for names, and gives
  * @names: the names
@@ -12,6 +14,7 @@
  * @max_marks: their number
  * @depth: the walk goes this deep at least, if the process has a runtime
  * @budget: what is left for spelling the names out
+ * @record: for a client while it delivers: a word for each mark and name, and some to spare
  * @texts: room for the text of one name, or of all where the task's memory will be out of reach
  * @texts_size: its size
  * @texts_used: how much of that the names point to
@@ -22,6 +25,7 @@ struct uw_named_stack {
 	unsigned int max_marks;
 	unsigned int depth;
 	long budget;
+	u64 *record;
 	char *texts;
 	size_t texts_size;
 	size_t texts_used;

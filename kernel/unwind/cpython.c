@@ -10,22 +10,20 @@
 /* A thread has one for each interpreter that it is in. Each costs a pass over the native frames. */
 #define MAX_CHAINS		4
 #define MAX_EMPTY_RUNS		8
-/* The low bits of a reference to a code object may be tags. */
-#define TAG_BITS		3UL
 
 static bool are_valid(const u16 *offsets, unsigned int nr)
 {
 	while (nr--) {
-		if (offsets[nr] >= UW_PY_MAX_OFFSET)
+		if (offsets[nr] > UW_PY_MAX_OFFSET - sizeof(long))
 			return false;
 	}
 	return true;
 }
 
-/* Whether the word with the @member comes before the @data. */
+/* Whether the word of a @member comes before the @data. */
 static bool is_before(u16 member, u16 data)
 {
-	return (member | (sizeof(long) - 1)) < data && data < UW_PY_MAX_OFFSET;
+	return member + sizeof(long) <= data && data < UW_PY_MAX_OFFSET;
 }
 
 /* All else only goes into addresses, which are checked when they are read. */
@@ -39,7 +37,8 @@ bool uw_cpython_is_valid(const struct uw_cpython *py)
 	       is_before(py->string[UW_PY_STRING_STATE], py->ascii_data) &&
 	       is_before(py->string[UW_PY_STRING_STATE], py->string_data) &&
 	       is_before(py->bytes_size, py->bytes_data) && py->kind_shift < 32 &&
-	       py->frame_copy < UW_PY_MAX_OFFSET && py->frame_state < UW_PY_MAX_OFFSET &&
+	       are_valid(&py->code_version, 1) && are_valid(&py->frame_copy, 1) &&
+	       are_valid(&py->frame_state, 1) &&
 	       py->link < UW_PY_NR_LINKS && py->lines < UW_PY_NR_LINES;
 }
 
@@ -49,8 +48,8 @@ struct chain {
 	struct uw_names *names;
 	unsigned long frame;
 	unsigned long members[UW_PY_NR_FRAME];	/* of @frame */
-	unsigned long last_instruction;		/* that of @last */
-	const struct uw_name *last;		/* the name before, or NULL */
+	unsigned long last_code;		/* that of the name before, or 0 */
+	unsigned long last_instruction;
 };
 
 /* A fault is slow, and the walk will be tried again with that page. */
@@ -67,42 +66,52 @@ static __always_inline bool read_frame(struct chain *chain)
 
 static __always_inline bool is_entry(const struct chain *chain)
 {
-	const struct uw_cpython *py = chain->reader->py;
-
-	return (u8)uw_py_narrow(chain->members[UW_PY_FRAME_OWNER], py->frame[UW_PY_FRAME_OWNER]) >=
-	       py->entry_owner;
+	return (u8)chain->members[UW_PY_FRAME_OWNER] >= chain->reader->py->entry_owner;
 }
 
 /* Return: %false if the current frame makes no sense. */
 static __always_inline bool add_frame(struct chain *chain)
 {
-	unsigned long code = chain->members[UW_PY_FRAME_CODE] & ~TAG_BITS;
+	unsigned long code = chain->members[UW_PY_FRAME_CODE] & ~UW_PY_TAG_BITS;
 	unsigned long instruction = chain->members[UW_PY_FRAME_INSTRUCTION];
-	const struct uw_py_range *shims = &chain->reader->py->shims;
+	struct uw_py_reader *reader = chain->reader;
+	const struct uw_cpython *py = reader->py;
 	struct uw_names *names = chain->names;
 	struct uw_name *name = &names->at[names->nr];
 
-	if (code - chain->reader->bias - shims->start < shims->size)
+	if (unlikely(code - reader->bias - py->shims.start < py->shims.size))
 		return true;
-	if (names->nr == names->max) {
-		chain->reader->is_full = true;
+	if (unlikely(names->nr == names->max)) {
+		reader->is_full = true;
 		return true;
 	}
+	if (unlikely(py->code_copies))
+		instruction = uw_py_shared_instruction(reader, chain->frame, code, instruction);
 
+	uw_set_name(name, UW_RUNTIME_CPYTHON, code, UW_UNPLACED);
 	/* Recursion repeats a name. */
-	if (chain->last && chain->last->object == code && chain->last_instruction == instruction) {
-		*name = *chain->last;
-	} else {
-		*name = (struct uw_name){
-			.object = code, .frame = UW_UNPLACED, .kind = UW_RUNTIME_CPYTHON,
-		};
-		if (!uw_py_identify(chain->reader, chain->frame, instruction, name))
-			return false;
+	if (unlikely(code == chain->last_code) && code && instruction == chain->last_instruction) {
+		name->id = name[-1].id;
+		name->detail = name[-1].detail;
+	} else if (!uw_py_recall(reader, instruction, name) &&
+		   !uw_py_identify(reader, instruction, name)) {
+		return false;
 	}
-	chain->last = name;
+	chain->last_code = code;
 	chain->last_instruction = instruction;
 	names->nr++;
 	return true;
+}
+
+/* Goes on from a frame that has been added, and past the simple ones that follow, up to @end. */
+static __always_inline void go_on(struct chain *chain, unsigned long end)
+{
+	unsigned long next = chain->members[UW_PY_FRAME_PREVIOUS];
+
+	chain->frame = next == end || !chain->reader->py->code_version ? next :
+		       uw_py_recall_frames(chain->reader, chain->names, next, end);
+	if (chain->frame != next)
+		chain->last_code = 0;
 }
 
 static __always_inline void keep_run(struct chain *chain, unsigned int first, unsigned long anchor)
@@ -115,7 +124,7 @@ static __always_inline void keep_run(struct chain *chain, unsigned int first, un
 static __always_inline void drop_run(struct chain *chain, unsigned int first)
 {
 	chain->names->nr = first;
-	chain->last = NULL;
+	chain->last_code = 0;
 }
 
 static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names *names,
@@ -125,7 +134,7 @@ static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names
 	unsigned int first = names->nr;
 	bool is_sound = true;
 
-	for (; read_frame(&chain); chain.frame = chain.members[UW_PY_FRAME_PREVIOUS]) {
+	for (; read_frame(&chain); go_on(&chain, 0)) {
 		if (!is_entry(&chain)) {
 			is_sound = is_sound && add_frame(&chain);
 			continue;
@@ -149,7 +158,7 @@ bool uw_py_is_running(struct uw_py_reader *reader, unsigned long frame)
 	unsigned long word;
 
 	return uw_py_read(reader->walk, frame, &py->frame_state, &word, 1) &&
-	       (u8)uw_py_narrow(word, py->frame_state) == py->running;
+	       (u8)word == py->running;
 }
 
 /*
@@ -162,7 +171,7 @@ static __always_inline bool add_run(struct chain *chain, unsigned long end,
 	bool is_at_entry = true;
 	unsigned long last = 0;
 
-	for (; chain->frame != end; chain->frame = chain->members[UW_PY_FRAME_PREVIOUS]) {
+	while (chain->frame != end) {
 		if (!read_frame(chain))
 			return false;
 
@@ -172,8 +181,10 @@ static __always_inline bool add_run(struct chain *chain, unsigned long end,
 			return chain->members[UW_PY_FRAME_PREVIOUS] == end;
 		if (chain->frame >= datastack[UW_PY_DATASTACK_TOP] &&
 		    chain->frame < datastack[UW_PY_DATASTACK_LIMIT])
-			continue;
-		if (!add_frame(chain))
+			chain->frame = chain->members[UW_PY_FRAME_PREVIOUS];
+		else if (add_frame(chain))
+			go_on(chain, end);
+		else
 			return false;
 	}
 	/*
@@ -271,11 +282,17 @@ static noinline void follow_frames(struct uw_py_reader *reader, struct uw_names 
 static bool add_chain(struct uw_py_reader *reader, struct uw_names *names,
 		      unsigned long interpreter, bool is_only)
 {
-	unsigned long top, state = uw_py_find_thread(reader, interpreter, &top);
+	unsigned long id = 0, top, state = uw_py_find_thread(reader, interpreter, &top);
 	unsigned int first = names->nr;
 
 	if (!state)
 		return false;
+
+	/* Each interpreter counts its code by itself. */
+	if (reader->py->code_version &&
+	    !uw_read_heap(reader->walk, interpreter + reader->py->interpreter_id, &id))
+		return false;
+	reader->salt = uw_mix(reader->walk->seed, id);
 
 	if (reader->py->link == UW_PY_LINK_ENTRY)
 		follow_entries(reader, names, top);

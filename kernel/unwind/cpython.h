@@ -17,14 +17,19 @@
 #define UW_PY_IN_INNERMOST	BIT(4)	/* the innermost evaluator executes it */
 #define UW_PY_MAYBE_SECOND	BIT(5)	/* the one after that points to it */
 
+/* The low bits of a reference to a code object may be tags. */
+#define UW_PY_TAG_BITS		3UL
+
 /**
  * struct uw_py_reader - the state of one collection
  * @walk: the walk
  * @py: the descriptor
  * @bias: of its addresses
  * @code_type: the type that code objects have in this process
- * @file: the last file name that was hashed, or 0
- * @file_hash: its hash
+ * @salt: tells the current interpreter from all others, for the memo
+ * @file: the last file name that was checked, or 0
+ * @nr_file_pairs: how much of it
+ * @file_check: with what result
  * @is_full: a frame has found no room
  */
 struct uw_py_reader {
@@ -32,9 +37,18 @@ struct uw_py_reader {
 	const struct uw_cpython *py;
 	unsigned long bias;
 	unsigned long code_type;
+	u64 salt;
 	unsigned long file;
-	u64 file_hash;
+	unsigned int nr_file_pairs;
+	u64 file_check;
 	bool is_full;
+};
+
+/* How far into each of its objects lies what a name was made from; 0 if that is elsewhere. */
+struct uw_py_extents {
+	long name;
+	long file;
+	long table;
 };
 
 static inline struct uw_py_reader uw_py_reader_of(struct uw_walk *walk)
@@ -50,69 +64,40 @@ static inline struct uw_py_reader uw_py_reader_of(struct uw_walk *walk)
 	};
 }
 
-/* Takes @nr words from the budget, for reads within the @size bytes at @address. */
-static __always_inline bool uw_py_may_read(struct uw_walk *walk, unsigned long address,
-					   unsigned long size, long nr)
+/* Takes @nr words from the budget, and opens user memory for the members of @object. */
+static __always_inline bool uw_py_open(struct uw_walk *walk, unsigned long object, long nr)
 {
 	walk->budget -= nr;
-	return likely(walk->budget >= 0 && address && address <= walk->user_end - size);
+	return likely(walk->budget >= 0 && object - 1 < walk->user_end - UW_PY_MAX_OFFSET) &&
+	       uw_stack_open(object);
 }
 
-/*
- * As uw_read_heap(), for the words that hold @nr members of @object. Opening user memory costs
- * more than reading it, so that is done once.
- */
+/* Context: After uw_py_open(). A member of less than a word is in the low bits of its word. */
+static __always_inline bool uw_py_peek(struct uw_walk *walk, unsigned long object,
+				       const u16 *offsets, unsigned long *words, unsigned int nr)
+{
+	unsigned int i;
+
+#pragma GCC unroll 8
+	for (i = 0; i < nr; i++) {
+		if (!uw_peek(walk, object + offsets[i], &words[i]))
+			return false;
+	}
+	return true;
+}
+
+/* As uw_read_heap(), for @nr members of @object. */
 static __always_inline bool uw_py_read(struct uw_walk *walk, unsigned long object,
 				       const u16 *offsets, unsigned long *words, unsigned int nr)
 {
-	unsigned long address;
-	unsigned int i;
+	bool is_read;
 
-	if (!uw_py_may_read(walk, object, UW_PY_MAX_OFFSET, nr) || !uw_stack_open(object))
+	if (!uw_py_open(walk, object, nr))
 		return false;
-#pragma GCC unroll 8
-	for (i = 0; i < nr; i++) {
-		address = object + (offsets[i] & -sizeof(long));
-		uw_stack_read(walk, address, words[i], absent);
-	}
+
+	is_read = uw_py_peek(walk, object, offsets, words, nr);
 	uw_stack_close();
-	return true;
-
-absent:
-	uw_stack_close();
-	walk->budget -= UW_COST_OF_FAULT;
-	walk->absent = address;
-	return false;
-}
-
-/* The member at @offset, in the low bits, from the @word that holds it. */
-static inline unsigned long uw_py_narrow(unsigned long word, u16 offset)
-{
-	return word >> offset % sizeof(long) * 8;
-}
-
-/* Mixes @nr words into *@hash, fewer than 64 Ki. */
-static __always_inline bool uw_py_hash(struct uw_walk *walk, unsigned long address,
-				       unsigned long nr, u64 *hash)
-{
-	unsigned long end = address + nr * sizeof(long), word;
-	u64 sum = *hash;
-
-	if (!uw_py_may_read(walk, address, nr * sizeof(long), nr) || !uw_stack_open(address))
-		return false;
-	for (; address < end; address += sizeof(long)) {
-		uw_stack_read(walk, address, word, absent);
-		sum = uw_mix(sum, word);
-	}
-	uw_stack_close();
-	*hash = sum;
-	return true;
-
-absent:
-	uw_stack_close();
-	walk->budget -= UW_COST_OF_FAULT;
-	walk->absent = address;
-	return false;
+	return is_read;
 }
 
 /* cpython.c */
@@ -123,8 +108,16 @@ unsigned long uw_py_find_thread(struct uw_py_reader *reader, unsigned long inter
 				unsigned long *top);
 
 /* cpython_name.c */
-bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned long instruction,
-		    struct uw_name *name);
+unsigned long uw_py_shared_instruction(struct uw_py_reader *reader, unsigned long frame,
+				       unsigned long code, unsigned long instruction);
+bool uw_py_identify(struct uw_py_reader *reader, unsigned long instruction, struct uw_name *name);
+
+/* cpython_memo.c */
+bool uw_py_recall(struct uw_py_reader *reader, unsigned long instruction, struct uw_name *name);
+unsigned long uw_py_recall_frames(struct uw_py_reader *reader, struct uw_names *names,
+				  unsigned long frame, unsigned long end);
+void uw_py_remember(struct uw_py_reader *reader, unsigned long instruction,
+		    const struct uw_name *name, const struct uw_py_extents *extents);
 
 /* cpython_line.c */
 long uw_py_find_line(struct uw_py_reader *reader, unsigned long object, u32 index, u32 *line);

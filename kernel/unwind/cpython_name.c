@@ -26,8 +26,8 @@ struct string {
 };
 
 /* Finds as much of a string as a text can show: a function's beginning, or a file's end. */
-static __always_inline bool open_string(struct uw_py_reader *reader, unsigned long object,
-					enum part part, struct string *string)
+static bool open_string(struct uw_py_reader *reader, unsigned long object, enum part part,
+			struct string *string)
 {
 	unsigned long members[UW_PY_NR_STRING], state, data;
 	const struct uw_cpython *py = reader->py;
@@ -52,22 +52,21 @@ static __always_inline bool open_string(struct uw_py_reader *reader, unsigned lo
 	return string->kind == 1 || string->kind == 2 || string->kind == 4;
 }
 
-static __always_inline bool hash_string(struct uw_walk *walk, const struct string *string,
-					u64 *hash)
+/* Return: the size of the object up to the string's end; 0 if that is elsewhere; or -1. */
+static long hash_string(struct uw_py_reader *reader, unsigned long object, enum part part,
+			u64 *hash)
 {
-	unsigned long size = string->length * string->kind, last;
+	struct string string;
+	unsigned long size;
 
-	*hash = uw_mix(*hash, size << 3 | string->kind);
-	if (size < sizeof(long)) {
-		if (!uw_read_heap(walk, string->data, &last))
-			return false;
-		last &= (1UL << size * 8) - 1;
-	} else if (!uw_py_hash(walk, string->data, (size - 1) / sizeof(long), hash) ||
-		   !uw_read_heap(walk, string->data + size - sizeof(long), &last)) {
-		return false;
-	}
-	*hash = uw_mix(*hash, last);
-	return true;
+	if (!open_string(reader, object, part, &string))
+		return -1;
+
+	size = string.length * string.kind;
+	*hash = uw_mix(*hash, string.kind);
+	if (!uw_hash_heap(reader->walk, string.data, size, hash))
+		return -1;
+	return string.is_compact ? min(string.data + size - object, UW_HEAP_REACH) : 0;
 }
 
 /* A program that embeds the library may have a copy of the type, which then replaces it. */
@@ -84,154 +83,80 @@ static noinline bool adopt_code_type(struct uw_py_reader *reader, unsigned long 
 	return true;
 }
 
-/* Without the GIL, each thread specialises a copy of the bytecode. Return: that, or 0. */
-static noinline unsigned long own_bytecode(struct uw_py_reader *reader, unsigned long frame,
-					   unsigned long code)
+/*
+ * Without the GIL, each thread specialises a copy of the bytecode.
+ * Return: where the @instruction of a @frame is in the bytecode of its @code itself, or 0.
+ */
+unsigned long uw_py_shared_instruction(struct uw_py_reader *reader, unsigned long frame,
+				       unsigned long code, unsigned long instruction)
 {
 	unsigned long copies, index, nr, bytecode;
 	const struct uw_cpython *py = reader->py;
 	struct uw_walk *walk = reader->walk;
 
-	if (!uw_py_read(walk, frame, &py->frame_copy, &index, 1) ||
-	    !uw_read_heap(walk, code + py->code_copies, &copies))
+	if (!uw_py_read(walk, frame, &py->frame_copy, &index, 1))
 		return 0;
 
-	/* The array begins with its size. */
-	index = (u32)uw_py_narrow(index, py->frame_copy);
+	index = (u32)index;
 	if (!index)
-		return code + py->code_bytecode;
-	return uw_read_heap(walk, copies, &nr) && index < nr &&
-	       uw_read_heap(walk, copies + (index + 1) * sizeof(long), &bytecode) ? bytecode : 0;
-}
+		return instruction;
 
-static noinline bool hash_file(struct uw_py_reader *reader, unsigned long object)
-{
-	u64 hash = reader->walk->seed;
-	struct string string;
-
-	if (!open_string(reader, object, END, &string) ||
-	    !hash_string(reader->walk, &string, &hash))
-		return false;
-
-	reader->file = object;
-	reader->file_hash = hash;
-	return true;
-}
-
-/* Both objects are hashed from their sizes on, so the words can be taken without a look at them. */
-static __always_inline bool make_check(struct uw_py_reader *reader, const unsigned long *code,
-				       const struct uw_py_known_name *known, u64 *check)
-{
-	const struct uw_cpython *py = reader->py;
-
-	*check = known->key;
-	return uw_py_hash(reader->walk, code[UW_PY_CODE_NAME] +
-			  (py->string[UW_PY_STRING_LENGTH] & -sizeof(long)),
-			  known->nr_name_words, check) &&
-	       uw_py_hash(reader->walk, code[UW_PY_CODE_LINES] + (py->bytes_size & -sizeof(long)),
-			  known->nr_table_words, check);
-}
-
-static u16 count_words(u16 first, unsigned long end)
-{
-	return DIV_ROUND_UP(end, sizeof(long)) - first / sizeof(long);
-}
-
-/* Works the ID and the line out, and leaves them under @key in the pair @known, if any. */
-static noinline bool learn(struct uw_py_reader *reader, const unsigned long *code, long index,
-			   struct uw_name *name, struct uw_py_known_name *known, u64 key)
-{
-	const struct uw_cpython *py = reader->py;
-	u64 hash = reader->file_hash;
-	struct uw_py_known_name new;
-	struct string string;
-	long used = 0;
-
-	if (index >= 0)
-		used = uw_py_find_line(reader, code[UW_PY_CODE_LINES], index, &name->detail);
-	if (used < 0 || !open_string(reader, code[UW_PY_CODE_NAME], BEGINNING, &string) ||
-	    !hash_string(reader->walk, &string, &hash))
-		return false;
-
-	name->id = uw_make_id(uw_mix(hash, name->detail));
-	if (!known || !string.is_compact || index < 0)
-		return true;
-
-	new = (struct uw_py_known_name){
-		.key = key,
-		.id = name->id,
-		.line = name->detail,
-		.nr_name_words = count_words(py->string[UW_PY_STRING_LENGTH],
-					     string.data - code[UW_PY_CODE_NAME] +
-					     string.length * string.kind),
-		.nr_table_words = count_words(py->bytes_size, py->bytes_data + used),
-	};
-	if (make_check(reader, code, &new, &new.check)) {
-		if (known[0].key != key)
-			known[1] = known[0];
-		known[0] = new;
-	}
-	return true;
+	/* The array begins with its size. */
+	if (!uw_read_heap(walk, code + py->code_copies, &copies) ||
+	    !uw_read_heap(walk, copies, &nr) || index >= nr ||
+	    !uw_read_heap(walk, copies + (index + 1) * sizeof(long), &bytecode))
+		return 0;
+	return instruction - bytecode + code + py->code_bytecode;
 }
 
 /**
  * uw_py_identify() - give a name its ID and its line
  * @reader: the collection
- * @frame: the frame
- * @instruction: the word with its %UW_PY_FRAME_INSTRUCTION
+ * @instruction: the frame's %UW_PY_FRAME_INSTRUCTION
  * @name: with the frame's code as its object
  *
  * Return: %false if that is no code, or the instruction is not in it.
  */
-bool uw_py_identify(struct uw_py_reader *reader, unsigned long frame, unsigned long instruction,
-		    struct uw_name *name)
+bool uw_py_identify(struct uw_py_reader *reader, unsigned long instruction, struct uw_name *name)
 {
 	const struct uw_cpython *py = reader->py;
-	struct uw_memo *memo = reader->walk->memo;
-	unsigned long code[UW_PY_NR_CODE], absent;
-	struct uw_py_known_name *pair, *known;
-	u64 key, check;
-	long index;
+	struct uw_walk *walk = reader->walk;
+	unsigned long code[UW_PY_NR_CODE];
+	struct uw_py_extents extents;
+	u64 hash = walk->seed;
+	long index, used = 0;
 
-	if (!uw_py_read(reader->walk, name->object, py->code, code, UW_PY_NR_CODE) ||
+	if (!uw_py_read(walk, name->object, py->code, code, UW_PY_NR_CODE) ||
 	    (code[UW_PY_CODE_TYPE] != reader->code_type &&
 	     !adopt_code_type(reader, code[UW_PY_CODE_TYPE])))
 		return false;
 
 	/* A frame that has not begun may stand one before its first instruction. */
 	if (py->link == UW_PY_LINK_NONE) {
-		index = (s32)uw_py_narrow(instruction, py->frame[UW_PY_FRAME_INSTRUCTION]);
+		index = (s32)instruction;
 	} else {
-		instruction -= py->code_copies ? own_bytecode(reader, frame, name->object) :
-						 name->object + py->code_bytecode;
-		index = (long)instruction / INSTRUCTION_SIZE;
-		if (index < -1 || index > (long)code[UW_PY_CODE_SIZE])
+		index = (long)(instruction - name->object - py->code_bytecode) / INSTRUCTION_SIZE;
+		if (index < -1 || index > (s32)code[UW_PY_CODE_SIZE])
 			return false;
 	}
 
-	name->detail = uw_py_narrow(code[UW_PY_CODE_FIRST_LINE], py->code[UW_PY_CODE_FIRST_LINE]);
-	if ((code[UW_PY_CODE_FILE] != reader->file || !reader->file) &&
-	    !hash_file(reader, code[UW_PY_CODE_FILE]))
+	name->detail = code[UW_PY_CODE_FIRST_LINE];
+	if (index >= 0)
+		used = uw_py_find_line(reader, code[UW_PY_CODE_LINES], index, &name->detail);
+	if (used < 0)
 		return false;
-	if (!memo)
-		return learn(reader, code, index, name, NULL, 0);
 
-	/* The key has all that the name depends on, but for what the check has. */
-	key = uw_mix(uw_mix(reader->file_hash, (u64)name->detail << 32 | (u32)index), name->object);
-	/* With single entries, two frames of one stack would often evict each other. */
-	pair = &memo->cpython.names[((key >> 32) * ARRAY_SIZE(memo->cpython.names) >> 32) & ~1UL];
-	known = pair + (pair->key != key);
-	if (known->key == key) {
-		absent = reader->walk->absent;
-		if (make_check(reader, code, known, &check) && check == known->check) {
-			name->id = known->id;
-			name->detail = known->line;
-			return true;
-		}
-		/* The objects may be smaller now. */
-		reader->walk->absent = absent;
-	}
-	return learn(reader, code, index, name, pair, key);
+	extents.table = py->bytes_data + used;
+	extents.file = hash_string(reader, code[UW_PY_CODE_FILE], END, &hash);
+	if (extents.file < 0)
+		return false;
+	extents.name = hash_string(reader, code[UW_PY_CODE_NAME], BEGINNING, &hash);
+	if (extents.name < 0)
+		return false;
+
+	name->id = uw_make_id(uw_mix(hash, name->detail));
+	uw_py_remember(reader, instruction, name, &extents);
+	return true;
 }
 
 /* Return: how many bytes of UTF-8 the character at @index gives; 0 if it cannot be read. */

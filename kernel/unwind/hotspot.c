@@ -60,10 +60,12 @@ static void leave_interpreted(struct uw_walk *walk, struct uw_hotspot_step *step
 
 static bool step_in_interpreter(struct uw_walk *walk, struct uw_hotspot_step *step)
 {
-	if (walk->frame.in_java_call)
+	if (walk->frame.in_java_call || uw_recall_place(walk, NULL))
 		leave_interpreted(walk, step);
 	else
 		uw_ahead_in_interpreter(walk, step);
+	if (step->is_settled && uw_in_code_cache(walk, step->caller.ip))
+		uw_remember_site(walk, NULL);
 
 	step->caller.in_java_call = true;
 	return walk->frame.exact || uw_in_code_cache(walk, step->caller.ip);
@@ -177,6 +179,9 @@ static bool step_in_nmethod(struct uw_walk *walk, const struct uw_blob *blob,
 			uw_ahead_in_method(walk, blob, false, step);
 		else
 			leave_method_stub(walk, blob, step);
+		if (step->is_settled && uw_in_code_cache(walk, step->caller.ip) &&
+		    uw_remember_site(walk, blob))
+			step->note = blob->start | UW_NOTE_PLACE;
 		return true;
 	}
 
@@ -390,6 +395,10 @@ bool uw_hotspot_step(struct uw_walk *walk, struct uw_hotspot_step *step)
 	} else if (frame->ip == walk->jvm.call_stub_return) {
 		step->note = UW_NOTE_CALL_STUB;
 		leave_by_record(walk, frame->fp, step);
+	} else if (uw_recall_place(walk, &blob)) {
+		step->note = blob.start | UW_NOTE_PLACE;
+		step->caller.in_java_call = true;
+		leave_by_size(walk, frame->sp, &blob, step);
 	} else if (!uw_find_blob(walk, frame->ip - !frame->exact, &blob)) {
 		step->note = UW_NOTE_STUB;
 		return frame->exact;

@@ -20,6 +20,7 @@ enum uw_note {
 	UW_NOTE_INTERPRETER,	/* on its way into or out of a method */
 	UW_NOTE_METHOD,		/* interpreted or native (the Method) */
 	UW_NOTE_SITE,		/* compiled, at a call that the memo has had (the blob) */
+	UW_NOTE_PLACE,		/* compiled, interrupted at a place that the memo has had (the blob) */
 	UW_NOTE_CALL,		/* compiled, at a safepoint (the blob) */
 	UW_NOTE_COMPILED,	/* compiled, anywhere (the blob) */
 	UW_NOTE_STUB,		/* (the blob) */
@@ -99,6 +100,7 @@ static inline bool uw_try_read(struct uw_walk *walk, unsigned long address, unsi
 /* hotspot_code.c */
 void uw_hotspot_begin(struct uw_walk *walk);
 bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame);
+u64 uw_method_salt(struct uw_walk *walk);
 bool uw_find_blob(struct uw_walk *walk, unsigned long address, struct uw_blob *blob);
 bool uw_read_place(struct uw_walk *walk, unsigned long blob, struct uw_hotspot_place place,
 		   unsigned long *address);
@@ -108,7 +110,14 @@ bool uw_decode_at(struct uw_walk *walk, unsigned long ip, struct uw_opcode *op);
 
 /* hotspot_memo.c */
 bool uw_remember_site(struct uw_walk *walk, const struct uw_blob *blob);
+bool uw_recall_place(struct uw_walk *walk, struct uw_blob *blob);
 void uw_hotspot_walk(struct uw_walk *walk);
+
+/* One address may be both a return address and an interrupted instruction. */
+static __always_inline u64 uw_site_key(const struct uw_walk *walk, unsigned long ip, bool exact)
+{
+	return walk->seed + (exact ? ~ip : ip);
+}
 
 static __always_inline struct uw_call_site *uw_site_set(struct uw_hotspot_memo *memo, u64 key)
 {
@@ -127,11 +136,13 @@ static __always_inline struct uw_call_site *uw_find_site(struct uw_hotspot_memo 
  * @caller: its caller; the IP is 0 if that is not known
  * @note: for its mark
  * @end: why there is no caller, or no frame
+ * @is_settled: wherever this instruction is interrupted, the frame is as it would be at a call
  */
 struct uw_hotspot_step {
 	struct uw_frame caller;
 	unsigned long note;
 	enum unwind_user_end end;
+	bool is_settled;
 };
 
 /* hotspot_ahead.c: each fills in the caller of the current frame, if the code ahead shows it. */

@@ -52,7 +52,8 @@ enum outcome {
  * @high: the end of that
  * @words: with @kinds, its registers
  * @kinds: each an &enum kind
- * @loaded: the registers that have been loaded from memory
+ * @written: the registers that have been given a value
+ * @loaded: those that have been loaded from memory
  * @copies_of_sp: those that have been set from SP
  * @constants: those that have been set to a constant
  * @heap_stores: a bit for each word that it has stored elsewhere than on the stack, by a hash
@@ -62,6 +63,7 @@ enum outcome {
  * @stored_kinds: each an &enum kind
  * @target: where it returns or leaves to
  * @is_direct: that is a constant of the instruction
+ * @went_by_data: it has followed a jump whose target was no constant
  * @branch: the target of the last branch forwards that it has not taken, if SP has not moved since
  * @highest_sp: that SP has been
  * @sp_at_call: what SP was at the first call that it passed over, or 0
@@ -73,6 +75,7 @@ struct model {
 	unsigned long high;
 	unsigned long words[UW_REG_ZERO + 1];
 	u8 kinds[UW_REG_ZERO + 1];
+	u64 written;
 	u64 loaded;
 	u64 copies_of_sp;
 	u64 constants;
@@ -83,6 +86,7 @@ struct model {
 	u8 stored_kinds[MAX_STORES];
 	struct value target;
 	bool is_direct;
+	bool went_by_data;
 	unsigned long branch;
 	unsigned long highest_sp;
 	unsigned long sp_at_call;
@@ -114,6 +118,7 @@ static void set(struct model *model, u8 reg, struct value value)
 	}
 	model->words[reg] = value.word;
 	model->kinds[reg] = value.kind;
+	model->written |= BIT_ULL(reg);
 }
 
 static bool is_on_stack(const struct model *model, unsigned long address)
@@ -273,6 +278,7 @@ static enum outcome follow(struct model *model, const struct uw_opcode *op)
 	} else if (!stays) {
 		return op->flow == UW_FLOW_TRAP ? TRAPS : LEAVES;
 	}
+	model->went_by_data |= op->flow == UW_FLOW_JUMP && !model->is_direct;
 	model->ip = to;
 	return RUNNING;
 }
@@ -317,14 +323,18 @@ static void start(struct model *model, struct uw_walk *walk, unsigned long low, 
 	bool has_regs = frame->exact && walk->others && walk->known == BIT_ULL(UW_NR_REGS) - 1;
 
 	model->walk = walk;
+	model->target = (struct value){};
+	model->is_direct = false;
 	model->ip = frame->ip;
 	model->low = low;
 	model->high = high;
+	model->written = 0;
 	model->loaded = 0;
 	model->copies_of_sp = 0;
 	model->constants = 0;
 	model->heap_stores = 0;
 	model->nr_stores = 0;
+	model->went_by_data = false;
 	model->branch = 0;
 	model->highest_sp = frame->sp;
 	model->sp_at_call = frame->exact ? 0 : frame->sp;
@@ -338,6 +348,7 @@ static void start(struct model *model, struct uw_walk *walk, unsigned long low, 
 	set(model, UW_REG_FP, (struct value){ frame->fp, KNOWN });
 	set(model, UW_REG_TEMPORARY, (struct value){});
 	set(model, UW_REG_ZERO, (struct value){ 0, KNOWN });
+	model->written = 0;
 }
 
 /* Return: 0 if it is not known. */
@@ -396,6 +407,18 @@ static bool leave_by_exception(struct model *model, struct uw_frame *caller)
 	return uw_in_code_cache(model->walk, caller->ip);
 }
 
+/* Whether the frame is as the code will leave it, from @low up to the end of its @record. */
+static bool is_settled(const struct model *model, unsigned long low, unsigned long record)
+{
+	unsigned int i;
+
+	for (i = 0; i < model->nr_stores; i++) {
+		if (model->places[i] - low < record + UW_RECORD_SIZE - low)
+			return false;
+	}
+	return model->walk->frame.exact && !model->went_by_data;
+}
+
 static void leave_interpreted(struct model *model, struct uw_hotspot_step *step)
 {
 	const struct uw_hotspot *jvm = uw_jvm(model->walk);
@@ -421,7 +444,7 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 {
 	struct uw_frame *caller = &step->caller;
 	enum outcome outcome;
-	struct model model;
+	struct model model __uninitialized;
 
 	start(&model, walk, walk->jvm.interpreter,
 	      walk->jvm.interpreter + walk->jvm.interpreter_size);
@@ -441,7 +464,11 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 		else if (!leave_by_exception(&model, caller))
 			leave_by_tail_call(&model, caller);
 	} else {
+		unsigned long fp = walk->frame.fp;
+
 		leave_interpreted(&model, step);
+		step->is_settled = !(model.written & BIT_ULL(UW_REG_FP)) &&
+				   is_settled(&model, fp - uw_jvm(walk)->slot.method * sizeof(long), fp);
 		return;
 	}
 
@@ -480,7 +507,7 @@ noinline void uw_ahead_in_method(struct uw_walk *walk, const struct uw_blob *blo
 	struct uw_frame *caller = &step->caller;
 	unsigned long complete, sp;
 	enum outcome outcome;
-	struct model model;
+	struct model model __uninitialized;
 	u32 offset;
 
 	if (!uw_read_field(walk, blob->start + uw_jvm(walk)->blob.frame_complete_offset, &offset))
@@ -513,7 +540,10 @@ noinline void uw_ahead_in_method(struct uw_walk *walk, const struct uw_blob *blo
 			return;
 		sp = sp_of(&model);
 	} else {
+		unsigned long record = walk->frame.sp + blob->frame_size - UW_RECORD_SIZE;
+
 		sp = model.highest_sp;
+		step->is_settled = sp == walk->frame.sp && is_settled(&model, record, record);
 	}
 
 	caller->ip = 0;
@@ -559,7 +589,7 @@ noinline void uw_ahead_to_call(struct uw_walk *walk, const struct uw_blob *blob,
 			       struct uw_hotspot_step *step)
 {
 	struct uw_frame *caller = &step->caller;
-	struct model model;
+	struct model model __uninitialized;
 	struct value ip;
 
 	start(&model, walk, blob->code, blob->code_end);
@@ -579,7 +609,7 @@ noinline void uw_ahead_in_stub(struct uw_walk *walk, const struct uw_blob *blob,
 {
 	struct uw_frame *caller = &step->caller;
 	enum outcome outcome;
-	struct model model;
+	struct model model __uninitialized;
 
 	start(&model, walk, blob->code, blob->code_end);
 	outcome = run(&model, MAX_STEPS, 0, RETURNS);

@@ -90,6 +90,21 @@ bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame)
 	       !read_variable(walk, jvm->nr_redefined, &nr_redefined) || nr_redefined;
 }
 
+/* Return: a secret that changes whenever a Method may have been freed; 0 if there is no telling. */
+u64 uw_method_salt(struct uw_walk *walk)
+{
+	unsigned long nr_freed, nr_redefined, absent = walk->absent;
+	const struct uw_hotspot *jvm = uw_jvm(walk);
+
+	if (jvm->nr_freed && jvm->nr_redefined && read_variable(walk, jvm->nr_freed, &nr_freed) &&
+	    read_variable(walk, jvm->nr_redefined, &nr_redefined) && !nr_redefined)
+		return uw_mix(walk->seed, nr_freed);
+
+	/* Names can do without. */
+	walk->absent = absent;
+	return 0;
+}
+
 /* Reads the next of the code heaps. Return: whether there was one. */
 static bool read_code_heap(struct uw_walk *walk)
 {

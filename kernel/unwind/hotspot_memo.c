@@ -11,33 +11,71 @@ static __always_inline u32 stamp_of(unsigned long used, unsigned long compile_id
 	return (used & 0xff) * GOLDEN_RATIO_32 + compile_id;
 }
 
-/* The current frame is that of @blob, and in a Java call. Return: whether the memo has it now. */
-bool uw_remember_site(struct uw_walk *walk, const struct uw_blob *blob)
+static bool read_stamp(struct uw_walk *walk, unsigned long blob, u32 *stamp)
 {
 	const struct uw_hotspot *jvm = uw_jvm(walk);
-	struct uw_call_site new, *site;
 	unsigned long used, compile_id;
 
-	if (!walk->memo || uw_is_resumed(walk) || blob->frame_size < UW_RECORD_SIZE ||
-	    !uw_read_heap(walk, blob->start - jvm->block.size + jvm->block.used, &used) ||
-	    !uw_read_heap(walk, blob->start + jvm->nmethod.compile_id, &compile_id))
+	if (!uw_read_heap(walk, blob - jvm->block.size + jvm->block.used, &used) ||
+	    !uw_read_heap(walk, blob + jvm->nmethod.compile_id, &compile_id))
 		return false;
 
-	new = (struct uw_call_site){
-		.key = walk->frame.ip + walk->seed,
-		.blob = blob->start - walk->jvm.code,
-		.stamp = stamp_of(used, compile_id),
-		.frame_words = blob->frame_size / sizeof(long),
-	};
+	*stamp = stamp_of(used, compile_id);
+	return true;
+}
+
+/*
+ * The current frame is in a Java call or is settled, in @blob or with %NULL in the interpreter.
+ * Return: whether the memo has it now.
+ */
+bool uw_remember_site(struct uw_walk *walk, const struct uw_blob *blob)
+{
+	struct uw_call_site *site, new = { uw_site_key(walk, walk->frame.ip, walk->frame.exact) };
+
+	if (!walk->memo || uw_is_resumed(walk))
+		return false;
+
+	if (blob) {
+		new.blob = blob->start - walk->jvm.code;
+		new.frame_words = blob->frame_size / sizeof(long);
+		if (blob->frame_size < UW_RECORD_SIZE || !read_stamp(walk, blob->start, &new.stamp))
+			return false;
+	}
+
 	site = uw_find_site(&walk->memo->hotspot, new.key);
 	if (!site) {
+		/* Interrupted instructions recur less than calls do, and get the second way only. */
 		site = uw_site_set(&walk->memo->hotspot, new.key);
 		site[1] = site[0];
+		site += walk->frame.exact;
 	} else if (site->blob == new.blob && site->stamp == new.stamp) {
 		return true;
 	}
 	*site = new;
 	return true;
+}
+
+/*
+ * Return: whether the current frame is interrupted where one has been settled before. Unless that
+ * is in the interpreter, @blob gets its start and the size of its frame.
+ */
+bool uw_recall_place(struct uw_walk *walk, struct uw_blob *blob)
+{
+	const struct uw_frame *frame = &walk->frame;
+	const struct uw_call_site *site;
+	u32 stamp;
+
+	if (!walk->memo || !frame->exact || uw_is_resumed(walk))
+		return false;
+
+	site = uw_find_site(&walk->memo->hotspot, uw_site_key(walk, frame->ip, true));
+	if (!site || !blob)
+		return site;
+
+	blob->start = walk->jvm.code + site->blob;
+	blob->frame_size = site->frame_words * sizeof(long);
+	return blob->frame_size && !(frame->sp % UW_JAVA_ALIGNMENT) &&
+	       read_stamp(walk, blob->start, &stamp) && stamp == site->stamp;
 }
 
 /**
@@ -74,7 +112,7 @@ void uw_hotspot_walk(struct uw_walk *walk)
 			uw_stack_read(walk, record - sender_sp_at, next_sp, fault);
 			note = (note & ~UW_NOTE_MASK) | UW_NOTE_METHOD;
 		} else {
-			site = walk->memo ? uw_find_site(&walk->memo->hotspot, ip + seed) : NULL;
+			site = walk->memo ? uw_find_site(&walk->memo->hotspot, seed + ip) : NULL;
 			if (!site || site->blob >= walk->jvm.code_size || sp % UW_JAVA_ALIGNMENT)
 				break;
 			note = walk->jvm.code + site->blob;

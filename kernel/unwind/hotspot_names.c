@@ -86,19 +86,24 @@ static u64 id_of(struct uw_walk *walk, const struct symbol *class, const struct 
 	       uw_make_id(hash) : 0;
 }
 
+static __always_inline void fill(struct uw_name *name, unsigned int frame, enum what what, u64 id,
+				 unsigned long object)
+{
+	uw_set_name(name, UW_RUNTIME_HOTSPOT, object, frame);
+	name->id = id;
+	name->detail = what;
+}
+
 /* Return: whether there was room. */
-static __always_inline bool add(struct uw_names *names, unsigned int frame, enum what what, u64 id,
-				unsigned long object)
+static bool add(struct uw_names *names, unsigned int frame, enum what what, u64 id,
+		unsigned long object)
 {
 	if (unlikely(names->nr == names->max)) {
 		uw_cut_names(names, frame, UNWIND_USER_DEPTH_LIMIT);
 		return false;
 	}
 
-	names->at[names->nr++] = (struct uw_name){
-		.id = id, .object = object, .detail = what, .frame = frame,
-		.kind = UW_RUNTIME_HOTSPOT,
-	};
+	fill(&names->at[names->nr++], frame, what, id, object);
 	return true;
 }
 
@@ -108,11 +113,43 @@ static bool add_fixed(struct uw_walk *walk, struct uw_names *names, unsigned int
 	return add(names, frame, what, uw_make_id(uw_mix(walk->seed, what)), 0);
 }
 
+static __always_inline struct uw_known_method *method_set(struct uw_hotspot_memo *memo, u64 key)
+{
+	return memo->methods[key * GOLDEN_RATIO_64 >> (64 - UW_HOTSPOT_SET_BITS)];
+}
+
+/* Return: the ID of a @method, or 0. @salt is the walk's, and is not 0. */
+static __always_inline u64 recall_method(struct uw_hotspot_memo *memo, u64 salt,
+					 unsigned long method)
+{
+	const struct uw_known_method *set = method_set(memo, salt + method);
+
+	return set[0].key == salt + method ? set[0].id : set[1].key == salt + method ? set[1].id : 0;
+}
+
+static u64 identify(struct uw_walk *walk, unsigned long method)
+{
+	u64 salt = walk->jvm.method_salt;
+	u64 id = salt ? recall_method(&walk->memo->hotspot, salt, method) : 0;
+	struct uw_known_method *set;
+	struct symbol class, name;
+
+	if (id || !read_symbols(walk, method, &class, &name))
+		return id;
+
+	id = id_of(walk, &class, &name);
+	if (id && salt) {
+		set = method_set(&walk->memo->hotspot, salt + method);
+		set[1] = set[0];
+		set[0] = (struct uw_known_method){ salt + method, id };
+	}
+	return id;
+}
+
 static bool add_method(struct uw_walk *walk, struct uw_names *names, unsigned int frame,
 		       unsigned long method)
 {
 	const struct uw_name *last = names->at + names->nr;
-	struct symbol class, name;
 	u64 id;
 
 	/* Recursion */
@@ -120,7 +157,7 @@ static bool add_method(struct uw_walk *walk, struct uw_names *names, unsigned in
 	    last[-1].detail == METHOD && !last[-1].text)
 		return add(names, frame, METHOD, last[-1].id, method);
 
-	id = read_symbols(walk, method, &class, &name) ? id_of(walk, &class, &name) : 0;
+	id = identify(walk, method);
 	return id && add(names, frame, METHOD, id, method);
 }
 
@@ -303,32 +340,20 @@ static noinline bool add_scopes(struct uw_walk *walk, struct uw_names *names, un
 	return false;
 }
 
+/* The walk has checked the site, unless a later frame has taken its place. */
 static bool add_site(struct uw_walk *walk, struct uw_names *names, unsigned int frame,
-		     unsigned long blob)
+		     unsigned long blob, bool exact)
 {
 	unsigned int i, first = names->nr;
 	struct uw_hotspot_memo *memo;
 	struct uw_call_site *site;
 	struct uw_scope *scope;
 
-	if (!walk->memo)
-		return add_scopes(walk, names, frame, blob, true);
-
-	/* The walk has checked the site, unless a later frame has taken its place. */
-	memo = &walk->memo->hotspot;
-	site = uw_find_site(memo, walk->frames[frame] + walk->seed);
-	if (site && site->nr_scopes &&
-	    memo->nr_scopes - site->first_scope <= UW_HOTSPOT_NR_SCOPES) {
-		for (i = 0; i < site->nr_scopes; i++) {
-			scope = &memo->scopes[(site->first_scope + i) % UW_HOTSPOT_NR_SCOPES];
-			if (!add(names, frame, METHOD, scope->id, scope->method))
-				return false;
-		}
-		return true;
-	}
-
-	if (!add_scopes(walk, names, frame, blob, true))
+	if (!add_scopes(walk, names, frame, blob, !exact))
 		return false;
+
+	memo = walk->memo ? &walk->memo->hotspot : NULL;
+	site = memo ? uw_find_site(memo, uw_site_key(walk, walk->frames[frame], exact)) : NULL;
 	if (!site)
 		return true;
 
@@ -347,7 +372,9 @@ static bool add_frame(struct uw_walk *walk, struct uw_names *names, unsigned int
 
 	switch (note & UW_NOTE_MASK) {
 	case UW_NOTE_SITE:
-		return add_site(walk, names, frame, object);
+		return add_site(walk, names, frame, object, false);
+	case UW_NOTE_PLACE:
+		return add_site(walk, names, frame, object, true);
 	case UW_NOTE_METHOD:
 		return add_method(walk, names, frame, object);
 	case UW_NOTE_CALL:
@@ -363,16 +390,63 @@ static bool add_frame(struct uw_walk *walk, struct uw_names *names, unsigned int
 	}
 }
 
+/* Names frames for as long as the memo has them. Return: the first that it has not, or @end. */
+static noinline unsigned int recall_frames(struct uw_walk *walk, struct uw_names *names,
+					   unsigned int frame, unsigned int end)
+{
+	struct uw_name *name = names->at + names->nr, *const limit = names->at + names->max;
+	struct uw_hotspot_memo *const memo = &walk->memo->hotspot;
+	const struct uw_mark *const marks = walk->marks;
+	const u64 salt = walk->jvm.method_salt;
+
+	for (; frame < end; frame++) {
+		unsigned long note = marks[frame].note, kind = note & UW_NOTE_MASK;
+		const struct uw_call_site *site;
+		u32 index, last;
+		u64 id;
+
+		if (kind == UW_NOTE_METHOD) {
+			id = salt ? recall_method(memo, salt, note - kind) : 0;
+			if (!id || name == limit)
+				break;
+			fill(name++, frame, METHOD, id, note - kind);
+			continue;
+		}
+		if (kind != UW_NOTE_SITE && kind != UW_NOTE_PLACE) {
+			if (uw_in_code_cache(walk, walk->frames[frame]))
+				break;
+			continue;
+		}
+
+		site = uw_find_site(memo, uw_site_key(walk, walk->frames[frame], kind == UW_NOTE_PLACE));
+		if (!site || !site->nr_scopes || name + site->nr_scopes > limit ||
+		    memo->nr_scopes - site->first_scope > UW_HOTSPOT_NR_SCOPES)
+			break;
+		for (index = site->first_scope, last = index + site->nr_scopes; index != last; index++) {
+			const struct uw_scope *scope = &memo->scopes[index % UW_HOTSPOT_NR_SCOPES];
+
+			fill(name++, frame, METHOD, scope->id, scope->method);
+		}
+	}
+	names->nr = name - names->at;
+	return frame;
+}
+
 void uw_hotspot_collect(struct uw_walk *walk, struct uw_names *names)
 {
 	unsigned int frame;
 
+	walk->jvm.method_salt = walk->memo ? uw_method_salt(walk) : 0;
 	for (frame = names->nr_native; frame < min(walk->nr_frames, names->nr_frames); frame++) {
+		unsigned int first, end = min(walk->nr_frames, names->nr_frames);
 		unsigned long absent = walk->absent;
-		unsigned int first = names->nr;
 
-		if (!uw_in_code_cache(walk, walk->frames[frame]))
+		if (walk->memo)
+			frame = recall_frames(walk, names, frame, end);
+		if (frame == end || !uw_in_code_cache(walk, walk->frames[frame]))
 			continue;
+
+		first = names->nr;
 		if ((add_frame(walk, names, frame) || frame + 1 == names->nr_frames) &&
 		    !(uw_is_resumed(walk) && uw_may_have_successor(walk, frame)))
 			continue;

@@ -44,10 +44,10 @@ static int compare_names(const void *one, const void *other)
 {
 	const struct uw_name *a = one, *b = other;
 
-	return a->frame - b->frame ?: a->order - b->order;
+	return a->frame - b->frame ?: (int)(a->anchor - b->anchor);
 }
 
-/* Drops the names that have no place, and sorts the others by theirs. */
+/* Drops the names that have no place, and sorts the others by theirs. Anchors keep the order. */
 static noinline void put_in_order(struct uw_names *names, unsigned int nr_frames)
 {
 	struct uw_name *name, *next = names->at;
@@ -57,7 +57,7 @@ static noinline void put_in_order(struct uw_names *names, unsigned int nr_frames
 		if (name->frame >= nr_frames)
 			continue;
 		*next = *name;
-		next->order = next - names->at;
+		next->anchor = next - names->at;
 		is_sorted &= next == names->at || next[-1].frame <= next->frame;
 		next++;
 	}
@@ -73,6 +73,9 @@ static bool are_in_order(const struct uw_names *names)
 	const struct uw_name *name = names->at, *end = name + names->nr;
 	unsigned int frame = 0;
 
+	/* Java's are added in order, and after any others. */
+	if (name < end && name->kind == UW_RUNTIME_HOTSPOT)
+		name = end - 1;
 	for (; name < end && name->frame >= frame; name++)
 		frame = name->frame;
 	return name == end && frame < names->nr_frames;

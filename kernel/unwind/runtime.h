@@ -12,6 +12,14 @@
 /* On x86-64 and arm64, and not in the library. */
 #define UW_WALKS_HOTSPOT	(UW_HAS_FRAME_RECORDS && !UW_WALKS_OWN_STACK)
 
+/* Return: %false, for the read that has failed. */
+static __always_inline bool uw_note_absent(struct uw_walk *walk, unsigned long address)
+{
+	walk->budget -= UW_COST_OF_FAULT;
+	walk->absent = address;
+	return false;
+}
+
 /*
  * Reads eight bytes of the task's memory as it is now, even in a resumed walk, whose uw_read()
  * reads the stack as it was. Each read takes from the walk's budget, which so bounds every loop.
@@ -21,21 +29,29 @@ static __always_inline bool uw_read_heap(struct uw_walk *walk, unsigned long add
 {
 	if (unlikely(--walk->budget < 0 || address > walk->user_end - sizeof(*value)))
 		return false;
-	if (likely(uw_heap_fetch(walk, address, value)))
-		return true;
-
-	walk->budget -= UW_COST_OF_FAULT;
-	walk->absent = address;
-	return false;
+	return likely(uw_heap_fetch(walk, address, value)) || uw_note_absent(walk, address);
 }
 
-/* The seed is secret, so one process cannot give its frames the IDs of another's. */
-static inline u64 uw_mix(u64 hash, u64 word)
-{
-	/* With the high half of the product, no few bytes can undo a change in others. */
-	__uint128_t product = (__uint128_t)(hash ^ word) * GOLDEN_RATIO_64;
+/*
+ * Opening user memory costs more than reading it, so the hot paths follow pointers between one
+ * uw_stack_open() and uw_stack_close(). They may read this far past what uw_heap_pointer() gives.
+ */
+#define UW_HEAP_REACH	BIT(20)
 
-	return (u64)product ^ (u64)(product >> 64);
+static __always_inline unsigned long uw_heap_pointer(const struct uw_walk *walk, unsigned long word)
+{
+	return uw_clip(word, walk->user_end - UW_HEAP_REACH);
+}
+
+/* Context: User memory is open, and the caller has checked @address and paid for the read. */
+static __always_inline bool uw_peek(struct uw_walk *walk, unsigned long address,
+				    unsigned long *value)
+{
+	uw_stack_read(walk, address, *value, absent);
+	return true;
+
+absent:
+	return uw_note_absent(walk, address);
 }
 
 /* @hash begins as walk->seed, and has taken in all that the name's text depends on. */
@@ -46,6 +62,16 @@ static inline u64 uw_make_id(u64 hash)
 
 bool uw_copy_heap(struct uw_walk *walk, unsigned long address, void *to, size_t size);
 bool uw_hash_heap(struct uw_walk *walk, unsigned long address, size_t size, u64 *hash);
+
+/* Member by member, since compilers clear a whole structure with a slow string instruction. */
+static __always_inline void uw_set_name(struct uw_name *name, enum uw_runtime_kind kind,
+					unsigned long object, u16 frame)
+{
+	name->object = object;
+	name->text = NULL;
+	name->frame = frame;
+	name->kind = kind;
+}
 
 /* The names of native frame @frame or of its callers are missing, so nothing may follow them. */
 static inline void uw_cut_names(struct uw_names *names, unsigned int frame,

@@ -265,7 +265,7 @@ static bool walk_one_frame(struct uw_walk *walk)
 	    walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
 		walk->signals[walk->nr_signals++] = walk->nr_frames;
 	if (!UW_WALKS_OWN_STACK && unlikely(walk->marks))
-		walk->marks[walk->nr_frames].sp = frame->sp;
+		walk->marks[walk->nr_frames] = (struct uw_mark){ .sp = frame->sp };
 	walk->frames[walk->nr_frames++] = frame->ip;
 	walk->recorded = true;
 

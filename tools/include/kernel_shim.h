@@ -22,6 +22,8 @@ typedef __s16 s16;
 typedef __s32 s32;
 typedef __s64 s64;
 
+#define U8_MAX		UINT8_MAX
+#define S16_MAX		INT16_MAX
 #define U16_MAX		UINT16_MAX
 #define U32_MAX		UINT32_MAX
 #define S32_MIN		INT32_MIN
@@ -31,6 +33,7 @@ typedef __s64 s64;
 #define __aligned(n)	__attribute__((__aligned__(n)))
 #define __printf(a, b)	__attribute__((__format__(__printf__, a, b)))
 #define noinline	__attribute__((__noinline__))
+#define __uninitialized
 #define fallthrough	__attribute__((__fallthrough__))
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
@@ -127,6 +130,11 @@ static inline void uw_free(const void *memory)
 #endif
 
 #define uw_heap_fetch	uw_fetch
+
+static inline unsigned long uw_clip(unsigned long address, unsigned long limit)
+{
+	return address < limit ? address : 0;
+}
 
 #define uw_stack_read(walk, address, value, label)	\
 	do {						\

@@ -17,7 +17,8 @@
 
 #define COMMON_BEFORE_3_13							\
 	.string = { [UW_PY_STRING_LENGTH] = 16, [UW_PY_STRING_STATE] = 32 },	\
-	.kind_shift = KIND_SHIFT, .type_name = 24, .bytes_size = 16, .bytes_data = 32
+	.kind_shift = KIND_SHIFT, .type_name = 24, .bytes_size = 16, .bytes_data = 32,	\
+	.string_hash = 24
 
 #define THREAD(top, id) \
 	{ [UW_PY_THREAD_NEXT] = 8, [UW_PY_THREAD_TOP] = top, [UW_PY_THREAD_ID] = id }
@@ -66,6 +67,7 @@ static const struct fixed_layout {
 		.datastack = { 240, 248 }, .cframe = { 0, 8 },
 		.frame = FRAME(8, 0, 56, 70), .entry_owner = FRAME_OWNED_BY_C,
 		.code = CODE(128, 112, 136, 68), .code_bytecode = 192,
+		.code_version = 92, .interpreter_id = 8,
 	} },
 };
 
@@ -74,11 +76,11 @@ static const struct fixed_layout {
  * Each minor version moves the groups, but has so far kept the order within them.
  */
 enum { HEAD_VERSION = 1, HEAD_FREE_THREADED, HEAD_INTERPRETERS = 5 };
-enum { HEAD_INTERPRETER_NEXT = 8, HEAD_INTERPRETER_THREADS };
+enum { HEAD_INTERPRETER_ID = 7, HEAD_INTERPRETER_NEXT, HEAD_INTERPRETER_THREADS };
 enum { THREAD_PREV = 1, THREAD_NEXT, THREAD_FRAME = 4 };
 enum { FRAME_PREVIOUS = 1, FRAME_CODE, FRAME_INSTRUCTION, FRAME_OWNER = 5, FRAME_COPY = 7 };
 enum { CODE_FILE = 1, CODE_QUALNAME = 3, CODE_LINES, CODE_FIRST_LINE };
-enum { CODE_BYTECODE = 9, CODE_COPIES };
+enum { CODE_LOCALS_NAMES = 7, CODE_BYTECODE = 9, CODE_COPIES };
 enum { OBJECT_TYPE = 1, OBJECT_TYPE_NAME = 3 };
 enum { BYTES_SIZE = 1, BYTES_DATA };
 enum { STRING_STATE = 1, STRING_LENGTH, STRING_ASCII_SIZE };
@@ -152,6 +154,7 @@ static void take_offsets(const u16 *head, const struct groups *groups, struct uw
 			[UW_PY_STRING_LENGTH] = string[STRING_LENGTH],
 			[UW_PY_STRING_STATE] = string[STRING_STATE],
 		},
+		.string_hash = string[STRING_LENGTH] + WORD,
 		.ascii_data = string[STRING_ASCII_SIZE],
 		/* Other strings add the length and the address of their UTF-8. */
 		.string_data = string[STRING_ASCII_SIZE] + 2 * WORD,
@@ -163,6 +166,10 @@ static void take_offsets(const u16 *head, const struct groups *groups, struct uw
 		py->code_copies = code[CODE_COPIES];
 		py->frame_copy = frame[FRAME_COPY];
 		py->kind_shift = FREE_THREADED_KIND_SHIFT;
+	} else {
+		/* It is not published, but comes just before one that is. */
+		py->code_version = code[CODE_LOCALS_NAMES] - sizeof(u32);
+		py->interpreter_id = head[HEAD_INTERPRETER_ID];
 	}
 }
 

@@ -96,7 +96,8 @@ static void collect(struct uw_memo *memo, struct result *result)
 	struct uw_walk walk = {
 		.frames = calloc(nr_frames, sizeof(u64)),
 		.marks = calloc(nr_frames, sizeof(struct uw_mark)),
-		.nr_frames = nr_frames, .user_end = USER_END, .memo = memo, .seed = 1,
+		.nr_frames = nr_frames, .user_end = USER_END, .memo = memo,
+		.seed = 0x5bd1e9955bd1e995,
 		.end = header.end % UNWIND_USER_NR_ENDS, .thread_pointer = header.thread_pointer,
 		.instances[UW_RUNTIME_CPYTHON].runtime = &runtime,
 	};
@@ -163,12 +164,14 @@ bool fuzz_one(struct input input)
 	memset(memo.cpython.threads, 0, sizeof(memo.cpython.threads));
 	collect(&memo, &remembered);
 	collect(NULL, &fresh);
-	if (!remembered.is_exhausted && !fresh.is_exhausted) {
+	/* CPython changes no code under the same version. A process that does gets old names. */
+	if (!header.py.code_version && !remembered.is_exhausted && !fresh.is_exhausted) {
 		assert(remembered.names.nr == fresh.names.nr);
 		for (unsigned int i = 0; i < fresh.names.nr; i++)
 			assert(remembered.names.at[i].id == fresh.names.at[i].id);
 	}
-	check_ids(&before, &stale);
+	if (!header.py.code_version)
+		check_ids(&before, &stale);
 	check_ids(&before, &fresh);
 
 	free(before.names.at);

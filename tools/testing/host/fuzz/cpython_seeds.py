@@ -3,14 +3,14 @@
 
 import struct
 
-HEADER_SIZE = 256
+HEADER_SIZE = 264
 NONE, CFRAME, ENTRY = range(3)
 TABLES = (bytes([2, 1, 2, 255] * 5), bytes([2, 1, 2, 128, 8, 3] * 3),
           bytes([0xd8, 1, 2, 0xf8, 0xe8, 0x43, 1, 0xf7, 4, 0, 1, 1]))
 EVALUATOR, THREAD, BYTECODE, COMPACT, ASCII = 0x100, 0x7000, 56, 8, 16
 
 
-def process(link, copies):
+def process(link, copies, version):
     memory = bytearray(HEADER_SIZE)
 
     def put(*words, tail=b""):
@@ -52,10 +52,10 @@ def process(link, copies):
     frames = [word for at in anchors
               for word in (EVALUATOR + 1, at - 8, 1, at + 8, 1, at)]
     descriptor = struct.pack(
-        "<12Q32H6B2x", interpreters, code_type, EVALUATOR, 16, *[0] * 8,
-        0, 8, 0, 8, 16, 24, 32, 40, 0, 8, 0, 8, 16, 24,
+        "<12Q35H6B4x", interpreters, code_type, EVALUATOR, 16, *[0] * 8,
+        0, 0, 8, 0, 8, 16, 24, 32, 40, 0, 8, 0, 8, 16, 24,
         0, 8, 16, 24, 32, 40, 0, 8,
-        BYTECODE, 48 * copies, 32, 32, 0, 0, 8, 16, 24, 0,
+        BYTECODE, 8 * version, 48 * copies, 32, 32, 0, 0, 8, 0, 16, 24, 0,
         0, 3, 0, 1, link, link)
     changes = table + 9, 1, file + 24, 1, 0, 0, 0, 0
     memory[:HEADER_SIZE] = descriptor + struct.pack(
@@ -64,5 +64,6 @@ def process(link, copies):
 
 
 def processes():
-    for link, copies in (NONE, 0), (CFRAME, 0), (ENTRY, 0), (ENTRY, 1):
-        yield f"link-{link}-{copies}", process(link, copies)
+    for kind in ((NONE, 0, 0), (CFRAME, 0, 0), (CFRAME, 0, 1), (ENTRY, 0, 0),
+                 (ENTRY, 0, 1), (ENTRY, 1, 0)):
+        yield "link-{}-{}-{}".format(*kind), process(*kind)

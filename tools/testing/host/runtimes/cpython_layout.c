@@ -30,6 +30,7 @@ __attribute__((__section__(".expected"))) const struct uw_cpython expected = {
 	.type_name = offsetof(PyTypeObject, tp_name),
 	.bytes_size = offsetof(PyVarObject, ob_size),
 	.bytes_data = offsetof(PyBytesObject, ob_sval),
+	.string_hash = offsetof(PyASCIIObject, hash),
 	.ascii_data = sizeof(PyASCIIObject),
 	.string_data = offsetof(PyUnicodeObject, data),
 
@@ -75,5 +76,8 @@ __attribute__((__section__(".expected"))) const struct uw_cpython expected = {
 #ifdef Py_GIL_DISABLED
 	.code_copies = CODE(co_tlbc),
 	.frame_copy = FRAME(tlbc_index),
+#elif PY_MINOR_VERSION >= 12
+	.code_version = CODE(co_version),
+	.interpreter_id = offsetof(PyInterpreterState, id),
 #endif
 };

@@ -39,7 +39,7 @@ STEPS = int(os.environ.get("STEPS", 20000))
 LEAST_SHARE = 0.98
 ROOT, DEPTH_LIMIT = 0, 1
 # In struct uw_runtime: the descriptor, and in that the code and the offsets.
-DESCRIPTOR, EVALUATORS, OFFSETS = 128, slice(16, 80), slice(96, 158)
+DESCRIPTOR, EVALUATORS, OFFSETS = 128, slice(16, 80), slice(96, 164)
 
 # Its use of the type makes the linker copy that from the library.
 EMBEDDER = """#include <Python.h>

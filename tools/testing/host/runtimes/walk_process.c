@@ -300,7 +300,8 @@ static void walk_thread(pid_t tid)
 	struct uw_regs regs;
 	struct uw_walk walk = {
 		.regs = &regs, .frames = frames, .max_frames = max_frames, .user_end = USER_END,
-		.cache = &cache, .salt = GOLDEN_RATIO_64, .marks = marks, .memo = &memo, .seed = 1,
+		.cache = &cache, .salt = GOLDEN_RATIO_64, .marks = marks, .memo = &memo,
+		.seed = 0x5bd1e9955bd1e995,
 	};
 
 	if (!read_registers(tid, &regs, &walk.thread_pointer))

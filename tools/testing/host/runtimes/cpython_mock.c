@@ -22,8 +22,8 @@ int _Py_NegativeRefcount;
 #endif
 
 unsigned long long _PyRuntime[96] = {
-	0x7970677562656478, VERSION, FREE, [43] = 200, [47] = 24, [66] = 32, [68] = 32,
-	[69] = 16, [70] = 40,
+	0x7970677562656478, VERSION, FREE, [41] = 96, [43] = 200, [47] = 24, [66] = 32,
+	[68] = 32, [69] = 16, [70] = 40,
 };
 
 unsigned long PyCode_Type[] = { [4] = CODE_SIZE };

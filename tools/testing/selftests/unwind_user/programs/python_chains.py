@@ -173,18 +173,15 @@ def one_round():
 
 
 def caller_of(frame):
-    """In throw(), 3.9 links to one generator that delegates, and no further."""
-    if frame.f_back and not frame.f_back.f_back and frame in callers:
-        return callers[frame]
+    """In throw(), 3.9 links to one delegating generator, and no further."""
+    if frame.f_back and not frame.f_back.f_back and frame in running[1:]:
+        return running[running.index(frame) - 1]
     return frame.f_back
 
 
 def trace(frame, event, argument):
-    if event == "call":
-        callers[frame] = running[-1]
+    if event == "call" and sys.version_info < (3, 10):
         running.append(frame)
-    elif event == "return":
-        left = running.pop()
 
     stack, first_line = [], frame.f_code.co_firstlineno
     frame.f_trace_opcodes = True
@@ -195,7 +192,7 @@ def trace(frame, event, argument):
                       code.co_filename, frame.f_lineno or 0))
         frame = caller_of(frame)
     if event == "return":
-        del callers[left]
+        del running[max(1, len(running) - 1):]
 
     # No event comes while a frame is set up, or for most code without a line.
     for line in stack[0][2], first_line, 0:
@@ -226,7 +223,7 @@ variants = [variant("name_a", "file_a", 0), variant("name_b", "file_a", 0),
             variant("name_b", "file_b", 0), variant("name_b", "file_b", 1)]
 parts = [globals()[name] for name in sys.argv[2:]]
 addresses, stacks, unstarted = set(), set(), set()
-running, callers = [], {}
+running = []
 main()
 # Without the GIL, only the collector frees code.
 assert len(addresses) < 30 or "t" in sys.abiflags, "no address was reused"

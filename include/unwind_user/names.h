@@ -65,7 +65,7 @@ static __always_inline u64 uw_fold(u64 a, u64 b)
 }
 
 /* A hash that begins with a secret cannot be made to equal another. */
-static inline u64 uw_mix(u64 hash, u64 word)
+static __always_inline u64 uw_mix(u64 hash, u64 word)
 {
 	/* With the high half of the product, no few bytes can undo a change in others. */
 	return uw_fold(hash ^ word, GOLDEN_RATIO_64);

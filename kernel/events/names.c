@@ -92,7 +92,7 @@ static bool write_name(struct perf_event *event, const struct uw_perf_origin *or
  * @named: the stack's names
  * @recording: from recording_of()
  * @frames: the stack's native frames
- * @frame: the index of the next of those
+ * @frame: the next of those
  * @name: the next name
  * @last: the end of those that are wanted
  * @next: where the next entry goes
@@ -103,7 +103,7 @@ struct chain {
 	struct uw_named_stack *named;
 	u64 recording;
 	const u64 *frames;
-	unsigned int frame;
+	const u64 *frame;
 	const struct uw_name *name;
 	const struct uw_name *last;
 	u64 *next;
@@ -134,22 +134,25 @@ static noinline void add_up_to(struct chain *chain, unsigned int end)
 {
 	const struct uw_name *name = chain->name, *const last = chain->last;
 	const u64 *const frames = chain->frames, recording = chain->recording;
-	unsigned long frame = chain->frame;
+	const u64 *frame = chain->frame;
 	typeof(announced) sets = announced;
 	u64 *next = chain->next;
 
 	for (; name != last && name->frame <= end; name++) {
 		u64 id = name->id, entry = id ^ recording;
-		unsigned long place = name->frame;
+		const u64 *place = frames + name->frame;
 
-		while (frame < place)
-			*next++ = frames[frame++];
+		/* Mostly there is one, and the compiler would prepare for many. */
+		while (frame < place) {
+			*next++ = *frame++;
+			OPTIMIZER_HIDE_VAR(frame);
+		}
 		*next++ = id;
 		if (unlikely(READ_ONCE(sets[entry % BIT(ANNOUNCED_BITS)][0]) != entry))
 			announce(chain, name);
 	}
-	while (frame < end)
-		*next++ = frames[frame++];
+	while (frame < frames + end)
+		*next++ = *frame++;
 
 	chain->frame = frame;
 	chain->name = name;
@@ -175,8 +178,8 @@ void uw_write_named_record(struct perf_event *event, const struct unwind_user_tr
 	struct uw_perf_record record __uninitialized;
 	u64 *words = named->record;
 	struct chain chain = {
-		event, origin, named, recording_of(event), trace->frames, 0, names->at,
-		names->at + names->nr, words + 2,
+		event, origin, named, recording_of(event), trace->frames, trace->frames,
+		names->at, names->at + names->nr, words + 2,
 	};
 
 	while (chain.last != chain.name && chain.last[-1].frame >= nr_frames)

@@ -101,6 +101,7 @@ struct uw_named_stack *uw_named_get(enum uw_named_user user, unsigned int depth)
 	named->names.max = rooms[user].nr_names;
 	named->names.budget = UW_NAMES_BUDGET;
 	named->texts_used = 0;
+	named->lacks_page = false;
 	return named;
 }
 

@@ -14,6 +14,7 @@
  * @max_marks: their number
  * @depth: the walk goes this deep at least, if the process has a runtime
  * @budget: what is left for spelling the names out
+ * @lacks_page: that has met a page that is not present
  * @record: for a client while it delivers: a word for each mark and name, and some to spare
  * @texts: room for the text of one name, or of all where the task's memory will be out of reach
  * @texts_size: its size
@@ -25,6 +26,7 @@ struct uw_named_stack {
 	unsigned int max_marks;
 	unsigned int depth;
 	long budget;
+	bool lacks_page;
 	u64 *record;
 	char *texts;
 	size_t texts_size;

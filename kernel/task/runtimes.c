@@ -70,6 +70,8 @@ void uw_enter_runtimes(struct task_walk *task_walk)
 	if (task_walk->named && (found || task_walk->jvm))
 		use_marks(walk, task_walk->named);
 
+	/* Another task may wake meanwhile, and what is read of it then must not be remembered. */
+	walk->memo = task_walk->task == current ? task_walk->memo : NULL;
 	walk->seed = task_walk->space->seed;
 	walk->thread_pointer = uw_arch_thread_pointer(task_walk->task);
 }
@@ -130,10 +132,17 @@ size_t uw_spell_live_name(struct task_walk *task_walk, struct uw_named_stack *na
 	use_runtime(task_walk, name->kind, &site);
 	walk->user_end = UW_USER_END;
 	walk->budget = named->budget;
+	walk->absent = 0;
 	pagefault_disable();
 	length = uw_spell_name(walk, name, named->texts);
 	pagefault_enable();
 	named->budget = walk->budget;
+
+	/* Only a walk can have a page fetched, and it reads no text that the memo has an ID for. */
+	if (!length && walk->absent && !named->lacks_page) {
+		memset(task_walk->memo, 0, sizeof(*task_walk->memo));
+		named->lacks_page = true;
+	}
 	leave_runtimes(task_walk);
 	return length;
 }

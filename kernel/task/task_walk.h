@@ -27,6 +27,7 @@ struct task_walk {
 	unsigned long unreadable;	/* the last address that could not be read */
 	unsigned long unmapped;		/* the last that was not in the map */
 	struct uw_named_stack *named;	/* if names are wanted */
+	struct uw_memo *memo;		/* the CPU's, in task context */
 	const struct uw_site *jvm;	/* its library, if that has yet to be converted */
 	struct uw_site live_jvm;
 	bool has_runtimes;		/* the walk's members for them are set */

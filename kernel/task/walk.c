@@ -10,7 +10,6 @@
 
 struct cpu_walks {
 	struct uw_cache *cache;
-	struct uw_memo *memo;		/* for walks in task context */
 	struct task_walk contexts[UW_NR_CONTEXTS];
 };
 
@@ -325,9 +324,9 @@ int __init uw_task_walk_init(void)
 		struct cpu_walks *walks = per_cpu_ptr(&cpu_walks, cpu);
 
 		walks->cache = kvzalloc_node(sizeof(*walks->cache), GFP_KERNEL, cpu_to_node(cpu));
-		walks->memo = kvzalloc_node(sizeof(*walks->memo), GFP_KERNEL, cpu_to_node(cpu));
-		walks->contexts[0].walk.memo = walks->memo;
-		if (!walks->cache || !walks->memo) {
+		walks->contexts[0].memo = kvzalloc_node(sizeof(struct uw_memo), GFP_KERNEL,
+							cpu_to_node(cpu));
+		if (!walks->cache || !walks->contexts[0].memo) {
 			uw_task_walk_exit();
 			return -ENOMEM;
 		}
@@ -341,7 +340,7 @@ void uw_task_walk_exit(void)
 
 	for_each_possible_cpu(cpu) {
 		kvfree(per_cpu(cpu_walks, cpu).cache);
-		kvfree(per_cpu(cpu_walks, cpu).memo);
+		kvfree(per_cpu(cpu_walks, cpu).contexts[0].memo);
 	}
 	uw_named_exit();
 }

@@ -34,28 +34,30 @@ static __always_inline bool fail(struct uw_walk *walk)
 }
 
 /*
- * Versions begin anew if a program finalises Python and initialises it again. So the first line and
- * the hashes that the strings keep of themselves go in too. Context: User memory is open.
+ * Versions begin anew if a program finalises Python and initialises it again. So the first line,
+ * the size and the hashes that the strings keep of themselves go in too.
+ * Context: User memory is open.
  */
 static __always_inline bool check_version(struct uw_walk *walk, const struct uw_cpython *py,
 					  unsigned long code, u64 *check)
 {
-	unsigned long version, line, name, file;
+	unsigned long version, line, size, name, file;
 
 	code = uw_heap_pointer(walk, code);
 	uw_stack_read(walk, code + py->code_version, version, fault);
 	uw_stack_read(walk, code + py->code[UW_PY_CODE_FIRST_LINE], line, fault);
+	uw_stack_read(walk, code + py->code[UW_PY_CODE_SIZE], size, fault);
 	uw_stack_read(walk, code + py->code[UW_PY_CODE_NAME], name, fault);
 	uw_stack_read(walk, code + py->code[UW_PY_CODE_FILE], file, fault);
 	uw_stack_read(walk, uw_heap_pointer(walk, name) + py->string_hash, name, fault);
 	uw_stack_read(walk, uw_heap_pointer(walk, file) + py->string_hash, file, fault);
-	*check = (version << 32 | (u32)line) + name + 2 * file;
+	*check = (version << 32 | (u32)line) + (size << 16) + name + 2 * file;
 	return true;
 fault:
 	return fail(walk);
 }
 
-#define VERSION_READS	6
+#define VERSION_READS	7
 
 /* Mixes @nr pairs of words into *@hash, from @offset in an @object on. Context: Likewise. */
 static __always_inline bool hash_pairs(struct uw_walk *walk, unsigned long object, u16 offset,
@@ -211,12 +213,15 @@ static unsigned long count_pairs(u16 first, long end, unsigned long limit)
 	return end > first && nr <= limit ? nr : 0;
 }
 
+/* The modules that a host runs one after another may differ in nothing else that is checked. */
 static bool has_version(struct uw_py_reader *reader, unsigned long code)
 {
-	unsigned long version;
+	const struct uw_cpython *py = reader->py;
+	unsigned long version, line;
 
-	return reader->py->code_version &&
-	       uw_py_read(reader->walk, code, &reader->py->code_version, &version, 1) && (u32)version;
+	return py->code_version && uw_py_read(reader->walk, code, &py->code_version, &version, 1) &&
+	       uw_py_read(reader->walk, code, &py->code[UW_PY_CODE_FIRST_LINE], &line, 1) &&
+	       (u32)version && (u32)line > 1;
 }
 
 void uw_py_remember(struct uw_py_reader *reader, unsigned long instruction,

@@ -128,7 +128,7 @@ static __always_inline struct uw_call_site *uw_find_site(struct uw_hotspot_memo 
 {
 	struct uw_call_site *set = uw_site_set(memo, key);
 
-	return set[0].key == key ? &set[0] : set[1].key == key ? &set[1] : NULL;
+	return likely(set[0].key == key) ? &set[0] : set[1].key == key ? &set[1] : NULL;
 }
 
 /**

@@ -78,6 +78,92 @@ bool uw_recall_place(struct uw_walk *walk, struct uw_blob *blob)
 	       read_stamp(walk, blob->start, &stamp) && stamp == site->stamp;
 }
 
+/* The fast loop's frame, small enough to stay in registers. */
+struct cursor {
+	unsigned long ip;
+	unsigned long sp;
+	unsigned long fp;
+};
+
+/**
+ * struct link - what leads from a frame to its caller
+ * @record: the address of its frame record
+ * @sp: the caller's, if that is compiled
+ * @note: for its mark
+ */
+struct link {
+	unsigned long record;
+	unsigned long sp;
+	unsigned long note;
+};
+
+static __always_inline bool fail(struct uw_walk *walk)
+{
+	walk->budget -= UW_COST_OF_FAULT;
+	return false;
+}
+
+static __always_inline bool link_interpreted(struct uw_walk *walk, const struct uw_hotspot *jvm,
+					     const struct cursor *at, struct link *link)
+{
+	if (unlikely(at->fp < at->sp || at->fp >= walk->sp_limit || at->fp % sizeof(long)))
+		return false;
+
+	link->record = array_index_nospec(at->fp, walk->sp_limit);
+	uw_stack_read(walk, link->record - jvm->slot.method * sizeof(long), link->note, fault);
+	uw_stack_read(walk, link->record - jvm->slot.sender_sp * sizeof(long), link->sp, fault);
+	link->note = (link->note & ~UW_NOTE_MASK) | UW_NOTE_METHOD;
+	link->sp = uw_clip(link->sp, walk->sp_limit);
+	return true;
+fault:
+	return fail(walk);
+}
+
+static __always_inline bool link_compiled(struct uw_walk *walk, const struct uw_hotspot *jvm,
+					  const struct cursor *at, struct link *link)
+{
+	const u64 key = uw_site_key(walk, at->ip, false);
+	unsigned long blob, used, compile_id;
+	const struct uw_call_site *site;
+
+	if (unlikely(!walk->memo || at->sp % UW_JAVA_ALIGNMENT))
+		return false;
+
+	site = uw_site_set(&walk->memo->hotspot, key);
+	if ((unlikely(site->key != key) && (++site)->key != key) ||
+	    unlikely(site->blob >= walk->jvm.code_size))
+		return false;
+
+	blob = walk->jvm.code + site->blob;
+	uw_stack_read(walk, blob + jvm->block.used - jvm->block.size, used, fault);
+	uw_stack_read(walk, blob + jvm->nmethod.compile_id, compile_id, fault);
+	link->sp = at->sp + site->frame_words * sizeof(long);
+	link->record = link->sp - UW_RECORD_SIZE;
+	link->note = blob | UW_NOTE_SITE;
+	return likely(stamp_of(used, compile_id) == site->stamp && link->sp <= walk->sp_limit);
+fault:
+	return fail(walk);
+}
+
+/* Moves @at to its caller if that is in the code cache too, and otherwise leaves it as it is. */
+static __always_inline bool advance(struct uw_walk *walk, struct cursor *at, struct link *link)
+{
+	unsigned long ip, fp;
+
+	uw_stack_read(walk, link->record, fp, fault);
+	uw_stack_read(walk, link->record + sizeof(long), ip, fault);
+	ip = uw_arch_untag(ip, walk->user_end);
+	if (uw_goes_by_fp(walk, ip))
+		link->sp = link->record + UW_RECORD_SIZE;
+	if (unlikely(!uw_in_code_cache(walk, ip) || link->sp <= at->sp || link->sp > walk->sp_limit))
+		return false;
+
+	*at = (struct cursor){ ip, link->sp, uw_arch_untag(fp, walk->user_end) };
+	return true;
+fault:
+	return fail(walk);
+}
+
 /**
  * uw_hotspot_walk() - walk on through interpreted frames, and compiled ones that the memo has
  * @walk: of a live task; its current frame is in a Java call, and not yet in its frames
@@ -86,68 +172,35 @@ bool uw_recall_place(struct uw_walk *walk, struct uw_blob *blob)
  */
 void uw_hotspot_walk(struct uw_walk *walk)
 {
+	u64 *const first = walk->frames + walk->nr_frames;
+	u64 *const last = walk->frames + walk->max_frames - 1;
+	struct uw_mark *mark = walk->marks ? walk->marks + walk->nr_frames : NULL;
+	struct cursor at = { walk->frame.ip, walk->frame.sp, walk->frame.fp };
 	const struct uw_hotspot *jvm = uw_jvm(walk);
-	const unsigned long limit = walk->sp_limit, seed = walk->seed;
-	const long used_at = jvm->block.used - jvm->block.size;
-	const long method_at = jvm->slot.method * sizeof(long);
-	const long sender_sp_at = jvm->slot.sender_sp * sizeof(long);
-	unsigned long ip = walk->frame.ip, sp = walk->frame.sp, fp = walk->frame.fp;
-	struct uw_mark *const marks = walk->marks;
-	unsigned int nr = walk->nr_frames;
+	u64 *out;
 
-	/* SP only rises from here to @limit, so no slot lies outside user space. */
-	if (sp < UW_MAX_SLOT * sizeof(long) || sp > limit || walk->budget < 0 ||
-	    !uw_stack_open(sp))
+	/* SP only rises from here to the limit, so no slot lies outside user space. */
+	if (at.sp < UW_MAX_SLOT * sizeof(long) || at.sp > walk->sp_limit || walk->budget < 0 ||
+	    !uw_stack_open(at.sp))
 		return;
 
-	for (; nr + 1 < walk->max_frames; nr++) {
-		unsigned long record, note, next_ip, next_sp, next_fp, used, compile_id;
-		const struct uw_call_site *site;
+	for (out = first; out < last; out++) {
+		struct link link;
 
-		if (uw_in_interpreter(walk, ip)) {
-			if (fp < sp || fp >= limit || fp % sizeof(long))
-				break;
-			record = array_index_nospec(fp, limit);
-			uw_stack_read(walk, record - method_at, note, fault);
-			uw_stack_read(walk, record - sender_sp_at, next_sp, fault);
-			note = (note & ~UW_NOTE_MASK) | UW_NOTE_METHOD;
-		} else {
-			site = walk->memo ? uw_find_site(&walk->memo->hotspot, seed + ip) : NULL;
-			if (!site || site->blob >= walk->jvm.code_size || sp % UW_JAVA_ALIGNMENT)
-				break;
-			note = walk->jvm.code + site->blob;
-			uw_stack_read(walk, note + used_at, used, fault);
-			uw_stack_read(walk, note + jvm->nmethod.compile_id, compile_id, fault);
-			next_sp = sp + site->frame_words * sizeof(long);
-			if (stamp_of(used, compile_id) != site->stamp || next_sp > limit)
-				break;
-			record = next_sp - UW_RECORD_SIZE;
-			note |= UW_NOTE_SITE;
-		}
-
-		uw_stack_read(walk, record, next_fp, fault);
-		uw_stack_read(walk, record + sizeof(long), next_ip, fault);
-		next_ip = uw_arch_untag(next_ip, walk->user_end);
-		if (uw_goes_by_fp(walk, next_ip))
-			next_sp = record + UW_RECORD_SIZE;
-		if (!uw_in_code_cache(walk, next_ip) || next_sp <= sp || next_sp > limit)
+		if (uw_in_interpreter(walk, at.ip) ? !link_interpreted(walk, jvm, &at, &link) :
+						     !link_compiled(walk, jvm, &at, &link))
 			break;
 
-		walk->frames[nr] = ip;
-		if (marks)
-			marks[nr] = (struct uw_mark){ sp, note };
-		ip = next_ip;
-		sp = array_index_nospec(next_sp, limit + 1);
-		fp = uw_arch_untag(next_fp, walk->user_end);
+		*out = at.ip;
+		if (mark)
+			*mark++ = (struct uw_mark){ at.sp, link.note };
+		if (!advance(walk, &at, &link))
+			break;
 	}
-	goto out;
-fault:
-	walk->budget -= UW_COST_OF_FAULT;
-out:
 	uw_stack_close();
 
-	if (nr == walk->nr_frames)
+	if (out == first)
 		return;
-	walk->frame = (struct uw_frame){ .ip = ip, .sp = sp, .fp = fp, .in_java_call = true };
-	walk->nr_frames = nr;
+	walk->frame = (struct uw_frame){ at.ip, at.sp, at.fp, .in_java_call = true };
+	walk->nr_frames = out - walk->frames;
 }

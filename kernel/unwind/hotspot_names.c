@@ -6,7 +6,7 @@
 #define PERMANENT		0xffff
 #define SMALLEST_PAGE		4096
 #define MAX_STUB_NAME		64
-/* Far more than any compiler inlines. */
+/* Far more than any compiler inlines, and fewer than the memo holds. */
 #define MAX_SCOPES		128
 /* How many instructions between two PcDescs are checked for a way in or out. */
 #define MAX_STRETCH		32
@@ -118,13 +118,15 @@ static __always_inline struct uw_known_method *method_set(struct uw_hotspot_memo
 	return memo->methods[key * GOLDEN_RATIO_64 >> (64 - UW_HOTSPOT_SET_BITS)];
 }
 
-/* Return: the ID of a @method, or 0. @salt is the walk's, and is not 0. */
+/* Return: the ID of a @method, or 0. It means nothing if the walk's @salt is 0. */
 static __always_inline u64 recall_method(struct uw_hotspot_memo *memo, u64 salt,
 					 unsigned long method)
 {
 	const struct uw_known_method *set = method_set(memo, salt + method);
 
-	return set[0].key == salt + method ? set[0].id : set[1].key == salt + method ? set[1].id : 0;
+	if (likely(set[0].key == salt + method))
+		return set[0].id;
+	return set[1].key == salt + method ? set[1].id : 0;
 }
 
 static u64 identify(struct uw_walk *walk, unsigned long method)
@@ -344,7 +346,7 @@ static noinline bool add_scopes(struct uw_walk *walk, struct uw_names *names, un
 static bool add_site(struct uw_walk *walk, struct uw_names *names, unsigned int frame,
 		     unsigned long blob, bool exact)
 {
-	unsigned int i, first = names->nr;
+	unsigned int i, room, first = names->nr;
 	struct uw_hotspot_memo *memo;
 	struct uw_call_site *site;
 	struct uw_scope *scope;
@@ -357,12 +359,15 @@ static bool add_site(struct uw_walk *walk, struct uw_names *names, unsigned int 
 	if (!site)
 		return true;
 
-	site->first_scope = memo->nr_scopes;
+	/* A site's scopes do not wrap round. */
 	site->nr_scopes = names->nr - first;
-	for (i = first; i < names->nr; i++) {
-		scope = &memo->scopes[memo->nr_scopes++ % UW_HOTSPOT_NR_SCOPES];
-		*scope = (struct uw_scope){ names->at[i].id, names->at[i].object };
-	}
+	room = UW_HOTSPOT_NR_SCOPES - memo->nr_scopes % UW_HOTSPOT_NR_SCOPES;
+	site->first_scope = memo->nr_scopes + (room < site->nr_scopes ? room : 0);
+	memo->nr_scopes = site->first_scope + site->nr_scopes;
+
+	scope = &memo->scopes[site->first_scope % UW_HOTSPOT_NR_SCOPES];
+	for (i = first; i < names->nr; i++)
+		*scope++ = (struct uw_scope){ names->at[i].id, names->at[i].object };
 	return true;
 }
 
@@ -390,43 +395,64 @@ static bool add_frame(struct uw_walk *walk, struct uw_names *names, unsigned int
 	}
 }
 
-/* Names frames for as long as the memo has them. Return: the first that it has not, or @end. */
-static noinline unsigned int recall_frames(struct uw_walk *walk, struct uw_names *names,
-					   unsigned int frame, unsigned int end)
+/* Return: the name after those of the site with that @key; %NULL if they are not to be had. */
+static __always_inline struct uw_name *recall_site(struct uw_hotspot_memo *memo, u64 key,
+						   struct uw_name *name,
+						   const struct uw_name *limit, unsigned long frame)
 {
-	struct uw_name *name = names->at + names->nr, *const limit = names->at + names->max;
-	struct uw_hotspot_memo *const memo = &walk->memo->hotspot;
-	const struct uw_mark *const marks = walk->marks;
-	const u64 salt = walk->jvm.method_salt;
+	const struct uw_call_site *site = uw_site_set(memo, key);
+	const struct uw_scope *scope;
+	unsigned long nr;
 
-	for (; frame < end; frame++) {
+	if (unlikely(site->key != key) && (++site)->key != key)
+		return NULL;
+
+	nr = site->nr_scopes;
+	if (!nr || name == limit || memo->nr_scopes - site->first_scope > UW_HOTSPOT_NR_SCOPES)
+		return NULL;
+
+	scope = &memo->scopes[site->first_scope % UW_HOTSPOT_NR_SCOPES];
+	fill(name++, frame, METHOD, scope->id, scope->method);
+	while (unlikely(--nr)) {
+		if (name == limit)
+			return NULL;
+		scope++;
+		fill(name++, frame, METHOD, scope->id, scope->method);
+	}
+	return name;
+}
+
+/* Adds the names of frames up to @end for as long as the memo has them. Return: the next frame. */
+static noinline unsigned int recall_frames(struct uw_walk *walk, struct uw_names *names,
+					   unsigned long frame, unsigned long end)
+{
+	struct uw_hotspot_memo *const memo = &walk->memo->hotspot;
+	const u64 salt = walk->jvm.method_salt, *const frames = walk->frames;
+	const struct uw_mark *const marks = walk->marks;
+	struct uw_name *name = names->at + names->nr, *next;
+	const struct uw_name *const limit = names->at + names->max;
+
+	for (; frame < end; frame++, name = next) {
 		unsigned long note = marks[frame].note, kind = note & UW_NOTE_MASK;
-		const struct uw_call_site *site;
-		u32 index, last;
 		u64 id;
 
 		if (kind == UW_NOTE_METHOD) {
-			id = salt ? recall_method(memo, salt, note - kind) : 0;
-			if (!id || name == limit)
+			id = recall_method(memo, salt, note - kind);
+			if (!id || !salt || name == limit)
 				break;
-			fill(name++, frame, METHOD, id, note - kind);
-			continue;
+			fill(name, frame, METHOD, id, note - kind);
+			next = name + 1;
+		} else if (kind == UW_NOTE_SITE) {
+			next = recall_site(memo, uw_site_key(walk, frames[frame], false), name,
+					   limit, frame);
+		} else if (kind == UW_NOTE_PLACE) {
+			next = recall_site(memo, uw_site_key(walk, frames[frame], true), name,
+					   limit, frame);
+		} else {
+			next = uw_in_code_cache(walk, frames[frame]) ? NULL : name;
 		}
-		if (kind != UW_NOTE_SITE && kind != UW_NOTE_PLACE) {
-			if (uw_in_code_cache(walk, walk->frames[frame]))
-				break;
-			continue;
-		}
-
-		site = uw_find_site(memo, uw_site_key(walk, walk->frames[frame], kind == UW_NOTE_PLACE));
-		if (!site || !site->nr_scopes || name + site->nr_scopes > limit ||
-		    memo->nr_scopes - site->first_scope > UW_HOTSPOT_NR_SCOPES)
+		if (!next)
 			break;
-		for (index = site->first_scope, last = index + site->nr_scopes; index != last; index++) {
-			const struct uw_scope *scope = &memo->scopes[index % UW_HOTSPOT_NR_SCOPES];
-
-			fill(name++, frame, METHOD, scope->id, scope->method);
-		}
 	}
 	names->nr = name - names->at;
 	return frame;

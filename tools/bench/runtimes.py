@@ -33,6 +33,8 @@ print(f0())
 
 def measure(*command: Word) -> tuple[float, int]:
     """The cost, and the number of frames that sframe-profile shows."""
+    # For the tables of the libraries that it opens.
+    guest.record("sframe", *command)
     cost = guest.cost_of_sample("sframe", *command, event="cpu-clock:u",
                                 options=["--runtime-frames"])
     subprocess.run(["sframe-profile", "-i", guest.RECORDING, "-o",

@@ -12,7 +12,7 @@ include $(top)/kernel/portable.mk
 
 table := $(loader)/load_table.c $(loader)/isa.c \
 	 $(patsubst %,$(top)/%.c,$(portable_table) tools/unwindctl/util/buffer)
-walker := $(patsubst %,$(top)/%.c,$(call portable_walker,x86))
+walker := $(patsubst %,$(top)/%.c,$(call portable_walker,x86) tools/lib/no_probes)
 spinners := $(addprefix $(O)/,spin spin-fp spin-1000000 spin-10000000)
 programs := $(spinners) $(addprefix $(O)/,operations libdw_rows table_timer walk_timer.so \
 					     backtrace_timer libchain.so pauses small libsmall.so)

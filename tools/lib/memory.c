@@ -48,22 +48,6 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	       uw_fetch(walk, address, value);
 }
 
-/* Only the kernel knows of uprobes and signal restorers, so these callbacks do nothing. */
-
-unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
-{
-	return ip;
-}
-
-void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
-{
-}
-
-bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
-{
-	return false;
-}
-
 /* The library follows no frame pointer, so it checks none. */
 enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned long word)
 {

@@ -40,7 +40,7 @@ $(SFRAME_TESTS): $(O)/%: $(call objects,% lib/support sframe/draft $(TABLE))
 $(O)/sframe/limits_test: private LDFLAGS += -Wl,--wrap=calloc
 $(WALKER_TESTS): $(O)/%: $(call objects,% lib/support walker/machine $(WALKER))
 $(O)/walker/look_ahead_test: private LDLIBS += -lZydis
-$(O)/own_stack_test: $(call objects,lib/support $(WALKED) $(TABLE) $(WALKER))
+$(O)/own_stack_test: $(call objects,lib/support tools/lib/no_probes $(WALKED) $(TABLE) $(WALKER))
 # UBSan needs libstdc++, and this ld does not search the system's directories by itself.
 $(O)/own_stack_test: private LDLIBS += -lstdc++
 $(O)/check_file: $(call objects,toolchain/check_file converter/evaluate converter/isa $(TABLE))

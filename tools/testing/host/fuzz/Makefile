@@ -40,15 +40,15 @@ all: $(programs) $(O)/seeds/made
 
 $(O)/decoder: $(call own,tables reference) $(call product,$(product_decoder))
 $(O)/walker: $(call own,tables task) $(call product,$(product_walker) $(table))
-$(O)/cpython: $(call product,$(product_cpython))
+$(O)/cpython: $(call product,$(product_cpython) tools/lib/no_probes)
 $(O)/elf: $(call product,$(product_elf))
 $(O)/converter: $(call own,tables guarded_buffer large_blocks)
 $(O)/converter: $(call product,$(product_converter) $(table))
 $(O)/converter: private link_flags := $(converter_libraries) \
 	$(foreach name,buffer_extend buffer_append calloc free,-Xlinker --wrap=$(name))
 
-$(O)/hotspot: $(call product,$(product_hotspot))
-$(O)/hotspot_arm64: $(product_hotspot_arm64:%=$(O)/product/arm64/%.o)
+$(O)/hotspot: $(call product,$(product_hotspot) tools/lib/no_probes)
+$(O)/hotspot_arm64: $(call product,$(addprefix arm64/,$(product_hotspot_arm64) tools/lib/no_probes))
 
 $(programs): $(O)/%: $(call own,% fuzz)
 	@$(CLANG) $(checks) $(PROFILE) -fsanitize=fuzzer -o $@ $^ $(link_flags)

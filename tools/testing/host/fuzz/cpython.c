@@ -57,21 +57,6 @@ enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned 
 	abort();
 }
 
-unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
-{
-	abort();
-}
-
-void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
-{
-	abort();
-}
-
-bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
-{
-	abort();
-}
-
 /* It is three parts of whole characters, none of which controls a terminal. */
 static void check_text(const u8 *text)
 {

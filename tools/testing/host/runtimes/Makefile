@@ -16,7 +16,8 @@ flags := -std=gnu11 -O1 -g -Wall -Werror -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 
 here := tools/testing/host/runtimes
 shared := $(patsubst %,$(O)/%.o,$(converter) $(portable_table))
-walker = $(addsuffix .o,$(here)/walk_process $(here)/thread_$(1) $(call portable_walker,$(1)))
+walker = $(addsuffix .o,$(here)/walk_process $(here)/thread_$(1) tools/lib/no_probes \
+			$(call portable_walker,$(1)))
 objects := $(addprefix $(O)/,$(call walker,x86))
 arm64_objects := $(addprefix $(O)/arm64/,$(call walker,arm64))
 

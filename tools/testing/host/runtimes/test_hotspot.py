@@ -37,7 +37,7 @@ EMULATED = ["jdk17-arm64", "jdk21-arm64", "jdk25-arm64"] * ALL
 ONLY_READ = ["jdk21", "jdk25"] * ALL
 STEPS = int(os.environ.get("STEPS", 8000))
 SOURCES = [*sorted(HERE.glob("java/*.java")),
-           SELFTESTS / "programs/Mixed.java"]
+           *sorted(SELFTESTS.glob("programs/*.java"))]
 ROOT = 0
 
 NO_INLINING = "-XX:CompileCommand=dontinline,Mixed*::*"

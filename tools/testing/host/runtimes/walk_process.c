@@ -198,20 +198,6 @@ enum uw_code uw_code_in_slot(struct uw_walk *walk, unsigned long slot, unsigned 
 	return uw_find_code(walk, word - 1, &rule);
 }
 
-unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
-{
-	return ip;
-}
-
-void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
-{
-}
-
-bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
-{
-	return false;
-}
-
 /* As perf does, this takes the text that an ID had at first; and fails if it has another now. */
 static void print_name(struct uw_walk *walk, const struct uw_name *name)
 {

@@ -49,20 +49,6 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof(*value);
 }
 
-void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
-{
-}
-
-unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
-{
-	return ip;
-}
-
-bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
-{
-	return false;
-}
-
 static int load_table(struct dl_phdr_info *program, size_t size, void *unused)
 {
 	const struct uw_table_spec spec = { UW_SFRAME_ABI, 0, UINT64_MAX, UW_TABLE_MAX_ROWS };

@@ -5,12 +5,13 @@ JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
 
 ifneq ($(JAVA_HOME),)
 TEST_GEN_FILES += mixed.jar mixed.listing libmixed.so
+TEST_FILES += programs/Mixed.java
 EXTRA_CLEAN += $(OUTPUT)/mixed_classes
 endif
 
-$(OUTPUT)/mixed.jar: programs/Mixed.java
+$(OUTPUT)/mixed.jar: programs/Mixed.java programs/Compile.java
 	$(call msg,JAVAC,,$@)
-	$(Q)$(JAVA_HOME)/bin/javac --release 17 -d $(OUTPUT)/mixed_classes $<
+	$(Q)$(JAVA_HOME)/bin/javac --release 17 -d $(OUTPUT)/mixed_classes $^
 	$(Q)$(JAVA_HOME)/bin/jar --create --file $@ -C $(OUTPUT)/mixed_classes .
 
 $(OUTPUT)/mixed.listing: $(OUTPUT)/mixed.jar

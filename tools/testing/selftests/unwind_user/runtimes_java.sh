@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Each JDK in /opt/runtimes runs programs/Mixed.java, for each client.
+# Each JDK in /opt/runtimes runs programs/Mixed.java, for each client. One runs javac.
 # shellcheck disable=SC2154 # folded.sh sets $here and $scratch.
 
 . ./folded.sh
@@ -30,7 +30,7 @@ start() {
 
 # Usage: is_right MINIMUM PERCENT
 is_right() {
-	python3 -B "$here/java_stacks.py" "$here/mixed.listing" out.folded "$@"
+	python3 -B "$here/java_stacks.py" "$here/mixed.listing" Mixed out.folded "$@"
 }
 
 # Usage: most_stacks_match PATTERN
@@ -88,6 +88,16 @@ first_recording() {
 	is_right 100 95
 }
 
+# It is recorded from its start, while it loads and compiles its own classes.
+javac() {
+	enter_empty_directory
+	unwindctl load "$1/bin/java" "$1/lib/server/libjvm.so" >/dev/null
+	profile -F 50 -- "$1/bin/java" "${OPTIONS[@]}" Compile 60 -d . "$here/Mixed.java"
+	grep -Eo '\<com\.sun\.tools\.javac\.[^;/]*\.[^;/.]*[; ]' out.folded | sed 's/\.[^.]*$//' |
+		sort -u | xargs "$1/bin/javap" -J-XX:TieredStopAtLevel=1 -c -p >listing
+	python3 -B "$here/java_stacks.py" listing com.sun.tools.javac. out.folded 500 98
+}
+
 cases=()
 for jdk in /opt/runtimes/*jdk*; do
 	[[ ! -d $jdk ]] || cases+=("names $jdk" "perf_with_and_without_names $jdk")
@@ -97,4 +107,5 @@ cases+=("names $jdk -XX:+PreserveFramePointer -XX:TieredStopAtLevel=1")
 if command -v bpftrace perf-6.12 >/dev/null; then
 	cases+=("stock_tools $jdk")
 fi
+((SLOWDOWN > 1)) || cases+=("javac $jdk")
 run_cases "${cases[@]}" "first_recording $jdk"

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""usage: java_stacks.py LISTING FOLDED MINIMUM PERCENT
+"""usage: java_stacks.py LISTING CALLERS FOLDED MINIMUM PERCENT
 
 Judges the stacks of a thread named "work" by the class files: a caller has to
-invoke a method of its callee's name. LISTING is from "javap -c -p". It fails
-on one impossible call, or if too few stacks are whole and named.
+invoke a method of its callee's name. LISTING is from "javap -c -p", and has
+the classes whose names begin with CALLERS. It fails on one impossible call,
+or if too few stacks are whole and named.
 """
 
 import re
@@ -65,7 +66,8 @@ def impossible(calls: Iterable[Call], listing: str) -> set[Call]:
             if callee.rpartition(".")[2] not in invoked[caller]}
 
 
-def main(listing: str, folded: str, minimum: str, percent: str) -> bool:
+def main(listing: str, callers: str, folded: str, minimum: str,
+         percent: str) -> bool:
     calls: set[Call] = set()
     bad: Counter[str] = Counter()
     total = 0
@@ -76,7 +78,7 @@ def main(listing: str, folded: str, minimum: str, percent: str) -> bool:
             continue
         total += int(weight)
         calls.update(call for call in calls_in(stack[::-1])
-                     if call[0].startswith("Mixed"))
+                     if call[0].startswith(callers))
         if not is_named(stack) or stack[0].startswith("[cut") or \
                 f";{_JVM_CALLS_JAVA};java.lang.Thread.run;" not in path:
             bad[path] += int(weight)

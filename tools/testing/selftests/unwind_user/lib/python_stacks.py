@@ -3,12 +3,13 @@
        python_stacks.py sources ROOT FOLDED MINIMUM [PERCENT]
 
 Judges sampled stacks. Fails unless there are MINIMUM, PERCENT of them (98) are
-right, and none is wrong. A stack is a list from the root on, of native frames
+whole, and none is wrong. A stack is a list from the root on, of native frames
 as strings, and Python's as (function, file, line).
 
 "traced" goes by what python_chains.py printed. "sources" goes by the files
 that the frames name, so it must run on the program's version of Python; a
-stack must begin in a file whose name ends in ROOT.
+stack must begin in a file whose name ends in ROOT. Files cannot tell a sample
+between two frames from one that lacks the innermost, so few may look like it.
 """
 
 import functools
@@ -17,6 +18,8 @@ import re
 import sys
 from collections import Counter
 from urllib.parse import unquote
+
+MOST_BETWEEN = 5
 
 
 def named(stack):
@@ -27,6 +30,15 @@ def has_gap(stack):
     return any(isinstance(frame, str) and
                frame.startswith(("[cut:", "_PyEval_EvalFrameDefault"))
                for frame in stack)
+
+
+def is_between_frames(stack):
+    """An evaluator has no frame yet as it begins, and none as it frees it."""
+    native = "".join(f"{frame};" if isinstance(frame, str) else "python;"
+                     for frame in stack)
+    return not has_gap(stack[:2]) and re.fullmatch(
+        r"(\[kernel\];)*|_PyEval_?FrameClearAndPop;(?!.*python;).*",
+        native.partition("_PyEval_EvalFrameDefault;")[2])
 
 
 def is_in_order(stack):
@@ -94,7 +106,11 @@ def by_sources(root, stack):
         if lines_of(file) and (function, line) not in lines_of(file):
             return "wrong"
     is_rooted = chain and chain[0][1].endswith(root)
-    return "right" if is_rooted and not has_gap(stack) else "partial"
+    if not is_rooted:
+        return "partial"
+    if not has_gap(stack):
+        return "right"
+    return "between" if is_between_frames(stack) else "partial"
 
 
 def read_folded(path):
@@ -119,6 +135,7 @@ def tally(judge, weighted_stacks):
             print(weight, verdict, stack[1:2],
                   re.sub(r"/[^ ]*/", "", str(stack[-24:])))
     print(f"{sum(counts.values())} stacks: {counts['right']} right, "
+          f"{counts['between']} between frames, "
           f"{counts['partial']} partial, {counts['wrong']} wrong")
     return counts
 
@@ -132,7 +149,8 @@ def main(mode, truth, folded, minimum, percent=98):
     counts = tally(judge, read_folded(folded))
     total = sum(counts.values())
     return (counts["wrong"] or total < int(minimum) or
-            100 * counts["right"] < int(percent) * total)
+            100 * counts["between"] > MOST_BETWEEN * total or
+            100 * counts["partial"] > (100 - int(percent)) * total)
 
 
 if __name__ == "__main__":

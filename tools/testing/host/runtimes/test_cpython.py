@@ -385,11 +385,15 @@ def agree(pid):
         elif len(ours) == len(theirs) and all(
                 a == b or is_one_behind(a, b) for a, b in zip(ours, theirs)):
             counts["one behind"] += 1
+        elif [a[:2] for a in ours] == [b[:2] for b in theirs]:
+            counts["other line"] += 1
         else:
             counts["other"] += 1
             print(set(ours) - set(theirs), set(theirs) - set(ours))
     print(counts)
-    assert counts["other"] <= 3 and counts["same"] > 200
+    # Templates and frozen modules have no source to check a line by.
+    assert counts["other"] <= 1 and counts["other line"] <= 9
+    assert counts["same"] > 200
 
 
 if ALL:

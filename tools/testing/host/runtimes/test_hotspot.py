@@ -288,7 +288,7 @@ def test_hotspot_virtual_threads(jdk, classes):
                       "-s100", "-i3000")
 
     # Frames that have yet to be copied back from the heap cut the stack.
-    calls = judge(jdk, classes, stacks, STEPS // 2, percent=10)
+    calls = judge(jdk, classes, stacks, STEPS // 2, percent=1)
     assert ("Virtual.run", "Virtual.descend") in calls
     for stack in stacks:
         if stack.end == ROOT and "Virtual.descend" in stack.names:

@@ -14,6 +14,7 @@
 
 #define UW_CACHE_SET_BITS	11
 #define UW_CACHE_WAYS		2
+#define UW_CACHE_NR_SIZES	4096
 
 /* A cached rule may read this far above the caller's stack pointer. */
 #define UW_CACHE_REACH		256
@@ -23,12 +24,27 @@ struct uw_cache_entry {
 	u64 rule;
 };
 
-/* Starts out zeroed. */
+/**
+ * struct uw_cache - starts out zeroed
+ * @sets: the rules
+ * @sizes: by the low bits of a frame's stack pointer, a guess at its size. Any value is harmless.
+ */
 struct uw_cache {
 	struct uw_cache_entry sets[1 << UW_CACHE_SET_BITS][UW_CACHE_WAYS];
+	u16 sizes[UW_CACHE_NR_SIZES];
 };
 
-bool uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule);
-bool uw_cache_walk(struct uw_walk *walk);
+enum uw_cache_end {
+	UW_CACHE_ROOT,		/* that has been recorded */
+	UW_CACHE_MISSED,	/* the cache has no rule for the current frame */
+	UW_CACHE_DECLINED,	/* the frame is not simple enough */
+};
+
+u64 uw_cache_find(struct uw_walk *walk);
+u64 uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule);
+enum uw_cache_end uw_cache_walk(struct uw_walk *walk, u64 rule);
+
+/* The library has several salts, and supplies this: uw_cache_find() under that of the frame. */
+u64 uw_find_under_other_salt(struct uw_walk *walk);
 
 #endif /* _UNWIND_USER_CACHE_H */

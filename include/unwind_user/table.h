@@ -48,6 +48,7 @@ struct uw_table_spec {
  * @span: distance from there to the end of the last function
  * @nr_rows: number of rows; a gap between functions is one too
  * @nr_rules: number of @rules; the first is that of a gap
+ * @row_mask: the bits of four bytes that belong to a row
  * @bucket_shift: log2 of the bytes of code that a bucket covers
  * @rule_bits: bits in a row for the index of its rule
  * @row_size: 3 or 4 bytes
@@ -61,6 +62,7 @@ struct uw_table {
 	u32 span;
 	u32 nr_rows;
 	u32 nr_rules;
+	u32 row_mask;
 	u8 bucket_shift;
 	u8 rule_bits;
 	u8 row_size;

@@ -103,7 +103,6 @@ enum uw_walk_mode {
  * @looking_ahead: @frame is a caller that is only being checked
  * @made_rule: room for a rule that is made for the current frame
  * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
- * @handed_back: the last frame that was left to the cache to step from
  * @nr_searched: how many words have been read to check frame pointers
  * @sp_low: the lowest stack pointer visited on the current stack
  * @sp_limit: how far the stack pointer may rise without meeting one of @stretches
@@ -148,7 +147,6 @@ struct uw_walk {
 	bool looking_ahead;
 	struct uw_rule made_rule;
 	unsigned int paused_at;
-	unsigned int handed_back;
 	unsigned int nr_searched;
 	unsigned long sp_low;
 	unsigned long sp_limit;

@@ -52,17 +52,6 @@ void uw_changes_remove(struct uw_changes *changes, unsigned long start, unsigned
 	}
 }
 
-bool uw_changes_meet(const struct uw_changes *changes, unsigned long start, unsigned long end)
-{
-	unsigned int i, nr = READ_ONCE(changes->nr);
-
-	for (i = 0; i < nr; i++) {
-		if (start < changes->at[i].end && changes->at[i].start < end)
-			return true;
-	}
-	return false;
-}
-
 static struct uw_range *range_of(struct latch_tree_node *tree)
 {
 	return container_of(tree, struct uw_range, tree);

@@ -43,7 +43,18 @@ struct uw_changes {
 
 void uw_changes_add(struct uw_changes *changes, unsigned long start, unsigned long end);
 void uw_changes_remove(struct uw_changes *changes, unsigned long start, unsigned long end);
-bool uw_changes_meet(const struct uw_changes *changes, unsigned long start, unsigned long end);
+
+static inline bool uw_changes_meet(const struct uw_changes *changes, unsigned long start,
+				   unsigned long end)
+{
+	unsigned int i, nr = READ_ONCE(changes->nr);
+
+	for (i = 0; i < nr; i++) {
+		if (start < changes->at[i].end && changes->at[i].start < end)
+			return true;
+	}
+	return false;
+}
 
 struct uw_map *uw_map_new(gfp_t gfp);
 void uw_map_free(struct uw_map *map);

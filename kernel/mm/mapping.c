@@ -218,8 +218,8 @@ void uw_mapping_put(struct uw_mapping *mapping)
  * Finds the offset of @address in the file, and the address that it was linked for.
  * Return: whether @address is part of the file's code.
  */
-static bool locate(const struct uw_mapping *mapping, const struct uw_elf *elf,
-		   unsigned long address, struct uw_extent *place)
+static __always_inline bool locate(const struct uw_mapping *mapping, const struct uw_elf *elf,
+				   unsigned long address, struct uw_extent *place)
 {
 	const struct uw_extent *code;
 

@@ -21,6 +21,7 @@ static void choose_layout(struct uw_table *table)
 
 	table->rule_bits = fls(table->nr_rules - 1);
 	table->row_size = wanted_shift + table->rule_bits <= 24 + 1 ? 3 : 4;
+	table->row_mask = U32_MAX >> (32 - 8 * table->row_size);
 	table->bucket_shift = min_t(u8, wanted_shift, 8 * table->row_size - table->rule_bits);
 }
 
@@ -80,31 +81,28 @@ static __always_inline u32 read_row(const struct uw_table *table, u32 index)
 	__le32 row;
 
 	memcpy(&row, table->rows + index * table->row_size, sizeof(row));
-	return le32_to_cpu(row) & (U32_MAX >> (32 - 8 * table->row_size));
+	return le32_to_cpu(row) & table->row_mask;
 }
 
 /* Return: the index of the row that holds @offset, which is below the span. */
 static __always_inline u32 find_row(const struct uw_table *table, u64 offset)
 {
-	u32 low, high, last;
+	u32 low, nr, last;
 
 	offset = array_index_nospec(offset, (u64)table->span);
 	low = table->buckets[offset >> table->bucket_shift];
-	high = table->buckets[(offset >> table->bucket_shift) + 1];
+	nr = table->buckets[(offset >> table->bucket_shift) + 1] - low;
 	last = (offset & (BIT(table->bucket_shift) - 1)) << table->rule_bits |
 	       (BIT(table->rule_bits) - 1);
 
-	while (low < high) {
-		u32 middle = (low + high) / 2;
-
-		if (read_row(table, middle) <= last)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
 	/* The row may be in an earlier bucket. One always exists: the first row is at 0. */
-	return low - 1;
+	for (low--, nr++; nr > 1; nr -= nr / 2) {
+		u32 middle = low + nr / 2;
+
+		/* No branch here could be predicted. */
+		low = read_row(table, middle) <= last ? middle : low;
+	}
+	return low;
 }
 
 static __always_inline const struct uw_rule *rule_of_row(const struct uw_table *table, u32 index)

@@ -52,10 +52,10 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 }
 
 /* Return: as uw_mapping_rule(). A registered section wins over the file's table. */
-static enum uw_code find_rule(const struct uw_walk *walk,
-			      const struct uw_registration *registration,
-			      const struct uw_mapping *mapping, unsigned long address,
-			      const struct uw_rule **rule)
+static __always_inline enum uw_code find_rule(const struct uw_walk *walk,
+					      const struct uw_registration *registration,
+					      const struct uw_mapping *mapping,
+					      unsigned long address, const struct uw_rule **rule)
 {
 	enum uw_code code;
 

@@ -16,22 +16,19 @@ static noinline bool holds_for_generated(struct uw_walk *walk, const struct uw_r
 	       (uw_find_caller(walk, rule, &caller) || uw_is_caller(walk, &caller, true));
 }
 
-/* This sets @step->code even if there is no rule, for the types that are asked later. */
 bool uw_sframe_step(struct uw_walk *walk, struct uw_step *step)
 {
+	const struct uw_rule *rule = step->table_rule;
 	const struct uw_frame *frame = &walk->frame;
-	const struct uw_rule *rule = NULL;
 
-	/* A call may be the last instruction of its function, so look just before its return. */
-	step->code = uw_find_code(walk, frame->ip - !frame->exact, &rule);
 	if (unlikely(!rule || rule->kind == UW_RULE_NONE)) {
 		/* Such code may have CFI, and so need no frame pointer. */
 		if (rule || step->code == UW_CODE_NOT_READY || step->code == UW_CODE_UNSEEN)
 			step->trust = UW_TRUST_AS_KERNEL;
+		step->table_rule = NULL;
 		return false;
 	}
 
-	step->table_rule = rule;
 	if (unlikely(rule->kind >= UW_RULE_STOP)) {
 		if (rule->kind == UW_RULE_STOP)
 			uw_override_by_fp(walk, step, UW_TRUST_NEVER);

@@ -103,17 +103,6 @@ static bool is_at_first_sp(const struct uw_walk *walk)
 	return !UW_WALKS_OWN_STACK && walk->first_sp - walk->frame.sp <= slack;
 }
 
-/* Caches @rule and lets the faster uw_cache_walk() apply it. That may decline, so only once. */
-static bool hand_back_to_cache(struct uw_walk *walk, const struct uw_rule *rule)
-{
-	if (!uw_cache_store(walk, rule) || walk->tracking ||
-	    walk->handed_back == walk->nr_frames)
-		return false;
-
-	walk->handed_back = walk->nr_frames;
-	return true;
-}
-
 /* A frame pointer just below the return address points at a record, whatever the CFI says. */
 static bool contradicts_record(struct uw_walk *walk, const struct uw_frame *caller)
 {
@@ -230,21 +219,13 @@ static noinline bool walk_code_cache(struct uw_walk *walk)
 	return true;
 }
 
-/* Records the frame and moves to its caller, or caches its rule. Return: whether to go on. */
-static bool walk_one_frame(struct uw_walk *walk)
+/* Records the frame and moves to its caller. Return: whether to go on. */
+static noinline bool walk_one_frame(struct uw_walk *walk, enum uw_code code,
+				    const struct uw_rule *rule)
 {
-	struct uw_step step = { .end = UNWIND_USER_NO_RULE };
+	struct uw_step step = { code, rule, .end = UNWIND_USER_NO_RULE };
 	struct uw_frame *frame = &walk->frame;
 	enum uw_frame_type type = 0;
-	const struct uw_rule *rule;
-
-	walk->recorded = false;
-	if (!frame->exact && !frame->ip)
-		return stop_at_null(walk);
-	if (!frame->exact)
-		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
-	if (uw_has_jvm(walk) && uw_hotspot_claims(walk))
-		return walk_code_cache(walk);
 
 	while (type < UW_NR_FRAME_TYPES && !ask_for_rule(walk, type, &step))
 		type++;
@@ -257,10 +238,6 @@ static bool walk_one_frame(struct uw_walk *walk)
 	}
 
 	rule = step.table_rule;
-	if (rule && walk->cache && step.code == UW_CODE_FOUND && !walk->compat &&
-	    !uw_sp_is_lost(frame) && hand_back_to_cache(walk, rule))
-		return true;
-
 	if (rule && (rule->kind == UW_RULE_SIGNAL || rule->flags & UW_RULE_INTERRUPTS) &&
 	    walk->nr_signals < UW_MAX_SIGNAL_FRAMES)
 		walk->signals[walk->nr_signals++] = walk->nr_frames;
@@ -278,6 +255,37 @@ static bool walk_one_frame(struct uw_walk *walk)
 	return move_to_caller(walk, &step);
 }
 
+/*
+ * Deals with a frame that the rule cache has not. If it has @missed, and takes the frame's rule now,
+ * the frame is left to it, and *@packed is set. Return: whether to go on.
+ */
+static __always_inline bool look_up_frame(struct uw_walk *walk, bool missed, u64 *packed)
+{
+	struct uw_frame *frame = &walk->frame;
+	const struct uw_rule *rule = NULL;
+	enum uw_code code;
+
+	if (UW_WALKS_OWN_STACK && missed) {
+		*packed = uw_find_under_other_salt(walk);
+		if (*packed)
+			return true;
+	}
+
+	walk->recorded = false;
+	if (unlikely(!frame->ip) && !frame->exact)
+		return stop_at_null(walk);
+	if (!UW_WALKS_OWN_STACK && !frame->exact)
+		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
+	if (uw_has_jvm(walk) && uw_hotspot_claims(walk))
+		return walk_code_cache(walk);
+
+	/* A call may be the last instruction of its function, so look just before its return. */
+	code = uw_find_code(walk, frame->ip - !frame->exact, &rule);
+	if (likely(missed && code == UW_CODE_FOUND && rule && frame->ip < walk->user_end))
+		*packed = uw_cache_store(walk, rule);
+	return likely(*packed) || walk_one_frame(walk, code, rule);
+}
+
 static void start_at_top(struct uw_walk *walk, bool tracking)
 {
 	uw_enter_interrupted(walk, walk->regs);
@@ -289,7 +297,6 @@ static void start_at_top(struct uw_walk *walk, bool tracking)
 	walk->tracking = tracking;
 	walk->needs_tracking = false;
 	walk->missed_at = 0;
-	walk->handed_back = walk->max_frames;
 	walk->nr_searched = 0;
 	walk->looking_ahead = false;
 	walk->sp_low = walk->frame.sp;
@@ -299,6 +306,8 @@ static void start_at_top(struct uw_walk *walk, bool tracking)
 static void walk_to_end(struct uw_walk *walk, bool tracking)
 {
 	bool cached = walk->cache && !walk->compat && !tracking;
+	enum uw_cache_end end;
+	u64 packed = 0;
 
 	if (uw_has_jvm(walk))
 		uw_hotspot_begin(walk);
@@ -308,11 +317,12 @@ static void walk_to_end(struct uw_walk *walk, bool tracking)
 		walk->others = &walk->tracked;
 
 	do {
-		if (cached && !uw_sp_is_lost(&walk->frame) && uw_cache_walk(walk)) {
-			uw_stop(walk, UNWIND_USER_ROOT);
-			break;
-		}
-	} while (walk_one_frame(walk));
+		end = UW_CACHE_DECLINED;
+		if (likely(cached) && !uw_sp_is_lost(&walk->frame))
+			end = uw_cache_walk(walk, packed);
+		packed = 0;
+	} while (end == UW_CACHE_ROOT ? uw_stop(walk, UNWIND_USER_ROOT) :
+					look_up_frame(walk, end == UW_CACHE_MISSED, &packed));
 }
 
 /**

@@ -117,6 +117,7 @@ static inline void uw_free(const void *memory)
 	free((void *)memory);
 }
 
+#define OPTIMIZER_HIDE_VAR(var)	asm("" : "+r"(var))
 #define smp_rmb()	__atomic_thread_fence(__ATOMIC_ACQUIRE)
 
 #define uw_stack_open(sp)	true

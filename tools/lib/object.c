@@ -4,6 +4,9 @@
 
 #include "library.h"
 
+/* A prime, since objects may be aligned to far more than a page. */
+#define NR_PLACES	251
+
 static bool is_program(const struct dl_find_object *object)
 {
 	return !*object->dlfo_link_map->l_name;
@@ -73,23 +76,52 @@ static bool is_permanent(const struct dl_find_object *object)
 	return false;
 }
 
-static bool find_build_id(struct reader notes, u64 alignment, struct reader *id)
-{
+struct build_id_note {
 	Elf64_Nhdr header;
+	char name[sizeof(ELF_NOTE_GNU)];
+	u8 id[];
+};
 
-	while (reader_left(&notes) >= sizeof(header)) {
-		const u8 *name = notes.next + sizeof(header);
+static bool is_build_id(const struct build_id_note *note)
+{
+	return note->header.n_type == NT_GNU_BUILD_ID &&
+	       note->header.n_namesz == sizeof(note->name) &&
+	       !memcmp(note->name, ELF_NOTE_GNU, sizeof(note->name));
+}
 
-		memcpy(&header, notes.next, sizeof(header));
-		reader_skip(&notes, ALIGN(sizeof(header) + header.n_namesz, alignment));
-		*id = reader_take(&notes, header.n_descsz);
-		if (!id->failed && header.n_type == NT_GNU_BUILD_ID &&
-		    header.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			return true;
-		reader_skip(&notes, -(u64)header.n_descsz % alignment);
+static const struct build_id_note *find_among(struct reader notes, u64 alignment)
+{
+	while (reader_left(&notes) >= sizeof(struct build_id_note)) {
+		const struct build_id_note *note = (const void *)notes.next;
+
+		reader_skip(&notes, ALIGN(sizeof(note->header) + note->header.n_namesz, alignment));
+		if (!reader_take(&notes, note->header.n_descsz).failed && is_build_id(note))
+			return note;
+		reader_skip(&notes, -(u64)note->header.n_descsz % alignment);
 	}
-	return false;
+	return NULL;
+}
+
+static const struct build_id_note *find_build_id(const struct dl_find_object *object)
+{
+	const struct build_id_note *note = NULL;
+	const Elf64_Phdr *segment = NULL;
+
+	while (!note && (segment = object_segment(object, PT_NOTE, segment))) {
+		struct reader all = reader_at(object->dlfo_link_map->l_addr + segment->p_vaddr);
+
+		note = find_among(reader_take(&all, segment->p_memsz), segment->p_align == 8 ? 8 : 4);
+	}
+	return note;
+}
+
+/* Whether the @note is within the first page, which any object at that address has mapped. */
+static bool is_in_first_page(const struct dl_find_object *object, const struct build_id_note *note)
+{
+	unsigned long offset = (unsigned long)note - (unsigned long)object->dlfo_map_start;
+
+	return offset <= MIN_PAGE_SIZE - sizeof(*note) &&
+	       note->header.n_descsz <= MIN_PAGE_SIZE - sizeof(*note) - offset;
 }
 
 static u64 mix(u64 hash, u64 word)
@@ -98,15 +130,18 @@ static u64 mix(u64 hash, u64 word)
 	return hash ^ hash >> 32;
 }
 
-static u64 salt_of(const struct dl_find_object *object, struct reader id)
+static u64 salt_of(const struct dl_find_object *object, const struct build_id_note *note)
 {
-	u64 word, salt = mix(mix(0, (u64)object->dlfo_map_start), (u64)object->dlfo_map_end);
+	u64 word, salt = mix((u64)object->dlfo_map_start * GOLDEN_RATIO_64,
+			     (u64)object->dlfo_map_end);
+	const u8 *end = note->id + note->header.n_descsz;
 
-	for (; reader_left(&id) >= sizeof(word); id.next += sizeof(word)) {
-		memcpy(&word, id.next, sizeof(word));
+	/* The last word may begin in the note's name. */
+	for (; end > note->id; end -= sizeof(word)) {
+		memcpy(&word, end - sizeof(word), sizeof(word));
 		salt = mix(salt, word);
 	}
-	return mix(salt, read_unsigned(&id, reader_left(&id)));
+	return salt;
 }
 
 /**
@@ -121,21 +156,23 @@ static u64 salt_of(const struct dl_find_object *object, struct reader id)
  */
 bool object_salt(const struct dl_find_object *object, u64 *salt)
 {
-	const Elf64_Phdr *segment = NULL;
+	/* Where objects that may go away have had their notes. */
+	static const struct build_id_note *places[NR_PLACES];
+	const struct build_id_note **place, *note;
 
-	if (is_permanent(object)) {
-		*salt = PERMANENT_SALT;
-		return true;
-	}
-
-	while ((segment = object_segment(object, PT_NOTE, segment))) {
-		struct reader id, all = reader_at(object->dlfo_link_map->l_addr + segment->p_vaddr);
-
-		if (find_build_id(reader_take(&all, segment->p_memsz),
-				  segment->p_align == 8 ? 8 : 4, &id)) {
-			*salt = salt_of(object, id);
+	place = &places[(unsigned long)object->dlfo_map_start / MIN_PAGE_SIZE % NR_PLACES];
+	note = READ_ONCE(*place);
+	if (unlikely(!is_in_first_page(object, note) || !is_build_id(note))) {
+		if (is_permanent(object)) {
+			*salt = PERMANENT_SALT;
 			return true;
 		}
+
+		note = find_build_id(object);
+		if (!note)
+			return false;
+		WRITE_ONCE(*place, note);
 	}
-	return false;
+	*salt = salt_of(object, note);
+	return true;
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the rule for an address in this process, when the walker's cache has none. */
+#include <unwind_user/cache.h>
+
 #include "library.h"
 
 #define MEMO_BITS	9
 #define RULE_WORDS	DIV_ROUND_UP(sizeof(struct uw_rule), sizeof(u64))
 
 /*
- * A second cache, of whole rules. Some frames miss the walker's cache in every walk: the first in
- * an object with another salt, and those whose rule is too large for it. A half-written entry
- * fails its check, so no lock is needed.
+ * A second cache, of whole rules. It is for those that are too large for the walker's. A
+ * half-written entry fails its check, so no lock is needed.
  */
 static struct memo {
 	u64 check;
@@ -57,6 +58,23 @@ static void make_rule(const struct dl_find_object *object, u64 address, struct u
 	/* The walker has ruled out the kernel's signal frames. Any other is for libgcc. */
 	if (!found || (rule->kind != UW_RULE_STEP && rule->kind != UW_RULE_ROOT))
 		*rule = (struct uw_rule){ .kind = UW_RULE_STOP };
+}
+
+u64 uw_find_under_other_salt(struct uw_walk *walk)
+{
+	struct dl_find_object object;
+	u64 rule;
+
+	if (walk->salt != PERMANENT_SALT) {
+		walk->salt = PERMANENT_SALT;
+		rule = uw_cache_find(walk);
+		if (rule)
+			return rule;
+	}
+	if (_dl_find_object((void *)walk->frame.ip - !walk->frame.exact, &object) ||
+	    !object_salt(&object, &walk->salt))
+		return 0;
+	return uw_cache_find(walk);
 }
 
 /* Code without a rule gets a stop rule, so that libgcc is tried and not the frame pointer. */

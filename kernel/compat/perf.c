@@ -63,7 +63,7 @@ struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
 #endif
 }
 
-bool uw_perf_lock_callchain(int *context)
+struct perf_callchain_entry *uw_perf_lock_callchain(int *context)
 {
 	return uw_kernel(get_callchain_entry)(context);
 }

@@ -29,8 +29,8 @@ DECLARE_PER_CPU(bool, uw_nmi_came_early);
 /* A sample's buffer with only its kernel frames in it, or %NULL. */
 struct perf_callchain_entry *uw_perf_kernel_callchain(struct perf_event *event,
 						      struct pt_regs *regs);
-/* Reserves this context's call-chain buffer, so that a nested event cannot overwrite it. */
-bool uw_perf_lock_callchain(int *context);
+/* Return: this context's call-chain buffer, which no nested event then overwrites; or %NULL. */
+struct perf_callchain_entry *uw_perf_lock_callchain(int *context);
 void uw_perf_unlock_callchain(int context);
 /* The number of entries that a call-chain buffer has room for. */
 unsigned int uw_perf_callchain_capacity(void);

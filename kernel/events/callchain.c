@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Makes the call chains of perf's samples. That of a deferring event ends in a cookie, and
- * record.c writes the user frames later. Any other gets them at once.
+ * record.c writes the user frames later. Any other gets them at once, and so may one that allows it.
  */
+#include <linux/cleanup.h>
+
 #include "callchain.h"
 #include "compat/hooks.h"
+#include "mm/counts.h"
 #include "names.h"
 #include "record.h"
 #include "task/deferred.h"
 #include "task/immediate.h"
+
+/* A sample's size has 16 bits, and its other parts need room too. */
+#define MAX_FRAMES_AT_ONCE	1024U
 
 static bool has_bpf_program(const struct perf_event *event)
 {
@@ -27,24 +33,41 @@ static bool should_defer_for_names(const struct perf_event *event)
 }
 
 /*
- * Writes a user chain into the @room entries from @chain on, two at least, with as many
- * markers as fit. A sample has no other place to say why its stack was cut, so that many markers
- * follow the last frame.
+ * Makes a user chain of the @room entries from @chain on, two at least, whose second is the first
+ * of the @trace's frames. It gets as many markers as fit. A sample has no other place to say why
+ * its stack was cut, so that many markers follow the last frame.
  *
- * Return: its length; 0 if it had to be @final and would be longer later.
+ * Return: its length.
  */
+static noinline unsigned int add_markers(const struct unwind_user_trace *trace, u64 *chain,
+					 unsigned int room)
+{
+	unsigned int n, nr, nr_trailing = min_t(unsigned int, trace->end, room - 2);
+	u64 *frames = chain + 1;
+
+	room -= 1 + nr_trailing;
+	nr = min(trace->nr_frames, room);
+	for (n = min(uw_count_markers(trace, nr), room - nr); n--; nr++) {
+		u64 *frame = frames + uw_marked_frame(trace, n);
+
+		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
+		*frame = PERF_CONTEXT_USER;
+	}
+	memset64(frames + nr, PERF_CONTEXT_USER, nr_trailing);
+	return 1 + nr + nr_trailing;
+}
+
+/* Return: the length of the @chain; 0 if it had to be @final and would be longer later. */
 static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int room, bool final)
 {
 	unsigned int depth = min_t(unsigned int, room - 1, event->attr.sample_max_stack);
-	unsigned int n, nr, nr_trailing;
 	struct uw_outcome outcome;
-	u64 *frames = chain + 1;
 	int context;
 
 	/* A fault in the walk may fire a tracepoint that wants a call chain too. */
 	if (!uw_perf_lock_callchain(&context))
 		return 0;
-	uw_walk_immediately(task_pt_regs(current), frames, depth, false, &outcome);
+	uw_walk_immediately(task_pt_regs(current), chain + 1, depth, false, &outcome);
 	uw_perf_unlock_callchain(context);
 	/* This may have been the first walk to meet the runtime. */
 	if (final && (uw_cut_may_resolve(outcome.cut) || should_defer_for_names(event)))
@@ -53,18 +76,53 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 	chain[0] = PERF_CONTEXT_USER;
 	if (has_bpf_program(event))
 		return 1 + outcome.trace.nr_frames;
+	return add_markers(&outcome.trace, chain, room);
+}
 
-	nr_trailing = min_t(unsigned int, outcome.trace.end, room - 2);
-	room -= 1 + nr_trailing;
-	nr = min(outcome.trace.nr_frames, room);
-	for (n = min(uw_count_markers(&outcome.trace, nr), room - nr); n--; nr++) {
-		u64 *frame = frames + uw_marked_frame(&outcome.trace, n);
+/* Whether a record would have no more of the @trace than a chain with that @room. */
+static bool fits(const struct perf_event *event, const struct unwind_user_trace *trace,
+		 unsigned int room)
+{
+	if (trace->end == UNWIND_USER_DEPTH_LIMIT && trace->nr_frames < event->attr.sample_max_stack)
+		return false;
+	return 1 + trace->nr_frames + trace->nr_signals * UW_MARKERS_PER_SIGNAL + trace->end <= room;
+}
 
-		memmove(frame + 1, frame, (frames + nr - frame) * sizeof(u64));
-		*frame = PERF_CONTEXT_USER;
+/*
+ * A sample in user mode shares its stack with no other, so to defer it only costs a second record.
+ * Return: its whole chain, or %NULL if it is better deferred all the same.
+ */
+static __always_inline struct perf_callchain_entry *chain_at_once(struct perf_event *event,
+								  unsigned int room)
+{
+	unsigned int depth = min3((unsigned int)event->attr.sample_max_stack, room - 1,
+				  MAX_FRAMES_AT_ONCE);
+	struct uw_outcome outcome __uninitialized;
+	const struct unwind_user_trace *trace = &outcome.trace;
+	struct perf_callchain_entry *entry;
+	bool is_final;
+	int context;
+
+	guard(preempt)();
+	guard(rcu)();
+	entry = uw_perf_lock_callchain(&context);
+	if (!entry)
+		return NULL;
+
+	is_final = uw_try_walk(entry->ip + 1, depth, uw_named_depth(&event->attr), &outcome);
+	uw_perf_unlock_callchain(context);
+	if (!is_final)
+		return NULL;
+
+	entry->ip[0] = PERF_CONTEXT_USER;
+	entry->nr = 1 + trace->nr_frames;
+	if (unlikely(trace->end || trace->nr_signals)) {
+		if (!fits(event, trace, room))
+			return NULL;
+		entry->nr = add_markers(trace, entry->ip, room);
 	}
-	memset64(frames + nr, PERF_CONTEXT_USER, nr_trailing);
-	return 1 + nr + nr_trailing;
+	uw_count_walk(trace, current->mm);
+	return entry;
 }
 
 static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *chain)
@@ -87,22 +145,44 @@ static unsigned int defer(struct perf_event *event, struct pt_regs *regs, u64 *c
 	return 2;
 }
 
+static bool wants_user_chain(const struct perf_event *event, unsigned int capacity)
+{
+	struct task_struct *target = READ_ONCE(event->ctx->task);
+
+	return !event->attr.exclude_callchain_user && (!target || target == current) &&
+	       event->attr.sample_max_stack && capacity >= 2 && uw_has_user_stack();
+}
+
+static bool allows_chain_at_once(const struct perf_event *event)
+{
+	u64 request = event->attr.sig_data;
+
+	return UNWIND_USER_IS_REQUEST(request) && !(~request & UNWIND_USER_AT_ONCE) &&
+	       !event->attr.sigtrap && !has_bpf_program(event);
+}
+
 /* Takes the place of perf_callchain() for events with attr.defer_callchain. */
 static struct perf_callchain_entry *deferring_callchain(struct perf_event *event,
 							struct pt_regs *regs)
 {
 	static struct perf_callchain_entry empty;
-	struct perf_callchain_entry *entry = uw_perf_kernel_callchain(event, regs);
-	struct task_struct *target = READ_ONCE(event->ctx->task);
 	unsigned int capacity = uw_perf_callchain_capacity();
 	unsigned int nr_kernel, nr_user = 0, room;
+	struct perf_callchain_entry *entry;
 	u64 *chain;
 
+	if (!wants_user_chain(event, capacity))
+		return uw_perf_kernel_callchain(event, regs) ?: &empty;
+
+	if (regs == task_pt_regs(current) && allows_chain_at_once(event)) {
+		entry = chain_at_once(event, capacity);
+		if (likely(entry))
+			return entry;
+	}
+
+	entry = uw_perf_kernel_callchain(event, regs);
 	if (!entry)
 		return &empty;
-	if (event->attr.exclude_callchain_user || (target && target != current) ||
-	    !event->attr.sample_max_stack || capacity < 2 || !uw_has_user_stack())
-		return entry;
 
 	/* This drops a kernel frame only if perf_event_max_contexts_per_stack was lowered. */
 	nr_kernel = min_t(u64, entry->nr, capacity - 2);

@@ -11,7 +11,7 @@
 /* Return: the depth of the stacks with named frames that @attr asks for, or 0. */
 static inline unsigned int uw_named_depth(const struct perf_event_attr *attr)
 {
-	if (likely(!UNWIND_USER_WANTS_NAMES(attr->sig_data)) || attr->sigtrap)
+	if (!UNWIND_USER_IS_REQUEST(attr->sig_data) || attr->sigtrap)
 		return 0;
 	return min_t(u64, UNWIND_USER_NAMES_DEPTH(attr->sig_data), UNWIND_USER_NAMES_MAX_DEPTH);
 }

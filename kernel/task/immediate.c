@@ -7,6 +7,7 @@
 #include "immediate.h"
 #include "mm/counts.h"
 #include "request_queue.h"
+#include "task_walk.h"
 
 static noinline void fetch_for_later_walks(const struct uw_user_state *state,
 					   const struct uw_outcome *outcome)
@@ -35,6 +36,35 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
 	uw_count_walk(&outcome->trace, current->mm);
 	if (unlikely(outcome->cut.kind || outcome->lacks_map))
 		fetch_for_later_walks(&state, outcome);
+}
+
+/**
+ * uw_try_walk() - walk the current task's stack, if a deferred walk would do no better
+ * @frames: where the addresses go
+ * @max_frames: room in @frames; at least 1
+ * @with_names: whether that walk would add the frames of Java and Python
+ * @outcome: gets the trace, which the caller counts if it uses it
+ *
+ * Context: The task has just left user mode. Under rcu_read_lock(), with preemption disabled.
+ * Return: %false if the walk should be deferred.
+ */
+bool uw_try_walk(u64 *frames, unsigned int max_frames, bool with_names, struct uw_outcome *outcome)
+{
+	const struct uw_space *space = uw_space_find(current->mm);
+	struct uw_user_state state __uninitialized;
+
+	/* Only deferred walks have a memo for runtimes, and wait for a uprobe to be handled. */
+	if (unlikely(!space || uw_has_runtime(space, with_names) || current->utask))
+		return false;
+
+	uw_capture(task_pt_regs(current), &state);
+	uw_walk_task(&state, frames, max_frames, 0, NULL, outcome);
+	if (unlikely(outcome->trace.end > UNWIND_USER_DEPTH_LIMIT) &&
+	    (outcome->cut.kind || outcome->trace.end == UNWIND_USER_UNREADABLE))
+		return false;
+
+	/* This may have been the first walk to meet the runtime. */
+	return !with_names || !uw_has_runtime(space, true);
 }
 
 /**

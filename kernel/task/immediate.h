@@ -14,4 +14,6 @@ static inline bool uw_serves_stock_tools(void)
 void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_frames,
 			 bool fp_fallback, struct uw_outcome *outcome);
 
+bool uw_try_walk(u64 *frames, unsigned int max_frames, bool with_names, struct uw_outcome *outcome);
+
 #endif /* _UNWIND_USER_IMMEDIATE_H */

@@ -8,6 +8,8 @@ loader := $(top)/tools/testing/host/converter
 CFLAGS := -std=gnu11 -O2 -Wall -D_GNU_SOURCE -I$(top)/include -I$(top)/tools/include \
 	  -I$(top)/arch/x86/include -iquote $(top)/tools/unwindctl -I$(loader)
 
+as_kernel := -g -shared -fPIC -fvisibility=hidden -fno-strict-aliasing -fno-tree-vectorize
+
 include $(top)/kernel/portable.mk
 
 table := $(loader)/load_table.c $(loader)/isa.c \
@@ -33,9 +35,8 @@ $(O)/libsmall.so: CFLAGS += -shared -fPIC -DROWS=10000
 $(O)/libdw_rows: libdw_rows.c
 $(O)/libdw_rows: LDLIBS += -ldw -lelf
 $(O)/table_timer: table_timer.c $(table)
-$(O)/walk_timer.so: walk_timer.c $(table) $(walker)
-# As in the kernel, the loop's reads of the stack are inline.
-$(O)/walk_timer.so: CFLAGS += -shared -fPIC -fvisibility=hidden -flto
+$(O)/walk_timer.so: walk_timer.c $(table) $(filter-out %/cache.c,$(walker)) $(O)/cache.o
+$(O)/walk_timer.so $(O)/cache.o: private CFLAGS += $(as_kernel)
 $(O)/libchain.so: chain.c
 $(O)/libchain.so: CFLAGS += -shared -fPIC
 $(O)/backtrace_timer: backtrace_timer.c chain.c $(O)/lib/libunwind_user.so
@@ -48,6 +49,30 @@ $(O)/lib/libunwind_user.so: FORCE
 	@$(MAKE) -C $(top)/tools/lib O=$(@D)
 
 $(programs): bench.h Makefile $(wildcard $(top)/include/unwind_user/*.h)
-	$(CC) $(CFLAGS) -o $@ $(filter %.c %.S,$^) $(LDLIBS)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c %.S %.o,$^) $(LDLIBS)
+
+$(O)/cache.o: $(top)/kernel/unwind/cache.c direct_reads.h $(wildcard $(top)/include/unwind_user/*.h)
+	$(CC) $(CFLAGS) -include direct_reads.h -c -o $@ $<
+
+# The walker's peer: that of version 0.1, from git's history, under today's timer.
+old := $(O)/0.1
+old_headers := $(addprefix -I$(old)/,include tools/include arch/x86/include tools/unwindctl \
+				     tools/testing/host/converter)
+old_sources := $(addprefix kernel/unwind/,fault sframe table table_build table_functions \
+					  table_plt walk) \
+	       $(addprefix arch/x86/,frame_pointer signal_frame) tools/unwindctl/buffer \
+	       $(addprefix tools/testing/host/converter/,load_table isa)
+
+$(old)/unwindctl:
+	mkdir -p $(old)
+	git -C $(top) archive --output=$(old).tar 776d248
+	tar -xf $(old).tar -C $(old)
+	$(MAKE) -C $(old)/tools/unwindctl O=$(old)
+
+$(old)/walk_timer.so: private CFLAGS := -std=gnu11 -O2 -D_GNU_SOURCE $(old_headers) $(as_kernel)
+$(old)/walk_timer.so: walk_timer.c direct_reads.h $(old)/unwindctl
+	$(CC) $(CFLAGS) -include direct_reads.h -c -o $(old)/cache.o $(old)/kernel/unwind/cache.c
+	$(CC) $(CFLAGS) -o $@ $< $(top)/tools/lib/no_probes.c $(old)/cache.o \
+		$(old_sources:%=$(old)/%.c)
 
 .PHONY: all FORCE

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import guest
+import machine
 from figures import Word, heading, show, show_bound
 
 _MAPPINGS = 20_000
@@ -16,9 +16,9 @@ _ROOTS = 100
 
 
 def time_of(mode: str, *operation: Word) -> float:
-    cost, = guest.record(mode, "./operations", *operation, ring="16M",
-                         period=guest.USUAL_PERIOD)
-    guest.settle()
+    cost, = machine.record(mode, "./operations", *operation, ring="16M",
+                         period=machine.USUAL_PERIOD)
+    machine.settle()
     return cost
 
 
@@ -28,28 +28,28 @@ def jit(mode: str) -> dict[str, float]:
 
 
 def new_programs(mode: str) -> float:
-    directory = guest.distinct_copies("small", _PROGRAMS)[0].parent
+    directory = machine.distinct_copies("small", _PROGRAMS)[0].parent
     return time_of(mode, "exec", _PROGRAMS, directory / "%d")
 
 
 def make_roots(files: list[str]) -> Path:
     roots = Path(tempfile.mkdtemp())
     for file in files:
-        data = guest.made_distinct(file)
+        data = machine.made_distinct(file)
         for number in range(_ROOTS):
-            guest.write_program(roots / str(number) / file.lstrip("/"), data)
+            machine.write_program(roots / str(number) / file.lstrip("/"), data)
     return roots
 
 
 def main() -> None:
-    guest.prepare()
+    machine.prepare()
     listing = subprocess.check_output(["ldd", "small"], text=True)
     files = ["small", *re.findall(r"(/\S+) \(", listing)]
     starts = ("exec", _ROOTS, "chroot", make_roots(files) / "%d", "/small")
     time_of("fp", *starts)  # Reads the programs in.
     peer_jit, peer_program = jit("fp"), new_programs("fp")
-    peer_whole, peer_start = guest.percent_whole(), time_of("fp", *starts)
-    guest.load_module("./operations", "chroot")
+    peer_whole, peer_start = machine.percent_whole(), time_of("fp", *starts)
+    machine.load_module("./operations", "chroot")
 
     heading(f"Instructions to add to {_MAPPINGS:,} mappings of code",
             peer="no module")
@@ -57,19 +57,19 @@ def main() -> None:
         show(kind, cost, peer_jit[kind], 1.25)
 
     heading(f"{_PROGRAMS} new small programs", peer="no module")
-    conversions = guest.counter("conversions")
+    conversions = machine.counter("conversions")
     show("instructions for each", new_programs("sframe"), peer_program, 1.5)
-    if guest.counter("conversions") - conversions < _PROGRAMS:
+    if machine.counter("conversions") - conversions < _PROGRAMS:
         raise SystemExit("not every program was converted")
-    show_bound("whole stacks, percent", guest.percent_whole(), peer_whole)
+    show_bound("whole stacks, percent", machine.percent_whole(), peer_whole)
 
-    before = {name: guest.counter(name) for name in ("conversions", "tables")}
+    before = {name: machine.counter(name) for name in ("conversions", "tables")}
     heading(f"{_ROOTS} roots with copies of the same files", peer="no module")
     show("instructions for a start", time_of("sframe", *starts), peer_start)
     heading("The same", peer="contents")
     for name, count in before.items():
         # Copies that are converted at the same time end with one table.
-        show(name, guest.counter(name) - count, len(files),
+        show(name, machine.counter(name) - count, len(files),
              1 if name == "tables" else None)
 
 

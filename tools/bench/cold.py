@@ -3,7 +3,7 @@
 
 import subprocess
 
-import guest
+import machine
 from figures import heading, show_bound
 
 _PROGRAMS = ("sqlite3", "xz", "perl", "python3", "cc1plus", "node")
@@ -17,16 +17,16 @@ while time.process_time() < 1:
 
 
 def percent_whole(mode: str, *command: str, perf: str = "perf") -> float:
-    guest.record(mode, *command, period=_PERIOD, ring="16M", perf=perf)
+    machine.record(mode, *command, period=_PERIOD, ring="16M", perf=perf)
     # Let the conversions that the recording started finish.
-    guest.settle()
-    return guest.percent_whole()
+    machine.settle()
+    return machine.percent_whole()
 
 
 def with_stock_perf() -> None:
     job = ("python3", "-c", _ONE_SECOND)
     without = percent_whole("fp", *job, perf="perf-6.12")
-    guest.load_module()
+    machine.load_module()
     heading("Whole stacks with stock perf record -g, percent", ours="first",
             peer="no module")
     show_bound("python3 for one second",
@@ -35,12 +35,12 @@ def with_stock_perf() -> None:
 
 
 def main() -> None:
-    guest.prepare()
+    machine.prepare()
     for mode, target in _TARGETS.items():
         heading(f"Whole stacks with --call-graph {mode}, percent",
                 ours="first", peer="second")
         for program in _PROGRAMS:
-            guest.load_module()
+            machine.load_module()
             first, second = (percent_whole(mode, "workloads/run", program)
                              for _ in range(2))
             show_bound(program, first, second, target)

@@ -4,7 +4,7 @@
 import time
 from typing import NamedTuple
 
-import guest
+import machine
 from figures import heading, numbers, show
 
 _FRAMES = 32
@@ -21,17 +21,17 @@ class Table(NamedTuple):
 
 
 def sample_cost(program: str, *crowd: str | int) -> float:
-    cost = guest.spin_cost(program, _FRAMES, "sframe", crowd)
-    guest.depths_of_whole_stacks()
+    cost = machine.spin_cost(program, _FRAMES, "sframe", crowd)
+    machine.depths_of_whole_stacks()
     return cost
 
 
 def of_table(rows: int) -> Table:
     program = f"spin-{rows}"
-    size, start = guest.counter("table_bytes"), time.monotonic_ns()
-    guest.load_module(f"./{program}")
+    size, start = machine.counter("table_bytes"), time.monotonic_ns()
+    machine.load_module(f"./{program}")
     return Table((time.monotonic_ns() - start) / rows,
-                 (guest.counter("table_bytes") - size) / rows,
+                 (machine.counter("table_bytes") - size) / rows,
                  sample_cost(program))
 
 
@@ -39,17 +39,17 @@ def added_to_each(mode: str | None, kind: str, count: int) -> list[float]:
     """The instructions and bytes that one more takes, under a recording."""
     command = ("./spin", _FRAMES, 1, kind, count)
     numbers(*command)
-    guest.settle()
-    _, *costs = guest.record(mode, *command, period=_NEVER)
+    machine.settle()
+    _, *costs = machine.record(mode, *command, period=_NEVER)
     return [cost / count for cost in costs]
 
 
 def main() -> None:
-    guest.prepare()
+    machine.prepare()
     sizes = [(kind, count) for kind, usual in _CROWDS.items()
              for count in (usual, 10 * usual)]
     peers = {size: added_to_each("fp", *size) for size in sizes}
-    guest.load_module("./spin")
+    machine.load_module("./spin")
 
     usual, large = of_table(_ROWS), of_table(10 * _ROWS)
     heading("A table, by its rows", f"{10 * _ROWS:,}", f"{_ROWS:,}")

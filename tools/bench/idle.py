@@ -5,7 +5,7 @@ import subprocess
 import sys
 from statistics import median
 
-import guest
+import machine
 from figures import Word, heading, numbers, show
 
 # Each with its target while another process is profiled.
@@ -21,7 +21,7 @@ _RUNS = 7
 
 
 def costs() -> dict[str, float]:
-    guest.settle()
+    machine.settle()
     return {name: median(numbers("./operations", *words)[0]
                          for _ in range(_RUNS))
             for name, (words, _) in _OPERATIONS.items()}
@@ -31,18 +31,18 @@ def costs_beside_recording(mode: str) -> dict[str, float]:
     """Any recording makes the kernel describe each new mapping of code."""
     with subprocess.Popen(["perf", "record", "--quiet", "--event=cpu-clock",
                            f"--call-graph={mode}", "--no-buildid",
-                           f"--output={guest.RECORDING}", "cat"],
+                           f"--output={machine.RECORDING}", "cat"],
                           stdin=subprocess.PIPE, stderr=subprocess.DEVNULL):
         return costs()
 
 
 def main() -> None:
-    guest.prepare()
+    machine.prepare()
     without, beside_fp = costs(), costs_beside_recording("fp")
-    guest.load_module()
-    guest.record("sframe", "./spin", 32, 1_000_000)
+    machine.load_module()
+    machine.record("sframe", "./spin", 32, 1_000_000)
     idle = costs()
-    if guest.counter("watching"):
+    if machine.counter("watching"):
         sys.exit("the module has not noticed that the recording is over")
 
     heading("Instructions, while nobody profiles", peer="no module")

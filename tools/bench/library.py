@@ -4,7 +4,8 @@
 from figures import heading, numbers, show
 
 _RUNS = 5
-_TARGET = 0.7
+_TARGET = 0.5
+_TARGET_AFTER_DLOPEN = 0.7
 _STACKS: dict[str, tuple[int] | tuple[int, str]] = {
     "8 frames": (8,),
     "32 frames": (32,),
@@ -20,7 +21,8 @@ def main() -> None:
             for name, arguments in _STACKS.items()}
     heading("Nanoseconds a frame, in the library", peer="libunwind")
     for name, (ours, libunwind, _) in best.items():
-        show(name, ours, libunwind, _TARGET)
+        show(name, ours, libunwind,
+             _TARGET_AFTER_DLOPEN if "dlopen" in name else _TARGET)
     heading("The same", peer="glibc")
     for name, (ours, _, glibc) in best.items():
         show(name, ours, glibc)

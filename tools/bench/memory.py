@@ -4,7 +4,7 @@
 import subprocess
 from pathlib import Path
 
-import guest
+import machine
 from figures import cc1plus, heading, numbers, show
 
 _BYTES_A_ROW = 4  # What OpenTelemetry's profiler stores, beside its rules.
@@ -12,7 +12,7 @@ _PROCESSES = 10
 
 
 def kernel_bytes() -> int:
-    guest.settle()
+    machine.settle()
     lines = Path("/proc/meminfo").read_text().splitlines()
     return sum(int(line.split()[1]) << 10 for line in lines
                if line.startswith(("SUnreclaim:", "VmallocUsed:")))
@@ -20,7 +20,7 @@ def kernel_bytes() -> int:
 
 def load_tables(*programs: str) -> tuple[int, list[str]]:
     """The memory that this takes, and the files. It starts from no tables."""
-    guest.load_module()
+    machine.load_module()
     before = kernel_bytes()
     listing = subprocess.check_output(["unwindctl", "load", *programs],
                                       text=True)
@@ -28,7 +28,7 @@ def load_tables(*programs: str) -> tuple[int, list[str]]:
 
 
 def main() -> None:
-    guest.prepare()
+    machine.prepare()
     programs = ("python3", "perl", "sqlite3", "git", "openssl", cc1plus())
     load_tables(*programs)  # Fills the caches of files and of the allocator.
     subprocess.run(["rmmod", "unwind_user"], check=True)
@@ -41,9 +41,9 @@ def main() -> None:
 
     sizes = []
     for processes in (1, _PROCESSES):
-        guest.record("sframe", "./operations", "exec", processes,
+        machine.record("sframe", "./operations", "exec", processes,
                      "python3", "-c", "pass")
-        sizes.append(guest.counter("table_bytes"))
+        sizes.append(machine.counter("table_bytes"))
     heading("Bytes of all tables", f"{_PROCESSES} more", "1 process")
     show("after recording python3", sizes[1], sizes[0], 1)
 

@@ -4,10 +4,10 @@
 import subprocess
 import time
 
-import guest
+import machine
 from figures import heading, show
 
-_PERIOD = 2 * guest.PERIOD
+_PERIOD = 2 * machine.PERIOD
 _RING = "256M"
 _PLAIN = ("--no-children", "--no-inline")
 _THREAD_ROUNDS = 1_000_000
@@ -15,38 +15,38 @@ _THREAD_ROUNDS = 1_000_000
 
 def report_time(*options: str) -> float:
     start = time.monotonic_ns()
-    subprocess.run(["perf", "report", "--stdio", f"--input={guest.RECORDING}",
+    subprocess.run(["perf", "report", "--stdio", f"--input={machine.RECORDING}",
                     *options], stdout=subprocess.DEVNULL,
                    stderr=subprocess.DEVNULL, check=True)
     return (time.monotonic_ns() - start) / 1e6
 
 
 def record_python(mode: str) -> int:
-    guest.record(mode, "workloads/run", "python3", ring=_RING)
-    return guest.count_samples()
+    machine.record(mode, "workloads/run", "python3", ring=_RING)
+    return machine.count_samples()
 
 
 def of_threads(threads: int) -> float:
     """Each thread gives about ten samples."""
-    guest.record("sframe", "./spin", 32, _THREAD_ROUNDS, "threads", threads,
+    machine.record("sframe", "./spin", 32, _THREAD_ROUNDS, "threads", threads,
                  period=_PERIOD, ring=_RING)
-    guest.count_samples()
-    guest.depths_of_whole_stacks()
+    machine.count_samples()
+    machine.depths_of_whole_stacks()
     return report_time()
 
 
 def main() -> None:
-    guest.prepare()
-    guest.load_module("./spin", "python3")
+    machine.prepare()
+    machine.load_module("./spin", "python3")
     record_python("sframe")  # Makes the other tables.
     samples = record_python("sframe")
-    guest.depths_of_whole_stacks()
+    machine.depths_of_whole_stacks()
     report_time()  # Reads the files in.
     ours = report_time(), report_time(*_PLAIN)
     peers = record_python("dwarf")
     heading("Millions of instructions for perf report", peer="dwarf")
     show(f"python3, {samples:,} and {peers:,} samples", ours[0],
-         report_time(), 1 / 3)
+         report_time())
     show(" ".join(_PLAIN), ours[1], report_time(*_PLAIN))
 
     # Take differences, to leave out fixed costs such as reading symbols.

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import guest
+import machine
 from figures import Word, heading, show
 
 _DEPTH = 32
@@ -34,10 +34,10 @@ print(f0())
 def measure(*command: Word) -> tuple[float, int]:
     """The cost, and the number of frames that sframe-profile shows."""
     # For the tables of the libraries that it opens.
-    guest.record("sframe", *command)
-    cost = guest.cost_of_sample("sframe", *command, event="cpu-clock:u",
+    machine.record("sframe", *command)
+    cost = machine.cost_of_sample("sframe", *command, event="cpu-clock:u",
                                 options=["--runtime-frames"])
-    subprocess.run(["sframe-profile", "-i", guest.RECORDING, "-o",
+    subprocess.run(["sframe-profile", "-i", machine.RECORDING, "-o",
                     "/tmp/out.folded"], check=True, stderr=subprocess.DEVNULL)
     stacks = [line.rpartition(" ")[::2] for line in open("/tmp/out.folded")]
     stack = max(stacks, key=lambda pair: int(pair[1]))[0].split(";")[1:]
@@ -49,9 +49,9 @@ def measure(*command: Word) -> tuple[float, int]:
 
 
 def main() -> None:
-    guest.prepare()
+    machine.prepare()
     write_python()
-    guest.load_module("./spin", "python3", _JAVA,
+    machine.load_module("./spin", "python3", _JAVA,
                       "/opt/runtimes/jdk17/lib/server/libjvm.so")
     jobs: dict[str, tuple[Word, ...]] = {
         "Python": ("python3", "chain.py"),
@@ -64,7 +64,7 @@ def main() -> None:
     for name, command in jobs.items():
         cost, depth = measure(*command)
         show(f"{name}, {depth} frames", cost,
-             guest.spin_cost("spin", depth, "sframe"), 2)
+             machine.spin_cost("spin", depth, "sframe"), 2)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-import guest
+import machine
 from figures import heading, show_bound
 
 _TOKEN = Path("/tmp/token")
@@ -34,8 +34,8 @@ def run_time(pid: int) -> int:
 
 
 def main() -> None:
-    guest.load_module("./spin", "python3", "sqlite3", "sh")
-    sample = guest.spin_cost("spin", 32, "sframe")
+    machine.load_module("./spin", "python3", "sqlite3", "sh")
+    sample = machine.spin_cost("spin", 32, "sframe")
     load = subprocess.Popen(["sh", "-c", "while :; do workloads/run python3; "
                              "workloads/run sqlite3; done"])
     server = subprocess.Popen(["sframe-profile", "--serve", "--token-file",
@@ -46,13 +46,13 @@ def main() -> None:
     scrape(3)
     first = run_time(server.pid) - before
 
-    walks, whole = guest.counter("walks"), guest.counter("end.root")
+    walks, whole = machine.counter("walks"), machine.counter("end.root")
     start, before = time.monotonic_ns(), run_time(server.pid)
     scrape(_SECONDS)
     share = (run_time(server.pid) - before) / (time.monotonic_ns() - start)
-    walks = guest.counter("walks") - walks
+    walks = machine.counter("walks") - walks
     if (walks < 0.9 * _HZ * _SECONDS
-            or guest.counter("end.root") - whole < 0.95 * walks):
+            or machine.counter("end.root") - whole < 0.95 * walks):
         sys.exit("too few whole stacks were taken")
     server.terminate()
     load.terminate()

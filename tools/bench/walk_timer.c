@@ -3,9 +3,12 @@
  * For LD_PRELOAD in a program of one thread. Interrupts it 4,000 times a second, as perf
  * would, and times a walk of its stack with the CPU's caches as the program left them.
  *
- * WALK_METHOD is "cached" or "tables" for the module's walker with or without its rule
- * cache, "fp" or "glibc". WALK_TABLES is a directory with a NAME.sframe for each file. At
- * exit the numbers of walks, whole stacks, frames and nanoseconds go to WALK_RESULT.
+ * WALK_METHOD is "cached" or "tables" for the module's walker with or without its rule cache,
+ * "checked" to compare the first with glibc, "fp" or "glibc". WALK_TABLES is a directory with a
+ * NAME.sframe for each file. WALK_PERIOD_US is another period, and WALK_COLD has the caches emptied.
+ *
+ * At exit these go to WALK_RESULT: the number of walks, and of right stacks; and the sums of
+ * nanoseconds, of frames and of look-ups.
  */
 #include <execinfo.h>
 #include <limits.h>
@@ -13,6 +16,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <unwind_user/cache.h>
@@ -20,9 +24,13 @@
 #include "bench.h"
 #include "load_table.h"
 
-#define PERIOD_NS	250000
+/* A walk that takes more than this share of the period has been preempted. */
+#define LONGEST_SHARE	2
+#define COLD_SIZE	(64 << 20)
+#define CACHE_LINE	64
 #define MAX_FRAMES	1024
 #define MAX_OBJECTS	64
+#define HUGE_PAGE	(2 << 20)
 /* backtrace() begins with its caller, the handler and the trampoline. */
 #define HANDLER_FRAMES	3
 
@@ -34,9 +42,13 @@ static struct object {
 static unsigned int (*method)(const greg_t *regs);
 static unsigned long stack_start, stack_size;
 static unsigned int nr_objects;
-static long long walks, whole, total_frames, total_time;
+static long long walks, whole, total_frames, total_time, look_ups;
 static u64 frames[MAX_FRAMES];
+static struct uw_cache *rule_cache;
+static struct itimerspec period = { .it_value.tv_nsec = 250000 };
+static volatile char *ballast;
 static timer_t timer;
+static bool is_whole;
 
 static const struct object *object_at(unsigned long address, unsigned long size)
 {
@@ -56,6 +68,7 @@ enum uw_code uw_find_code(struct uw_walk *walk, unsigned long address, const str
 {
 	const struct object *object = object_at(address, 1);
 
+	look_ups++;
 	*rule = object ? uw_table_find(object->table, address - object->base) : NULL;
 	return object ? UW_CODE_FOUND : UW_CODE_NONE;
 }
@@ -87,15 +100,13 @@ static unsigned int walk_with(const greg_t *from, struct uw_cache *cache)
 		regs.gpr[i] = from[in_dwarf_order[i]];
 	walk.cache = cache;
 	uw_walk(&walk);
-	whole += walk.end == UNWIND_USER_ROOT;
+	is_whole = walk.end == UNWIND_USER_ROOT;
 	return walk.nr_frames;
 }
 
 static unsigned int walk_cached(const greg_t *regs)
 {
-	static struct uw_cache cache __aligned(64);
-
-	return walk_with(regs, &cache);
+	return walk_with(regs, rule_cache);
 }
 
 static unsigned int walk_tables(const greg_t *regs)
@@ -119,16 +130,37 @@ static noinline unsigned int walk_glibc(const greg_t *regs)
 	return backtrace((void **)frames, MAX_FRAMES) - HANDLER_FRAMES;
 }
 
+static noinline unsigned int walk_checked(const greg_t *regs)
+{
+	static void *truth[MAX_FRAMES];
+	unsigned int nr = walk_cached(regs);
+
+	is_whole &= backtrace(truth, MAX_FRAMES) == nr + HANDLER_FRAMES &&
+		    !memcmp(truth + HANDLER_FRAMES, frames, nr * sizeof(*frames));
+	return nr;
+}
+
 static void on_timer(int number, siginfo_t *info, void *context)
 {
-	long long start, end;
+	long long start, end, time;
+	unsigned int nr;
+
+	for (size_t i = 0; ballast && i < COLD_SIZE; i += CACHE_LINE)
+		ballast[i]++;
 
 	/* The first now() warms up the clock's code, and the last measures its own cost. */
 	now();
 	start = now();
-	total_frames += method(((ucontext_t *)context)->uc_mcontext.gregs);
+	nr = method(((ucontext_t *)context)->uc_mcontext.gregs);
 	end = now();
-	total_time += end - start - (now() - end);
+	time = end - start - (now() - end);
+	timer_settime(timer, 0, &period, NULL);
+	if (llabs(time) > period.it_value.tv_nsec / LONGEST_SHARE)
+		return;
+
+	total_time += time;
+	total_frames += nr;
+	whole += is_whole;
 	walks++;
 }
 
@@ -153,12 +185,20 @@ static __attribute__((constructor)) void start_timer(void)
 {
 	struct sigaction action = { .sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF };
-	struct itimerspec period = { { 0, PERIOD_NS }, { 0, PERIOD_NS } };
 	const char *name = getenv("WALK_METHOD");
 	pthread_attr_t attributes;
 
 	method = !strcmp(name, "cached") ? walk_cached : !strcmp(name, "tables") ? walk_tables :
-		 !strcmp(name, "fp") ? walk_fp : walk_glibc;
+		 !strcmp(name, "checked") ? walk_checked : !strcmp(name, "fp") ? walk_fp :
+		 walk_glibc;
+	if (getenv("WALK_PERIOD_US"))
+		period.it_value.tv_nsec = 1000L * atoi(getenv("WALK_PERIOD_US"));
+	if (getenv("WALK_COLD"))
+		MUST(ballast = calloc(1, COLD_SIZE));
+	/* As in the kernel, it is present from the start, and in a huge page. */
+	MUST(rule_cache = aligned_alloc(HUGE_PAGE, HUGE_PAGE));
+	madvise(rule_cache, HUGE_PAGE, MADV_HUGEPAGE);
+	explicit_bzero(rule_cache, sizeof(*rule_cache));
 	dl_iterate_phdr(add_object, getenv("WALK_TABLES"));
 	MUST(!pthread_getattr_np(pthread_self(), &attributes) &&
 	     !pthread_attr_getstack(&attributes, (void **)&stack_start, &stack_size));
@@ -171,10 +211,11 @@ static __attribute__((constructor)) void start_timer(void)
 
 static __attribute__((destructor)) void write_result(void)
 {
-	FILE *result = fopen(getenv("WALK_RESULT"), "w");
+	FILE *result;
 
 	timer_delete(timer);
-	MUST(result);
-	fprintf(result, "%lld %lld %lld %lld\n", walks, whole, total_frames, total_time);
+	MUST(result = fopen(getenv("WALK_RESULT"), "w"));
+	fprintf(result, "%lld %lld %lld %lld %lld\n", walks, whole, total_time, total_frames,
+		look_ups);
 	fclose(result);
 }

@@ -84,6 +84,15 @@ class Archive:
         if (directory / "var/lib/dpkg").is_dir():
             (directory / "var/lib/dpkg/status").write_text("\n".join(records))
 
+    def unpack_source(self, package: str, directory: Path) -> None:
+        """Unpack a source package as its makers released it."""
+        with tempfile.TemporaryDirectory(dir=cache.ROOT) as downloads:
+            self._apt("apt-get", "source", "--download-only", package,
+                      cwd=Path(downloads), kind="deb-src")
+            tarball, = Path(downloads).glob("*.orig.tar.?z")
+            host.run("tar", "-xf", tarball, "--strip-components=1", "-C",
+                     directory)
+
     def bootstrap(self, packages: Iterable[str], tarball: Path,
                   *options: str, security: bool = True) -> None:
         """Install a minimal system with these packages into a tarball."""
@@ -101,16 +110,16 @@ class Archive:
                  *(f"--aptopt={s}" for s in settings + proxies.splitlines()),
                  *options, self.release, tarball, *self._sources(security))
 
-    def _sources(self, security: bool = True) -> list[str]:
+    def _sources(self, security: bool = True, kind: str = "deb") -> list[str]:
         suites = {self.suite: "Debian"}
         if security and self.suite == self.release:
             suites[f"{self.suite}-security"] = "Debian-Security"
-        return [f"deb [signed-by={_KEYRING}] {_mirror(label)} {suite} main"
+        return [f"{kind} [signed-by={_KEYRING}] {_mirror(label)} {suite} main"
                 for suite, label in suites.items()]
 
-    def _apt(self, program: str, *arguments: str,
-             cwd: Path | None = None) -> str:
-        state = cache.ROOT / f"apt-{self.suite}-{self.architecture}"
+    def _apt(self, program: str, *arguments: str, cwd: Path | None = None,
+             kind: str = "deb") -> str:
+        state = cache.ROOT / f"apt-{kind}-{self.suite}-{self.architecture}"
         options = [f"-o{setting}" for setting in (
             *_CHECKS,
             f"APT::Architecture={self.architecture}",
@@ -131,7 +140,7 @@ class Archive:
                     > _INDEX_LIFETIME_SECONDS):
                 (state / "lists/partial").mkdir(parents=True, exist_ok=True)
                 (state / "sources.list").write_text(
-                    "\n".join(self._sources()) + "\n")
+                    "\n".join(self._sources(kind=kind)) + "\n")
                 host.run("apt-get", *options, "--error-on=any", "update")
                 updated.touch()
             return host.run(program, *options, *arguments, cwd=cwd)

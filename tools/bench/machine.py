@@ -1,7 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Helpers to record and to load the module in an --icount guest."""
+"""Helpers to record, and to load the module.
 
+They run in an --icount guest, where a nanosecond is an instruction. Or they
+run on a real machine that has the module already, and leave it as it was.
+"""
+
+import atexit
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -14,14 +20,21 @@ import recorder
 import whole_stacks
 from figures import Word, numbers
 
+_MODULE = Path("/sys/module/unwind_user")
+IS_REAL = _MODULE.exists()
+UNIT = "Nanoseconds" if IS_REAL else "Instructions"
+RUNS = 7 if IS_REAL else 1
+
 PERIOD = 100_000
 USUAL_PERIOD = 250_000  # perf's default rate.
 # perf copies in bursts, so a timed run must be long. A short one reads faster.
 LONG_ROUNDS = 400_000_000
 SHORT_ROUNDS = 40_000_000
-RECORDING = Path("/tmp/bench.data")
+_SCRATCH = tempfile.TemporaryDirectory()
+RECORDING = Path(_SCRATCH.name, "bench.data")
 
 _WHOLE_PERCENT = 99.5
+_DATA_SIZE_OFFSET = 48  # In the header of a perf.data.
 # Of the first segment's physical address in an ELF file, which nothing uses.
 _UNUSED_OFFSET = 88
 # Long enough for the module to notice that nobody profiles, and to free all.
@@ -29,24 +42,39 @@ _SETTLE_SECONDS = 10
 
 
 def prepare() -> None:
-    # With kallsyms hidden, each run of perf is seconds shorter.
-    subprocess.run(["sysctl", "--quiet", "kernel.kptr_restrict=2",
-                    "kernel.perf_event_max_stack=1024"], check=True)
     # So that one run of a program takes as long as the next.
     os.environ["PYTHONHASHSEED"] = "0"
-    Path("/proc/sys/kernel/randomize_va_space").write_text("0")
+    if IS_REAL:
+        return
+
+    # With kallsyms hidden, each run of perf is seconds shorter.
+    subprocess.run(["sysctl", "--quiet", "kernel.kptr_restrict=2",
+                    "kernel.perf_event_max_stack=1024",
+                    "kernel.randomize_va_space=0"], check=True)
     Path("/sys/kernel/mm/transparent_hugepage/enabled").write_text("never")
 
 
 def settle() -> None:
-    time.sleep(_SETTLE_SECONDS)
+    time.sleep(1 if IS_REAL else _SETTLE_SECONDS)
 
 
 def load_module(*programs: str) -> None:
-    subprocess.run(["modprobe", "unwind_user"], check=True)
+    if not IS_REAL:
+        subprocess.run(["modprobe", "unwind_user"], check=True)
     if programs:
         subprocess.run(["unwindctl", "load", *programs], check=True,
                        stdout=subprocess.DEVNULL)
+
+
+def leave_module_out() -> None:
+    """From here on, "fp" is the kernel's own walk."""
+    settle()
+    if IS_REAL:
+        switch = _MODULE / "parameters/stock_tools"
+        atexit.register(switch.write_text, switch.read_text())
+        switch.write_text("N")
+    else:
+        subprocess.run(["rmmod", "unwind_user"], check=True)
 
 
 def made_distinct(file: str) -> bytes:
@@ -90,15 +118,16 @@ def record(mode: str | None, *command: Word, event: str = "cpu-clock",
 
 def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
                    perf: str = "perf", options: Sequence[str] = ()) -> float:
-    """Instructions for the interrupt, the walk and perf's copy to its file.
+    """The time for the interrupt, the walk and perf's copy to its file.
 
     The command prints how long it took.
     """
     # The module's going idle would fall into the run without perf.
     settle()
-    alone = numbers(*command)[0]
-    recorded = record(mode, *command, event=event, perf=perf,
-                      options=options)[0]
+    alone, recorded = map(min, zip(*(
+        (numbers(*command)[0],
+         record(mode, *command, event=event, perf=perf, options=options)[0])
+        for _ in range(RUNS))))
     return (recorded - alone) / (recorded / PERIOD)
 
 
@@ -110,6 +139,13 @@ def count_samples() -> int:
     if "LOST" in counts:
         sys.exit(f"records were lost:\n{counts}")
     return int(counts.partition("SAMPLE events:")[2].split()[0])
+
+
+def recorded_bytes() -> int:
+    with open(RECORDING, "rb") as file:
+        file.seek(_DATA_SIZE_OFFSET)
+        size: int = struct.unpack("Q", file.read(8))[0]
+    return size
 
 
 def percent_whole() -> float:

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Makes the call chains of perf's samples. That of a deferring event ends in a cookie, and
- * record.c writes the user frames later. Any other gets them at once, and so may one that allows it.
+ * record.c writes the user frames later. Any other gets them at once, as may one that allows it.
  */
 #include <linux/cleanup.h>
 
@@ -83,13 +83,15 @@ static unsigned int walk_now(struct perf_event *event, u64 *chain, unsigned int 
 static bool fits(const struct perf_event *event, const struct unwind_user_trace *trace,
 		 unsigned int room)
 {
-	if (trace->end == UNWIND_USER_DEPTH_LIMIT && trace->nr_frames < event->attr.sample_max_stack)
+	unsigned int nr = trace->nr_frames;
+
+	if (trace->end == UNWIND_USER_DEPTH_LIMIT && nr < event->attr.sample_max_stack)
 		return false;
-	return 1 + trace->nr_frames + trace->nr_signals * UW_MARKERS_PER_SIGNAL + trace->end <= room;
+	return 1 + nr + trace->nr_signals * UW_MARKERS_PER_SIGNAL + trace->end <= room;
 }
 
 /*
- * A sample in user mode shares its stack with no other, so to defer it only costs a second record.
+ * An interrupt of user mode shares its stack with no other sample, so to defer it only adds work.
  * Return: its whole chain, or %NULL if it is better deferred all the same.
  */
 static __always_inline struct perf_callchain_entry *chain_at_once(struct perf_event *event,
@@ -103,7 +105,6 @@ static __always_inline struct perf_callchain_entry *chain_at_once(struct perf_ev
 	bool is_final;
 	int context;
 
-	guard(preempt)();
 	guard(rcu)();
 	entry = uw_perf_lock_callchain(&context);
 	if (!entry)
@@ -174,7 +175,8 @@ static struct perf_callchain_entry *deferring_callchain(struct perf_event *event
 	if (!wants_user_chain(event, capacity))
 		return uw_perf_kernel_callchain(event, regs) ?: &empty;
 
-	if (regs == task_pt_regs(current) && allows_chain_at_once(event)) {
+	/* A fault or a system call is about to change what the walk would read. */
+	if (regs == task_pt_regs(current) && !in_task() && allows_chain_at_once(event)) {
 		entry = chain_at_once(event, capacity);
 		if (likely(entry))
 			return entry;

@@ -45,7 +45,7 @@ void uw_walk_immediately(struct pt_regs *regs, u64 *frames, unsigned int max_fra
  * @with_names: whether that walk would add the frames of Java and Python
  * @outcome: gets the trace, which the caller counts if it uses it
  *
- * Context: The task has just left user mode. Under rcu_read_lock(), with preemption disabled.
+ * Context: An interrupt or NMI of user mode, under rcu_read_lock().
  * Return: %false if the walk should be deferred.
  */
 bool uw_try_walk(u64 *frames, unsigned int max_frames, bool with_names, struct uw_outcome *outcome)

@@ -5,11 +5,11 @@
 
 #include <linux/types.h>
 
-/* Requests go in attr.sig_data, which otherwise matters only with attr.sigtrap. Or them together. */
+/* Requests go in attr.sig_data, which otherwise matters only with attr.sigtrap, and combine. */
 #define UNWIND_USER_MAGIC		0x7577ULL
 #define UNWIND_USER_IS_REQUEST(sig_data)	((sig_data) >> 48 == UNWIND_USER_MAGIC)
 
-/* A sample in user mode has its stack in itself, if deferring would give no better one. */
+/* A sample that interrupts user mode has its stack in itself, unless deferring gives more. */
 #define UNWIND_USER_AT_ONCE		(UNWIND_USER_MAGIC << 48 | 0x8000)
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* With UNWIND_USER_AT_ONCE, a sample in user mode is deferred only if its stack gains by that. */
+/* With UNWIND_USER_AT_ONCE, an interrupt of user mode is deferred only if its stack gains. */
 #include <dlfcn.h>
 #include <linux/unwind_user_perf.h>
 
@@ -7,10 +7,13 @@
 
 WAITS_FOR_TABLES;
 
+#define __section(name)	__attribute__((__section__(name)))
 #define MAX_STACK	"/proc/sys/kernel/perf_event_max_stack"
 
+code_label __start_loop, __stop_loop;
+
+static struct recorder *recorder;
 static struct stack callers;
-static volatile char *page;
 static unsigned int signals_left;
 
 static struct perf_event_attr at_once(struct perf_event_attr attr)
@@ -19,152 +22,157 @@ static struct perf_event_attr at_once(struct perf_event_attr attr)
 	return attr;
 }
 
-static struct perf_event_attr faults(void)
+static struct perf_event_attr timer(void)
 {
-	return user_only(software_event(PERF_COUNT_SW_PAGE_FAULTS));
+	struct perf_event_attr attr = user_only(timer_event());
+
+	attr.disabled = 1;
+	return attr;
 }
 
-static own_frame void touch(void *unused)
+/* Whatever is written while this makes no call is a sample of it. */
+static own_frame __section("loop") void wait_for_sample(const __u64 *head)
 {
-	page = map_anonymous(getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	__u64 start = *head;
+
+	while (*head == start)
+		asm volatile("" : : : "memory");
+}
+
+static own_frame void spin(void *holds_converter)
+{
 	stack_of_callers(&callers);
-	*page = 1;
+	recorder_enable(recorder, true);
+	wait_for_sample(&recorder->rings[0]->data_head);
+
+	/* Disabling waits for the stacks that wait. */
+	if (holds_converter)
+		module_release_converter();
+	recorder_enable(recorder, false);
 }
 
-static const struct record *sample_of_touch(struct recorder *recorder)
+static const struct record *sample_of_spin(void)
 {
 	unsigned int i = recorder_read(recorder);
 
 	while (i--) {
-		if (recorder->samples.at[i]->address == (unsigned long)page)
+		const struct stack *stack = recorder->samples.at[i]->user;
+
+		if (stack && stack->ips[0] >= (unsigned long)__start_loop &&
+		    stack->ips[0] < (unsigned long)__stop_loop)
 			return recorder->samples.at[i];
 	}
-	errx(1, "the fault has no sample");
+	errx(1, "the loop has no sample");
 }
 
-static bool is_touch(const struct record *sample)
+static bool is_spin(const struct record *sample)
 {
-	return stack_ends_with(sample->user, &callers) && sample->user->nr == callers.nr + 1 &&
+	return stack_ends_with(sample->user, &callers) && sample->user->nr == callers.nr + 2 &&
 	       sample->end == UNWIND_USER_ROOT;
 }
 
-static void raise_again_or_touch(int signal)
+static bool is_spin_cut_at(const struct record *sample, unsigned int depth)
+{
+	return sample->end == UNWIND_USER_DEPTH_LIMIT && sample->user->nr == depth &&
+	       !memcmp(sample->user->ips + 2, callers.ips, (depth - 2) * sizeof(*callers.ips));
+}
+
+static void raise_again_or_spin(int signal)
 {
 	if (--signals_left)
 		raise(SIGUSR1);
 	else
-		touch(NULL);
+		spin(NULL);
 }
 
-static void touch_in_handlers(unsigned int nr)
+static own_frame void spin_in_handlers(unsigned int nr, unsigned int depth)
 {
-	struct sigaction action = { .sa_handler = raise_again_or_touch, .sa_flags = SA_NODEFER };
+	struct sigaction action = { .sa_handler = raise_again_or_spin, .sa_flags = SA_NODEFER };
 
+	if (depth) {
+		spin_in_handlers(nr, depth - 1);
+		return;
+	}
 	REQUIRE(!sigaction(SIGUSR1, &action, NULL));
 	signals_left = nr;
 	raise(SIGUSR1);
 }
 
-TEST(whole_stack_is_in_its_sample)
-{
-	struct recorder *asking = recorder_open(at_once(faults()), THIS_THREAD);
-	struct recorder *other = recorder_open(faults(), THIS_THREAD);
+FIXTURE(at_once) {};
 
+FIXTURE_SETUP(at_once)
+{
+	recorder = recorder_open(at_once(timer()), THIS_THREAD);
 	warm_up();
-	touch(NULL);
-	EXPECT_TRUE(is_touch(sample_of_touch(asking)));
-	EXPECT_FALSE(sample_of_touch(asking)->deferred);
-	EXPECT_TRUE(is_touch(sample_of_touch(other)));
-	EXPECT_TRUE(sample_of_touch(other)->deferred);
 }
 
-TEST(sample_in_the_kernel_is_deferred)
+TEARDOWN_RESTORES_SETTINGS(at_once);
+
+TEST_F(at_once, whole_stack_is_in_its_sample)
 {
-	struct recorder *recorder;
+	spin(NULL);
+	EXPECT_TRUE(is_spin(sample_of_spin()));
+	EXPECT_FALSE(sample_of_spin()->deferred);
+}
+
+TEST_F(at_once, other_events_are_deferred)
+{
+	recorder = recorder_open(timer(), THIS_THREAD);
+	spin(NULL);
+	EXPECT_TRUE(is_spin(sample_of_spin()));
+	EXPECT_TRUE(sample_of_spin()->deferred);
+}
+
+TEST_F(at_once, system_call_is_deferred)
+{
 	struct stack truth;
 
-	warm_up();
 	recorder = recorder_open(at_once(marker_event()), THIS_THREAD);
 	sample_here(&truth);
 	EXPECT_TRUE(is_whole(recorder_next(recorder), &truth));
 }
 
-FIXTURE(new_file) {};
-FIXTURE_SETUP(new_file) {}
-TEARDOWN_RESTORES_SETTINGS(new_file);
-
-TEST_F(new_file, stack_waits_for_its_table)
+TEST_F(at_once, stack_waits_for_a_missing_table)
 {
-	struct recorder *recorder = recorder_open(at_once(faults()), THIS_THREAD);
 	struct image image = image_read("./libhop.so");
 	hop_fn *hop;
 
-	warm_up();
 	module_hold_converter();
 	hop = dlsym(dlopen(image_write_new(&image), RTLD_NOW), "hop");
 	ASSERT_NE(NULL, hop);
-	hop(touch, NULL);
-	module_release_converter();
+	hop(spin, hop);
 
-	EXPECT_TRUE(is_touch(sample_of_touch(recorder)));
-	EXPECT_TRUE(sample_of_touch(recorder)->deferred);
+	EXPECT_TRUE(is_spin(sample_of_spin()));
+	EXPECT_TRUE(sample_of_spin()->deferred);
 }
 
-TEST(depth_limit_is_told)
+TEST_F(at_once, depth_limit_is_told)
 {
-	struct perf_event_attr attr = at_once(faults());
-	const struct record *sample;
-	struct recorder *recorder;
+	struct perf_event_attr attr = at_once(timer());
 
-	attr.sample_max_stack = 3;
+	attr.sample_max_stack = 4;
 	recorder = recorder_open(attr, THIS_THREAD);
-	warm_up();
-	touch(NULL);
-
-	sample = sample_of_touch(recorder);
-	EXPECT_FALSE(sample->deferred);
-	EXPECT_EQ(UNWIND_USER_DEPTH_LIMIT, sample->end);
-	ASSERT_EQ(attr.sample_max_stack, sample->user->nr);
-	EXPECT_EQ(0, memcmp(sample->user->ips + 1, callers.ips, 2 * sizeof(*callers.ips)));
+	spin(NULL);
+	EXPECT_TRUE(is_spin_cut_at(sample_of_spin(), attr.sample_max_stack));
+	EXPECT_FALSE(sample_of_spin()->deferred);
 }
 
-TEST(signal_frames_are_marked)
+TEST_F(at_once, signal_frames_are_marked)
 {
-	struct recorder *recorder = recorder_open(at_once(faults()), THIS_THREAD);
-	const struct record *sample;
-
-	warm_up();
-	touch_in_handlers(2);
-
-	sample = sample_of_touch(recorder);
-	EXPECT_FALSE(sample->deferred);
-	EXPECT_TRUE(is_touch(sample));
-	EXPECT_EQ(4, sample->nr_markers);
-}
-
-static own_frame void touch_in_handlers_at_depth(unsigned int nr, unsigned int depth)
-{
-	if (depth)
-		touch_in_handlers_at_depth(nr, depth - 1);
-	else
-		touch_in_handlers(nr);
+	spin_in_handlers(2, 0);
+	EXPECT_TRUE(is_spin(sample_of_spin()));
+	EXPECT_FALSE(sample_of_spin()->deferred);
+	EXPECT_EQ(4, sample_of_spin()->nr_markers);
 }
 
 /* Each signal takes two markers, and a chain has room for eight beside its frames. */
-TEST(stack_whose_markers_do_not_fit_is_deferred)
+TEST_F(at_once, stack_whose_markers_do_not_fit_is_deferred)
 {
-	struct recorder *recorder = recorder_open(at_once(faults()), THIS_THREAD);
 	unsigned int limit = atoi(read_text(MAX_STACK));
-	const struct record *sample;
 
-	warm_up();
-	touch_in_handlers_at_depth(6, limit);
-
-	sample = sample_of_touch(recorder);
-	EXPECT_TRUE(sample->deferred);
-	EXPECT_EQ(UNWIND_USER_DEPTH_LIMIT, sample->end);
-	ASSERT_EQ(limit, sample->user->nr);
-	EXPECT_EQ(0, memcmp(sample->user->ips + 1, callers.ips, (limit - 1) * sizeof(*callers.ips)));
+	spin_in_handlers(6, limit);
+	EXPECT_TRUE(is_spin_cut_at(sample_of_spin(), limit));
+	EXPECT_TRUE(sample_of_spin()->deferred);
 }
 
 TEST_HARNESS_MAIN

@@ -322,11 +322,11 @@ int __init uw_task_walk_init(void)
 
 	for_each_possible_cpu(cpu) {
 		struct cpu_walks *walks = per_cpu_ptr(&cpu_walks, cpu);
+		struct task_walk *task = &walks->contexts[0];
 
-		walks->cache = kvzalloc_node(sizeof(*walks->cache), GFP_KERNEL, cpu_to_node(cpu));
-		walks->contexts[0].memo = kvzalloc_node(sizeof(struct uw_memo), GFP_KERNEL,
-							cpu_to_node(cpu));
-		if (!walks->cache || !walks->contexts[0].memo) {
+		walks->cache = vzalloc_node(sizeof(*walks->cache), cpu_to_node(cpu));
+		task->memo = vzalloc_node(sizeof(*task->memo), cpu_to_node(cpu));
+		if (!walks->cache || !task->memo) {
 			uw_task_walk_exit();
 			return -ENOMEM;
 		}
@@ -339,8 +339,8 @@ void uw_task_walk_exit(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		kvfree(per_cpu(cpu_walks, cpu).cache);
-		kvfree(per_cpu(cpu_walks, cpu).contexts[0].memo);
+		vfree(per_cpu(cpu_walks, cpu).cache);
+		vfree(per_cpu(cpu_walks, cpu).contexts[0].memo);
 	}
 	uw_named_exit();
 }

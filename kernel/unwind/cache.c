@@ -313,7 +313,7 @@ static __always_inline enum uw_cache_end walk_by_cache(struct uw_walk *walk, u64
 		walk->nr_frames = walk->max_frames + at.index;
 	} else if (walk->nr_frames != walk->max_frames + at.index - 1) {
 		walk->nr_frames = walk->max_frames + at.index - 1;
-		walk->frame = (struct uw_frame){ .ip = at.last[at.index], .sp = at.sp, .fp = at.fp };
+		walk->frame = (struct uw_frame){ at.last[at.index], at.sp, at.fp };
 		walk->others = NULL;
 	}
 	return end;

@@ -152,15 +152,6 @@ static noinline void follow_entries(struct uw_py_reader *reader, struct uw_names
 	drop_run(&chain, first);
 }
 
-bool uw_py_is_running(struct uw_py_reader *reader, unsigned long frame)
-{
-	const struct uw_cpython *py = reader->py;
-	unsigned long word;
-
-	return uw_py_read(reader->walk, frame, &py->frame_state, &word, 1) &&
-	       (u8)word == py->running;
-}
-
 /*
  * A new cframe is linked before its frame is set, so it may point to one that has been popped.
  * Such frames lie in the free part of the @datastack.

@@ -100,8 +100,14 @@ static __always_inline bool uw_py_read(struct uw_walk *walk, unsigned long objec
 	return is_read;
 }
 
-/* cpython.c */
-bool uw_py_is_running(struct uw_py_reader *reader, unsigned long frame);
+static inline bool uw_py_is_running(struct uw_py_reader *reader, unsigned long frame)
+{
+	const struct uw_cpython *py = reader->py;
+	unsigned long word;
+
+	return uw_py_read(reader->walk, frame, &py->frame_state, &word, 1) &&
+	       (u8)word == py->running;
+}
 
 /* cpython_thread.c */
 unsigned long uw_py_find_thread(struct uw_py_reader *reader, unsigned long interpreter,

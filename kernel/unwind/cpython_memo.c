@@ -117,7 +117,7 @@ static bool make_check(struct uw_py_reader *reader, unsigned long code,
 {
 	bool is_made;
 
-	if (!uw_py_open(reader->walk, code, max(VERSION_READS, (int)UW_PY_NR_CODE)))
+	if (!uw_py_open(reader->walk, code, max_t(int, VERSION_READS, UW_PY_NR_CODE)))
 		return false;
 
 	is_made = known->nr_table_pairs ? check_content(reader, code, known, check) :

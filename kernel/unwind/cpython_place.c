@@ -5,7 +5,7 @@
 /* An evaluator and its caller take a few hundred bytes of stack. */
 #define MAX_SEARCH	4096
 /* Smaller words are numbers, and would only cost a fault. */
-#define MIN_OBJECT	(1UL << 22)
+#define MIN_OBJECT	(4UL << 20)
 
 static __always_inline bool is_evaluator(const struct uw_py_reader *reader, unsigned int frame)
 {

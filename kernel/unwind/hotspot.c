@@ -253,7 +253,7 @@ static bool calls_jvm(struct uw_walk *walk, const struct uw_blob *blob)
 	       uw_read_heap(walk, blob->start + uw_jvm(walk)->blob.oop_maps, &oop_maps) && oop_maps;
 }
 
-/* C1's stubs for exceptions return to the handler that the JVM has just named, and not to a call. */
+/* C1's stubs for exceptions return to the handler that the JVM has just named, not to a call. */
 static bool is_handler(struct uw_walk *walk, const struct uw_blob *stub,
 		       const struct uw_frame *caller)
 {

@@ -20,7 +20,7 @@ enum uw_note {
 	UW_NOTE_INTERPRETER,	/* on its way into or out of a method */
 	UW_NOTE_METHOD,		/* interpreted or native (the Method) */
 	UW_NOTE_SITE,		/* compiled, at a call that the memo has had (the blob) */
-	UW_NOTE_PLACE,		/* compiled, interrupted at a place that the memo has had (the blob) */
+	UW_NOTE_PLACE,		/* compiled, interrupted where the memo has had it (the blob) */
 	UW_NOTE_CALL,		/* compiled, at a safepoint (the blob) */
 	UW_NOTE_COMPILED,	/* compiled, anywhere (the blob) */
 	UW_NOTE_STUB,		/* (the blob) */

@@ -468,7 +468,8 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 
 		leave_interpreted(&model, step);
 		step->is_settled = !(model.written & BIT_ULL(UW_REG_FP)) &&
-				   is_settled(&model, fp - uw_jvm(walk)->slot.method * sizeof(long), fp);
+				   is_settled(&model, fp - uw_jvm(walk)->slot.method * sizeof(long),
+					      fp);
 		return;
 	}
 

@@ -44,7 +44,7 @@ bool uw_remember_site(struct uw_walk *walk, const struct uw_blob *blob)
 
 	site = uw_find_site(&walk->memo->hotspot, new.key);
 	if (!site) {
-		/* Interrupted instructions recur less than calls do, and get the second way only. */
+		/* Interrupted instructions recur less than calls, and get the second way only. */
 		site = uw_site_set(&walk->memo->hotspot, new.key);
 		site[1] = site[0];
 		site += walk->frame.exact;
@@ -155,7 +155,8 @@ static __always_inline bool advance(struct uw_walk *walk, struct cursor *at, str
 	ip = uw_arch_untag(ip, walk->user_end);
 	if (uw_goes_by_fp(walk, ip))
 		link->sp = link->record + UW_RECORD_SIZE;
-	if (unlikely(!uw_in_code_cache(walk, ip) || link->sp <= at->sp || link->sp > walk->sp_limit))
+	if (unlikely(!uw_in_code_cache(walk, ip) || link->sp <= at->sp ||
+		     link->sp > walk->sp_limit))
 		return false;
 
 	*at = (struct cursor){ ip, link->sp, uw_arch_untag(fp, walk->user_end) };

@@ -256,13 +256,14 @@ static noinline bool walk_one_frame(struct uw_walk *walk, enum uw_code code,
 }
 
 /*
- * Deals with a frame that the rule cache has not. If it has @missed, and takes the frame's rule now,
- * the frame is left to it, and *@packed is set. Return: whether to go on.
+ * Deals with a frame that the rule cache has not. If it has @missed, and takes the rule now, the
+ * frame is left to it, and *@packed is set. Return: whether to go on.
  */
 static __always_inline bool look_up_frame(struct uw_walk *walk, bool missed, u64 *packed)
 {
 	struct uw_frame *frame = &walk->frame;
 	const struct uw_rule *rule = NULL;
+	unsigned long ip = frame->ip;
 	enum uw_code code;
 
 	if (UW_WALKS_OWN_STACK && missed) {
@@ -275,13 +276,14 @@ static __always_inline bool look_up_frame(struct uw_walk *walk, bool missed, u64
 	if (unlikely(!frame->ip) && !frame->exact)
 		return stop_at_null(walk);
 	if (!UW_WALKS_OWN_STACK && !frame->exact)
-		frame->ip = uw_real_return_address(walk, frame->ip, frame->sp);
+		frame->ip = uw_real_return_address(walk, ip, frame->sp);
 	if (uw_has_jvm(walk) && uw_hotspot_claims(walk))
 		return walk_code_cache(walk);
 
 	/* A call may be the last instruction of its function, so look just before its return. */
 	code = uw_find_code(walk, frame->ip - !frame->exact, &rule);
-	if (likely(missed && code == UW_CODE_FOUND && rule && frame->ip < walk->user_end))
+	if (likely(missed && frame->ip == ip && ip < walk->user_end &&
+		   code == UW_CODE_FOUND && rule))
 		*packed = uw_cache_store(walk, rule);
 	return likely(*packed) || walk_one_frame(walk, code, rule);
 }

@@ -17,7 +17,7 @@ _ROOTS = 100
 
 def time_of(mode: str, *operation: Word) -> float:
     cost, = machine.record(mode, "./operations", *operation, ring="16M",
-                         period=machine.USUAL_PERIOD)
+                           period=machine.USUAL_PERIOD)
     machine.settle()
     return cost
 
@@ -63,7 +63,8 @@ def main() -> None:
         raise SystemExit("not every program was converted")
     show_bound("whole stacks, percent", machine.percent_whole(), peer_whole)
 
-    before = {name: machine.counter(name) for name in ("conversions", "tables")}
+    before = {name: machine.counter(name)
+              for name in ("conversions", "tables")}
     heading(f"{_ROOTS} roots with copies of the same files", peer="no module")
     show("instructions for a start", time_of("sframe", *starts), peer_start)
     heading("The same", peer="contents")

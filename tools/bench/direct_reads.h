@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Comes before the rule cache's source, whose loop then reads the stack as it does in the kernel. */
+/* Comes before the rule cache's source, whose loop then reads the stack as in the kernel. */
 #include <stdbool.h>
 
 struct uw_walk;

@@ -124,10 +124,11 @@ def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
     """
     # The module's going idle would fall into the run without perf.
     settle()
-    alone, recorded = map(min, zip(*(
-        (numbers(*command)[0],
-         record(mode, *command, event=event, perf=perf, options=options)[0])
-        for _ in range(RUNS))))
+    alone = recorded = float("inf")
+    for _ in range(RUNS):
+        alone = min(alone, numbers(*command)[0])
+        recorded = min(recorded, record(mode, *command, event=event, perf=perf,
+                                        options=options)[0])
     return (recorded - alone) / (recorded / PERIOD)
 
 

@@ -42,7 +42,7 @@ def main() -> None:
     sizes = []
     for processes in (1, _PROCESSES):
         machine.record("sframe", "./operations", "exec", processes,
-                     "python3", "-c", "pass")
+                       "python3", "-c", "pass")
         sizes.append(machine.counter("table_bytes"))
     heading("Bytes of all tables", f"{_PROCESSES} more", "1 process")
     show("after recording python3", sizes[1], sizes[0], 1)

@@ -11,9 +11,10 @@ def measure(count: int, mode: str) -> list[float]:
     libraries = machine.distinct_copies("libsmall.so", count)
     # Reading the program from the disk would count as sleeping.
     numbers("./pauses")
-    figures = machine.record("sframe" if mode == "sframe" else "fp", "./pauses",
-                           *libraries, period=machine.USUAL_PERIOD,
-                           perf="perf-6.12" if mode == "stock -g" else "perf")
+    figures = machine.record(
+        "sframe" if mode == "sframe" else "fp", "./pauses", *libraries,
+        period=machine.USUAL_PERIOD,
+        perf="perf-6.12" if mode == "stock -g" else "perf")
     machine.settle()
     return figures
 

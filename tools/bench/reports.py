@@ -15,9 +15,9 @@ _THREAD_ROUNDS = 1_000_000
 
 def report_time(*options: str) -> float:
     start = time.monotonic_ns()
-    subprocess.run(["perf", "report", "--stdio", f"--input={machine.RECORDING}",
-                    *options], stdout=subprocess.DEVNULL,
-                   stderr=subprocess.DEVNULL, check=True)
+    subprocess.run(["perf", "report", "--stdio", *options,
+                    f"--input={machine.RECORDING}"], check=True,
+                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return (time.monotonic_ns() - start) / 1e6
 
 
@@ -29,7 +29,7 @@ def record_python(mode: str) -> int:
 def of_threads(threads: int) -> float:
     """Each thread gives about ten samples."""
     machine.record("sframe", "./spin", 32, _THREAD_ROUNDS, "threads", threads,
-                 period=_PERIOD, ring=_RING)
+                   period=_PERIOD, ring=_RING)
     machine.count_samples()
     machine.depths_of_whole_stacks()
     return report_time()

@@ -36,7 +36,7 @@ def measure(*command: Word) -> tuple[float, int]:
     # For the tables of the libraries that it opens.
     machine.record("sframe", *command)
     cost = machine.cost_of_sample("sframe", *command, event="cpu-clock:u",
-                                options=["--runtime-frames"])
+                                  options=["--runtime-frames"])
     subprocess.run(["sframe-profile", "-i", machine.RECORDING, "-o",
                     "/tmp/out.folded"], check=True, stderr=subprocess.DEVNULL)
     stacks = [line.rpartition(" ")[::2] for line in open("/tmp/out.folded")]
@@ -52,7 +52,7 @@ def main() -> None:
     machine.prepare()
     write_python()
     machine.load_module("./spin", "python3", _JAVA,
-                      "/opt/runtimes/jdk17/lib/server/libjvm.so")
+                        "/opt/runtimes/jdk17/lib/server/libjvm.so")
     jobs: dict[str, tuple[Word, ...]] = {
         "Python": ("python3", "chain.py"),
         "Java, interpreted": (_JAVA, *_JAVA_OPTIONS, "-Xint", "Chain", 0,

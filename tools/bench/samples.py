@@ -51,7 +51,7 @@ def walks_a_call() -> float:
     for calls in ("01", f"{1 + _CALLS}"):  # The same length keeps the layout.
         before = machine.counter("walks")
         machine.record("sframe", "./operations", "faults", calls,
-                     event="page-faults:k", period=1)
+                       event="page-faults:k", period=1)
         walks.append(machine.counter("walks") - before)
         samples.append(len(machine.depths_of_whole_stacks()))
     if samples[1] < _CALLS * _FAULTS:

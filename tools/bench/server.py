@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 import machine
@@ -19,10 +18,12 @@ from figures import heading, show, show_bound
 
 _PLAIN, _WITH_FP = "./redis-server", "./redis-server-fp"
 _HZ = 999
-_TESTS = ("set", "get", "zadd", "lrange_100")
+_START_SECONDS = 60
+_TESTS = ("set", "get", "lpush", "zadd")
 # Of each test. Hardware gets through them in a fraction of the time.
-_REQUESTS = 1_000_000 if machine.IS_REAL else 32_000
-_PIPELINE = 16
+_REQUESTS = 2_000_000 if machine.IS_REAL else 128_000
+# With fewer, the client would take most of a guest's one CPU.
+_PIPELINE = 64
 
 
 class Result(NamedTuple):
@@ -33,7 +34,8 @@ class Result(NamedTuple):
 
 @contextlib.contextmanager
 def started(*command: str) -> Iterator[int]:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as process:
         try:
             yield process.pid
         finally:
@@ -48,8 +50,7 @@ def load(socket: Path, requests: int) -> float:
          "-n", str(requests), "-r", "1000", "-c", "4", "-P", str(_PIPELINE)],
         text=True)
     seconds = time.monotonic() - start
-    # It fills the list first.
-    if len(list(csv.DictReader(output.splitlines()))) != len(_TESTS) + 1:
+    if len(list(csv.DictReader(output.splitlines()))) != len(_TESTS):
         sys.exit(f"redis-benchmark has left tests out:\n{output}")
     return seconds
 
@@ -63,9 +64,9 @@ def recording(mode: str, pid: int, directory: Path) -> Iterator[None]:
                  f"--control=fifo:{control},{ack}", "--event=cpu-clock",
                  f"--freq={_HZ}", f"--call-graph={mode}", f"--pid={pid}",
                  "--no-bpf-event", f"--output={machine.RECORDING}"):
-        control.write_text("enable\n")
-        with open(ack) as answers:
-            answers.readline()
+        # If perf fails, nobody opens the pipes.
+        subprocess.run(["sh", "-c", 'echo enable >"$1" && read -r _ <"$2"', "",
+                        control, ack], check=True, timeout=_START_SECONDS)
         yield
 
 
@@ -89,7 +90,7 @@ def run_once(server: str, mode: str | None) -> Result:
         machine.settle()
         seconds = load(socket, _REQUESTS)
 
-    rate = (len(_TESTS) + 1) * _REQUESTS / seconds
+    rate = len(_TESTS) * _REQUESTS / seconds
     if not mode:
         return Result(rate)
     machine.count_samples()
@@ -101,7 +102,7 @@ def run_once(server: str, mode: str | None) -> Result:
 
 def measure(server: str, mode: str | None) -> Result:
     runs = [run_once(server, mode) for _ in range(machine.RUNS)]
-    return Result(*map(median, zip(*runs)))
+    return sorted(runs)[len(runs) // 2]
 
 
 def main() -> None:

@@ -5,7 +5,7 @@
  *
  * WALK_METHOD is "cached" or "tables" for the module's walker with or without its rule cache,
  * "checked" to compare the first with glibc, "fp" or "glibc". WALK_TABLES is a directory with a
- * NAME.sframe for each file. WALK_PERIOD_US is another period, and WALK_COLD has the caches emptied.
+ * NAME.sframe for each file. WALK_PERIOD_US is another period, and WALK_COLD empties the caches.
  *
  * At exit these go to WALK_RESULT: the number of walks, and of right stacks; and the sums of
  * nanoseconds, of frames and of look-ups.
@@ -16,7 +16,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <unwind_user/cache.h>
@@ -30,7 +29,6 @@
 #define CACHE_LINE	64
 #define MAX_FRAMES	1024
 #define MAX_OBJECTS	64
-#define HUGE_PAGE	(2 << 20)
 /* backtrace() begins with its caller, the handler and the trampoline. */
 #define HANDLER_FRAMES	3
 
@@ -44,9 +42,9 @@ static unsigned long stack_start, stack_size;
 static unsigned int nr_objects;
 static long long walks, whole, total_frames, total_time, look_ups;
 static u64 frames[MAX_FRAMES];
-static struct uw_cache *rule_cache;
+static struct uw_cache rule_cache __aligned(CACHE_LINE);
 static struct itimerspec period = { .it_value.tv_nsec = 250000 };
-static volatile char *ballast;
+static char *ballast;
 static timer_t timer;
 static bool is_whole;
 
@@ -106,7 +104,7 @@ static unsigned int walk_with(const greg_t *from, struct uw_cache *cache)
 
 static unsigned int walk_cached(const greg_t *regs)
 {
-	return walk_with(regs, rule_cache);
+	return walk_with(regs, &rule_cache);
 }
 
 static unsigned int walk_tables(const greg_t *regs)
@@ -146,7 +144,7 @@ static void on_timer(int number, siginfo_t *info, void *context)
 	unsigned int nr;
 
 	for (size_t i = 0; ballast && i < COLD_SIZE; i += CACHE_LINE)
-		ballast[i]++;
+		WRITE_ONCE(ballast[i], ballast[i] + 1);
 
 	/* The first now() warms up the clock's code, and the last measures its own cost. */
 	now();
@@ -195,10 +193,8 @@ static __attribute__((constructor)) void start_timer(void)
 		period.it_value.tv_nsec = 1000L * atoi(getenv("WALK_PERIOD_US"));
 	if (getenv("WALK_COLD"))
 		MUST(ballast = calloc(1, COLD_SIZE));
-	/* As in the kernel, it is present from the start, and in a huge page. */
-	MUST(rule_cache = aligned_alloc(HUGE_PAGE, HUGE_PAGE));
-	madvise(rule_cache, HUGE_PAGE, MADV_HUGEPAGE);
-	explicit_bzero(rule_cache, sizeof(*rule_cache));
+	/* As in the kernel, its pages are present from the start. */
+	explicit_bzero(&rule_cache, sizeof(rule_cache));
 	dl_iterate_phdr(add_object, getenv("WALK_TABLES"));
 	MUST(!pthread_getattr_np(pthread_self(), &attributes) &&
 	     !pthread_attr_getstack(&attributes, (void **)&stack_start, &stack_size));

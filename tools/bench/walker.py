@@ -144,10 +144,10 @@ def main() -> None:
     for frames in ("32", "96"):
         new.run("checked", ["./spin", frames, _SPIN_ROUNDS])
         # Frame pointers end in the C library, two frames short of the root.
-        ours, fp = map(min, zip(*(
-            (new.run("cached", ["./spin", frames, _SPIN_ROUNDS]),
-             new.run("fp", ["./spin-fp", str(int(frames) + 2), _SPIN_ROUNDS]))
-            for _ in range(_RUNS))))
+        runs = [(new.run("cached", ["./spin", frames, _SPIN_ROUNDS]),
+                 new.run("fp", ["./spin-fp", str(int(frames) + 2),
+                                _SPIN_ROUNDS])) for _ in range(_RUNS)]
+        ours, fp = min(run[0] for run in runs), min(run[1] for run in runs)
         show(f"{frames} frames", ours.nanoseconds, fp.nanoseconds, 2)
 
 

@@ -118,6 +118,7 @@ static inline void uw_free(const void *memory)
 }
 
 #define OPTIMIZER_HIDE_VAR(var)	asm("" : "+r"(var))
+/* The barrier's partner is named where it is used. */
 #define smp_rmb()	__atomic_thread_fence(__ATOMIC_ACQUIRE)
 
 #define uw_stack_open(sp)	true

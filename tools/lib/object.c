@@ -110,7 +110,8 @@ static const struct build_id_note *find_build_id(const struct dl_find_object *ob
 	while (!note && (segment = object_segment(object, PT_NOTE, segment))) {
 		struct reader all = reader_at(object->dlfo_link_map->l_addr + segment->p_vaddr);
 
-		note = find_among(reader_take(&all, segment->p_memsz), segment->p_align == 8 ? 8 : 4);
+		note = find_among(reader_take(&all, segment->p_memsz),
+				  segment->p_align == 8 ? 8 : 4);
 	}
 	return note;
 }

@@ -128,7 +128,8 @@ struct counter_search {
 
 static void note_counter(const GElf_Sym *symbol, void *context)
 {
-	static const char freed[] = "_ZN9metaspace13InternalStats32_num_chunks_returned_to_freelistE";
+	static const char freed[] =
+		"_ZN9metaspace13InternalStats32_num_chunks_returned_to_freelistE";
 	static const char redefined[] = "_ZN11JvmtiExport19_redefinition_countE";
 	struct counter_search *search = context;
 	struct buffer *name = &search->name;

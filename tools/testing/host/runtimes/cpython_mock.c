@@ -42,25 +42,26 @@ __attribute__((__cold__)) int PyEval_EvalFrameEx(void)
 
 /* Objects are arrays of words, by the layout of 3.11. */
 #define ADDRESS(object)		((unsigned long)(object))
-#define AT(offset)		[(offset) / 8]
-#define STRING(letter)		(unsigned long[]){ AT(16) = 1, AT(32) = 0x64, AT(48) = letter }
+#define STRING(letter) \
+	(unsigned long[]){ [16 / 8] = 1, [32 / 8] = 0x64, [48 / 8] = letter }
 #define CODE(letter) {								\
-	AT(8) = ADDRESS(PyCode_Type), AT(72) = 1, AT(112) = ADDRESS(STRING('f')),	\
-	AT(128) = ADDRESS(STRING(letter)), AT(184) = 0 }
+	[8 / 8] = ADDRESS(PyCode_Type), [72 / 8] = 1, [112 / 8] = ADDRESS(STRING('f')),	\
+	[128 / 8] = ADDRESS(STRING(letter)), [184 / 8] = 0 }
 #define FRAME(code, previous, is_entry, owner) {					\
-	AT(32) = ADDRESS(code), AT(48) = ADDRESS(previous), AT(56) = ADDRESS(code) + 182,	\
-	AT(64) = (unsigned long)(is_entry) << 32 | (unsigned long)(owner) << 40 }
+	[32 / 8] = ADDRESS(code), [48 / 8] = ADDRESS(previous), [56 / 8] = ADDRESS(code) + 182,	\
+	[64 / 8] = (unsigned long)(is_entry) << 32 | (unsigned long)(owner) << 40 }
 
 /* The only run has the frame b, which links to the entry frame a. That has the given OWNER. */
 int _PyEval_EvalFrameDefault(void)
 {
 	unsigned long code_a[] = CODE('a'), code_b[] = CODE('b');
 	unsigned long a[] = FRAME(code_a, 0, 1, OWNER), b[] = FRAME(code_b, a, 0, 0);
-	unsigned long root[3] = {}, cframe[] = { AT(8) = ADDRESS(b), AT(16) = ADDRESS(root) };
-	unsigned long state[] = { AT(56) = ADDRESS(cframe), AT(152) = pthread_self(), AT(312) = 0 };
-	unsigned long interpreter[] = { AT(16) = ADDRESS(state) };
+	unsigned long root[3] = {};
+	unsigned long cframe[] = { [8 / 8] = ADDRESS(b), [16 / 8] = ADDRESS(root) };
+	unsigned long state[40] = { [56 / 8] = ADDRESS(cframe), [152 / 8] = pthread_self() };
+	unsigned long interpreter[] = { [16 / 8] = ADDRESS(state) };
 
-	_PyRuntime AT(40) = ADDRESS(interpreter);
+	_PyRuntime[40 / 8] = ADDRESS(interpreter);
 	return write(STDOUT_FILENO, "\n", 1) != 1 || sleep(100);
 }
 

@@ -13,7 +13,8 @@
 #include "emulated.h"
 
 #define BRK		0xd4200000
-#define SIGNED(code, shift, bits)	((int32_t)((code) << (32 - (shift) - (bits))) >> (32 - (bits)))
+#define SIGNED(code, shift, bits) \
+	((int32_t)((code) << (32 - (shift) - (bits))) >> (32 - (bits)))
 
 static int directory, stops, orders, scratch;
 static pid_t stepping;
@@ -39,7 +40,8 @@ static int is_writable(uint32_t *at)
 {
 	uint32_t code = *at;
 
-	return pwrite(scratch, &code, sizeof(code), 0) > 0 && pread(scratch, at, sizeof(code), 0) > 0;
+	return pwrite(scratch, &code, sizeof(code), 0) > 0 &&
+	       pread(scratch, at, sizeof(code), 0) > 0;
 }
 
 static int set_breakpoints(const mcontext_t *regs)
@@ -93,10 +95,10 @@ static void on_stop(int signal, siginfo_t *info, void *context)
 	while (write(stops, &stop, sizeof(stop)) > 0 && read(orders, &order, 1) > 0) {
 		if (order == ORDER_COPY_MAPS)
 			copy_maps();
-		else if (order == ORDER_RUN || set_breakpoints(regs))
-			break;
-		else
+		else if (order != ORDER_RUN && !set_breakpoints(regs))
 			stop.ip = 0;
+		else
+			break;
 	}
 	errno = saved_errno;
 }

@@ -23,7 +23,7 @@ struct method {
 	struct method *const_method, *pool, *holder;
 	struct symbol *class_name;
 	int flags, name_index;
-	struct symbol *constants[1];
+	struct symbol *constants[2];
 };
 
 struct blob {
@@ -34,33 +34,36 @@ struct blob {
 	int metadata;
 };
 
-#define FIELDS(F)										\
-	F(CodeHeap, _memory, heap, memory) F(CodeHeap, _segmap, heap, segmap)			\
-	F(CodeHeap, _log2_segment_size, heap, shift)						\
-	F(VirtualSpace, _low, space, low) F(VirtualSpace, _high, space, high)			\
-	F(GrowableArrayBase, _len, array, len) F(GrowableArray<int>, _data, array, data)	\
-	F(StubQueue, _stub_buffer, queue, buffer) F(StubQueue, _buffer_limit, queue, limit)	\
-	F(CodeBlob, _name, blob, name) F(CodeBlob, _header_size, blob, header_size)		\
-	F(CodeBlob, _frame_complete_offset, blob, frame_complete)				\
-	F(CodeBlob, _frame_size, blob, frame_size) F(CodeBlob, _oop_maps, blob, oop_maps)	\
-	F(CodeBlob, _data_offset, blob, end) F(CodeBlob, _code_begin, blob, code)		\
-	F(nmethod, _compile_id, blob, compile_id) F(nmethod, _orig_pc_offset, blob, orig_pc)	\
-	F(nmethod, _osr_entry_point, blob, osr_entry) F(nmethod, _stub_offset, blob, stubs)	\
-	F(nmethod, _scopes_pcs_offset, blob, pcs) F(nmethod, _metadata_offset, blob, metadata)	\
-	F(nmethod, _dependencies_offset, blob, pcs_end) F(CompiledMethod, _method, blob, method) \
-	F(CompiledMethod, _deopt_handler_begin, blob, deopt_handler)				\
-	F(CompiledMethod, _deopt_mh_handler_begin, blob, deopt_handler)				\
-	F(CompiledMethod, _scopes_data_begin, blob, scopes) F(PcDesc, _pc_offset, pc_desc, pc)	\
-	F(PcDesc, _scope_decode_offset, pc_desc, scope)						\
-	F(Method, _constMethod, method, const_method) F(Method, _access_flags, method, flags)	\
-	F(ConstMethod, _constants, method, pool) F(ConstMethod, _name_index, method, name_index) \
-	F(ConstantPool, _pool_holder, method, holder) F(Klass, _name, method, class_name)	\
-	F(Symbol, _body, symbol, body) F(Symbol, _length, symbol, length)			\
-	F(Symbol, _hash_and_refcount, symbol, refcount) F(HeapBlock, _header, block, header)	\
-	F(HeapBlock::Header, _used, header, used)						\
-	F(JVMFlag, _name, flag, name) F(JVMFlag, _addr, flag, address)
+#define FIELDS(F) \
+	F("CodeHeap", _memory, heap, memory) F("CodeHeap", _segmap, heap, segmap) \
+	F("CodeHeap", _log2_segment_size, heap, shift) F("VirtualSpace", _low, space, low) \
+	F("VirtualSpace", _high, space, high) F("GrowableArrayBase", _len, array, len) \
+	F("GrowableArray<int>", _data, array, data) F("StubQueue", _stub_buffer, queue, buffer) \
+	F("StubQueue", _buffer_limit, queue, limit) F("CodeBlob", _name, blob, name) \
+	F("CodeBlob", _header_size, blob, header_size) \
+	F("CodeBlob", _frame_complete_offset, blob, frame_complete) \
+	F("CodeBlob", _frame_size, blob, frame_size) F("CodeBlob", _oop_maps, blob, oop_maps) \
+	F("CodeBlob", _data_offset, blob, end) F("CodeBlob", _code_begin, blob, code) \
+	F("nmethod", _compile_id, blob, compile_id) F("nmethod", _orig_pc_offset, blob, orig_pc) \
+	F("nmethod", _osr_entry_point, blob, osr_entry) F("nmethod", _stub_offset, blob, stubs) \
+	F("nmethod", _scopes_pcs_offset, blob, pcs) \
+	F("nmethod", _metadata_offset, blob, metadata) \
+	F("nmethod", _dependencies_offset, blob, pcs_end) \
+	F("CompiledMethod", _method, blob, method) \
+	F("CompiledMethod", _deopt_handler_begin, blob, deopt_handler) \
+	F("CompiledMethod", _deopt_mh_handler_begin, blob, deopt_handler) \
+	F("CompiledMethod", _scopes_data_begin, blob, scopes) \
+	F("PcDesc", _pc_offset, pc_desc, pc) F("PcDesc", _scope_decode_offset, pc_desc, scope) \
+	F("Method", _constMethod, method, const_method) \
+	F("Method", _access_flags, method, flags) F("ConstMethod", _constants, method, pool) \
+	F("ConstMethod", _name_index, method, name_index) \
+	F("ConstantPool", _pool_holder, method, holder) F("Klass", _name, method, class_name) \
+	F("Symbol", _body, symbol, body) F("Symbol", _length, symbol, length) \
+	F("Symbol", _hash_and_refcount, symbol, refcount) F("HeapBlock", _header, block, header) \
+	F("HeapBlock::Header", _used, header, used) F("JVMFlag", _name, flag, name) \
+	F("JVMFlag", _addr, flag, address)
 
-#define FIELD(type, name, ours, member)		{ #type, #name },
+#define FIELD(type, name, ours, member)		{ type, #name },
 #define STATIC(type, name, at)			{ type, name, .is_static = 1, .address = at }
 #define ASSIGN(type, name, ours, member)	\
 	fields[__COUNTER__].offset = offsetof(struct ours, member),

@@ -47,7 +47,8 @@ static unsigned char *add_blob(int index, const char *name, const char *code, in
 	if (callee) {
 		*end = *CALL;
 		end += 1 + sizeof(int32_t);
-		memcpy(end - sizeof(int32_t), &(int32_t){ cache[callee].code - end }, sizeof(int32_t));
+		memcpy(end - sizeof(int32_t), &(int32_t){ cache[callee].code - end },
+		       sizeof(int32_t));
 	}
 	memcpy(end, LEAVE, strlen(LEAVE));
 	return end;

@@ -157,7 +157,8 @@ def test_hotspot_at_each_instruction(jdk, mode, classes):
 @pytest.mark.parametrize("jdk", EMULATED)
 def test_hotspot_on_arm64(jdk, mode, classes, tmp_path, monkeypatch):
     arm64, include = architectures.BY_NAME["arm64"], home(jdk) / "include"
-    for source in HERE / "emulated_agent.c", SELFTESTS / "programs/mixed_jni.c":
+    for source in (HERE / "emulated_agent.c",
+                   SELFTESTS / "programs/mixed_jni.c"):
         output(cross.tools(arm64) / "gcc", "-O2", "-D_GNU_SOURCE", "-shared",
                "-fPIC", f"-I{include}", f"-I{include}/linux", source,
                "-o", tmp_path / f"{source.stem}.so")

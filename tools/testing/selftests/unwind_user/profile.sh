@@ -12,9 +12,10 @@ has_known_chains() {
 			$(weight "$TO_MAIN;second_caller;burn;" "$@")))
 }
 
-# A stored recording may not identify the vDSO.
-without_vdso_names() {
-	awk '{ n = $NF; sub(/ [0-9]+$/, ""); gsub(/;__vdso_[a-z0-9_]*/, ";[vdso]"); sum[$0] += n }
+# A stored recording may not identify the vDSO, nor the program that a task in execve() enters.
+as_stored() {
+	awk '{ n = $NF; sub(/ [0-9]+$/, ""); gsub(/;__vdso_[a-z0-9_]*/, ";[vdso]")
+		sub(/;_start;\[kernel\]/, ";[unknown];[kernel]"); sum[$0] += n }
 		END { for (stack in sum) print stack, sum[stack] }' "$1" | sort
 }
 
@@ -45,7 +46,7 @@ formats_agree_with_their_readers() {
 	grep -qF "<title>first_caller ($(weight ';first_caller;') samples" out.svg
 
 	sframe-profile -i out.data -o again.folded 2>again.log
-	diff <(without_vdso_names out.folded) <(without_vdso_names again.folded)
+	diff <(as_stored out.folded) <(without_vdso_names again.folded)
 	diff <(tail -n 1 log) <(tail -n 1 again.log)
 }
 
@@ -74,7 +75,7 @@ off_cpu_weighs_time() {
 	within 890000 1100000 "$(weight ';one_long_sleep;' pprof.folded)"
 
 	sframe-profile -i out.data -o again.folded
-	diff <(without_vdso_names out.folded) <(without_vdso_names again.folded)
+	diff <(as_stored out.folded) <(without_vdso_names again.folded)
 }
 
 off_cpu_leaves_out_preemption_and_exits() {

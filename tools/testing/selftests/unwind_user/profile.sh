@@ -46,7 +46,7 @@ formats_agree_with_their_readers() {
 	grep -qF "<title>first_caller ($(weight ';first_caller;') samples" out.svg
 
 	sframe-profile -i out.data -o again.folded 2>again.log
-	diff <(as_stored out.folded) <(without_vdso_names again.folded)
+	diff <(as_stored out.folded) <(as_stored again.folded)
 	diff <(tail -n 1 log) <(tail -n 1 again.log)
 }
 
@@ -75,7 +75,7 @@ off_cpu_weighs_time() {
 	within 890000 1100000 "$(weight ';one_long_sleep;' pprof.folded)"
 
 	sframe-profile -i out.data -o again.folded
-	diff <(as_stored out.folded) <(without_vdso_names again.folded)
+	diff <(as_stored out.folded) <(as_stored again.folded)
 }
 
 off_cpu_leaves_out_preemption_and_exits() {

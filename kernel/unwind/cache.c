@@ -202,7 +202,7 @@ struct cursor {
 static __always_inline bool enter_caller(struct uw_walk *walk, struct cursor *at, u64 rule,
 					 unsigned long *ip)
 {
-	long ra_slot = UW_FIXED_RA_SLOT ?: (s16)(rule >> RA_SLOT_SHIFT);
+	long ra_slot = UW_FIXED_RA_SLOT ?: sign_extend64(rule >> RA_SLOT_SHIFT, 15);
 	long fp_slot = (s64)rule >> FP_SLOT_SHIFT;
 	unsigned long fp;
 

@@ -77,17 +77,21 @@ static __always_inline struct uw_cache_entry *set_of(struct uw_cache *cache, uns
 	return cache->sets[(u32)hash_of(key) >> (32 - UW_CACHE_SET_BITS)];
 }
 
-static __always_inline bool entry_matches(const struct uw_cache_entry *entry, u64 key, u64 *rule)
-{
-	*rule = READ_ONCE(entry->rule);
-	return (READ_ONCE(entry->check) ^ *rule) == hash_of(key);
-}
-
 static __always_inline bool look_up(struct uw_cache *cache, unsigned long ip, u64 key, u64 *rule)
 {
 	const struct uw_cache_entry *set = set_of(cache, ip, key);
+	u64 check;
 
-	return likely(entry_matches(&set[0], key, rule)) || entry_matches(&set[1], key, rule);
+	*rule = READ_ONCE(set[0].rule);
+	check = hash_of(key) ^ *rule;
+	/* Otherwise the usual case would take an instruction to keep the hash. */
+	OPTIMIZER_HIDE_VAR(check);
+	if (likely(check == data_race(set[0].check)))
+		return true;
+
+	check ^= *rule;
+	*rule = READ_ONCE(set[1].rule);
+	return (check ^ *rule) == READ_ONCE(set[1].check);
 }
 
 static __always_inline bool find_slot(const struct uw_rule *rule, const struct uw_formula *formula,

@@ -3,6 +3,8 @@
 
 import contextlib
 import csv
+import os
+import resource
 import signal
 import subprocess
 import sys
@@ -19,17 +21,17 @@ from figures import heading, show, show_bound
 _PLAIN, _WITH_FP = "./redis-server", "./redis-server-fp"
 _HZ = 999
 _START_SECONDS = 60
-_TESTS = ("set", "get", "lpush", "zadd")
+_TESTS = ("set", "get", "sadd", "zadd")
 # Of each test. Hardware gets through them in a fraction of the time.
-_REQUESTS = 2_000_000 if machine.IS_REAL else 128_000
-# With fewer, the client would take most of a guest's one CPU.
-_PIPELINE = 64
+_REQUESTS = 1_000_000 if machine.IS_REAL else 48_000
+_PIPELINE = 16
 
 
 class Result(NamedTuple):
-    requests_a_second: float
-    bytes_a_second: float = 0
-    percent_whole: float = 0
+    ratio: float
+    alone: float  # Requests a second.
+    bytes_a_second: float
+    percent_whole: float
 
 
 @contextlib.contextmanager
@@ -42,16 +44,25 @@ def started(*command: str) -> Iterator[int]:
             process.send_signal(signal.SIGINT)
 
 
-def load(socket: Path, requests: int) -> float:
+def time_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def load(socket: Path) -> float:
     """Return the seconds that the tests took."""
-    start = time.monotonic()
+    machine.settle()
+    start, before = time.monotonic(), time_of_children()
     output = subprocess.check_output(
         ["./redis-benchmark", "-s", socket, "--csv", "-t", ",".join(_TESTS),
-         "-n", str(requests), "-r", "1000", "-c", "4", "-P", str(_PIPELINE)],
+         "-n", str(_REQUESTS), "-r", "1000", "-c", "4", "-P", str(_PIPELINE)],
         text=True)
     seconds = time.monotonic() - start
     if len(list(csv.DictReader(output.splitlines()))) != len(_TESTS):
         sys.exit(f"redis-benchmark has left tests out:\n{output}")
+    # A client is elsewhere, and takes no turns on the server's CPU.
+    if os.cpu_count() == 1:
+        seconds -= time_of_children() - before
     return seconds
 
 
@@ -75,32 +86,27 @@ def reaches_main(stack: whole_stacks.Stack) -> bool:
     return any(frame.symbol == "main" for frame in stack)
 
 
-def run_once(server: str, mode: str | None) -> Result:
-    with contextlib.ExitStack() as stack:
-        directory = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        socket = directory / "socket"
-        pid = stack.enter_context(started(
-            server, "--port", "0", "--unixsocket", str(socket), "--save", "",
-            "--dir", str(directory)))
-        while not socket.exists():
-            time.sleep(0.1)
-        load(socket, _REQUESTS // 10)
-        if mode:
-            stack.enter_context(recording(mode, pid, directory))
-        machine.settle()
-        seconds = load(socket, _REQUESTS)
+def run_once(server: str, mode: str) -> Result:
+    """Each process has its own hash seed, so one serves both runs."""
+    with tempfile.TemporaryDirectory() as directory:
+        socket = Path(directory, "socket")
+        with started(server, "--port", "0", "--unixsocket", str(socket),
+                     "--save", "", "--dir", directory) as pid:
+            machine.settle()
+            load(socket)  # Makes the keys.
+            alone = load(socket)
+            with recording(mode, pid, Path(directory)):
+                recorded = load(socket)
 
-    rate = len(_TESTS) * _REQUESTS / seconds
-    if not mode:
-        return Result(rate)
     machine.count_samples()
     stacks = list(filter(None,
                          whole_stacks.read_user_stacks(machine.RECORDING)))
-    return Result(rate, machine.recorded_bytes() / seconds,
+    return Result(alone / recorded, len(_TESTS) * _REQUESTS / alone,
+                  machine.recorded_bytes() / recorded,
                   100 * sum(map(reaches_main, stacks)) / len(stacks))
 
 
-def measure(server: str, mode: str | None) -> Result:
+def measure(server: str, mode: str) -> Result:
     runs = [run_once(server, mode) for _ in range(machine.RUNS)]
     return sorted(runs)[len(runs) // 2]
 
@@ -113,17 +119,17 @@ def main() -> None:
         sys.exit(f"too few stacks reach main(): {results}")
 
     machine.leave_module_out()
-    alone = measure(_PLAIN, None).requests_a_second
     results["dwarf"] = measure(_PLAIN, "dwarf")
-    results["fp, rebuilt with frame pointers"] = measure(_WITH_FP, "fp")
+    results["fp, rebuilt"] = measure(_WITH_FP, "fp")
     results["fp, not rebuilt"] = measure(_PLAIN, "fp")
 
     heading(f"Requests a second of Redis, recorded at {_HZ} Hz", "recorded",
             "alone")
     for name, result in results.items():
-        show(name, result.requests_a_second, alone)
-    show("rebuilt, and not recorded",
-         measure(_WITH_FP, None).requests_a_second, alone)
+        show(name, result.ratio * result.alone, result.alone)
+    heading("The same, not recorded", "rebuilt", "as it was")
+    show("with frame pointers", results["fp, rebuilt"].alone,
+         results["fp, not rebuilt"].alone)
     heading("The same recordings", "KB a second", "% to main()")
     for name, result in results.items():
         show_bound(name, result.bytes_a_second / 1000, result.percent_whole)

@@ -324,7 +324,8 @@ int __init uw_task_walk_init(void)
 		struct cpu_walks *walks = per_cpu_ptr(&cpu_walks, cpu);
 		struct task_walk *task = &walks->contexts[0];
 
-		walks->cache = vzalloc_node(sizeof(*walks->cache), cpu_to_node(cpu));
+		/* This rounds the size up, but the direct map spares a walk misses of the TLB. */
+		walks->cache = kvzalloc_node(sizeof(*walks->cache), GFP_KERNEL, cpu_to_node(cpu));
 		task->memo = vzalloc_node(sizeof(*task->memo), cpu_to_node(cpu));
 		if (!walks->cache || !task->memo) {
 			uw_task_walk_exit();
@@ -339,7 +340,7 @@ void uw_task_walk_exit(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		vfree(per_cpu(cpu_walks, cpu).cache);
+		kvfree(per_cpu(cpu_walks, cpu).cache);
 		vfree(per_cpu(cpu_walks, cpu).contexts[0].memo);
 	}
 	uw_named_exit();

@@ -16,6 +16,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <unwind_user/cache.h>
@@ -26,6 +27,7 @@
 /* A walk that takes more than this share of the period has been preempted. */
 #define LONGEST_SHARE	2
 #define COLD_SIZE	(64 << 20)
+#define HUGE_PAGE	(2 << 20)
 #define CACHE_LINE	64
 #define MAX_FRAMES	1024
 #define MAX_OBJECTS	64
@@ -42,7 +44,7 @@ static unsigned long stack_start, stack_size;
 static unsigned int nr_objects;
 static long long walks, whole, total_frames, total_time, look_ups;
 static u64 frames[MAX_FRAMES];
-static struct uw_cache rule_cache __aligned(CACHE_LINE);
+static struct uw_cache *rule_cache;
 static struct itimerspec period = { .it_value.tv_nsec = 250000 };
 static char *ballast;
 static timer_t timer;
@@ -104,7 +106,7 @@ static unsigned int walk_with(const greg_t *from, struct uw_cache *cache)
 
 static unsigned int walk_cached(const greg_t *regs)
 {
-	return walk_with(regs, &rule_cache);
+	return walk_with(regs, rule_cache);
 }
 
 static unsigned int walk_tables(const greg_t *regs)
@@ -193,8 +195,10 @@ static __attribute__((constructor)) void start_timer(void)
 		period.it_value.tv_nsec = 1000L * atoi(getenv("WALK_PERIOD_US"));
 	if (getenv("WALK_COLD"))
 		MUST(ballast = calloc(1, COLD_SIZE));
-	/* As in the kernel, its pages are present from the start. */
-	explicit_bzero(&rule_cache, sizeof(rule_cache));
+	/* As in the kernel, it is present from the start, and in a huge page. */
+	MUST(rule_cache = aligned_alloc(HUGE_PAGE, HUGE_PAGE));
+	madvise(rule_cache, HUGE_PAGE, MADV_HUGEPAGE);
+	explicit_bzero(rule_cache, sizeof(*rule_cache));
 	dl_iterate_phdr(add_object, getenv("WALK_TABLES"));
 	MUST(!pthread_getattr_np(pthread_self(), &attributes) &&
 	     !pthread_attr_getstack(&attributes, (void **)&stack_start, &stack_size));

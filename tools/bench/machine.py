@@ -28,8 +28,8 @@ RUNS = 7 if IS_REAL else 1
 PERIOD = 100_000
 USUAL_PERIOD = 250_000  # perf's default rate.
 # perf copies in bursts, so a timed run must be long. A short one reads faster.
-LONG_ROUNDS = 400_000_000
-SHORT_ROUNDS = 40_000_000
+SHORT_ROUNDS = 400_000_000 if IS_REAL else 40_000_000
+LONG_ROUNDS = 10 * SHORT_ROUNDS
 _SCRATCH = tempfile.TemporaryDirectory()
 RECORDING = Path(_SCRATCH.name, "bench.data")
 
@@ -129,6 +129,8 @@ def cost_of_sample(mode: str | None, *command: Word, event: str = "cpu-clock",
         alone = min(alone, numbers(*command)[0])
         recorded = min(recorded, record(mode, *command, event=event, perf=perf,
                                         options=options)[0])
+    if recorded <= alone:
+        sys.exit("the machine is too noisy: recording seems to cost nothing")
     return (recorded - alone) / (recorded / PERIOD)
 
 

@@ -86,6 +86,7 @@ static __always_inline bool look_up(struct uw_cache *cache, unsigned long ip, u6
 	check = hash_of(key) ^ *rule;
 	/* Otherwise the usual case would take an instruction to keep the hash. */
 	OPTIMIZER_HIDE_VAR(check);
+	/* A torn entry just fails to match. */
 	if (likely(check == data_race(set[0].check)))
 		return true;
 

@@ -118,6 +118,7 @@ static inline void uw_free(const void *memory)
 }
 
 #define OPTIMIZER_HIDE_VAR(var)	asm("" : "+r"(var))
+/* A read that may race with a write. */
 #define data_race(access)	(access)
 /* The barrier's partner is named where it is used. */
 #define smp_rmb()	__atomic_thread_fence(__ATOMIC_ACQUIRE)

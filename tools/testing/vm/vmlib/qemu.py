@@ -174,9 +174,12 @@ def boot(machine: Machine, kernel: Path, initramfs: Path, disks: Disks,
     command = _command(machine, kernel, initramfs, disks)
     for _ in range(_BOOT_ATTEMPTS):
         end, qemu_status = _attempt(command, scratch, machine)
-        if end != End.NEVER_BOOTED:
+        # Now and then QEMU fails an assertion as the second CPU starts.
+        has_crashed = (end == End.EXITED and qemu_status
+                       and not (scratch / "booted").stat().st_size)
+        if end != End.NEVER_BOOTED and not has_crashed:
             break
-        host.progress("the guest hung before it had booted")
+        host.progress("the guest stopped before it had booted")
 
     console = _console(scratch)
     status = (scratch / "status").read_text()

@@ -126,7 +126,6 @@ test-slow: test ## Run the kselftests that take minutes (KERNELS)
 
 test-runtimes: SUITES = runtimes
 test-runtimes: test ## Try each JDK and Python, here and in guests; needs micromamba
-	@scripts/install-packages tools/testing/host/runtimes/packages
 	@RUNTIMES=all $(MAKE) -C tools/testing/host O=$(BUILD)/host-tests run_tests ONLY=runtimes
 
 test-readers: ## Open sframe-profile's files in Chromium, speedscope and samply

@@ -328,6 +328,7 @@ static noinline enum uw_cache_end walk_and_mark(struct uw_walk *walk, u64 rule)
 {
 	struct uw_mark *mark = walk->marks + walk->nr_frames;
 
+	/* It is never NULL. To say so here takes the test out of the loop. */
 	return mark ? walk_by_cache(walk, rule, mark) : UW_CACHE_DECLINED;
 }
 

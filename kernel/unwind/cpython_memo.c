@@ -26,13 +26,6 @@ static __always_inline const struct uw_py_known_name *find(struct uw_memo *memo,
 	return likely(set[0].key == key) ? &set[0] : set[1].key == key ? &set[1] : NULL;
 }
 
-/* The objects may be gone or smaller now, so there is no page to fetch. */
-static __always_inline bool fail(struct uw_walk *walk)
-{
-	walk->budget -= UW_COST_OF_FAULT;
-	return false;
-}
-
 /*
  * Versions begin anew if a program finalises Python and initialises it again. So the first line,
  * the size and the hashes that the strings keep of themselves go in too.
@@ -54,7 +47,7 @@ static __always_inline bool check_version(struct uw_walk *walk, const struct uw_
 	*check = (version << 32 | (u32)line) + (size << 16) + name + 2 * file;
 	return true;
 fault:
-	return fail(walk);
+	return uw_pay_for_fault(walk);
 }
 
 #define VERSION_READS	7
@@ -79,7 +72,7 @@ static __always_inline bool hash_pairs(struct uw_walk *walk, unsigned long objec
 	*hash = sum;
 	return true;
 fault:
-	return fail(walk);
+	return uw_pay_for_fault(walk);
 }
 
 /* Each object is hashed from its size on, so its words can be taken without a look at them. */
@@ -197,7 +190,7 @@ unsigned long uw_py_recall_frames(struct uw_py_reader *reader, struct uw_names *
 	}
 	goto out;
 fault:
-	fail(walk);
+	uw_pay_for_fault(walk);
 out:
 	uw_stack_close();
 	walk->budget -= (name - names->at - names->nr + 1) * cost;

@@ -97,12 +97,6 @@ struct link {
 	unsigned long note;
 };
 
-static __always_inline bool fail(struct uw_walk *walk)
-{
-	walk->budget -= UW_COST_OF_FAULT;
-	return false;
-}
-
 static __always_inline bool link_interpreted(struct uw_walk *walk, const struct uw_hotspot *jvm,
 					     const struct cursor *at, struct link *link)
 {
@@ -116,7 +110,7 @@ static __always_inline bool link_interpreted(struct uw_walk *walk, const struct 
 	link->sp = uw_clip(link->sp, walk->sp_limit);
 	return true;
 fault:
-	return fail(walk);
+	return uw_pay_for_fault(walk);
 }
 
 static __always_inline bool link_compiled(struct uw_walk *walk, const struct uw_hotspot *jvm,
@@ -142,7 +136,7 @@ static __always_inline bool link_compiled(struct uw_walk *walk, const struct uw_
 	link->note = blob | UW_NOTE_SITE;
 	return likely(stamp_of(used, compile_id) == site->stamp && link->sp <= walk->sp_limit);
 fault:
-	return fail(walk);
+	return uw_pay_for_fault(walk);
 }
 
 /* Moves @at to its caller if that is in the code cache too, and otherwise leaves it as it is. */
@@ -162,7 +156,7 @@ static __always_inline bool advance(struct uw_walk *walk, struct cursor *at, str
 	*at = (struct cursor){ ip, link->sp, uw_arch_untag(fp, walk->user_end) };
 	return true;
 fault:
-	return fail(walk);
+	return uw_pay_for_fault(walk);
 }
 
 /**

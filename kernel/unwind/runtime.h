@@ -12,12 +12,18 @@
 /* On x86-64 and arm64, and not in the library. */
 #define UW_WALKS_HOTSPOT	(UW_HAS_FRAME_RECORDS && !UW_WALKS_OWN_STACK)
 
+/* A memo's reads ask for no page, since what it names may be gone. Return: %false. */
+static __always_inline bool uw_pay_for_fault(struct uw_walk *walk)
+{
+	walk->budget -= UW_COST_OF_FAULT;
+	return false;
+}
+
 /* Return: %false, for the read that has failed. */
 static __always_inline bool uw_note_absent(struct uw_walk *walk, unsigned long address)
 {
-	walk->budget -= UW_COST_OF_FAULT;
 	walk->absent = address;
-	return false;
+	return uw_pay_for_fault(walk);
 }
 
 /*

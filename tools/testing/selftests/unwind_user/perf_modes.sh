@@ -58,15 +58,16 @@ names_and_maps_are_those_of_the_sample() {
 			"target $target target_main enter_target _start"
 }
 
-# An unstable sched_clock stands still while a tick is overdue, as a virtual CPU's often is.
-late_records_under_a_clock_that_stands_still() {
-	reload_module
-	record -e "$PARENT,$GROUP" -- taskset -c 0 ./steps parent group parent
+# Usage: stop_clock NUMBER
+# Gives the program's first samples, and all between them, one time. An unstable sched_clock stands
+# still like that while a tick is overdue, as a virtual CPU's often is.
+stop_clock() {
 	perf script -i "$scratch/data" -F comm,time --ns |
 		awk '$1 == "steps" { print $2 }' | tr -d .: >"$scratch/times"
-	python3 - "$scratch/data" "$scratch/times" <<-END
+	python3 - "$scratch/data" "$scratch/times" "$1" <<-END
 		import sys
-		first, _, last = map(int, open(sys.argv[2]))
+		times = list(map(int, open(sys.argv[2])))
+		first, last = times[0], times[int(sys.argv[3]) - 1]
 		data = bytearray(open(sys.argv[1], "rb").read())
 		words = memoryview(data)[:len(data) & -8].cast("Q")
 		for i, word in enumerate(words):
@@ -74,7 +75,30 @@ late_records_under_a_clock_that_stands_still() {
 		        words[i] = first
 		open(sys.argv[1], "wb").write(data)
 	END
+}
+
+late_records_under_a_clock_that_stands_still() {
+	reload_module
+	record -e "$PARENT,$GROUP" -- taskset -c 0 ./steps parent group parent
+	stop_clock 3
 	samples | are "steps "{parent,group,parent}" $CALLERS"
+}
+
+# Such a ring buffer has the newest event first.
+overwritable_ring_under_a_clock_that_stands_still() {
+	unwindctl load ./steps >/dev/null
+	record --overwrite -e "$PARENT,$GROUP" -- taskset -c 0 ./steps parent group group
+	stop_clock 3
+	samples | are "steps "{parent,group,group}" $CALLERS"
+}
+
+# The file has CPU 0's events first, and so the record before its sample.
+migration_under_a_clock_that_stands_still() {
+	unwindctl load ./steps >/dev/null
+	record -e "$PARENT,syscalls:sys_enter_sched_setaffinity" -- \
+		taskset -c 1 ./steps moves 0 parent
+	stop_clock 2
+	samples | are "steps "{moves,parent}" $CALLERS"
 }
 
 two_sessions() {
@@ -88,4 +112,6 @@ two_sessions() {
 
 run_cases running_process one_cpu_and_a_task_that_migrates cgroups events_of_different_depths \
 	leader_sampling_on_all_cpus names_and_maps_are_those_of_the_sample \
-	late_records_under_a_clock_that_stands_still two_sessions
+	late_records_under_a_clock_that_stands_still \
+	overwritable_ring_under_a_clock_that_stands_still \
+	migration_under_a_clock_that_stands_still two_sessions

@@ -7,9 +7,6 @@
 #include "go/rules.h"
 #include "infer/infer.h"
 
-/* A prologue has one row before the registers are saved, and one before SP is moved. */
-#define PROLOGUE_ROWS	2
-
 static void add_stubs(struct sframe_writer *writer, const struct cfi_row *row)
 {
 	struct uw_rule rules[UINT8_MAX];
@@ -51,60 +48,22 @@ static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row
 		add_row(writer, row);
 }
 
-static bool is_based_on_argument(const struct arch *arch, const struct uw_rule *rule)
-{
-	return rule->cfa.op == UW_OP_VALUE && rule->cfa.base < UW_MAX_REGS &&
-	       arch->arguments & BIT_ULL(rule->cfa.base);
-}
-
 static void add_function(struct sframe_writer *writer, const struct elf_file *file,
 			 const struct eh_frame_fde *fde, struct cfi_run *run, bool fix_up)
 {
-	struct clobbered clobbered = {};
-	struct range handler_jump = {};
+	struct function_fixups fixups = { .file = file, .fde = fde, .end = run->end };
 	struct cfi_row rows[2], rest;
 	bool more = cfi_next_row(run, &rows[0]);
-	bool had_copied_link = false, borrows_frame = false;
 
 	sframe_choose_key(writer, run->cie->key_b);
 	for (unsigned int i = 0; more; i++) {
 		struct cfi_row *row = &rows[i % 2], *next = &rows[!(i % 2)];
-		bool split = false;
+		bool split;
 
 		more = cfi_next_row(run, next);
 		fix_context_switch(file->arch, row);
-		if (fix_up)
-			fix_doubtful_root(file, fde, row);
-		if (fix_up && arch_has_link_register(file->arch)) {
-			if (!i && is_set_context(file, row, more ? next : NULL))
-				clobbered = (struct clobbered){
-					{ { row->start, run->end } }, 1, true
-				};
-			fix_lazy_binding(file->arch, row, more ? next : NULL);
-			if (more) {
-				fix_entry_point(file, row, next);
-				fix_early_release(file->arch, row, next);
-				fix_copied_link(file->arch, row, next);
-			}
-			find_clobbered(file, fde, &row->rule, &clobbered);
-			/* Few functions keep their return address in a scratch register. */
-			split = !more && (had_copied_link ? fix_clone(file, row, &rest) :
-							    fix_wrapped_main(file, row, &rest));
-			had_copied_link = row->rule.ra.op == UW_OP_VALUE &&
-					  row->rule.ra.base != file->arch->ra;
-			borrows_frame |= is_based_on_argument(file->arch, &row->rule);
-			if (borrows_frame && !more && !split)
-				split = fix_borrowed_frame(file, row, &rest);
-		}
-		if (handler_jump.end) {
-			fix_handler_jump(file->arch, &handler_jump, row);
-		} else if (fix_up && more && !split && fix_unwinder(file, row, next, &rest)) {
-			handler_jump = (struct range){ next->start, next->end };
-			split = true;
-		}
-		split = fix_up && (split || fix_realigned_epilogue(file, row, &rest) ||
-				   (!more && i <= PROLOGUE_ROWS && fix_longjmp(file, row, &rest)));
-		add_row_with_stops(writer, row, &clobbered);
+		split = fix_up && fix_row(&fixups, row, more ? next : NULL, &rest);
+		add_row_with_stops(writer, row, &fixups.clobbered);
 		if (split)
 			add_row(writer, &rest);
 	}

@@ -53,6 +53,23 @@ struct clobbered {
 void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
 		    const struct uw_rule *rule, struct clobbered *clobbered);
 
+/* function.c */
+
+/* What the earlier rows of a function have shown. The caller sets the first three fields. */
+struct function_fixups {
+	const struct elf_file *file;
+	const struct eh_frame_fde *fde;
+	u64 end;
+	unsigned int nr_rows;
+	struct clobbered clobbered;
+	struct range handler_jump;
+	bool had_copied_link;
+	bool borrows_frame;
+};
+
+bool fix_row(struct function_fixups *function, struct cfi_row *row, struct cfi_row *next,
+	     struct cfi_row *rest);
+
 /* traces.c */
 void mark_traces(struct gaps *gaps);
 

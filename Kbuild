@@ -32,8 +32,8 @@ unwind_user-y := $(addsuffix .o,$(portable_table) $(portable_elf) \
 	$(call layer,files,salt snapshot source read_log proxy helper converter health) \
 	$(call layer,files,content store file loader jobs umount) \
 	$(call layer,mm,sections mapping map vmas space generated counts watch update hooks) \
-	$(call layer,task,regions copy named look_up uprobes runtimes walk cut_reason late) \
-	$(call layer,task,slot client off_cpu request_queue prepare deferred immediate hooks) \
+	$(call layer,task,regions copy copy_read named look_up uprobes runtimes walk cut_reason) \
+	$(call layer,task,late slot client off_cpu request_queue prepare deferred immediate hooks) \
 	$(call layer,proc,load process proc) \
 	kernel/main.o
 

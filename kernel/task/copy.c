@@ -15,13 +15,10 @@
 #include <asm/unwind_user_task.h>
 
 #include "base/core.h"
-#include "copy.h"
+#include "chunk.h"
 #include "mm/generated.h"
 #include "mm/update.h"
-#include "regions.h"
 
-#define CHUNK_SIZE	SZ_1K
-#define CHUNK_WORDS	(CHUNK_SIZE / sizeof(long))
 #define MAX_CHUNKS	512
 /* A copy ends after this many new sites, since it is made without a pause. */
 #define MAX_SITES	8192
@@ -31,56 +28,6 @@
 #define REGISTER_WORDS	(2 + UW_NR_REGS)
 #define MAX_HEAD_WORDS	(UW_COPY_MAX_FRAMES + REGISTER_WORDS)
 #define SHARE_BITS	6
-
-/**
- * struct chunk - some words, and the sites that they point to; immutable once a copy has it
- * @refs: one for each copy
- * @nr_sites: the number of @sites
- * @address: where the words were
- * @bytes: what it counts as
- * @data: the words, or %NULL if all are zero
- * @shareable: the same words would give the same sites and leads again
- * @has_call: one of the sites follows a call
- * @leads: the words that lead to other stacks
- * @sites: the sites
- */
-struct chunk {
-	refcount_t refs;
-	unsigned int nr_sites;
-	unsigned long address;
-	size_t bytes;
-	void *data;
-	bool shareable;
-	bool has_call;
-	DECLARE_BITMAP(leads, CHUNK_WORDS);
-	struct uw_site sites[];
-};
-
-/**
- * struct uw_copy - immutable
- * @refs: its owner's, and one while the task's next copy is made
- * @share: the bytes of its user's copies, or %NULL for root
- * @bytes: what it counts as, without its chunks
- * @salt: that of the address space, which would change with a site
- * @complete: each word that points to code has its site
- * @nr_frames: how many frames @head begins with
- * @head: the frames so far and the registers
- * @stack: the one that the walk was paused on; only its absent pages have no chunks
- * @nr_chunks: the number of @chunks
- * @chunks: in the order of their addresses
- */
-struct uw_copy {
-	refcount_t refs;
-	atomic_long_t *share;
-	size_t bytes;
-	u64 salt;
-	bool complete;
-	unsigned int nr_frames;
-	struct chunk *head;
-	struct uw_region stack;
-	unsigned int nr_chunks;
-	struct chunk *chunks[];
-};
 
 /* The &struct uw_copy is made last, when its size is known. */
 struct builder {
@@ -210,24 +157,6 @@ static unsigned long find_code(struct builder *builder, unsigned long word,
 	if (code == UW_CODE_NOT_READY)
 		builder->complete = false;
 	return code == UW_CODE_FOUND ? word : 0;
-}
-
-static unsigned long code_start(const struct uw_site *site)
-{
-	return round_down(site->address + 1, sizeof(long)) - sizeof(site->code) / 2;
-}
-
-static bool read_code(const struct uw_site *site, unsigned long address, unsigned long *value)
-{
-	unsigned long offset = address - code_start(site);
-
-	if (offset > sizeof(site->code) - sizeof(*value) ||
-	    !(site->readable & BIT(offset / sizeof(long))) ||
-	    !(site->readable & BIT(DIV_ROUND_UP(offset, sizeof(long)))))
-		return false;
-
-	memcpy(value, (const void *)site->code + offset, sizeof(*value));
-	return true;
 }
 
 static bool follows_call(const struct uw_site *site)
@@ -369,30 +298,6 @@ static struct chunk *new_chunk(struct builder *builder, size_t size, size_t word
 	};
 	add_sites(builder, chunk, word_size, points_to_code, nr);
 	return chunk;
-}
-
-/* Return: the index of the first chunk that ends above @address. */
-static unsigned int index_above(const struct uw_copy *copy, unsigned long address)
-{
-	unsigned int low = 0, high = copy->nr_chunks;
-
-	while (low < high) {
-		unsigned int middle = (low + high) / 2;
-
-		if (copy->chunks[middle]->address + CHUNK_SIZE <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct chunk *chunk_at(const struct uw_copy *copy, unsigned long address)
-{
-	unsigned int index = index_above(copy, address);
-
-	return index < copy->nr_chunks && copy->chunks[index]->address <= address ?
-	       copy->chunks[index] : NULL;
 }
 
 static bool copy_head(struct builder *builder, const struct uw_walk *walk)
@@ -619,131 +524,4 @@ struct uw_copy *uw_copy_stack(const struct uw_walk *walk, struct task_struct *ta
 		copy->nr_frames = walk->nr_frames;
 	}
 	return copy;
-}
-
-/* A site also answers for the word itself, unless that is on the next page. */
-static bool covers(const struct uw_site *site, unsigned long address)
-{
-	return address == site->address ||
-	       (address == site->address + 1 && offset_in_page(address));
-}
-
-static const struct uw_site *find_in(struct uw_copy_reader *reader, const struct chunk *chunk,
-				     unsigned long address)
-{
-	unsigned int i;
-
-	for (i = 0; chunk && i < chunk->nr_sites && reader->budget-- > 0; i++) {
-		if (covers(&chunk->sites[i], address))
-			return &chunk->sites[i];
-	}
-	return NULL;
-}
-
-/**
- * uw_copy_find() - what was mapped at an address
- * @reader: the walk's view of the copy
- * @address: the current frame's IP, or the byte before it
- * @sp: that frame's stack pointer, below which the IP was most likely read
- *
- * Return: the site, or %NULL if there was no code.
- */
-const struct uw_site *uw_copy_find(struct uw_copy_reader *reader, unsigned long address,
-				   unsigned long sp)
-{
-	const struct uw_copy *copy = reader->copy;
-	unsigned int i, nr = copy->nr_chunks, index = index_above(copy, sp + UW_AROUND_SP);
-	const struct uw_site *site = NULL;
-
-	if (reader->site && covers(reader->site, address))
-		return reader->site;
-
-	/* Downwards, and then round to the other stacks. */
-	for (i = 0; i < nr && !site; i++)
-		site = find_in(reader, copy->chunks[(index + nr - i) % nr], address);
-	site = site ?: find_in(reader, copy->head, address);
-	if (site)
-		reader->site = site;
-	return site;
-}
-
-/* As uw_copy_find(), for the @word that was read from @slot; that is 0 for a register. */
-const struct uw_site *uw_copy_find_at(struct uw_copy_reader *reader, unsigned long slot,
-				      unsigned long word)
-{
-	const struct chunk *chunk = slot ? chunk_at(reader->copy, slot) : reader->copy->head;
-	const struct uw_site *site = find_in(reader, chunk, word - 1);
-
-	if (site)
-		reader->site = site;
-	return site;
-}
-
-/* Return: the file or the snapshot whose table has the rule for @site, or %NULL. */
-struct uw_file *uw_site_file(const struct uw_site *site)
-{
-	const struct uw_rule *rule = NULL;
-
-	guard(rcu)();
-	if (uw_mapping_rule(site->mapping, site->address, false, &rule) != UW_CODE_GENERATED)
-		return site->mapping->file;
-	return site->snapshot ? site->snapshot->file : NULL;
-}
-
-static bool read_stack(const struct uw_copy *copy, unsigned long address, void *to, size_t size)
-{
-	while (size) {
-		const struct chunk *chunk = chunk_at(copy, address);
-		size_t offset = address % CHUNK_SIZE, part = min(size, CHUNK_SIZE - offset);
-
-		if (!chunk)
-			return false;
-		if (chunk->data)
-			memcpy(to, chunk->data + offset, part);
-		else
-			memset(to, 0, part);
-		to += part;
-		address += part;
-		size -= part;
-	}
-	return true;
-}
-
-/* As uw_read_memory(), for the stacks, and for the code around the last site or @frame's IP. */
-bool uw_copy_read(struct uw_copy_reader *reader, const struct uw_frame *frame,
-		  unsigned long address, unsigned long *value)
-{
-	const struct uw_region *stack = &reader->copy->stack;
-	const struct uw_site *site;
-
-	if (read_stack(reader->copy, address, value, sizeof(*value)) ||
-	    (reader->site && read_code(reader->site, address, value)))
-		return true;
-
-	reader->absent = address >= stack->start && address < stack->end;
-	site = uw_copy_find(reader, frame->ip - !frame->exact, frame->sp) ?:
-	       uw_copy_find(reader, frame->ip, frame->sp);
-	return site && read_code(site, address, value);
-}
-
-/* Gives the frames that the walk had when it was paused, and their mappings. */
-void uw_copy_resume(const struct uw_copy *copy, u64 *frames, const struct uw_mapping **mappings)
-{
-	struct uw_copy_reader reader = UW_COPY_READER(copy);
-	unsigned int i;
-
-	for (i = 0; i < copy->nr_frames; i++) {
-		const struct uw_site *site;
-
-		frames[i] = copy->head->data ? ((u64 *)copy->head->data)[i] : 0;
-		site = find_in(&reader, copy->head, frames[i] - 1) ?:
-		       find_in(&reader, copy->head, frames[i]);
-		mappings[i] = site ? site->mapping : NULL;
-	}
-}
-
-/* Whether a word without a site surely pointed to no code. */
-bool uw_copy_is_complete(const struct uw_copy *copy)
-{
-	return copy->complete;
 }

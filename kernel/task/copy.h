@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copies of user stacks. See copy.c. */
+/* Copies of user stacks. copy.c makes them, and copy_read.c reads them. */
 #ifndef _UNWIND_USER_COPY_H
 #define _UNWIND_USER_COPY_H
 

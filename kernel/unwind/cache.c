@@ -171,9 +171,6 @@ u64 uw_cache_store(struct uw_walk *walk, const struct uw_rule *rule)
 	u64 key = frame_key(walk), packed = pack(rule);
 	struct uw_cache_entry *set = set_of(walk->cache, walk->frame.ip, key);
 
-	/* The library has just found the salt out, and its reads of code are system calls. */
-	if (UW_WALKS_OWN_STACK && uw_cache_find(walk))
-		return packed;
 	if (unlikely(!packed || !holds_on_any_stack(walk, rule)))
 		return 0;
 

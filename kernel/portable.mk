@@ -10,8 +10,8 @@ portable_elf := kernel/files/elf
 portable_cpython := $(addprefix kernel/unwind/,cpython cpython_thread cpython_name cpython_line \
 					       cpython_memo cpython_place)
 
-portable_hotspot := $(addprefix kernel/unwind/,hotspot hotspot_ahead hotspot_code hotspot_memo) \
-		    kernel/unwind/hotspot_names
+portable_hotspot := $(addprefix kernel/unwind/,hotspot hotspot_ahead hotspot_code hotspot_memo \
+					       hotspot_model hotspot_names)
 
 portable_runtimes := kernel/unwind/runtime kernel/unwind/heap $(portable_cpython)
 # $(call portable_walker,DIRECTORY UNDER arch/)

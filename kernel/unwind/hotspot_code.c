@@ -64,20 +64,31 @@ void uw_hotspot_begin(struct uw_walk *walk)
 		state->nr_freed = 0;
 }
 
+/*
+ * Return: whether @nr_freed counts all the Methods that have been freed. One that has been
+ * redefined is freed at any later time, and without being counted.
+ */
+static bool read_nr_freed(struct uw_walk *walk, unsigned long *nr_freed)
+{
+	const struct uw_hotspot *jvm = uw_jvm(walk);
+	unsigned long nr_redefined;
+
+	return jvm->nr_freed && jvm->nr_redefined && read_variable(walk, jvm->nr_freed, nr_freed) &&
+	       read_variable(walk, jvm->nr_redefined, &nr_redefined) && !nr_redefined;
+}
+
 /**
  * uw_may_have_successor() - whether the names that have just been read may be another method's
  * @walk: a resumed walk with marks
  * @frame: the index of a frame in the code cache
  *
  * The next class that is loaded may get all the addresses of one that has been unloaded, and the
- * same code. So only the JVM's word that it has freed none will do. A method that has been
- * redefined is freed at any later time, and without being counted.
+ * same code. So only the JVM's word that it has freed none will do.
  */
 bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame)
 {
 	enum uw_note note = walk->marks[frame].note & UW_NOTE_MASK;
-	const struct uw_hotspot *jvm = uw_jvm(walk);
-	unsigned long nr_freed, nr_redefined;
+	unsigned long nr_freed;
 
 	if (frame < walk->paused_at || note == UW_NOTE_INTERPRETER || note == UW_NOTE_STUB ||
 	    note == UW_NOTE_CALL_STUB)
@@ -85,19 +96,15 @@ bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame)
 
 	/* Pairs with the JVM's lock, under which it counts a chunk before it hands it out again. */
 	smp_rmb();
-	return !jvm->nr_freed || !jvm->nr_redefined ||
-	       !read_variable(walk, jvm->nr_freed, &nr_freed) || nr_freed != walk->jvm.nr_freed ||
-	       !read_variable(walk, jvm->nr_redefined, &nr_redefined) || nr_redefined;
+	return !read_nr_freed(walk, &nr_freed) || nr_freed != walk->jvm.nr_freed;
 }
 
 /* Return: a secret that changes whenever a Method may have been freed; 0 if there is no telling. */
 u64 uw_method_salt(struct uw_walk *walk)
 {
-	unsigned long nr_freed, nr_redefined, absent = walk->absent;
-	const struct uw_hotspot *jvm = uw_jvm(walk);
+	unsigned long nr_freed, absent = walk->absent;
 
-	if (jvm->nr_freed && jvm->nr_redefined && read_variable(walk, jvm->nr_freed, &nr_freed) &&
-	    read_variable(walk, jvm->nr_redefined, &nr_redefined) && !nr_redefined)
+	if (read_nr_freed(walk, &nr_freed))
 		return uw_mix(walk->seed, nr_freed);
 
 	/* Names can do without. */

@@ -116,16 +116,14 @@ fault:
 static __always_inline bool link_compiled(struct uw_walk *walk, const struct uw_hotspot *jvm,
 					  const struct cursor *at, struct link *link)
 {
-	const u64 key = uw_site_key(walk, at->ip, false);
 	unsigned long blob, used, compile_id;
 	const struct uw_call_site *site;
 
 	if (unlikely(!walk->memo || at->sp % UW_JAVA_ALIGNMENT))
 		return false;
 
-	site = uw_site_set(&walk->memo->hotspot, key);
-	if ((unlikely(site->key != key) && (++site)->key != key) ||
-	    unlikely(site->blob >= walk->jvm.code_size))
+	site = uw_find_site(&walk->memo->hotspot, uw_site_key(walk, at->ip, false));
+	if (unlikely(!site || site->blob >= walk->jvm.code_size))
 		return false;
 
 	blob = walk->jvm.code + site->blob;

@@ -400,11 +400,11 @@ static __always_inline struct uw_name *recall_site(struct uw_hotspot_memo *memo,
 						   struct uw_name *name,
 						   const struct uw_name *limit, unsigned long frame)
 {
-	const struct uw_call_site *site = uw_site_set(memo, key);
+	const struct uw_call_site *site = uw_find_site(memo, key);
 	const struct uw_scope *scope;
 	unsigned long nr;
 
-	if (unlikely(site->key != key) && (++site)->key != key)
+	if (unlikely(!site))
 		return NULL;
 
 	nr = site->nr_scopes;

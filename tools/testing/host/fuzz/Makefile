@@ -11,7 +11,7 @@
 top := $(abspath ../../../..)
 O ?= $(top)/build/fuzz
 CLANG ?= clang
-TARGETS ?= decoder walker elf converter cpython hotspot hotspot_arm64
+TARGETS ?= decoder walker walker_arm64 walker_s390 elf converter cpython hotspot hotspot_arm64
 SECONDS_EACH ?= 900
 
 checks := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -26,10 +26,12 @@ include $(top)/kernel/portable.mk $(top)/tools/unwindctl/converter.mk
 table := $(filter-out %/fault,$(portable_table))
 product_decoder := $(table)
 product_walker := $(call portable_walker,x86)
+product_walker_arm64 := $(call portable_walker,arm64)
+product_walker_s390 := $(call portable_walker,s390)
 product_cpython := $(product_walker)
 product_elf := $(portable_elf)
 product_hotspot := $(product_walker)
-product_hotspot_arm64 := $(call portable_walker,arm64)
+product_hotspot_arm64 := $(product_walker_arm64)
 product_converter := $(filter-out %/elf_wrap %/text,$(converter))
 
 own = $(1:%=$(O)/own/%.o)
@@ -40,6 +42,10 @@ all: $(programs) $(O)/seeds/made
 
 $(O)/decoder: $(call own,tables reference) $(call product,$(product_decoder))
 $(O)/walker: $(call own,tables task) $(call product,$(product_walker) $(table))
+$(O)/walker_arm64: $(call own,arm64/tables arm64/task) \
+		   $(call product,$(product_walker_arm64:%=arm64/%) $(table))
+$(O)/walker_s390: $(call own,s390/tables s390/task) \
+		  $(call product,$(product_walker_s390:%=s390/%) $(table))
 $(O)/cpython: $(call product,$(product_cpython) tools/lib/no_probes)
 $(O)/elf: $(call product,$(product_elf))
 $(O)/converter: $(call own,tables guarded_buffer large_blocks)
@@ -58,24 +64,34 @@ $(O)/product/%.o: $(top)/%.c Makefile
 	@mkdir -p $(@D)
 	@$(CLANG) $(flags) $(checks) $(PROFILE) $(guidance) -MMD -MP -c -o $@ $<
 
-# The walker for arm64 is plain C too.
-$(O)/product/arm64/%.o: $(top)/%.c Makefile
-	@mkdir -p $(@D)
-	@$(CLANG) $(subst /x86/,/arm64/,$(flags)) $(checks) $(PROFILE) $(guidance) -MMD -MP -c -o $@ $<
+# The walkers for the other architectures are plain C too.
+define foreign_rules
+$(O)/product/$(1)/%.o: flags := $(subst /x86/,/$(1)/,$(flags))
+$(O)/own/$(1)/%.o: flags := $(subst /x86/,/$(1)/,$(flags))
+$(O)/own/%_$(1).o: flags := $(subst /x86/,/$(1)/,$(flags))
 
-$(O)/own/hotspot_arm64.o: hotspot.c Makefile
-	@mkdir -p $(@D)
-	@$(CLANG) $(subst /x86/,/arm64/,$(flags)) $(checks) -MMD -MP -c -o $@ $<
+$(O)/product/$(1)/%.o: $(top)/%.c Makefile
+	@mkdir -p $$(@D)
+	@$$(CLANG) $$(flags) $$(checks) $$(PROFILE) $$(guidance) -MMD -MP -c -o $$@ $$<
+
+$(O)/own/$(1)/%.o: %.c Makefile
+	$$(compile_own)
+
+$(O)/own/%_$(1).o: %.c Makefile
+	$$(compile_own)
+endef
+
+compile_own = @mkdir -p $(@D) && $(CLANG) $(flags) $(checks) -MMD -MP -c -o $@ $<
+$(foreach arch,arm64 s390,$(eval $(call foreign_rules,$(arch))))
 
 $(O)/own/%.o: %.c Makefile
-	@mkdir -p $(@D)
-	@$(CLANG) $(flags) $(checks) -MMD -MP -c -o $@ $<
+	$(compile_own)
 
 # seeds.py converts only a few small files with this copy, so it is built without optimization.
 $(O)/unwindctl/unwindctl: FORCE
 	@$(MAKE) -s --no-print-directory -C $(top)/tools/unwindctl O=$(@D) CFLAGS=-O0
 
-$(O)/seeds/made: seeds.py cpython_seeds.py $(O)/unwindctl/unwindctl \
+$(O)/seeds/made: seeds.py cpython_seeds.py foreign_seeds.py $(O)/unwindctl/unwindctl \
 		 ../runtimes/cpython_mock.c ../runtimes/hotspot_mock.c \
 		 $(wildcard *.S *.inc ../converter/fixtures/*.* ../toolchain/programs/*)
 	@$(RM) -r $(@D)

@@ -15,6 +15,7 @@ import sys
 from pathlib import Path
 
 import cpython_seeds
+import foreign_seeds
 
 HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "converter/fixtures"
@@ -373,6 +374,20 @@ def walker_seed_by_chance(program, table):
         walker_seed(program.name, table, code, ips[:2], stack)
 
 
+def foreign_walker_seeds(arch):
+    tools = f"{arch.machine}-linux-gnu"
+    for option in arch.options:
+        program = WORK / f"{arch.target}{option}"
+        run(f"{tools}-gcc", "-O2", "-fPIC", "-shared", *SMALL_GNU, option,
+            f"-Wl,-Ttext={CODE:#x}", FOREIGN_SOURCE, "-o", program)
+        tasks = foreign_seeds.tasks(
+            arch, converted(program, "--extended"),
+            section(program, ".text")[1],
+            run(f"{tools}-objdump", "-dj.text", program).decode())
+        for index, task in enumerate(tasks):
+            write(arch.target, f"{program.name}-{index}", task)
+
+
 def python_seeds():
     for name, process in cpython_seeds.processes():
         write("cpython", name, process)
@@ -441,6 +456,8 @@ def main():
         decoder_seed(f"abi-{abi}", b"", foreign_section(order, abi),
                      flags=ANY_ABI)
     walker_seeds_by_design()
+    foreign_walker_seeds(foreign_seeds.Arm64)
+    foreign_walker_seeds(foreign_seeds.S390x)
     python_seeds()
 
 

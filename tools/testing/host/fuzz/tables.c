@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <asm/unwind_user_regs.h>
-
 #include "table_build.h"
 #include "tables.h"
 

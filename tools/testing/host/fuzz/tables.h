@@ -3,12 +3,15 @@
 #ifndef _FUZZ_TABLES_H
 #define _FUZZ_TABLES_H
 
+#include <asm/unwind_user_regs.h>
 #include <unwind_user/sframe.h>
 #include <unwind_user/table.h>
 
 #include "fuzz.h"
 
-#define USER_END	0x7ffffffff000UL
+#define IS_X86		(UW_SFRAME_ABI == SFRAME_ABI_X86_64)
+#define IS_S390X	(UW_SFRAME_ABI == SFRAME_ABI_S390X)
+#define USER_END	(IS_X86 ? 0x7ffffffff000UL : BIT(IS_S390X ? 53 : 48))
 
 /* The limits of loader.c, and those of prctl.c. */
 struct uw_table_spec file_spec(void);

@@ -3,6 +3,8 @@
  * Random words are hardly ever addresses. So registers and the stack are given
  * as tokens of 16 bits: four choose a base address, and twelve a distance from it.
  */
+#include <endian.h>
+
 #include "task.h"
 
 #define CODE		0x401000UL
@@ -65,6 +67,12 @@ static unsigned long value_of(u16 token)
 	return task.compat ? (u32)value : value;
 }
 
+/* Converts a word to the task's byte order, or from it. */
+static unsigned long reordered(unsigned long word)
+{
+	return IS_S390X ? htobe64(word) : word;
+}
+
 static void fill_stack(struct input *input)
 {
 	size_t word_size = task.compat ? sizeof(u32) : sizeof(u64);
@@ -72,7 +80,7 @@ static void fill_stack(struct input *input)
 
 	stack_period = 0;
 	for (int i = 0; i < MAX_STACK_WORDS && take(input, &token, sizeof(token)); i++) {
-		unsigned long value = value_of(token);
+		unsigned long value = reordered(value_of(token) << (IS_S390X && task.compat) * 32);
 
 		memcpy(stack + stack_period, &value, word_size);
 		stack_period += word_size;
@@ -178,11 +186,13 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 
 	if (holds_word(CODE, code.size, address)) {
 		memcpy(value, code.data + (address - CODE), sizeof(*value));
+		*value = reordered(*value);
 		return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(stacks) && !is_code(address); i++) {
 		if (holds_word(stacks[i], stack_size, address)) {
 			memcpy(value, stack + (address - stacks[i]) % stack_period, sizeof(*value));
+			*value = reordered(*value);
 			return true;
 		}
 	}

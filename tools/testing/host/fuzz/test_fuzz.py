@@ -20,6 +20,8 @@ SECONDS = int(os.environ.get("FUZZ_SECONDS", 0))
 TARGETS = {
     "decoder": (4096, 40000),
     "walker": (4096, 40000),
+    "walker_arm64": (4096, 20000),
+    "walker_s390": (4096, 20000),
     "cpython": (4096, 20000),
     "elf": (8192, 100000),
     "hotspot": (512, 20000),

@@ -288,3 +288,36 @@ def test_inference_covers_codecs(name, share):
     file = max(LIBRARIES.glob(name))
     size = section(file, ".text")[2]
     assert sum(uncovered(file).values()) < (1 - share) * size
+
+
+BASELINE = """
+        .rept 8; push %rbp; mov %rsp, %rbp; call *%rax; leave; ret; .endr
+        .balign 64, 0xcc; .skip {skew}, 0xcc
+entry:  {size}
+second: movabs $0x2f72193ff2f9, %r12
+third:  {call}
+body:   push %rax; call *0x5900(%r13); jmp *%rcx; .skip 64, 0xcc
+"""
+
+
+@cases("size", {"registers": "mov $0x30, %ebx", "none": ".byte 0x33, 0xdb"})
+@cases("call", {"near": "call .+0x100000", "far": "call *0x4c50(%r13)"})
+def test_baseline_code_of_v8_has_no_frame_until_its_first_call(size, call):
+    def rules(skew):
+        Path("v8.s").write_text(BASELINE.format(size=size, call=call,
+                                                skew=skew))
+        run("gcc", "-nostdlib", "-static", "-Wl,-e0", "v8.s", "-o", "v8")
+        at = symbols("v8")
+        run("strip", "v8")
+        # The module marks its copies of generated code by their OS ABI.
+        with open("v8", "r+b") as file:
+            file.seek(7)
+            file.write(b"\xfe")
+        uncovered("v8")
+        return rules_at("table", [at["entry"], at["second"], at["third"],
+                                  at["body"] - 1, at["body"]])
+
+    # Amid a function, the same instructions prove nothing.
+    *_, no_rule = amid = rules(skew=8)
+    assert "sp+" not in no_rule and amid == [no_rule] * 5
+    assert rules(skew=0) == ["sp+8 inferred"] * 3 + [no_rule] * 2

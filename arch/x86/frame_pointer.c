@@ -100,7 +100,7 @@ static unsigned int operand_size(unsigned long code)
 }
 
 /* The moves and the arithmetic that compilers mix into prologues and epilogues. */
-static unsigned int form_of(unsigned int opcode)
+static unsigned int form_of(unsigned int opcode, u8 modrm)
 {
 	static const u8 arithmetic[8] = {
 		TO_OPERAND, TO_OPERAND, TO_MIDDLE, TO_MIDDLE, BARE | 1, BARE | 4
@@ -112,15 +112,21 @@ static unsigned int form_of(unsigned int opcode)
 	case 0x38 ... 0x3b:			/* cmp */
 	case 0x84 ... 0x85:			/* test */
 		return TO_FLAGS;
+	case 0xf6 ... 0xf7:			/* test, if the middle field says so */
+		return modrm >> 3 & 7 ? 0 : TO_FLAGS | (opcode & 1 ? 4 : 1);
+	case 0x3c:				/* cmp */
+	case 0xa8:				/* test */
 	case 0x70 ... 0x7f:			/* jcc: the stack is the same on either path */
 		return BARE | 1;
 	case 0x3d:				/* cmp */
+	case 0xa9:				/* test */
 	case ESCAPED(0x80) ... ESCAPED(0x8f):	/* jcc */
 		return BARE | 4;
 	case 0x88 ... 0x89:			/* mov */
 	case 0xd1:				/* shifts */
 		return TO_OPERAND;
-	case 0x83:				/* arithmetic */
+	case 0x80:				/* arithmetic */
+	case 0x83:
 	case 0xc1:				/* shifts */
 		return TO_OPERAND | 1;
 	case 0x81:				/* arithmetic */
@@ -155,7 +161,7 @@ static unsigned int harmless_size(const struct uw_walk *walk, unsigned long code
 	if (opcode == ESCAPE)
 		opcode = ESCAPED((u8)(code >> 8 * size++));
 	code >>= 8 * size;
-	form = form_of(opcode);
+	form = form_of(opcode, code);
 	immediate = form & IMMEDIATE_MASK;
 
 	switch (form & ~IMMEDIATE_MASK) {

@@ -50,6 +50,12 @@ TEST(instructions_mixed_into_a_prologue_or_epilogue_do_not_hide_it)
 		{ BYTES("\x48\x8d\x44\x7f\x01\xc3"), NO_FRAME },
 		/* cmp 16(%r14),%rsp; jbe; push %rbp; mov %rsp,%rbp */
 		{ BYTES("\x49\x3b\x66\x10\x76\x20\x55\x48\x89\xe5"), NO_FRAME },
+		/* V8's check for deoptimisation: testb $1,0x35(%rbx); jne */
+		{ BYTES("\xf6\x43\x35\x01\x0f\x85\x72\xba\xe3\x1f\x55\x48\x89\xe5"), NO_FRAME },
+		/* testl $0x20000000,0x17(%rbx) */
+		{ BYTES("\xf7\x43\x17\0\0\0\x20\x55\x48\x89\xe5"), NO_FRAME },
+		/* cmpb $0,(%rdi); test $1,%al */
+		{ BYTES("\x80\x3f\0\xa8\x01\x55\x48\x89\xe5"), NO_FRAME },
 		/* push %rbp; xor %eax,%eax; mov %rsp,%rbp */
 		{ BYTES("\x55\x31\xc0\x48\x89\xe5"), NO_FRAME },
 		{ BYTES("\x31\xc0\x48\x89\xe5"), FP_PUSHED },

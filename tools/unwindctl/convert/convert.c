@@ -164,7 +164,6 @@ static bool add_functions_and_gaps(struct sframe_writer *writer, const struct el
 		/* An older Go has a calling convention of its own, and only its frame pointers. */
 		if (go->nr_functions || !elf_file_section(file, ".go.buildinfo", &section))
 			infer(&gaps);
-		mark_baseline_entries(&gaps);
 		go_output_init(&others.go, go, file);
 		result->nr_malformed += add_functions(writer, file, eh_frame, &others);
 		ok = !gaps.out_of_memory && !(result->uncovered && result->uncovered->failed);

@@ -70,9 +70,6 @@ struct function_fixups {
 bool fix_row(struct function_fixups *function, struct cfi_row *row, struct cfi_row *next,
 	     struct cfi_row *rest);
 
-/* baseline.c */
-void mark_baseline_entries(struct gaps *gaps);
-
 /* traces.c */
 void mark_traces(struct gaps *gaps);
 

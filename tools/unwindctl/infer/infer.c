@@ -6,6 +6,7 @@
  * left over goes to sweep.c, which needs no function's start.
  */
 #include "elf/elf_file.h"
+#include "baseline.h"
 #include "entries.h"
 #include "framed.h"
 #include "infer.h"
@@ -345,7 +346,7 @@ void infer(struct gaps *gaps)
 	}
 	inference->gaps = gaps;
 	inference->flow.gaps = gaps;
-	inference->keeps_records = jit_keeps_records(gaps);
+	inference->keeps_records = find_baseline_code(gaps) || jit_keeps_records(gaps);
 	inference->credit = FIRST_CREDIT;
 
 	visit_symbols(gaps->file, add_symbol, inference);
@@ -375,4 +376,5 @@ void infer(struct gaps *gaps)
 
 	sweep(gaps);
 	mark_checks_before_records(gaps);
+	mark_baseline_entries(gaps);
 }

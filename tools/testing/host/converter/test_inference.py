@@ -291,21 +291,23 @@ def test_inference_covers_codecs(name, share):
 
 
 BASELINE = """
-        .rept 8; push %rbp; mov %rsp, %rbp; call *%rax; leave; ret; .endr
+        .rept {records}; push %rbp; mov %rsp, %rbp; call *%rax; leave; ret
+        .endr
         .balign 64, 0xcc; .skip {skew}, 0xcc
 entry:  {size}
 second: movabs $0x2f72193ff2f9, %r12
 third:  {call}
-body:   push %rax; call *0x5900(%r13); jmp *%rcx; .skip 64, 0xcc
+body:   push %rax; call *0x5900(%r13)
+last:   jmp *%rcx; .skip 64, 0xcc
 """
 
 
 @cases("size", {"registers": "mov $0x30, %ebx", "none": ".byte 0x33, 0xdb"})
 @cases("call", {"near": "call .+0x100000", "far": "call *0x4c50(%r13)"})
-def test_baseline_code_of_v8_has_no_frame_until_its_first_call(size, call):
-    def rules(skew):
-        Path("v8.s").write_text(BASELINE.format(size=size, call=call,
-                                                skew=skew))
+def test_baseline_code_of_v8_has_a_frame_from_its_first_call(size, call):
+    def rules(records, skew=0):
+        Path("v8.s").write_text(BASELINE.format(
+            records=records, skew=skew, size=size, call=call))
         run("gcc", "-nostdlib", "-static", "-Wl,-e0", "v8.s", "-o", "v8")
         at = symbols("v8")
         run("strip", "v8")
@@ -315,9 +317,9 @@ def test_baseline_code_of_v8_has_no_frame_until_its_first_call(size, call):
             file.write(b"\xfe")
         uncovered("v8")
         return rules_at("table", [at["entry"], at["second"], at["third"],
-                                  at["body"] - 1, at["body"]])
+                                  at["body"] - 1, at["body"], at["last"] - 1])
 
+    # A gap is left to the frame pointer, even if no other code shows one.
+    assert rules(8) == rules(0) == ["sp+8 inferred"] * 3 + ["gap"] * 3
     # Amid a function, the same instructions prove nothing.
-    *_, no_rule = amid = rules(skew=8)
-    assert "sp+" not in no_rule and amid == [no_rule] * 5
-    assert rules(skew=0) == ["sp+8 inferred"] * 3 + [no_rule] * 2
+    assert rules(8, skew=8) == ["gap"] * 6

@@ -116,7 +116,7 @@ noinline void uw_ahead_in_interpreter(struct uw_walk *walk, struct uw_hotspot_st
 	struct model model __uninitialized;
 
 	uw_model_start(&model, walk, walk->jvm.interpreter,
-	      walk->jvm.interpreter + walk->jvm.interpreter_size);
+		       walk->jvm.interpreter + walk->jvm.interpreter_size);
 	outcome = uw_model_run(&model, INTERPRETER_STEPS, 0, USES_FP);
 	/* A trap after a call is on a path for errors, which needs the frame. */
 	if (outcome == FAILS || (outcome == TRAPS && !model.sp_at_call))

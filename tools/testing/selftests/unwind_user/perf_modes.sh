@@ -58,16 +58,15 @@ names_and_maps_are_those_of_the_sample() {
 			"target $target target_main enter_target _start"
 }
 
-# Usage: stop_clock NUMBER
-# Gives the program's first samples, and all between them, one time. An unstable sched_clock stands
-# still like that while a tick is overdue, as a virtual CPU's often is.
+# Usage: stop_clock TASK
+# Gives the task's samples, and all between them, one time. An unstable sched_clock stands still
+# like that while a tick is overdue, as a virtual CPU's often is.
 stop_clock() {
 	perf script -i "$scratch/data" -F comm,time --ns |
-		awk '$1 == "steps" { print $2 }' | tr -d .: >"$scratch/times"
-	python3 - "$scratch/data" "$scratch/times" "$1" <<-END
+		awk -v task="$1" '$1 == task { print $2 }' | tr -d .: >"$scratch/times"
+	python3 - "$scratch/data" "$scratch/times" <<-END
 		import sys
-		times = list(map(int, open(sys.argv[2])))
-		first, last = times[0], times[int(sys.argv[3]) - 1]
+		first, *_, last = map(int, open(sys.argv[2]))
 		data = bytearray(open(sys.argv[1], "rb").read())
 		words = memoryview(data)[:len(data) & -8].cast("Q")
 		for i, word in enumerate(words):
@@ -80,7 +79,7 @@ stop_clock() {
 late_records_under_a_clock_that_stands_still() {
 	reload_module
 	record -e "$PARENT,$GROUP" -- taskset -c 0 ./steps parent group parent
-	stop_clock 3
+	stop_clock steps
 	samples | are "steps "{parent,group,parent}" $CALLERS"
 }
 
@@ -88,7 +87,7 @@ late_records_under_a_clock_that_stands_still() {
 overwritable_ring_under_a_clock_that_stands_still() {
 	unwindctl load ./steps >/dev/null
 	record --overwrite -e "$PARENT,$GROUP" -- taskset -c 0 ./steps parent group group
-	stop_clock 3
+	stop_clock steps
 	samples | are "steps "{parent,group,group}" $CALLERS"
 }
 
@@ -97,8 +96,19 @@ migration_under_a_clock_that_stands_still() {
 	unwindctl load ./steps >/dev/null
 	record -e "$PARENT,syscalls:sys_enter_sched_setaffinity" -- \
 		taskset -c 1 ./steps moves 0 parent
-	stop_clock 2
+	stop_clock steps
 	samples | are "steps "{moves,parent}" $CALLERS"
+}
+
+# The write sleeps many times, and its record comes again each time.
+order_under_a_clock_that_stands_still() {
+	unwindctl load dd cat >/dev/null
+	record -e sched:sched_switch,sched:sched_waking -- \
+		taskset -c 0 sh -c 'dd if=/dev/zero bs=1M count=1 status=none | cat >/dev/null'
+	perf script -i "$scratch/data" -F comm,event >"$scratch/order"
+	(($(grep -c '^ *dd .*sched_switch' "$scratch/order") > 3))
+	stop_clock dd
+	perf script -i "$scratch/data" -F comm,event | diff "$scratch/order" -
 }
 
 two_sessions() {
@@ -114,4 +124,5 @@ run_cases running_process one_cpu_and_a_task_that_migrates cgroups events_of_dif
 	leader_sampling_on_all_cpus names_and_maps_are_those_of_the_sample \
 	late_records_under_a_clock_that_stands_still \
 	overwritable_ring_under_a_clock_that_stands_still \
-	migration_under_a_clock_that_stands_still two_sessions
+	migration_under_a_clock_that_stands_still order_under_a_clock_that_stands_still \
+	two_sessions

@@ -37,13 +37,23 @@ is_as_traced() {
 	python3 "$here/python_stacks.py" traced truth.json out.folded "$@"
 }
 
+has_the_rare_frames() {
+	(($(weight ';name_a (file_a:2);') && $(weight ';name_b (file_b:') &&
+	  $(weight ';compare (') && $(weight ';𠀀 (')))
+}
+
 # Usage: known_chains PYTHON
 known_chains() {
 	enter_empty_directory
 	start_chains "$1" calls generators coroutines callbacks exceptions odd_names reuse
 	load_tables "$pid"
-	profile -F $((400 / SLOWDOWN)) -d $((2 * SLOWDOWN)) -p "$pid"
+	# A guest on a busy host gets few samples.
+	for _ in {1..5}; do
+		profile -F $((400 / SLOWDOWN)) -d $((2 * SLOWDOWN)) -p "$pid"
+		cat out.folded >>all.folded
+		cp all.folded out.folded
+		(($(weight) < 100)) || ! has_the_rare_frames || break
+	done
 	is_as_traced 100
-	(($(weight ';name_a (file_a:2);') && $(weight ';name_b (file_b:')))
-	(($(weight ';compare (') && $(weight ';𠀀 (')))
+	has_the_rare_frames
 }

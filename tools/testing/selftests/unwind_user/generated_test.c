@@ -64,9 +64,11 @@ asm(".pushsection .text; .globl host, return_to_host\n"
 #define HEAP_SIZE	(1024 * 1024)
 #define RWX		(PROT_READ | PROT_WRITE | PROT_EXEC)
 
+/* After glibc 2.36's memcpy() for arm64, QEMU goes on running some of the old code. */
 static void emit(__u8 *at, const struct shape *shape)
 {
-	memcpy(at, shape->start, shape->end - shape->start);
+	for (long i = 0; i < shape->end - shape->start; i++)
+		__atomic_store_n(at + i, shape->start[i], __ATOMIC_RELAXED);
 	__builtin___clear_cache((char *)at, (char *)at + (shape->end - shape->start));
 	generated = (hop_fn *)at;
 }

@@ -5,17 +5,18 @@
 
 WAITS_FOR_TABLES;
 
+/* In this order, since glibc 2.36's swapcontext() for arm64 calls setcontext(). */
 static struct excuse fibers[] = {
+#ifndef __x86_64__
+	/* A fiber's base jumps to it, and the link register would make that look like a call. */
+	{ "libc.so", "setcontext", 400 },
+#endif
 #ifdef __aarch64__
 	/* It has no CFI for where it keeps x30, or for SP. */
 	{ "libc.so", "swapcontext", 300 },
 #else
 	/* On the way into a new fiber, the "caller" is a function that has not begun. */
 	{ "libc.so", "swapcontext", 40 },
-#endif
-#ifndef __x86_64__
-	/* A fiber's base jumps to it, and the link register would make that look like a call. */
-	{ "libc.so", "setcontext", 400 },
 #endif
 	{}
 };

@@ -209,8 +209,8 @@ bool fix_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_ro
 	return true;
 }
 
-/* Return: the address after the instruction of @row that loads FP, or 0. */
-static u64 find_fp_load(const struct elf_file *file, const struct cfi_row *row)
+/* Return: the address after the instruction of @row that has an effect of @kind on FP, or 0. */
+static u64 find_fp_effect(const struct elf_file *file, const struct cfi_row *row, u8 kind)
 {
 	size_t size = row->end - row->start;
 	struct instruction instruction;
@@ -224,7 +224,7 @@ static u64 find_fp_load(const struct elf_file *file, const struct cfi_row *row)
 		    instruction.control != CONTROL_NEXT)
 			return 0;
 		for (int i = 0; i < instruction.nr_effects; i++) {
-			if (instruction.effects[i].kind == EFFECT_LOAD &&
+			if (instruction.effects[i].kind == kind &&
 			    instruction.effects[i].reg == file->arch->fp)
 				return row->start + offset + instruction.size;
 		}
@@ -252,7 +252,7 @@ bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 	if (rule->cfa.base == arch->sp)
 		restored = rule->cfa.offset <= 2 * arch->entry_cfa ? row->start : 0;
 	else
-		restored = find_fp_load(file, row);
+		restored = find_fp_effect(file, row, EFFECT_LOAD);
 	if (!restored || restored == row->end)
 		return false;
 
@@ -287,7 +287,7 @@ bool fix_borrowed_frame(const struct elf_file *file, struct cfi_row *row, struct
 		return false;
 
 	head.end = min(row->end, row->start + MAX_EPILOGUE_SIZE);
-	restored = find_fp_load(file, &head);
+	restored = find_fp_effect(file, &head, EFFECT_LOAD);
 	if (!restored || restored == row->end)
 		return false;
 
@@ -298,4 +298,24 @@ bool fix_borrowed_frame(const struct elf_file *file, struct cfi_row *row, struct
 	rest->rule.flags = rule->flags;
 	row->end = restored;
 	return true;
+}
+
+/*
+ * In libffi 3.4.4, that function also says too late that it has set FP. @row is one whose CFA is
+ * based on an argument.
+ */
+void fix_late_borrowing(const struct elf_file *file, struct cfi_row *row, struct cfi_row *next)
+{
+	const struct arch *arch = file->arch;
+	u64 changed;
+
+	if (!uw_formula_is(row->rule.fp, UW_OP_VALUE, arch->fp) ||
+	    !uw_formula_is(next->rule.cfa, UW_OP_VALUE, arch->fp))
+		return;
+
+	changed = find_fp_effect(file, row, EFFECT_SET);
+	if (changed) {
+		row->end = changed;
+		next->start = changed;
+	}
 }

@@ -16,6 +16,7 @@ bool fix_clone(const struct elf_file *file, struct cfi_row *row, struct cfi_row 
 void fix_copied_link(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next);
 void fix_early_release(const struct arch *arch, const struct cfi_row *row, struct cfi_row *next);
 void fix_entry_point(const struct elf_file *file, struct cfi_row *row, const struct cfi_row *next);
+void fix_late_borrowing(const struct elf_file *file, struct cfi_row *row, struct cfi_row *next);
 bool fix_longjmp(const struct elf_file *file, struct cfi_row *row, struct cfi_row *rest);
 bool fix_realigned_epilogue(const struct elf_file *file, struct cfi_row *row,
 			    struct cfi_row *rest);

@@ -34,7 +34,11 @@ static bool fix_with_link_register(struct function_fixups *function, bool is_fir
 						      fix_wrapped_main(file, row, rest));
 	function->had_copied_link = row->rule.ra.op == UW_OP_VALUE &&
 				    row->rule.ra.base != file->arch->ra;
-	function->borrows_frame |= is_based_on_argument(file->arch, &row->rule);
+	if (is_based_on_argument(file->arch, &row->rule)) {
+		function->borrows_frame = true;
+		if (next)
+			fix_late_borrowing(file, row, next);
+	}
 	return split || (!next && function->borrows_frame && fix_borrowed_frame(file, row, rest));
 }
 

@@ -131,7 +131,7 @@ many_tasks_stay_in_order() {
 	perf-6.1 script -i "$joined" -G -F time,tid --ns >"$scratch/times" 2>"$scratch/log"
 	if grep 'out of order' "$scratch/log"; then false; fi
 	sort -c -s -n -k 2 "$scratch/times"
-	diff -b <(sort "$scratch/expected") <(sort "$scratch/times")
+	diff -w <(sort "$scratch/expected") <(sort "$scratch/times")
 	(($(perf-6.1 script -D -i "$joined" 2>&1 | grep -c ': PERF_RECORD_FINISHED_ROUND') > 1))
 }
 

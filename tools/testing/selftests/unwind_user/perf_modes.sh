@@ -105,10 +105,10 @@ order_under_a_clock_that_stands_still() {
 	unwindctl load dd cat >/dev/null
 	record -e sched:sched_switch,sched:sched_waking -- \
 		taskset -c 0 sh -c 'dd if=/dev/zero bs=1M count=1 status=none | cat >/dev/null'
-	perf script -i "$scratch/data" -F comm,event >"$scratch/order"
-	(($(grep -c '^ *dd .*sched_switch' "$scratch/order") > 3))
+	(($(perf script -i "$scratch/data" -F comm,event | grep -c '^ *dd .*sched_switch') > 3))
+	perf script -i "$scratch/data" -F tid,event >"$scratch/order"
 	stop_clock dd
-	perf script -i "$scratch/data" -F comm,event | diff "$scratch/order" -
+	perf script -i "$scratch/data" -F tid,event | diff "$scratch/order" -
 }
 
 two_sessions() {

@@ -105,7 +105,9 @@ cut_stacks_say_why() {
 	enter_empty_directory
 	profile -F 250 -- "$profiled" burn deep-burn
 	has_share 10 30 '^profiled;[cut: depth limit];recurse;'
-	(($(weight '[cut: depth') == $(weight ';recurse;')))
+	(($(weight '[cut: depth') == $(weight '[cut: depth limit];recurse;')))
+	# Only a sample on the way down or up can be whole.
+	if grep ';main;recurse;.*;second_caller' out.folded; then false; fi
 	[[ $(tail -n 1 log) =~ \ [78][0-9]\.[0-9]%\ whole.*Next:.*perf_event_max_stack ]]
 
 	profile --off-cpu -- "$profiled" deep-sleep

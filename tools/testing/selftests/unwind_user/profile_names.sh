@@ -6,6 +6,8 @@
 . ./folded.sh
 
 build_id=$(readelf -n "$profiled" | sed -n 's/.*Build ID: //p')
+# Enough to outweigh the start of a program, which takes long under lockdep.
+mapfile -t BURNS < <(seq "$SLOWDOWN" | sed 's/.*/burn/')
 
 is_named() {
 	has_share "${1-50}" 100 "$TO_MAIN;first_caller;burn;"
@@ -57,7 +59,7 @@ changed_file_gives_no_names() {
 debug_link_and_debuginfod() {
 	enter_empty_directory
 	split_off_debug_file
-	profile -F 100 -o out.data -- ./program burn
+	profile -F 100 -o out.data -- ./program "${BURNS[@]}"
 	is_named
 
 	install -D program.debug "served/buildid/$build_id/debuginfo"
@@ -121,7 +123,7 @@ names_are_demangled() {
 	enter_empty_directory
 	objcopy --redefine-sym first_caller=_ZN5shelf3BoxIiE4openEv \
 		--redefine-sym second_caller=_RNvCs1234_5crate4work "$profiled" program
-	profile -F 100 -- ./program burn
+	profile -F 100 -- ./program "${BURNS[@]}"
 	has_share 50 90 ';main;shelf::Box<int>::open();burn;'
 	has_share 10 40 ';main;crate::work;burn;'
 }

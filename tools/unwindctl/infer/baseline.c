@@ -59,7 +59,9 @@ bool find_baseline_code(struct gaps *gaps)
 	bool found = false;
 	u64 call;
 
-	for (struct gap *gap = gaps->list; gap < gaps->list + gaps->nr; gap++) {
+	for (size_t i = 0; i < gaps->nr; i++) {
+		struct gap *gap = &gaps->list[i];
+
 		if (next_entry(gaps, gap, gap->start, &call)) {
 			gap->frameless_score = FRAMED_SCORE;
 			found = true;
@@ -74,7 +76,8 @@ void mark_baseline_entries(struct gaps *gaps)
 	struct frame_state state = frame_state_at_entry(gaps->file->arch);
 	struct uw_rule rule = frame_state_rule(gaps->file->arch, &state);
 
-	for (const struct gap *gap = gaps->list; gap < gaps->list + gaps->nr; gap++) {
+	for (size_t i = 0; i < gaps->nr; i++) {
+		const struct gap *gap = &gaps->list[i];
 		u64 entry, call = gap->start;
 
 		while ((entry = next_entry(gaps, gap, call, &call))) {

@@ -7,6 +7,7 @@
 #define MAX_BYTES		(96 << 20)
 /* Real code takes one or two. The limit keeps the time linear in the code. */
 #define STEPS_PER_BYTE		12
+#define ZERO_STRIDE		8
 #define FUNCTION_ALIGNMENT	16
 /* Enough for a PLT. A longer program is run only as far as its first row. */
 #define MAX_CONSULTED_CFI	64
@@ -187,6 +188,29 @@ u64 gaps_resync(struct gaps *gaps, u64 address)
 	return max(next, address + 1);
 }
 
+/*
+ * A JIT's heap is mostly zeros, which are padding everywhere. This passes over them without the
+ * decoder, by a multiple of any instruction's alignment, and leaves the last few to it.
+ */
+static u64 skip_zeros(struct gaps *gaps, u64 address)
+{
+	static const u8 zeros[2 * ZERO_STRIDE];
+	struct cell *cells = gaps_cell(gaps, address);
+	size_t at = 0, size = 0;
+	const u8 *code = gaps_code(gaps, address, &size);
+
+	while (size - at >= sizeof(zeros) && !memcmp(code + at, zeros, sizeof(zeros)) &&
+	       gaps_spend_step(gaps)) {
+		for (size_t i = at; i < at + ZERO_STRIDE; i++) {
+			if (cells[i].rule || cells[i].evidence)
+				return address + at;
+		}
+		for (size_t end = at + ZERO_STRIDE; at < end; at++)
+			cells[at].reason = UNCOVERED_PADDING;
+	}
+	return address + at;
+}
+
 /* Return: the first address from @address on that is not padding, or that something claims. */
 u64 gaps_skip_padding(struct gaps *gaps, u64 address)
 {
@@ -196,7 +220,7 @@ u64 gaps_skip_padding(struct gaps *gaps, u64 address)
 	while ((cell = gaps_cell(gaps, address)) && !cell->rule && !cell->evidence &&
 	       gaps_decode(gaps, address, &instruction) && instruction.padding) {
 		gaps_set_reason(gaps, address, address + instruction.padding, UNCOVERED_PADDING);
-		address += instruction.padding;
+		address = skip_zeros(gaps, address + instruction.padding);
 	}
 	return address;
 }

@@ -42,7 +42,10 @@ static hop_fn *map_file(const struct image *image, const struct stuck_fs *fs, ui
 	return image_map(image, path);
 }
 
-/* Return: whether a process of @user ran through @nr new files, and had each stack cut there. */
+/*
+ * Return: whether a process of @user ran through @nr new files, and had each stack cut there. If
+ * @fs is not stuck, a table that is made ahead may come in time.
+ */
 static bool runs_through(const struct image *image, const struct stuck_fs *fs, uid_t user, int nr)
 {
 	char *wait_ms = strtok(strdup(read_text(MODULE_WAIT_MS)), "\n");
@@ -63,8 +66,9 @@ static bool runs_through(const struct image *image, const struct stuck_fs *fs, u
 
 		sample_through(map_file(image, fs, user, nr), &truth);
 		sample = recorder_next(recorder);
-		REQUIRE(sample->end == UNWIND_USER_NOT_READY &&
-			stack_is_not_wrong(sample->user, &truth));
+		REQUIRE(stack_is_not_wrong(sample->user, &truth));
+		REQUIRE(sample->end == UNWIND_USER_NOT_READY ||
+			(!fs->stuck_below && is_whole(sample, &truth)));
 	}
 	_exit(0);
 }

@@ -28,7 +28,7 @@ container_that_has_ended() {
 		mount -t tmpfs none root
 		install -D program root/bin/true
 		install -D program.debug "root/usr/lib/debug/.build-id/$0/$1.debug"
-		exec chroot root /bin/true burn' "${build_id:0:2}" "${build_id:2}"
+		exec chroot root /bin/true $2' "${build_id:0:2}" "${build_id:2}" "${BURNS[*]}"
 	is_named 20
 }
 

@@ -80,11 +80,8 @@ void mark_baseline_entries(struct gaps *gaps)
 		const struct gap *gap = &gaps->list[i];
 		u64 entry, call = gap->start;
 
-		while ((entry = next_entry(gaps, gap, call, &call))) {
-			for (u64 address = entry; address <= call; address++)
-				gaps_cell(gaps, address)->rule = CELL_EMPTY;
-			/* Not the call's last byte: by the return, there is a frame. */
-			gaps_set_rule(gaps, entry, call + 1, &rule);
-		}
+		/* Not the call's last byte: by the return, there is a frame. */
+		while ((entry = next_entry(gaps, gap, call, &call)))
+			gaps_override_rule(gaps, entry, call + 1, &rule);
 	}
 }

@@ -12,16 +12,28 @@
 #define ENTRY_ALIGNMENT		16
 #define MAX_CHECK_SIZE		64
 
+/* Return: the first offset from @at on where a record may be made, or at least @size. */
+static size_t next_candidate(const struct arch *arch, const u8 *code, size_t size, u64 address,
+			     size_t at)
+{
+	const u8 *push;
+
+	if (arch_has_link_register(arch))
+		return ALIGN(address + at, ENTRY_ALIGNMENT) - address;
+	push = memchr(code + at, PUSH_FP, size - at);
+	return push ? (size_t)(push - code) : size;
+}
+
 /* Return: the next place from @address on where a record is made, or 0. */
 static u64 next_record(struct gaps *gaps, u64 address)
 {
-	bool is_x86 = !arch_has_link_register(gaps->file->arch);
+	const struct arch *arch = gaps->file->arch;
 	size_t size;
 	const u8 *code = gaps->file->is_generated ? gaps_code(gaps, address, &size) : NULL;
 
-	for (size_t at = 0; code && at < size; at++) {
-		if ((is_x86 ? code[at] == PUSH_FP : (address + at) % ENTRY_ALIGNMENT == 0) &&
-		    code_begins_with_record(gaps->file->arch, code + at, size - at))
+	for (size_t at = 0; code && (at = next_candidate(arch, code, size, address, at)) < size;
+	     at++) {
+		if (code_begins_with_record(arch, code + at, size - at))
 			return address + at;
 	}
 	return 0;
@@ -68,14 +80,12 @@ void mark_checks_before_records(struct gaps *gaps)
 	for (; (record = next_record(gaps, record)); record++) {
 		struct uw_rule rule = gaps_known_rule(gaps, record);
 		u64 entry = record - MAX_CHECK_SIZE - record % ENTRY_ALIGNMENT;
-		u16 number = gaps_cell(gaps, record)->rule;
 
 		if (record % ENTRY_ALIGNMENT == 0 || !arch_is_empty_frame(gaps->file->arch, &rule))
 			continue;
 
 		while (entry < record && !leads_to(gaps, entry, record))
 			entry += ENTRY_ALIGNMENT;
-		for (; entry < record; entry++)
-			gaps_cell(gaps, entry)->rule = number;
+		gaps_override_rule(gaps, entry, record, &rule);
 	}
 }

@@ -2,6 +2,9 @@
 /* Writes the rules that were inferred for the gaps, in address order between the FDEs. */
 #include "infer.h"
 
+/* A JIT's unused memory is compared this many cells at a time. */
+#define LONG_RUN	128
+
 static const struct uw_rule stop = { .kind = UW_RULE_STOP };
 
 static void note_uncovered(struct gap_output *output, u64 start, u64 end,
@@ -41,16 +44,26 @@ static void write_cells(struct gap_output *output, const struct gap *gap, u32 fi
 		sframe_end_function(output->writer);
 }
 
-static void write_gap(struct gap_output *output, const struct gap *gap)
+/* Return: the first cell after @start that has another rule, or another reason to have none. */
+static u32 end_of_run(const struct gap *gap, u32 start)
 {
 	const struct cell *cells = gap->cells;
+	u32 end = start + 1;
 
+	while (!cells[start].rule && gap->nr_cells - end >= LONG_RUN &&
+	       !memcmp(&cells[end - 1], &cells[end], LONG_RUN * sizeof(*cells)))
+		end += LONG_RUN;
+
+	while (end < gap->nr_cells && cells[end].rule == cells[start].rule &&
+	       (cells[end].rule || cells[end].reason == cells[start].reason))
+		end++;
+	return end;
+}
+
+static void write_gap(struct gap_output *output, const struct gap *gap)
+{
 	for (u32 start = 0, end; start < gap->nr_cells; start = end) {
-		for (end = start + 1; end < gap->nr_cells; end++) {
-			if (cells[end].rule != cells[start].rule ||
-			    (!cells[end].rule && cells[end].reason != cells[start].reason))
-				break;
-		}
+		end = end_of_run(gap, start);
 		write_cells(output, gap, start, end);
 	}
 	sframe_end_function(output->writer);

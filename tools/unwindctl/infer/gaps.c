@@ -7,7 +7,9 @@
 #define MAX_BYTES		(96 << 20)
 /* Real code takes one or two. The limit keeps the time linear in the code. */
 #define STEPS_PER_BYTE		12
+/* A multiple of any instruction's alignment */
 #define ZERO_STRIDE		8
+#define MAX_ZEROS		512
 #define FUNCTION_ALIGNMENT	16
 /* Enough for a PLT. A longer program is run only as far as its first row. */
 #define MAX_CONSULTED_CFI	64
@@ -188,27 +190,39 @@ u64 gaps_resync(struct gaps *gaps, u64 address)
 	return max(next, address + 1);
 }
 
-/*
- * A JIT's heap is mostly zeros, which are padding everywhere. This passes over them without the
- * decoder, by a multiple of any instruction's alignment, and leaves the last few to it.
- */
+/* Return: how many zeros may be passed over, if the last few are left to the decoder. */
+static size_t count_zeros(const u8 *code, size_t size)
+{
+	static const u8 zeros[ZERO_STRIDE];
+	size_t nr = 0;
+
+	size = min_t(size_t, size, MAX_ZEROS + ZERO_STRIDE);
+	while (size - nr >= ZERO_STRIDE && !memcmp(code + nr, zeros, ZERO_STRIDE))
+		nr += ZERO_STRIDE;
+	return nr ? nr - ZERO_STRIDE : 0;
+}
+
+/* A JIT's heap is mostly zeros, which are padding everywhere. They need no decoder. */
 static u64 skip_zeros(struct gaps *gaps, u64 address)
 {
-	static const u8 zeros[2 * ZERO_STRIDE];
-	struct cell *cells = gaps_cell(gaps, address);
-	size_t at = 0, size = 0;
-	const u8 *code = gaps_code(gaps, address, &size);
+	static const struct cell blank[MAX_ZEROS], padding[MAX_ZEROS] = {
+		[0 ... MAX_ZEROS - 1].reason = UNCOVERED_PADDING,
+	};
+	const u8 *code;
+	size_t size;
 
-	while (size - at >= sizeof(zeros) && !memcmp(code + at, zeros, sizeof(zeros)) &&
-	       gaps_spend_step(gaps)) {
-		for (size_t i = at; i < at + ZERO_STRIDE; i++) {
-			if (cells[i].rule || cells[i].evidence)
-				return address + at;
-		}
-		for (size_t end = at + ZERO_STRIDE; at < end; at++)
-			cells[at].reason = UNCOVERED_PADDING;
+	while ((code = gaps_code(gaps, address, &size))) {
+		struct cell *cells = gaps_cell(gaps, address);
+		size_t nr = count_zeros(code, size);
+
+		size = nr * sizeof(*cells);
+		if (!nr || !gaps_spend_step(gaps) ||
+		    (memcmp(cells, blank, size) && memcmp(cells, padding, size)))
+			break;
+		memcpy(cells, padding, size);
+		address += nr;
 	}
-	return address + at;
+	return address;
 }
 
 /* Return: the first address from @address on that is not padding, or that something claims. */
@@ -244,6 +258,15 @@ void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *
 		else if (!cell->rule)
 			cell->rule = number;
 	}
+}
+
+void gaps_override_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule)
+{
+	int number = rule_set_add(gaps->rules, rule);
+	struct cell *cell;
+
+	for (; start < end && (cell = gaps_cell(gaps, start)); start++)
+		cell->rule = number < 0 ? CELL_AMBIGUOUS : number;
 }
 
 void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reason reason)

@@ -339,6 +339,7 @@ static void search_gap(struct inference *inference, const struct gap *gap)
 void infer(struct gaps *gaps)
 {
 	struct inference *inference = calloc(1, sizeof(*inference));
+	bool has_baseline_code = find_baseline_code(gaps);
 
 	if (!inference) {
 		gaps->out_of_memory = true;
@@ -346,7 +347,7 @@ void infer(struct gaps *gaps)
 	}
 	inference->gaps = gaps;
 	inference->flow.gaps = gaps;
-	inference->keeps_records = find_baseline_code(gaps) || jit_keeps_records(gaps);
+	inference->keeps_records = has_baseline_code || jit_keeps_records(gaps);
 	inference->credit = FIRST_CREDIT;
 
 	visit_symbols(gaps->file, add_symbol, inference);
@@ -376,5 +377,6 @@ void infer(struct gaps *gaps)
 
 	sweep(gaps);
 	mark_checks_before_records(gaps);
-	mark_baseline_entries(gaps);
+	if (has_baseline_code)
+		mark_baseline_entries(gaps);
 }

@@ -79,6 +79,25 @@ def test_frame_ends_at_a_call_that_does_not_return(form):
     assert after in ("gap", "stop", "sp+8 inferred")
 
 
+@cases("form", FORMS)
+def test_functions_are_found_after_any_number_of_zeros(form):
+    sizes = [*range(16, 64, 2), *range(496, 560, 2), 4096, 65536]
+    program = assembled("ret\n" + "".join(f"""
+        .balign 16, 0xcc
+        .skip {-size % 16}, 0xcc
+        zeros{size}: .skip {size}
+        entry{size}: push %rbx
+        body{size}: pop %rbx
+        ret""" for size in sizes))
+    uncovered(form(program))
+    names = symbols(program)
+    for size in sizes:
+        entry = names[f"entry{size}"]
+        assert rules_at("table", [names[f"zeros{size}"], entry - 1, entry,
+                                  names[f"body{size}"]]) == [
+            "gap", "gap", "sp+8 inferred", "sp+16 inferred r3=[cfa-16]"], size
+
+
 def test_boost_context_is_followed_at_each_step():
     boost = max(LIBRARIES.glob("libboost_context.so.*"))
     run("gcc", "-O2", FIXTURES / "programs/boost_fiber.c", boost, "-oprogram")

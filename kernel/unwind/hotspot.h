@@ -90,11 +90,7 @@ static inline bool uw_read_field(struct uw_walk *walk, unsigned long address, u3
 /* For a read of the stack whose failure does not end the walk, and so has to be paid for. */
 static inline bool uw_try_read(struct uw_walk *walk, unsigned long address, unsigned long *value)
 {
-	if (walk->budget >= 0 && uw_read(walk, address, value))
-		return true;
-
-	walk->budget -= UW_COST_OF_FAULT;
-	return false;
+	return (walk->budget >= 0 && uw_read(walk, address, value)) || uw_pay_for_fault(walk);
 }
 
 /* hotspot_code.c */

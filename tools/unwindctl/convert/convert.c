@@ -51,7 +51,7 @@ static void add_row_with_stops(struct sframe_writer *writer, struct cfi_row *row
 static void add_function(struct sframe_writer *writer, const struct elf_file *file,
 			 const struct eh_frame_fde *fde, struct cfi_run *run, bool fix_up)
 {
-	struct function_fixups fixups = { .file = file, .fde = fde, .end = run->end };
+	struct function_fixups fixups = { .file = file, .fde = fde };
 	struct cfi_row rows[2], rest;
 	bool more = cfi_next_row(run, &rows[0]);
 

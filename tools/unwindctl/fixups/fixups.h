@@ -56,11 +56,10 @@ void find_clobbered(const struct elf_file *file, const struct eh_frame_fde *fde,
 
 /* function.c */
 
-/* What the earlier rows of a function have shown. The caller sets the first three fields. */
+/* What the earlier rows of a function have shown. The caller sets the first two fields. */
 struct function_fixups {
 	const struct elf_file *file;
 	const struct eh_frame_fde *fde;
-	u64 end;
 	unsigned int nr_rows;
 	struct clobbered clobbered;
 	struct range handler_jump;

@@ -19,7 +19,7 @@ static bool fix_with_link_register(struct function_fixups *function, bool is_fir
 
 	if (is_first && is_set_context(file, row, next))
 		function->clobbered = (struct clobbered){
-			{ { row->start, function->end } }, 1, true
+			{ { row->start, function->fde->start + function->fde->size } }, 1, true
 		};
 	fix_lazy_binding(file->arch, row, next);
 	if (next) {

@@ -60,9 +60,11 @@ $(programs): $(O)/%: $(call own,% fuzz)
 	@$(CLANG) $(checks) $(PROFILE) -fsanitize=fuzzer -o $@ $^ $(link_flags)
 
 # Only the product's edges guide the fuzzer, and only they are counted.
+compile = @mkdir -p $(@D) && $(CLANG) $(flags) $(checks) -MMD -MP -c -o $@ $<
+compile_product = $(compile) $(PROFILE) $(guidance)
+
 $(O)/product/%.o: $(top)/%.c Makefile
-	@mkdir -p $(@D)
-	@$(CLANG) $(flags) $(checks) $(PROFILE) $(guidance) -MMD -MP -c -o $@ $<
+	$(compile_product)
 
 # The walkers for the other architectures are plain C too.
 define foreign_rules
@@ -71,21 +73,19 @@ $(O)/own/$(1)/%.o: flags := $(subst /x86/,/$(1)/,$(flags))
 $(O)/own/%_$(1).o: flags := $(subst /x86/,/$(1)/,$(flags))
 
 $(O)/product/$(1)/%.o: $(top)/%.c Makefile
-	@mkdir -p $$(@D)
-	@$$(CLANG) $$(flags) $$(checks) $$(PROFILE) $$(guidance) -MMD -MP -c -o $$@ $$<
+	$$(compile_product)
 
 $(O)/own/$(1)/%.o: %.c Makefile
-	$$(compile_own)
+	$$(compile)
 
 $(O)/own/%_$(1).o: %.c Makefile
-	$$(compile_own)
+	$$(compile)
 endef
 
-compile_own = @mkdir -p $(@D) && $(CLANG) $(flags) $(checks) -MMD -MP -c -o $@ $<
 $(foreach arch,arm64 s390,$(eval $(call foreign_rules,$(arch))))
 
 $(O)/own/%.o: %.c Makefile
-	$(compile_own)
+	$(compile)
 
 # seeds.py converts only a few small files with this copy, so it is built without optimization.
 $(O)/unwindctl/unwindctl: FORCE

@@ -16,7 +16,7 @@ def on_stack(index):
 class Arm64:
     target, machine = "walker_arm64", "aarch64"
     options = "-fomit-frame-pointer", "-fno-omit-frame-pointer"
-    sp, link = 31, 30
+    link = 30
     trampoline = struct.pack("<2I", 0xd2801168, 0xd4000001)
     # What marks a signal frame, and the indexes of words in one
     mark, mark_at, regs_at, ip_at, signal_words = 0x21046508001, 74, 39, 71, 76
@@ -29,7 +29,7 @@ class Arm64:
 class S390x:
     target, machine = "walker_s390", "s390x"
     options = "-mno-backchain", "-mbackchain"
-    sp, link = 15, 14
+    link = 14
     trampoline = struct.pack(">H", 0x0a77)
     mark, mark_at, regs_at, ip_at, signal_words = 0x0705 << 48, 22, 24, 23, 66
 
@@ -46,8 +46,8 @@ def frames(arch, start, ips):
     return words
 
 
-def registers(arch, sp, link):
-    regs = [on_stack(sp)] * NR_REGS
+def registers(arch, link):
+    regs = [on_stack(0)] * NR_REGS
     regs[arch.link] = link
     return regs
 
@@ -60,7 +60,7 @@ def under_signal(arch, ip, callers):
 
 
 def task(arch, table, code, ips, link, stack):
-    regs = [token for ip in ips for token in (ip, *registers(arch, 0, link))]
+    regs = [token for ip in ips for token in (ip, *registers(arch, link))]
     return b"".join((
         struct.pack(f"<Q24x{len(regs)}H5H3B", arch.mark, *regs, len(table),
                     len(code), 0, 0, 0, 12, 40, 0),

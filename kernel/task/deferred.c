@@ -9,6 +9,7 @@
  */
 #include <linux/cleanup.h>
 #include <linux/export.h>
+#include <linux/hash.h>
 
 #include <asm/unwind_user_probes.h>
 
@@ -35,7 +36,7 @@
  * @busy: a slot is being changed or a stack delivered on this CPU
  * @last_id: for cookies and walk IDs, which never look like user addresses or perf's markers
  * @done_task: the task that last finished its work here
- * @done_entry: its uw_arch_entry_fingerprint() then
+ * @done_entry: its entry_fingerprint() then
  * @nr_repeats: how often interrupts have had it do more work since, in the same kernel entry
  * @walk_id: the walk that @outcome and @frames hold
  * @counted: that walk is in the statistics
@@ -256,6 +257,19 @@ static __always_inline struct cpu_state *serve_with_latecomers(struct uw_slot *s
 	return unlikely(READ_ONCE(slot->waiting)) ? serve_again(cpu, slot) : cpu;
 }
 
+/* Differs between two entries to the kernel if any one register does, and most likely if more. */
+static unsigned long entry_fingerprint(void)
+{
+	const unsigned long *words = (const unsigned long *)task_pt_regs(current);
+	unsigned long hash = 0;
+	unsigned int i;
+
+#pragma GCC unroll 64
+	for (i = 0; i < DIV_ROUND_UP(UW_ENTRY_REGS_SIZE, sizeof(*words)); i++)
+		hash = hash * GOLDEN_RATIO_64 + words[i];
+	return hash;
+}
+
 static void run_work(struct callback_head *work)
 {
 	struct uw_slot *slot = container_of(work, struct uw_slot, work);
@@ -267,7 +281,7 @@ static void run_work(struct callback_head *work)
 	/* Only a walk can cause the loop that would_loop() detects. */
 	if (slot->cookie || slot->work_flags & UW_WORK_FETCH) {
 		cpu->done_task = current;
-		cpu->done_entry = uw_arch_entry_fingerprint(task_pt_regs(current));
+		cpu->done_entry = entry_fingerprint();
 	}
 	uw_slot_release(slot);
 	leave(cpu);
@@ -281,7 +295,7 @@ static void run_work(struct callback_head *work)
 static bool would_loop(struct cpu_state *cpu, bool new_entry)
 {
 	if (new_entry || cpu->done_task != current ||
-	    cpu->done_entry != uw_arch_entry_fingerprint(task_pt_regs(current))) {
+	    cpu->done_entry != entry_fingerprint()) {
 		cpu->nr_repeats = 0;
 		return false;
 	}

@@ -3,8 +3,6 @@
 #ifndef _ASM_ARM64_UNWIND_USER_TASK_H
 #define _ASM_ARM64_UNWIND_USER_TASK_H
 
-#include <linux/hash.h>
-
 #include <asm-generic/unwind_user_task.h>
 
 #define UW_USER_END		TASK_SIZE_64
@@ -38,14 +36,7 @@ static inline unsigned long uw_arch_thread_pointer(const struct task_struct *tas
 	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
 }
 
-/* A value that is very likely to differ between two entries to the kernel. */
-static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
-{
-	/* Multiplied, so that a small change in a register cannot cancel a step of the IP. */
-	return regs->pc * GOLDEN_RATIO_64 + rol64(regs->sp, 16) + rol64(regs->regs[0], 32) +
-	       rol64(regs->regs[1] ^ regs->regs[3], 24) +
-	       rol64(regs->regs[2] ^ regs->regs[4], 40) +
-	       rol64(regs->regs[UW_ARM64_LR] ^ (u32)regs->syscallno, 48);
-}
+/* The part of pt_regs that tells entries to the kernel apart. */
+#define UW_ENTRY_REGS_SIZE	offsetofend(struct pt_regs, syscallno)
 
 #endif /* _ASM_ARM64_UNWIND_USER_TASK_H */

@@ -3,8 +3,6 @@
 #ifndef _ASM_S390_UNWIND_USER_TASK_H
 #define _ASM_S390_UNWIND_USER_TASK_H
 
-#include <linux/hash.h>
-
 #include <asm-generic/unwind_user_task.h>
 #include <asm/uv.h>
 
@@ -30,15 +28,8 @@ static inline bool uw_arch_user_memory_is_current(void)
 /* Return: whether the task runs 31-bit code. */
 bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to);
 
-/* A value that is very likely to differ between two entries to the kernel. */
-static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
-{
-	/* Multiplied, so that a small change in a register cannot cancel a step of the IP. */
-	return regs->psw.addr * GOLDEN_RATIO_64 + rol64(regs->gprs[UW_REG_SP], 16) +
-	       rol64(regs->gprs[2], 32) + rol64(regs->gprs[1] ^ regs->gprs[3], 24) +
-	       rol64(regs->gprs[4] ^ regs->gprs[5], 40) + rol64(regs->gprs[UW_S390_RA], 48) +
-	       regs->int_code;
-}
+/* The part of pt_regs that tells entries to the kernel apart. */
+#define UW_ENTRY_REGS_SIZE	offsetofend(struct pt_regs, int_code)
 
 /* No runtime is described here. */
 static inline unsigned long uw_arch_thread_pointer(const struct task_struct *task)

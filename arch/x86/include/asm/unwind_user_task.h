@@ -4,7 +4,6 @@
 #define _ASM_X86_UNWIND_USER_TASK_H
 
 #include <linux/elf.h>
-#include <linux/hash.h>
 #include <linux/mm_types.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
@@ -51,16 +50,10 @@ static inline bool uw_arch_capture_regs(struct pt_regs *from, struct uw_regs *to
 }
 
 /*
- * A value that is very likely to differ between two entries to the kernel. A
- * system call starts with -ENOSYS in ax, so it differs from the last one's end.
+ * The part of pt_regs that tells entries to the kernel apart. A system call starts with -ENOSYS
+ * in ax, so it differs from the last one's end.
  */
-static inline unsigned long uw_arch_entry_fingerprint(const struct pt_regs *regs)
-{
-	/* Multiplied, so that a small change in a register cannot cancel a step of the IP. */
-	return regs->ip * GOLDEN_RATIO_64 + rol64(regs->sp, 16) + rol64(regs->ax, 32) +
-	       rol64(regs->orig_ax, 48) + rol64(regs->di ^ regs->cx, 24) +
-	       rol64(regs->si ^ regs->dx, 40);
-}
+#define UW_ENTRY_REGS_SIZE	offsetofend(struct pt_regs, sp)
 
 /* That of @task, which is current or asleep. A WRFSBASE shows only after the next switch. */
 static inline unsigned long uw_arch_thread_pointer(const struct task_struct *task)

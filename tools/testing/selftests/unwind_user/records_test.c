@@ -45,6 +45,43 @@ TEST(each_entry_has_its_own_cookie)
 	}
 }
 
+#if defined(__x86_64__)
+#define SAVED_REGISTER	"r13"
+#elif defined(__aarch64__)
+#define SAVED_REGISTER	"x23"
+#else
+#define SAVED_REGISTER	"r9"
+#endif
+
+/* Nothing but a register that is no argument tells these faults apart. */
+static void touch_pages(char *start, size_t size, size_t step)
+{
+	register char *page asm(SAVED_REGISTER) = start;
+
+	for (; page < start + size; page += step) {
+		asm volatile("" : "+r" (page) : : "memory");
+		*page = 1;
+	}
+}
+
+TEST(each_fault_of_a_loop_has_its_own_record)
+{
+	const size_t pages = 50, size = pages * getpagesize();
+	char *buffer = map_anonymous(size, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	struct perf_event_attr attr = tracepoint_event("kmem/mm_page_alloc");
+	struct recorder *recorder;
+
+	madvise(buffer, size, MADV_NOHUGEPAGE);
+	attr.disabled = 1;
+	recorder = recorder_open(attr, THIS_THREAD);
+	recorder_enable(recorder, true);
+	touch_pages(buffer, size, getpagesize());
+	recorder_enable(recorder, false);
+
+	EXPECT_LE(pages, recorder_read(recorder));
+	EXPECT_LE(pages, recorder->deferred.nr);
+}
+
 TEST(sessions_share_a_cookie_and_a_walk)
 {
 	struct recorder *first = recorder_open(marker_event(), THIS_THREAD);

@@ -127,6 +127,12 @@ static void print_profile(u64 end)
 	nr_lost = 0;
 }
 
+/* The recording goes on for a moment, so that the last samples that count get their records. */
+static bool is_past_end(u64 time)
+{
+	return control__end() && time > control__end();
+}
+
 static void note_time(u64 time)
 {
 	u64 cut;
@@ -172,6 +178,9 @@ static int process_sample(const struct perf_tool *tool __maybe_unused, union per
 	u32 stack;
 
 	choose_event();
+	if (is_past_end(sample->time))
+		return 0;
+
 	note_time(sample->time);
 	report_progress(sample);
 	/* Task 0 is the idle CPU. */
@@ -199,6 +208,9 @@ static int process_switch(const struct perf_tool *tool __maybe_unused, union per
 	struct thread *thread;
 
 	choose_event();
+	if (is_past_end(sample->time))
+		return 0;
+
 	note_time(sample->time);
 	thread = off_cpu && sample->tid ? machine__find_thread(machine, sample->pid, sample->tid) :
 					  NULL;
@@ -348,6 +360,7 @@ static int summarize(void)
 	choose_event();
 	control__read();
 	end = max(last_time, control__end());
+	end = max(end, first_time);
 	if (off_cpu)
 		off_cpu__finish(&session->machines.host, end);
 	print_profile(end);

@@ -21,6 +21,9 @@ _PERF = "sframe-perf"
 # How often perf is made to empty its buffers. Only then do we learn of a new
 # file, which must be opened before its container ends.
 _FLUSH_SECONDS = 0.2
+# A sample in the kernel gets its user stack when the task leaves it, so perf
+# goes on for this long after a profile's end.
+_OVERRUN_SECONDS = 0.2
 _PIPE_BYTES = 1 << 20
 
 
@@ -135,9 +138,11 @@ class Recording:
                 passed += [pass_on(os.dup(1)), pass_on(os.dup(2))]
                 extra += [f"--workload-output={passed[1]},{passed[2]}",
                           "--", *target.command]
+            # Ctrl-C would end it too early, but a command needs the terminal.
             self._record = _Perf(
                 "record", "--output=-", *target.record_options(), *extra,
-                stdout=subprocess.PIPE, pass_fds=passed)
+                stdout=subprocess.PIPE, pass_fds=passed,
+                start_new_session=not target.command)
             stream = theirs.enter_context(_widen(self._record.stdout))
             if copy:
                 self._tee = subprocess.Popen(
@@ -169,15 +174,16 @@ class Recording:
         """Have a profile end at this time.monotonic_ns(), and one begin."""
         self._tell("cut", moment)
 
-    def stop(self) -> None:
+    def stop(self, overrun: float = _OVERRUN_SECONDS) -> None:
         if not self._was_stopped:
             self._was_stopped = True
             self._tell("end", time.monotonic_ns())
+            time.sleep(overrun)
             self._record.send_signal(signal.SIGINT)
 
     def kill(self) -> None:
         """For one whose last profile nobody wants. Naming may be stuck."""
-        self.stop()
+        self.stop(overrun=0)
         self._stacks.kill()
 
     def messages(self) -> Iterator[reader.Message]:

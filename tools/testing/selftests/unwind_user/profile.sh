@@ -126,6 +126,16 @@ ctrl_c_still_writes() {
 	[[ -s out.data ]]
 }
 
+# The task is nearly always amid a system call, and so when the profile ends.
+last_samples_get_their_stacks() {
+	enter_empty_directory
+	dd if=/dev/urandom of=/dev/null bs=$((512 / SLOWDOWN))K &
+	trap 'kill $!' EXIT
+	profile -F $((500 / SLOWDOWN)) -d 1 -p $!
+	has_share 50 100 ';__libc_start_main;'
+	within 0 0 "$(weight 'record lost')"
+}
+
 targets_are_kept_apart() {
 	local group='/sys/fs/cgroup/a group' inside outside
 
@@ -184,5 +194,5 @@ mistakes_are_named() {
 
 run_cases formats_agree_with_their_readers converts_recordings off_cpu_weighs_time \
 	off_cpu_leaves_out_preemption_and_exits sleep_at_the_end_counts sleep_from_before_counts \
-	cut_stacks_say_why ctrl_c_still_writes targets_are_kept_apart \
+	cut_stacks_say_why ctrl_c_still_writes last_samples_get_their_stacks targets_are_kept_apart \
 	command_keeps_its_streams_and_status mistakes_are_named

@@ -86,6 +86,7 @@ void mark_checks_before_records(struct gaps *gaps)
 
 		while (entry < record && !leads_to(gaps, entry, record))
 			entry += ENTRY_ALIGNMENT;
-		gaps_override_rule(gaps, entry, record, &rule);
+		gaps_override_rule(gaps, entry, record,
+				   &gaps->rules->rules[gaps_cell(gaps, record)->rule]);
 	}
 }

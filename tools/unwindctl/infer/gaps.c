@@ -215,9 +215,12 @@ static u64 skip_zeros(struct gaps *gaps, u64 address)
 		struct cell *cells = gaps_cell(gaps, address);
 		size_t nr = count_zeros(code, size);
 
+		if (!nr || gaps->steps_left < nr / ZERO_STRIDE)
+			break;
+		gaps->steps_left -= nr / ZERO_STRIDE;
+
 		size = nr * sizeof(*cells);
-		if (!nr || !gaps_spend_step(gaps) ||
-		    (memcmp(cells, blank, size) && memcmp(cells, padding, size)))
+		if (memcmp(cells, blank, size) && memcmp(cells, padding, size))
 			break;
 		memcpy(cells, padding, size);
 		address += nr;

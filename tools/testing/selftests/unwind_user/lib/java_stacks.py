@@ -17,7 +17,8 @@ from collections.abc import Iterable, Sequence
 _MADE_UP = re.compile(r"/0x|^java\.lang\.invoke\.(.*\$Holder|MethodHandle)\.|"
                       r"\.Generated\w+Accessor|Continuation\.enterSpecial|"
                       r"^java\.lang\.invoke\.VarHandleGuards\.")
-_METHOD = re.compile(r"[^ \[]+\.[^ .]+")
+# Not what a C compiler has made of a function, as in f.isra.0 or f.cold.
+_METHOD = re.compile(r"[^ \[]+\.(?!\d|cold$|localalias$)[^ .]+")
 _JVM_CALLS_JAVA = "call_stub"
 
 Call = tuple[str, str]

@@ -102,7 +102,7 @@ static __always_inline struct perf_callchain_entry *chain_at_once(struct perf_ev
 	struct uw_outcome outcome __uninitialized;
 	const struct unwind_user_trace *trace = &outcome.trace;
 	struct perf_callchain_entry *entry;
-	bool is_final;
+	bool is_final, has_markers;
 	int context;
 
 	guard(rcu)();
@@ -115,14 +115,15 @@ static __always_inline struct perf_callchain_entry *chain_at_once(struct perf_ev
 	if (!is_final)
 		return NULL;
 
-	entry->ip[0] = PERF_CONTEXT_USER;
-	entry->nr = 1 + trace->nr_frames;
-	if (unlikely(trace->end || trace->nr_signals)) {
-		if (!fits(event, trace, room))
-			return NULL;
-		entry->nr = add_markers(trace, entry->ip, room);
-	}
+	has_markers = trace->end || trace->nr_signals;
+	if (unlikely(has_markers) && !fits(event, trace, room))
+		return NULL;
+
+	/* First, since markers move the frames. */
 	uw_count_walk(trace, current->mm);
+	entry->ip[0] = PERF_CONTEXT_USER;
+	entry->nr = unlikely(has_markers) ? add_markers(trace, entry->ip, room) :
+					    1 + trace->nr_frames;
 	return entry;
 }
 

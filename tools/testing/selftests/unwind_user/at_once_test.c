@@ -165,6 +165,46 @@ TEST_F(at_once, signal_frames_are_marked)
 	EXPECT_EQ(4, sample_of_spin()->nr_markers);
 }
 
+#ifdef __x86_64__
+/* Its CFI finds a null return address. */
+void call_without_caller(void (*function)(void));
+code_label place_of_cut;
+asm(".pushsection .text\n"
+    "call_without_caller:\n"
+    "	.cfi_startproc\n"
+    "	push %rbp\n"
+    "	xor %ebp, %ebp\n"
+    "	push %rbp\n"
+    "	push %rbp\n"
+    "	call *%rdi\n"
+    "place_of_cut:\n"
+    "	add $16, %rsp\n"
+    "	pop %rbp\n"
+    "	ret\n"
+    "	.cfi_endproc\n"
+    ".popsection");
+
+static void spin_in_a_handler(void)
+{
+	spin_in_handlers(1, 0);
+}
+
+TEST_F(at_once, markers_do_not_move_the_place_of_a_cut)
+{
+	char line[64];
+	Dl_info file;
+
+	ASSERT_TRUE(dladdr(place_of_cut, &file));
+	sprintf(line, "\tnull_caller\t%#tx\t", (char *)place_of_cut - (char *)file.dli_fbase);
+	ASSERT_EQ(0, write_text("1", "/proc/unwind_user/reset"));
+	call_without_caller(spin_in_a_handler);
+
+	EXPECT_EQ(UNWIND_USER_NULL_CALLER, sample_of_spin()->end);
+	EXPECT_FALSE(sample_of_spin()->deferred);
+	EXPECT_NE(NULL, strstr(read_text("/proc/unwind_user/cuts"), line));
+}
+#endif
+
 /* Each signal takes two markers, and a chain has room for eight beside its frames. */
 TEST_F(at_once, stack_whose_markers_do_not_fit_is_deferred)
 {

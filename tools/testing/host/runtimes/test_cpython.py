@@ -275,8 +275,12 @@ def test_no_instruction_has_a_wrong_frame(name, part, function):
 
 @pytest.mark.parametrize("name", PYTHONS)
 def test_a_cut_walk_has_no_wrong_frame(name):
-    counts, seen = sample(name, ["callbacks"], "-m14", f"-s{STEPS // 3}")
-    assert not counts["wrong"]
+    # The steps begin anywhere, and are fewer than a round of the program.
+    for _ in range(10):
+        counts, seen = sample(name, ["callbacks"], "-m14", f"-s{STEPS // 3}")
+        assert not counts["wrong"]
+        if seen & {"leaf", "compare"}:
+            break
     assert seen & {"leaf", "compare"}
 
 

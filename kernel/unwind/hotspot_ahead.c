@@ -168,6 +168,15 @@ static bool calls_by_jump(const struct model *model, const struct uw_blob *blob)
 }
 
 /*
+ * Continuation.doYield() drops a virtual thread's frames, and returns to the carrier's, which did
+ * not call it. No other native method's frame is just a record.
+ */
+static bool is_yield(const struct uw_blob *blob)
+{
+	return blob->frame_size == UW_RECORD_SIZE;
+}
+
+/*
  * Between its prologue and an epilogue a method may push things for a few instructions, so its
  * frame starts at the highest SP that is seen. A native method's wrapper keeps a frame pointer.
  */
@@ -186,7 +195,7 @@ noinline void uw_ahead_in_method(struct uw_walk *walk, const struct uw_blob *blo
 	complete = blob->code + (s16)offset;
 	uw_model_start(&model, walk, blob->code, blob->code_end);
 	outcome = uw_model_run(&model, METHOD_STEPS, complete, RETURNS);
-	if (outcome == FAILS)
+	if (outcome == FAILS || (is_native && outcome == RETURNS && is_yield(blob)))
 		return;
 
 	if (outcome == LEAVES && calls_by_jump(&model, blob))

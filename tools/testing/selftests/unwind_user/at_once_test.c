@@ -170,19 +170,19 @@ TEST_F(at_once, signal_frames_are_marked)
 void call_without_caller(void (*function)(void));
 code_label place_of_cut;
 asm(".pushsection .text\n"
-    "call_without_caller:\n"
-    "	.cfi_startproc\n"
-    "	push %rbp\n"
-    "	xor %ebp, %ebp\n"
-    "	push %rbp\n"
-    "	push %rbp\n"
-    "	call *%rdi\n"
-    "place_of_cut:\n"
-    "	add $16, %rsp\n"
-    "	pop %rbp\n"
-    "	ret\n"
-    "	.cfi_endproc\n"
-    ".popsection");
+	"call_without_caller:\n"
+	"	.cfi_startproc\n"
+	"	push %rbp\n"
+	"	xor %ebp, %ebp\n"
+	"	push %rbp\n"
+	"	push %rbp\n"
+	"	call *%rdi\n"
+	"place_of_cut:\n"
+	"	add $16, %rsp\n"
+	"	pop %rbp\n"
+	"	ret\n"
+	"	.cfi_endproc\n"
+	".popsection");
 
 static void spin_in_a_handler(void)
 {

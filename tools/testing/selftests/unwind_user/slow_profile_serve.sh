@@ -71,7 +71,8 @@ go_tool_pprof_gets_the_machine() {
 
 	PPROF_TMPDIR=$PWD "$here/pprof" -proto -symbolize=none -timeout 120 -output got.pb.gz \
 		"http://pprof:$token@${URL#*//}/debug/pprof/profile?seconds=3"
-	"$here/pprof" -raw -symbolize=none got.pb.gz | grep -qx 'Duration: 3s'
+	"$here/pprof" -raw -symbolize=none got.pb.gz >raw
+	grep -qx 'Duration: 3s' raw
 	for label in process=profiled "pid=^$pid$" "container=^$CONTAINER$" "cgroup=^/${GROUP##*/}$"; do
 		fold_pprof got.pb.gz -tagfocus "$label" >out.folded
 		within 100 300 "$(weight)"

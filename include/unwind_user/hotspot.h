@@ -53,6 +53,8 @@ struct uw_hotspot {
 	u8 excluded_bytes;
 	/* The addresses of counters, or 0: of freed chunks of metadata, and of redefinitions */
 	u64 nr_freed, nr_redefined;
+	/* Likewise, of one that moves before a compiled method is freed; and its first value */
+	u64 sweep, first_sweep;
 };
 
 #define UW_HOTSPOT_MAX_HEAPS	3
@@ -69,6 +71,7 @@ struct uw_hotspot {
  * @nr_heaps: how many of @heaps have been read; they are not until a blob is looked for
  * @heaps: the parts of the code cache
  * @nr_freed: the JVM's count of freed metadata when the stack was copied, or 0 if that is not known
+ * @nr_sweeps: likewise, how far its counter of sweeps through the code cache had moved
  * @method_salt: while names are collected, from uw_method_salt()
  */
 struct uw_hotspot_state {
@@ -87,6 +90,7 @@ struct uw_hotspot_state {
 		u8 log2_segment_size;
 	} heaps[UW_HOTSPOT_MAX_HEAPS];
 	unsigned long nr_freed;
+	unsigned long nr_sweeps;
 	u64 method_salt;
 };
 

@@ -32,6 +32,18 @@ static bool read_variable(struct uw_walk *walk, unsigned long address, unsigned 
 	return uw_read_heap(walk, walk->instances[UW_RUNTIME_HOTSPOT].bias + address, value);
 }
 
+/* A method that was on a stack is not freed before this has changed. */
+static bool read_nr_sweeps(struct uw_walk *walk, unsigned long *nr_sweeps)
+{
+	const struct uw_hotspot *jvm = uw_jvm(walk);
+
+	if (!jvm->sweep || !read_variable(walk, jvm->sweep, nr_sweeps))
+		return false;
+
+	*nr_sweeps -= jvm->first_sweep;
+	return true;
+}
+
 /* Sets walk->jvm. While a JVM starts, the code cache and then the interpreter are empty. */
 void uw_hotspot_begin(struct uw_walk *walk)
 {
@@ -59,9 +71,13 @@ void uw_hotspot_begin(struct uw_walk *walk)
 	state->code = low;
 	state->code_size = high - low;
 	state->interpreter_size = size;
-	if (walk->mode == UW_WALK_RESUMABLE && jvm->nr_freed &&
-	    !read_variable(walk, jvm->nr_freed, &state->nr_freed))
+	if (walk->mode != UW_WALK_RESUMABLE)
+		return;
+
+	if (!jvm->nr_freed || !read_variable(walk, jvm->nr_freed, &state->nr_freed))
 		state->nr_freed = 0;
+	if (!read_nr_sweeps(walk, &state->nr_sweeps))
+		state->nr_sweeps = 0;
 }
 
 /*
@@ -83,20 +99,24 @@ static bool read_nr_freed(struct uw_walk *walk, unsigned long *nr_freed)
  * @frame: the index of a frame in the code cache
  *
  * The next class that is loaded may get all the addresses of one that has been unloaded, and the
- * same code. So only the JVM's word that it has freed none will do.
+ * same code. So may the next method that is compiled, of one that has been swept from the code
+ * cache. Only the JVM's word that it has freed none will do.
  */
 bool uw_may_have_successor(struct uw_walk *walk, unsigned int frame)
 {
 	enum uw_note note = walk->marks[frame].note & UW_NOTE_MASK;
-	unsigned long nr_freed;
+	unsigned long nr_freed, nr_sweeps;
 
 	if (frame < walk->paused_at || note == UW_NOTE_INTERPRETER || note == UW_NOTE_STUB ||
 	    note == UW_NOTE_CALL_STUB)
 		return false;
 
-	/* Pairs with the JVM's lock, under which it counts a chunk before it hands it out again. */
+	/* Pairs with the JVM's locks, under which it hands memory out again after counting. */
 	smp_rmb();
-	return !read_nr_freed(walk, &nr_freed) || nr_freed != walk->jvm.nr_freed;
+	if (!read_nr_freed(walk, &nr_freed) || nr_freed != walk->jvm.nr_freed)
+		return true;
+	return !uw_in_interpreter(walk, walk->frames[frame]) &&
+	       (!read_nr_sweeps(walk, &nr_sweeps) || nr_sweeps != walk->jvm.nr_sweeps);
 }
 
 /* Return: a secret that changes whenever a Method may have been freed; 0 if there is no telling. */

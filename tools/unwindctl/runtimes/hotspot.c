@@ -126,11 +126,16 @@ struct counter_search {
 	struct uw_hotspot *jvm;
 };
 
+/* The longest of the names. */
+#define FREED_SYMBOL	"_ZN9metaspace13InternalStats32_num_chunks_returned_to_freelistE"
+
+static bool is_named(const struct buffer *name, const char *text)
+{
+	return name->size > strlen(text) && !memcmp(name->data, text, strlen(text) + 1);
+}
+
 static void note_counter(const GElf_Sym *symbol, void *context)
 {
-	static const char freed[] =
-		"_ZN9metaspace13InternalStats32_num_chunks_returned_to_freelistE";
-	static const char redefined[] = "_ZN11JvmtiExport19_redefinition_countE";
 	struct counter_search *search = context;
 	struct buffer *name = &search->name;
 	struct error ignored;
@@ -139,24 +144,29 @@ static void note_counter(const GElf_Sym *symbol, void *context)
 	if (GELF_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_size != sizeof(u64) ||
 	    symbol->st_name >= search->names.sh_size ||
 	    !elf_file_read(search->file, search->names.sh_offset + symbol->st_name,
-			   min_t(u64, sizeof(freed), search->names.sh_size - symbol->st_name), name,
-			   &ignored))
+			   min_t(u64, sizeof(FREED_SYMBOL),
+				 search->names.sh_size - symbol->st_name), name, &ignored))
 		return;
 
-	if (name->size == sizeof(freed) && !memcmp(name->data, freed, sizeof(freed)))
+	if (is_named(name, FREED_SYMBOL))
 		search->jvm->nr_freed = symbol->st_value;
-	if (name->size >= sizeof(redefined) && !memcmp(name->data, redefined, sizeof(redefined)))
+	if (is_named(name, "_ZN11JvmtiExport19_redefinition_countE"))
 		search->jvm->nr_redefined = symbol->st_value;
+	/* In 17 a thread of its own frees compiled methods, and later the garbage collector. */
+	if (is_named(name, "_ZN14NMethodSweeper11_traversalsE") ||
+	    is_named(name, "_ZN9CodeCache9_gc_epochE"))
+		search->jvm->sweep = symbol->st_value;
 }
 
 /* The tables do not have these, but the symbols do, unless they have been stripped. */
-static void find_counters(const struct elf_file *file, struct uw_hotspot *jvm)
+static void find_counters(const struct image *image, struct uw_hotspot *jvm)
 {
-	struct counter_search search = { .file = file, .jvm = jvm };
+	struct counter_search search = { .file = image->file, .jvm = jvm };
 
-	if (elf_file_section(file, ".strtab", &search.names))
-		visit_symbols(file, note_counter, &search);
+	if (elf_file_section(image->file, ".strtab", &search.names))
+		visit_symbols(image->file, note_counter, &search);
 	buffer_free(&search.name);
+	jvm->first_sweep = image_word(image, jvm->sweep);
 }
 
 static void describe_layout(struct vm_structs *vm, const struct release *release,
@@ -171,7 +181,7 @@ static void describe_layout(struct vm_structs *vm, const struct release *release
 	else
 		describe_blobs_with_pointers(vm, jvm);
 	describe_methods(vm, jvm);
-	find_counters(vm->image.file, jvm);
+	find_counters(&vm->image, jvm);
 
 	jvm->debug_non_safepoints = vm_flag(vm, "DebugNonSafepoints");
 	jvm->reg.sender_sp = is_x86 ? X86_R13 : release->arm64_sender_sp;

@@ -45,7 +45,7 @@ static struct memory {
 	struct { u64 buffer, limit; } queue;
 	u8 segmap[32];
 	char stub_name[8];
-	u64 nr_freed, nr_redefined;
+	u64 nr_freed, nr_redefined, sweep;
 	struct method methods[3];
 	struct cache {
 		struct blob compiled, stub;
@@ -83,6 +83,7 @@ static void describe(void)
 		.pool = { 40, 32 }, .klass = { 48 }, .symbol = { 0, 2, 4 },
 		.slot = { 1, 2, 3 }, .reg = { 13, 1 },
 		.nr_freed = AT(memory.nr_freed), .nr_redefined = AT(memory.nr_redefined),
+		.sweep = AT(memory.sweep),
 	};
 }
 

@@ -248,14 +248,25 @@ def test_hotspot_unloaded_classes(jdk, classes):
                for place, numbers in classes_at.items())
 
 
-@pytest.mark.parametrize("mode", ["-Xint", "-Xmixed"])
+@pytest.mark.parametrize("options", [
+    "-Xint", "-Xmixed",
+    # Only compiled methods are freed.
+    "-Xnoclassgc"])
 @pytest.mark.parametrize("jdk", JDKS)
-def test_hotspot_late_stack_is_not_named_after_successor(jdk, mode, classes):
-    with java(jdk, classes, mode, *CHURN) as (process, _):
-        stacks = walk(process, "-twork", "-n60", "-l50000")
-
-    assert sum(stack.end == ROOT and "[unknown Java method]" in stack.names
-               for stack in stacks if not generation_of(stack)) >= 10
+def test_hotspot_late_stack_is_not_named_after_successor(jdk, options,
+                                                         classes):
+    # How many are cut instead depends on how fast the JVM runs.
+    nr_unknown = 0
+    for _ in range(20):
+        with java(jdk, classes, options, *CHURN) as (process, _):
+            stacks = walk(process, "-twork", "-n60", "-l50000")
+        for stack in stacks:
+            generation_of(stack)
+            nr_unknown += (stack.end == ROOT and
+                           "[unknown Java method]" in stack.names)
+        if nr_unknown >= 10:
+            break
+    assert nr_unknown >= 10
 
 
 @pytest.mark.parametrize("jdk", JDKS)

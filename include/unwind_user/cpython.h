@@ -137,8 +137,8 @@ struct uw_py_known_thread {
 };
 
 /*
- * An instruction's name, for as long as so many pairs of words of its strings hash to @check. If
- * there are none, that goes by the code's version.
+ * An instruction's name, for as long as so many pairs of words of its table and strings hash to
+ * @check. With no pairs of the strings, the code's version and their own hashes stand for them.
  */
 struct uw_py_known_name {
 	u64 key;

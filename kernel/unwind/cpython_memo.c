@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The memo of names. An entry is for one instruction of the code at one address. Other code may
- * have come there, so each use is checked: by the code's version if it has one, and otherwise by a
- * hash of all that the name was made from.
+ * have come there, so each use is checked by a hash of all that the name was made from. If the code
+ * has a version, its strings need not be read for that.
  */
 #include "cpython.h"
 
@@ -27,32 +27,9 @@ static __always_inline const struct uw_py_known_name *find(struct uw_memo *memo,
 }
 
 /*
- * Versions begin anew if a program finalises Python and initialises it again. So the first line,
- * the size and the hashes that the strings keep of themselves go in too.
+ * Mixes @nr pairs of words into *@hash, from @offset in an @object on.
  * Context: User memory is open.
  */
-static __always_inline bool check_version(struct uw_walk *walk, const struct uw_cpython *py,
-					  unsigned long code, u64 *check)
-{
-	unsigned long version, line, size, name, file;
-
-	code = uw_heap_pointer(walk, code);
-	uw_stack_read(walk, code + py->code_version, version, fault);
-	uw_stack_read(walk, code + py->code[UW_PY_CODE_FIRST_LINE], line, fault);
-	uw_stack_read(walk, code + py->code[UW_PY_CODE_SIZE], size, fault);
-	uw_stack_read(walk, code + py->code[UW_PY_CODE_NAME], name, fault);
-	uw_stack_read(walk, code + py->code[UW_PY_CODE_FILE], file, fault);
-	uw_stack_read(walk, uw_heap_pointer(walk, name) + py->string_hash, name, fault);
-	uw_stack_read(walk, uw_heap_pointer(walk, file) + py->string_hash, file, fault);
-	*check = (version << 32 | (u32)line) + (size << 16) + name + 2 * file;
-	return true;
-fault:
-	return uw_pay_for_fault(walk);
-}
-
-#define VERSION_READS	7
-
-/* Mixes @nr pairs of words into *@hash, from @offset in an @object on. Context: Likewise. */
 static __always_inline bool hash_pairs(struct uw_walk *walk, unsigned long object, u16 offset,
 				       unsigned long nr, u64 *hash)
 {
@@ -74,6 +51,33 @@ static __always_inline bool hash_pairs(struct uw_walk *walk, unsigned long objec
 fault:
 	return uw_pay_for_fault(walk);
 }
+
+/*
+ * Versions begin anew if a program finalises Python and initialises it again, and may then load an
+ * edited function. So its lines and the hashes that its strings keep of themselves go in too.
+ * Context: Likewise.
+ */
+static __always_inline bool check_version(struct uw_walk *walk, const struct uw_cpython *py,
+					  unsigned long code, const struct uw_py_known_name *known,
+					  u64 *check)
+{
+	unsigned long version, line, table, name, file;
+
+	code = uw_heap_pointer(walk, code);
+	uw_stack_read(walk, code + py->code_version, version, fault);
+	uw_stack_read(walk, code + py->code[UW_PY_CODE_FIRST_LINE], line, fault);
+	uw_stack_read(walk, code + py->code[UW_PY_CODE_LINES], table, fault);
+	uw_stack_read(walk, code + py->code[UW_PY_CODE_NAME], name, fault);
+	uw_stack_read(walk, code + py->code[UW_PY_CODE_FILE], file, fault);
+	uw_stack_read(walk, uw_heap_pointer(walk, name) + py->string_hash, name, fault);
+	uw_stack_read(walk, uw_heap_pointer(walk, file) + py->string_hash, file, fault);
+	*check = (version << 32 | (u32)line) + name + 2 * file;
+	return hash_pairs(walk, table, py->bytes_data, known->nr_table_pairs, check);
+fault:
+	return uw_pay_for_fault(walk);
+}
+
+#define VERSION_READS	7
 
 /* Each object is hashed from its size on, so its words can be taken without a look at them. */
 static __always_inline bool check_content(struct uw_py_reader *reader, unsigned long object,
@@ -113,8 +117,10 @@ static bool make_check(struct uw_py_reader *reader, unsigned long code,
 	if (!uw_py_open(reader->walk, code, max_t(int, VERSION_READS, UW_PY_NR_CODE)))
 		return false;
 
-	is_made = known->nr_table_pairs ? check_content(reader, code, known, check) :
-					  check_version(reader->walk, reader->py, code, check);
+	if (known->nr_name_pairs)
+		is_made = check_content(reader, code, known, check);
+	else
+		is_made = check_version(reader->walk, reader->py, code, known, check);
 	uw_stack_close();
 	return is_made;
 }
@@ -179,7 +185,8 @@ unsigned long uw_py_recall_frames(struct uw_py_reader *reader, struct uw_names *
 		uw_stack_read(walk, at + py->frame[UW_PY_FRAME_INSTRUCTION], instruction, fault);
 		code &= ~UW_PY_TAG_BITS;
 		known = find(walk->memo, key_of(reader->salt, code, instruction));
-		if (unlikely(!known || !check_version(walk, py, code, &check) ||
+		if (unlikely(!known || known->nr_name_pairs ||
+			     !check_version(walk, py, code, known, &check) ||
 			     check != known->check))
 			break;
 
@@ -206,15 +213,24 @@ static unsigned long count_pairs(u16 first, long end, unsigned long limit)
 	return end > first && nr <= limit ? nr : 0;
 }
 
-/* The modules that a host runs one after another may differ in nothing else that is checked. */
-static bool has_version(struct uw_py_reader *reader, unsigned long code)
+/* A string's hash is -1 until somebody has asked for it. */
+static bool has_hash(struct uw_py_reader *reader, unsigned long code, unsigned int member)
 {
 	const struct uw_cpython *py = reader->py;
-	unsigned long version, line;
+	unsigned long string, hash;
+
+	return uw_py_read(reader->walk, code, &py->code[member], &string, 1) &&
+	       uw_py_read(reader->walk, string, &py->string_hash, &hash, 1) && hash != -1UL;
+}
+
+static bool can_check_version(struct uw_py_reader *reader, unsigned long code)
+{
+	const struct uw_cpython *py = reader->py;
+	unsigned long version;
 
 	return py->code_version && uw_py_read(reader->walk, code, &py->code_version, &version, 1) &&
-	       uw_py_read(reader->walk, code, &py->code[UW_PY_CODE_FIRST_LINE], &line, 1) &&
-	       (u32)version && (u32)line > 1;
+	       (u32)version && has_hash(reader, code, UW_PY_CODE_NAME) &&
+	       has_hash(reader, code, UW_PY_CODE_FILE);
 }
 
 void uw_py_remember(struct uw_py_reader *reader, unsigned long instruction,
@@ -230,7 +246,9 @@ void uw_py_remember(struct uw_py_reader *reader, unsigned long instruction,
 	if (!reader->walk->memo)
 		return;
 
-	if (!has_version(reader, name->object)) {
+	if (can_check_version(reader, name->object)) {
+		new.nr_table_pairs = count_pairs(reader->py->bytes_data, extents->table, S16_MAX);
+	} else {
 		new.nr_table_pairs = count_pairs(reader->py->bytes_size, extents->table, S16_MAX);
 		new.nr_name_pairs = count_pairs(length, extents->name, U8_MAX);
 		new.nr_file_pairs = count_pairs(length, extents->file, U8_MAX);

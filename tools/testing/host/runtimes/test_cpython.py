@@ -303,6 +303,21 @@ def test_odd_names_and_far_lines(name):
         assert [f[2] for f in named(stack)] == [f[2] for f in truth]
 
 
+@pytest.mark.parametrize("name", [p for p in PREFIXES if p != "python3.9"])
+def test_an_edited_function_has_its_new_lines(name):
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    script = Path(__file__).with_name("python_reloads.py")
+    with subprocess.Popen([*python(name), script], **pipes) as process, \
+            subprocess.Popen([WALK, "-a", "-w", "-n6", str(process.pid)],
+                             **pipes) as walker:
+        for line in range(7, 13):
+            assert int(process.stdout.readline()) == line
+            print(file=walker.stdin, flush=True)
+            assert f"@wait|wait.py|{line}\t" in walker.stdout.readline()
+            walker.stdout.readline()
+            print(file=process.stdin, flush=True)
+
+
 @pytest.mark.parametrize("name", PREFIXES)
 def test_a_thread_in_two_interpreters(name):
     pairs, _ = parked(name, "4", "subinterpreter")

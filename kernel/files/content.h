@@ -13,7 +13,7 @@
  * struct uw_content - a table, and what it was made from; identical files share one
  * @table: the table
  * @runtime: the valid descriptor of the runtime that the file is, or %NULL
- * @last_used: in seconds
+ * @last_used: in jiffies
  * @refs: held by each &struct uw_file_data, and while a file is compared with this
  * @key: a digest of the file's size, its first page and the place of its own section
  * @log: all that was read to make @table

@@ -9,7 +9,7 @@
 #include "store.h"
 
 /* A table used more recently than this is not evicted, which prevents thrashing. */
-#define MIN_IDLE_SECONDS	10
+#define MIN_IDLE		(10 * HZ)
 /* A temporary fault is retried after 1, 2, 4 ... 64 seconds. */
 #define MAX_BACKOFF_SHIFT	6U
 
@@ -23,11 +23,6 @@ static LIST_HEAD(without_tables);
 static unsigned long total_tables;
 static size_t total_table_bytes;
 static size_t total_cost;
-
-static unsigned long now_seconds(void)
-{
-	return jiffies / HZ;
-}
 
 static struct uw_file_data *locked_data(const struct uw_file *file)
 {
@@ -129,13 +124,13 @@ void uw_store_remove(struct uw_file *file)
 const struct uw_file_data *uw_file_data(struct uw_file *file)
 {
 	const struct uw_file_data *data = rcu_dereference(file->data);
-	unsigned long now = now_seconds();
+	unsigned long now = jiffies;
 
 	if (!data || READ_ONCE(file->stale))
 		return NULL;
 
 	/* All CPUs read this cache line, so it is written seldom. */
-	if (data->content && now - READ_ONCE(data->content->last_used) > MIN_IDLE_SECONDS / 2)
+	if (data->content && time_after(now, READ_ONCE(data->content->last_used) + MIN_IDLE / 2))
 		WRITE_ONCE(data->content->last_used, now);
 	return data;
 }
@@ -215,7 +210,7 @@ static bool is_idle(const struct uw_content *content)
 {
 	const struct uw_file *file;
 
-	if (now_seconds() - READ_ONCE(content->last_used) >= MIN_IDLE_SECONDS)
+	if (time_after_eq(jiffies, READ_ONCE(content->last_used) + MIN_IDLE))
 		return true;
 
 	list_for_each_entry(file, &content->files, node) {
@@ -395,11 +390,11 @@ static bool admit(struct uw_file_data *data, bool ahead)
 			return false;
 		content->payer = data->user;
 		/* A table that was made ahead gives way to any other, until it is used. */
-		WRITE_ONCE(content->last_used, now_seconds() - MIN_IDLE_SECONDS);
+		WRITE_ONCE(content->last_used, jiffies - MIN_IDLE);
 	}
 
 	if (!ahead)
-		WRITE_ONCE(content->last_used, now_seconds());
+		WRITE_ONCE(content->last_used, jiffies);
 	/* Or a user could have root's table evicted, by filling their own share. */
 	if (uid_eq(data->user, GLOBAL_ROOT_UID))
 		content->payer = data->user;

@@ -82,6 +82,6 @@ void mark_baseline_entries(struct gaps *gaps)
 
 		/* Not the call's last byte: by the return, there is a frame. */
 		while ((entry = next_entry(gaps, gap, call, &call)))
-			gaps_override_rule(gaps, entry, call + 1, &rule);
+			gaps_override_rule(gaps, entry, call + 1, rule_set_add(gaps->rules, &rule));
 	}
 }

@@ -86,7 +86,6 @@ void mark_checks_before_records(struct gaps *gaps)
 
 		while (entry < record && !leads_to(gaps, entry, record))
 			entry += ENTRY_ALIGNMENT;
-		gaps_override_rule(gaps, entry, record,
-				   &gaps->rules->rules[gaps_cell(gaps, record)->rule]);
+		gaps_override_rule(gaps, entry, record, gaps_cell(gaps, record)->rule);
 	}
 }

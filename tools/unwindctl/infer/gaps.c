@@ -263,9 +263,9 @@ void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *
 	}
 }
 
-void gaps_override_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule)
+/* @number is as rule_set_add() returns it. */
+void gaps_override_rule(struct gaps *gaps, u64 start, u64 end, int number)
 {
-	int number = rule_set_add(gaps->rules, rule);
 	struct cell *cell;
 
 	for (; start < end && (cell = gaps_cell(gaps, start)); start++)

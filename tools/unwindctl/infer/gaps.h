@@ -72,7 +72,7 @@ bool gaps_decode(struct gaps *gaps, u64 address, struct instruction *instruction
 u64 gaps_resync(struct gaps *gaps, u64 address);
 u64 gaps_skip_padding(struct gaps *gaps, u64 address);
 void gaps_set_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule);
-void gaps_override_rule(struct gaps *gaps, u64 start, u64 end, const struct uw_rule *rule);
+void gaps_override_rule(struct gaps *gaps, u64 start, u64 end, int number);
 void gaps_set_reason(struct gaps *gaps, u64 start, u64 end, enum uncovered_reason reason);
 struct uw_rule gaps_known_rule(struct gaps *gaps, u64 address);
 

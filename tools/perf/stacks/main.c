@@ -127,22 +127,24 @@ static void print_profile(u64 end)
 	nr_lost = 0;
 }
 
-/* The recording goes on for a moment, so that the last samples that count get their records. */
-static bool is_past_end(u64 time)
-{
-	return control__end() && time > control__end();
-}
-
-static void note_time(u64 time)
+/*
+ * Return: whether @time counts. The recording goes on for a moment past its end, so that the last
+ * samples that count get their records.
+ */
+static bool advance_to(u64 time)
 {
 	u64 cut;
 
+	if (control__end() && time > control__end())
+		return false;
 	if (!time || time == (u64)-1)
-		return;
+		return true;
+
 	while ((cut = control__take_cut(time)))
 		print_profile(cut);
 	first_time = first_time ?: time;
 	last_time = max(last_time, time);
+	return true;
 }
 
 /* perf maps the whole file, which would all stay in this process's memory. */
@@ -178,10 +180,9 @@ static int process_sample(const struct perf_tool *tool __maybe_unused, union per
 	u32 stack;
 
 	choose_event();
-	if (is_past_end(sample->time))
+	if (!advance_to(sample->time))
 		return 0;
 
-	note_time(sample->time);
 	report_progress(sample);
 	/* Task 0 is the idle CPU. */
 	if (sample->evsel != chosen || !sample->callchain || !machine__is_host(machine) ||
@@ -208,10 +209,9 @@ static int process_switch(const struct perf_tool *tool __maybe_unused, union per
 	struct thread *thread;
 
 	choose_event();
-	if (is_past_end(sample->time))
+	if (!advance_to(sample->time))
 		return 0;
 
-	note_time(sample->time);
 	thread = off_cpu && sample->tid ? machine__find_thread(machine, sample->pid, sample->tid) :
 					  NULL;
 	if (thread && thread__comm_set(thread)) {

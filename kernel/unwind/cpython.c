@@ -38,7 +38,7 @@ bool uw_cpython_is_valid(const struct uw_cpython *py)
 	       is_before(py->string[UW_PY_STRING_STATE], py->string_data) &&
 	       is_before(py->bytes_size, py->bytes_data) && py->kind_shift < 32 &&
 	       are_valid(&py->code_version, 1) && are_valid(&py->frame_copy, 1) &&
-	       are_valid(&py->frame_state, 1) &&
+	       are_valid(&py->frame_state, 1) && are_valid(&py->string_hash, 1) &&
 	       py->link < UW_PY_NR_LINKS && py->lines < UW_PY_NR_LINES;
 }
 

@@ -71,7 +71,7 @@ static __always_inline bool check_version(struct uw_walk *walk, const struct uw_
 	uw_stack_read(walk, code + py->code[UW_PY_CODE_FILE], file, fault);
 	uw_stack_read(walk, uw_heap_pointer(walk, name) + py->string_hash, name, fault);
 	uw_stack_read(walk, uw_heap_pointer(walk, file) + py->string_hash, file, fault);
-	*check = (version << 32 | (u32)line) + name + 2 * file;
+	*check = uw_mix(name + 2 * file, version << 32 | (u32)line);
 	return hash_pairs(walk, table, py->bytes_data, known->nr_table_pairs, check);
 fault:
 	return uw_pay_for_fault(walk);
@@ -161,6 +161,7 @@ unsigned long uw_py_recall_frames(struct uw_py_reader *reader, struct uw_names *
 	struct uw_name *name = names->at + names->nr;
 	const struct uw_cpython *py = reader->py;
 	struct uw_walk *walk = reader->walk;
+	const struct uw_py_known_name *checked = NULL;
 	const struct uw_name *limit;
 
 	if (!walk->memo || !py->code_version || !uw_py_open(walk, frame, 0))
@@ -185,11 +186,15 @@ unsigned long uw_py_recall_frames(struct uw_py_reader *reader, struct uw_names *
 		uw_stack_read(walk, at + py->frame[UW_PY_FRAME_INSTRUCTION], instruction, fault);
 		code &= ~UW_PY_TAG_BITS;
 		known = find(walk->memo, key_of(reader->salt, code, instruction));
-		if (unlikely(!known || known->nr_name_pairs ||
-			     !check_version(walk, py, code, known, &check) ||
+		if (unlikely(!known || known->nr_name_pairs))
+			break;
+		/* Recursion would use the budget up on one table. */
+		if (likely(known != checked) &&
+		    unlikely(!check_version(walk, py, code, known, &check) ||
 			     check != known->check))
 			break;
 
+		checked = known;
 		uw_set_name(name, UW_RUNTIME_CPYTHON, code, UW_UNPLACED);
 		name->id = known->id;
 		name->detail = known->line;

@@ -256,11 +256,17 @@ def test_users_of_the_library_are_no_runtime():
 
 @pytest.mark.parametrize("name", PYTHONS)
 def test_samples_are_stacks_that_tracing_saw(name):
-    counts, seen = sample(name, PARTS, "-n2000", "-i50")
-    assert not counts["wrong"]
-    assert counts["right"] >= LEAST_SHARE * sum(counts.values()) > 1000
-    assert seen >= {"closure", "count", "compare", "fail", "𠀀",
-                    "inner_task", "name_a", "name_b"}
+    unseen = {"closure", "count", "compare", "fail", "𠀀", "inner_task",
+              "name_a", "name_b"}
+    # On a busy machine, the program may not move between two samples.
+    for _ in range(5):
+        counts, seen = sample(name, PARTS, "-n2000", "-i50")
+        assert not counts["wrong"]
+        assert counts["right"] >= LEAST_SHARE * sum(counts.values()) > 1000
+        unseen -= seen
+        if not unseen:
+            break
+    assert not unseen
 
 
 @pytest.mark.parametrize("part, function", [
@@ -337,8 +343,7 @@ def test_a_thread_in_two_interpreters(name):
             assert chain == truth
 
 
-@pytest.mark.parametrize("name", PYTHONS)
-def test_start_up_and_finalisation(name):
+def functions_in_a_lifetime(name):
     script = ("import threading, time\n"
               "threading.Thread(target=time.sleep, args=[9], daemon=1).start()"
               "\nclass Last:\n def __del__(self, sleep=time.sleep): sleep(.3)"
@@ -354,7 +359,14 @@ def test_start_up_and_finalisation(name):
             process.send_signal(signal.SIGCONT)
             walks = [(*parse(line), 1) for line in walker.stdout]
     assert walker.returncode == 0
-    assert functions(walks) >= {"_find_and_load", "__del__"}
+    return functions(walks)
+
+
+@pytest.mark.parametrize("name", PYTHONS)
+def test_start_up_and_finalisation(name):
+    # On a busy machine, the imports may be over before the walker looks.
+    assert any(functions_in_a_lifetime(name) >= {"_find_and_load", "__del__"}
+               for _ in range(10))
 
 
 @pytest.mark.parametrize("depth", [4095, 5000])
@@ -367,6 +379,18 @@ def test_more_frames_than_there_is_room_for(depth):
         (_, end, stack, _), = walk(process.pid, "-a")
     assert end == DEPTH_LIMIT
     assert list(named(stack)) == [("f", "<string>", 3)] * 4096
+
+
+@pytest.mark.parametrize("name", PREFIXES)
+def test_recursion_from_the_end_of_a_long_function(name):
+    """The second walk finds the names in the memo."""
+    script = ("import time\ndef f(n):\n" + " a = n\n" * 500 +
+              " f(n - 1) if n else print(flush=1) or time.sleep(99)\nf(900)")
+    with started(*python(name), "-c", script) as (process, _):
+        time.sleep(0.1)
+        walks = walk(process.pid, "-a", "-n2")
+    assert {(end, named(stack)[1:]) for _, end, stack, _ in walks} == {
+        (ROOT, (("f", "<string>", 503),) * 901)}
 
 
 def same_instants(pid, number):

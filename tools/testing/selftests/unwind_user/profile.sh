@@ -66,13 +66,17 @@ converts_recordings() {
 }
 
 off_cpu_weighs_time() {
+	local long short
+
 	enter_empty_directory
-	profile --off-cpu -o out.pb.gz -o out.data -- "$profiled" sleep burn
-	within 890000 1100000 "$(weight "^profiled;$TO_MAIN;one_long_sleep;")"
-	within 290000 450000 "$(weight "^profiled;$TO_MAIN;ten_short_sleeps;")"
+	profile --off-cpu -o out.pb.gz -o out.data -- "$profiled" sleep burn >slept
+	# A busy host wakes it late.
+	read -r long short <slept
+	within 890000 $((long + 50000)) "$(weight "^profiled;$TO_MAIN;one_long_sleep;")"
+	within 290000 $((short + 50000)) "$(weight "^profiled;$TO_MAIN;ten_short_sleeps;")"
 	(($(weight ';burn;') == 0))
 	fold_pprof out.pb.gz -sample_index=off_cpu -unit=us >pprof.folded
-	within 890000 1100000 "$(weight ';one_long_sleep;' pprof.folded)"
+	within 890000 $((long + 50000)) "$(weight ';one_long_sleep;' pprof.folded)"
 
 	sframe-profile -i out.data -o again.folded
 	diff <(as_stored out.folded) <(as_stored again.folded)

@@ -114,7 +114,7 @@ inlined_frames_on_request() {
 	profile -F 100 --inline -o out.pb.gz -- "$profiled" burn
 	has_share 50 100 "$TO_MAIN;first_caller;burn;outer_inline;inner_inline;"
 
-	line=$(grep -n 'burn(600)' "$here/profiled.c" | cut -d : -f 1)
+	line=$(grep -n 'burn(600' "$here/profiled.c" | cut -d : -f 1)
 	fold_pprof out.pb.gz -lines >pprof.folded
 	grep -q "first_caller [^;]*profiled.c:$line;burn " pprof.folded
 }

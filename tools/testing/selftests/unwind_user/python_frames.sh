@@ -74,15 +74,21 @@ count_names() {
 
 # Both record at once. The process stays on one CPU, since two may each send a name.
 only_with_the_flag() {
-	local ids names distinct
+	local ids names distinct seconds
 	local record=(perf record -q --no-buildid --no-bpf-event --call-graph sframe -e cpu-clock:u
 		      -F $((200 / SLOWDOWN)))
 
 	enter_empty_directory
 	start taskset 1 python3 "$here/python_chains.py" 600 calls callbacks
 	load_tables "$pid"
-	"${record[@]}" -o plain.data -p "$pid" -- \
-		"${record[@]}" --runtime-frames -o named.data -p "$pid" -- sleep "$SLOWDOWN"
+	# Few samples fall in the constructor, and fewer on a busy host.
+	for seconds in 1 3 9; do
+		"${record[@]}" -o plain.data -p "$pid" -- \
+			"${record[@]}" --runtime-frames -o named.data -p "$pid" -- \
+			sleep $((seconds * SLOWDOWN))
+		perf script -i named.data -F ip,sym,dso >named 2>/dev/null
+		if grep -qF Shape.__init__ named; then break; fi
+	done
 	kill "$pid"
 	wait "$pid" || true
 
@@ -92,7 +98,6 @@ only_with_the_flag() {
 	perf script -i plain.data -F ip,sym >plain 2>/dev/null
 	grep -q _PyEval_EvalFrameDefault plain
 
-	perf script -i named.data -F ip,sym,dso >named 2>/dev/null
 	grep -Eq ' Shape\.__init__.*\[python\]' named
 	within 90 100 $((100 * $(grep -c ' <module>' named) / $(grep -c ' _start ' named)))
 

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Known call chains for sframe-profile. Each argument names a step. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #define own_frame __attribute__((noipa))
+
+/* While the host does not run a guest, its time passes without samples. That costs one turn. */
+#define NR_TURNS 5
 
 static inline __attribute__((always_inline)) void inner_inline(void)
 {
@@ -29,12 +33,12 @@ static own_frame void burn(int milliseconds)
 
 static own_frame void first_caller(void)
 {
-	burn(600);
+	burn(600 / NR_TURNS);
 }
 
 static own_frame void second_caller(void)
 {
-	burn(200);
+	burn(200 / NR_TURNS);
 }
 
 static own_frame void one_long_sleep(void)
@@ -61,21 +65,36 @@ static own_frame void recurse(int depth, void (*step)(void))
 		step();
 }
 
+static long microseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
 		const char *step = argv[i];
 
 		if (!strcmp(step, "burn")) {
-			first_caller();
-			second_caller();
+			for (int turn = 0; turn < NR_TURNS; turn++) {
+				first_caller();
+				second_caller();
+			}
 		} else if (!strcmp(step, "sleep")) {
+			long start = microseconds(), middle;
+
 			one_long_sleep();
+			middle = microseconds();
 			ten_short_sleeps();
+			printf("%ld %ld\n", middle - start, microseconds() - middle);
 		} else if (!strcmp(step, "pause")) {
 			endless_sleep();
 		} else if (!strcmp(step, "deep-burn")) {
-			recurse(300, second_caller);
+			for (int turn = 0; turn < NR_TURNS; turn++)
+				recurse(300, second_caller);
 		} else if (!strcmp(step, "deep-sleep")) {
 			recurse(300, ten_short_sleeps);
 		} else if (!strcmp(step, "unlink")) {

@@ -41,12 +41,27 @@ static noinline bool read_absent(struct task_walk *task_walk, unsigned long addr
 	return false;
 }
 
+/* Where a frame record has lost SP, the callee's epilogue is read too. */
+static noinline bool read_copy(const struct uw_walk *walk, struct uw_copy_reader *reader,
+			       unsigned long address, unsigned long *value)
+{
+	struct uw_frame callee = { .sp = walk->frame.sp };
+
+	if (uw_copy_read(reader, &walk->frame, address, value))
+		return true;
+	if (!UW_MAY_LOSE_SP || !walk->frame.sp_is_bound || !walk->nr_frames)
+		return false;
+
+	callee.ip = walk->frames[walk->nr_frames - 1];
+	return uw_copy_read(reader, &callee, address, value);
+}
+
 bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *value)
 {
 	struct task_walk *task_walk = task_walk_of(walk);
 
 	if (unlikely(task_walk->copy))
-		return uw_copy_read(&task_walk->copy->reader, &walk->frame, address, value);
+		return read_copy(walk, &task_walk->copy->reader, address, value);
 	return !get_user(*value, (const unsigned long __user *)address) ||
 	       read_absent(task_walk, address, value);
 }

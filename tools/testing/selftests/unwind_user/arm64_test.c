@@ -12,6 +12,9 @@ WAITS_FOR_TABLES;
 #define STACK_SIZE	(256 << 10)
 /* With 52-bit addresses, one signature in eight is zero. */
 #define NR_SIGNED	64
+/* The module takes snapshots of generated code by the block, and 64 in a burst. */
+#define BLOCK_SIZE	(64 << 10)
+#define NR_BLOCKS	128
 
 static struct stack truth;
 
@@ -189,6 +192,52 @@ TEST(stack_pointer_is_lost_in_generated_code)
 	/* This caller has no record. */
 	sample_through((hop_fn *)code, &truth);
 	EXPECT_TRUE(stack_is_cut(recorder_next(recorder)->user, &truth, FRAMES_TO_HOP + 1));
+}
+
+FIXTURE(late) {};
+
+FIXTURE_SETUP(late)
+{
+	warm_up();
+	module_hold_converter();
+}
+
+FIXTURE_TEARDOWN_PARENT(late)
+{
+	module_release_converter();
+	settings_restore();
+	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
+}
+
+static void sample_in_hop(void *hop)
+{
+	struct stack inner;
+
+	((hop_fn *)hop)((void (*)(void *))sample_here, &inner);
+}
+
+/* As with Python's -X perf, there are more blocks of generated code than get a snapshot. */
+TEST_F(late, epilogue_tells_sp_in_a_stack_that_waited)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct image image = image_read("./libhop.so");
+	hop_fn *without_table = image_map(&image, image_write_new(&image));
+	hop_fn *hops[1 + NR_BLOCKS] = { note_callers };
+	unsigned int i;
+
+	for (i = 1; i < ARRAY_SIZE(hops); i++) {
+		map_anonymous(BLOCK_SIZE, PROT_NONE, MAP_PRIVATE);
+		hops[i] = jit_with_frame_pointer();
+	}
+	for (i = 0; i < ARRAY_SIZE(hops); i++) {
+		asm("" : "+r" (i));	/* or the loop is unrolled */
+		call_with_record(sample_in_hop, without_table, hops[i]);
+	}
+
+	module_release_converter();
+	ASSERT_EQ(NR_BLOCKS, recorder_read(recorder));
+	for (i = 0; i < NR_BLOCKS; i++)
+		ASSERT_TRUE(stack_ends_with(recorder->samples.at[i]->user, &truth));
 }
 
 static own_frame void spin_until_sampled(struct recorder *recorder)

@@ -74,8 +74,10 @@ stock_tools() {
 	stock_record 6.12 -g "${TIMER[@]}" -t "$tid" -- sleep $SECONDS_EACH
 	most_stacks_match ';JavaCalls::call_virtual.*;start_thread;'
 
+	# The first stacks are cut, so there must be enough for those not to count.
 	bpftrace -q -e "profile:hz:$((99 / SLOWDOWN)) /tid == $tid/ {
-			printf(\"\n%s\n\", ustack); @n++; if (@n == 100) { delete(@n); exit() } }" |
+			printf(\"\n%s\n\", ustack); @n++; if (@n == 500) { exit() } }
+		END { clear(@n) }" |
 		fold_stacks 1
 	most_stacks_match ';start_thread'
 }

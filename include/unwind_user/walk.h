@@ -45,6 +45,12 @@ struct uw_frame {
 	bool in_java_call;
 };
 
+/* On arm64, a frame record gives only a lower bound for the caller's stack pointer. */
+static inline bool uw_sp_is_lost(const struct uw_frame *frame)
+{
+	return UW_MAY_LOSE_SP && frame->sp_is_bound;
+}
+
 /* What a walk notes of a frame for the sake of its names. @note is for the frame's type. */
 struct uw_mark {
 	unsigned long sp;

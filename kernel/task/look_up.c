@@ -49,7 +49,7 @@ static noinline bool read_copy(const struct uw_walk *walk, struct uw_copy_reader
 
 	if (uw_copy_read(reader, &walk->frame, address, value))
 		return true;
-	if (!UW_MAY_LOSE_SP || !walk->frame.sp_is_bound || !walk->nr_frames)
+	if (!uw_sp_is_lost(&walk->frame) || !walk->nr_frames)
 		return false;
 
 	callee.ip = walk->frames[walk->nr_frames - 1];

@@ -119,10 +119,4 @@ static inline bool uw_fp_is_left_behind(const struct uw_walk *walk)
 	return UW_FIXED_RA_SLOT && walk->frame.fp + 2 * uw_word_size(walk) == walk->frame.sp;
 }
 
-/* On arm64, a frame record gives only a lower bound for the caller's stack pointer. */
-static inline bool uw_sp_is_lost(const struct uw_frame *frame)
-{
-	return UW_MAY_LOSE_SP && frame->sp_is_bound;
-}
-
 #endif /* _UNWIND_USER_FRAME_H */

@@ -79,10 +79,17 @@ TEST_F(ahead, first_stock_stack_is_whole_without_a_map)
 	struct recorder *recorder = recorder_open(undeferred(marker_event()), EVERY_TASK);
 	struct stack *truth = map_anonymous(sizeof(*truth), PROT_READ | PROT_WRITE, MAP_SHARED);
 	hop_fn *hop = image_map(&self->image, self->path);
+	pid_t child;
 
 	ASSERT_EQ(0, module_prepare(hop));
-	ASSERT_TRUE(IN_CHILD((sample_through(hop, truth), true)));
-	EXPECT_TRUE(stack_equals(recorder_next(recorder)->user, truth));
+	child = fork_bound();
+	if (!child) {
+		sample_through(hop, truth);
+		_exit(0);
+	}
+	ASSERT_TRUE(exits_cleanly(child));
+	recorder_read(recorder);
+	EXPECT_TRUE(stack_equals(recorder_last_of(recorder, child)->user, truth));
 }
 
 #ifdef __x86_64__

@@ -259,8 +259,7 @@ TEST_F(late, disabling_the_event_waits)
 		ASSERT_EQ(0, ioctl(recorder->events[i], PERF_EVENT_IOC_DISABLE, 0));
 
 	recorder_peek(recorder);
-	ASSERT_EQ(getpid(), recorder->samples.at[0]->pid);
-	EXPECT_TRUE(is_whole(recorder->samples.at[0], &truth));
+	EXPECT_TRUE(is_whole(recorder_last_of(recorder, getpid()), &truth));
 }
 
 /* Readers sort by time, and take a thread's next record for that of its waiting samples. */

@@ -35,17 +35,6 @@ FIXTURE_TEARDOWN(off_cpu)
 	settings_restore();
 }
 
-static const struct record *last_sample_of(struct recorder *recorder, pid_t pid)
-{
-	unsigned int i = recorder_read(recorder);
-
-	while (i--) {
-		if (recorder->samples.at[i]->tid == pid)
-			return recorder->samples.at[i];
-	}
-	errx(1, "the target was not sampled");
-}
-
 /* On a slow guest, the switches of all tasks fill a ring before the target sleeps. */
 static void keep_only_switches_of(const struct recorder *recorder, pid_t pid)
 {
@@ -72,9 +61,10 @@ TEST_F(off_cpu, gets_its_stack_and_nobody_else_does)
 	target_advance(target);
 
 	/* Spin without sleeping, to be the running task at the delivery. */
-	while (!last_sample_of(recorder, target->pid)->user)
-		;
-	EXPECT_TRUE(is_whole(last_sample_of(recorder, target->pid), &target->truth));
+	do {
+		recorder_read(recorder);
+	} while (!recorder_last_of(recorder, target->pid)->user);
+	EXPECT_TRUE(is_whole(recorder_last_of(recorder, target->pid), &target->truth));
 	EXPECT_TRUE(is_asleep(target->pid));
 
 	recorder_read(mine);

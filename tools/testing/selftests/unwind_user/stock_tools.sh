@@ -43,7 +43,8 @@ bpftrace_ustack() {
 	calls=$(fresh_calls)
 	unwindctl load "$calls" >/dev/null
 	bpftrace -q -c "$calls mark spin wait" -e "
-		tracepoint:syscalls:sys_enter_getppid { printf(\"\ntracepoint%s\n\", ustack); @marked = 1 }
+		tracepoint:syscalls:sys_enter_getppid /pid == cpid/ {
+			printf(\"\ntracepoint%s\n\", ustack); @marked = 1 }
 		uprobe:$calls:marked { printf(\"\nuprobe%s\n\", ustack) }
 		profile:hz:199 /pid == cpid && @marked/ { printf(\"\nprofile%s\n\", ustack) }
 		tracepoint:syscalls:sys_enter_write /pid == cpid/ { exit() }" \

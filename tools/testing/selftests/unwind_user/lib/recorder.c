@@ -247,6 +247,17 @@ const struct record *recorder_next(struct recorder *recorder)
 	return recorder->samples.at[old];
 }
 
+const struct record *recorder_last_of(const struct recorder *recorder, pid_t tid)
+{
+	unsigned int i = recorder->samples.nr;
+
+	while (i--) {
+		if (recorder->samples.at[i]->tid == tid)
+			return recorder->samples.at[i];
+	}
+	errx(1, "thread %d was not sampled", tid);
+}
+
 void recorder_forget(struct recorder *recorder)
 {
 	while (recorder->all.nr)

@@ -61,6 +61,11 @@ unsigned int recorder_peek(struct recorder *recorder);
 unsigned int recorder_read(struct recorder *recorder);
 /* The one sample since the last read. Any other number is fatal. */
 const struct record *recorder_next(struct recorder *recorder);
+/*
+ * The last sample of a thread, of those read so far. With EVERY_TASK there may be others:
+ * each shell that starts, such as a stand-in converter, fires marker_event().
+ */
+const struct record *recorder_last_of(const struct recorder *recorder, pid_t tid);
 /* Frees the records that have been read. */
 void recorder_forget(struct recorder *recorder);
 /* The number of samples whose deferred stack did not arrive. */

@@ -213,18 +213,20 @@ bool uw_arch_follows_prologue(struct uw_walk *walk)
 	return false;
 }
 
-bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address)
+enum uw_owner uw_arch_owner_by_entry(struct uw_walk *walk, unsigned long address)
 {
 	unsigned int i;
 	u32 code;
 
 	for (i = 0; i < PROLOGUE_SIZE; i++, address += INSTRUCTION_SIZE) {
-		if (!read_instruction(walk, address, &code) || sets_frame_pointer(code))
-			return true;
+		if (!read_instruction(walk, address, &code))
+			return UW_OWNER_UNKNOWN;
+		if (sets_frame_pointer(code))
+			return UW_OWNER_CURRENT;
 		if (IS_JUMP(code) || IS_COMPUTED(code) || is_call(code))
 			break;
 	}
-	return false;
+	return UW_OWNER_CALLER;
 }
 
 const struct uw_rule *uw_arch_leaf_rule(const struct uw_walk *walk)

@@ -316,21 +316,23 @@ unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip)
 	       uw_may_be_code(walk, target) ? target : 0;
 }
 
-bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address)
+enum uw_owner uw_arch_owner_by_entry(struct uw_walk *walk, unsigned long address)
 {
 	unsigned long code;
 
 	address = read_entry(walk, address, &code);
 	if (!address)
-		return true;
+		return UW_OWNER_UNKNOWN;
 	if ((u8)code != PUSH_BP)
-		return false;
+		return UW_OWNER_CALLER;
+	if (!uw_read(walk, ++address, &code))
+		return UW_OWNER_UNKNOWN;
 
 	/* A compiler may put one instruction between the two. */
-	return uw_read(walk, ++address, &code) &&
-	       (sets_frame_pointer(walk, code) ||
-		(uw_read(walk, address + harmless_size(walk, code), &code) &&
-		 sets_frame_pointer(walk, code)));
+	if (!sets_frame_pointer(walk, code) &&
+	    !uw_read(walk, address + harmless_size(walk, code), &code))
+		return UW_OWNER_UNKNOWN;
+	return sets_frame_pointer(walk, code) ? UW_OWNER_CURRENT : UW_OWNER_CALLER;
 }
 
 enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk)

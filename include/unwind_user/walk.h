@@ -223,12 +223,12 @@ enum uw_owner {
 	UW_OWNER_CURRENT,
 };
 
-/* The next four only if %UW_HAS_FRAME_RECORDS. */
+/* The next five only if %UW_HAS_FRAME_RECORDS. */
 
 /* Return: where the direct call before @ip goes, past any PLT; or 0. */
 unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip);
-/* Return: %false if the function at @address is readable, and does not begin by making a record. */
-bool uw_arch_may_make_record(struct uw_walk *walk, unsigned long address);
+/* Whether the function at @address begins by making a record; unknown if too little is readable. */
+enum uw_owner uw_arch_owner_by_entry(struct uw_walk *walk, unsigned long address);
 /* What the code before the current frame's IP says, if it can be read backwards. */
 enum uw_owner uw_arch_owner_by_prologue(struct uw_walk *walk);
 /* Whether some function shortly before the current frame's code makes a record. */

@@ -34,12 +34,12 @@ struct record {
 
 static void find_maker(struct uw_walk *walk, struct record *record)
 {
-	unsigned long maker = uw_arch_callee(walk, record->ra), code;
+	unsigned long maker = uw_arch_callee(walk, record->ra);
 	bool is_near = walk->frame.ip - maker < MAX_FUNCTION_SIZE;
+	enum uw_owner needed = is_near ? UW_OWNER_CURRENT : UW_OWNER_UNKNOWN;
 
-	/* Any other function has made a tail call. An unreadable one may be a stub. */
-	if (maker && uw_arch_may_make_record(walk, maker) &&
-	    (!is_near || uw_read(walk, maker, &code))) {
+	/* Any other function has made a tail call. One that is not all readable may be a stub. */
+	if (maker && uw_arch_owner_by_entry(walk, maker) >= needed) {
 		record->maker = maker;
 		record->may_be_current = is_near;
 	}

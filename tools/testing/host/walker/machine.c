@@ -287,6 +287,8 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	assert(address <= USER_END - sizeof(*value));
 	if (!bytes || (machine.code_unreadable && address - CODE_START < CODE_SIZE))
 		return false;
+	if (machine.unreadable && machine.unreadable - address < sizeof(*value))
+		return false;
 	memcpy(value, bytes, sizeof(*value));
 	return true;
 }

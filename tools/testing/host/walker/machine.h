@@ -60,6 +60,7 @@ struct machine {
 	bool impatient;
 	unsigned long first_sp;
 	bool code_unreadable;
+	unsigned long unreadable;	/* the address of one such byte, or 0 */
 	bool has_junk;			/* in rules and stacks, so that no walk is right */
 	unsigned long restorer;		/* registered with sigaction() */
 	unsigned long probed_sp;	/* where a return probe sits */

@@ -240,6 +240,61 @@ TEST_F(late, epilogue_tells_sp_in_a_stack_that_waited)
 		ASSERT_TRUE(stack_ends_with(recorder->samples.at[i]->user, &truth));
 }
 
+/*
+ * A copy has the code after each return address, which here is the start of a stub. The record
+ * is that of the stub's target, and the function after the stub keeps none.
+ */
+extern const char stub_hop[], in_target[], without_record[], end_of_stub_hop[];
+asm(".pushsection .rodata\n"
+".globl stub_hop, in_target, without_record, end_of_stub_hop\n"
+".balign 8\n"
+"stub_hop: stp x29, x30, [sp, #-16]!; mov x29, sp; bl 3f; ldp x29, x30, [sp], #16; ret\n"
+"1: stp x29, x30, [sp, #-16]!; mov x29, sp; bl 4f\n"
+"in_target: ldp x29, x30, [sp], #16; ret\n"
+"2: stp x29, x30, [sp, #-16]!; mov x29, sp; mov x2, x0; mov x0, x1; .balign 8; nop; blr x2\n"
+"ldp x29, x30, [sp], #16; ret\n"
+"3: nop; nop; b 1b\n"
+".skip 64\n"
+"4: str x30, [sp, #-16]!; bl 2b\n"
+"without_record: ldr x30, [sp], #16; ret\n"
+"end_of_stub_hop:\n"
+".popsection");
+
+TEST_F(late, start_of_a_stub_is_not_taken_for_a_prologue)
+{
+	struct recorder *recorder = recorder_open(marker_event(), THIS_THREAD);
+	struct image image = image_read("./libhop.so");
+	hop_fn *without_table = image_map(&image, image_write_new(&image));
+	char *blocks[NR_BLOCKS];
+	unsigned int i, j;
+
+	for (i = 0; i < NR_BLOCKS; i++) {
+		map_anonymous(BLOCK_SIZE, PROT_NONE, MAP_PRIVATE);
+		blocks[i] = map_anonymous(getpagesize(), PROT_READ | PROT_WRITE | PROT_EXEC,
+					  MAP_PRIVATE);
+		memcpy(blocks[i], stub_hop, end_of_stub_hop - stub_hop);
+		__builtin___clear_cache(blocks[i], blocks[i] + getpagesize());
+	}
+	for (i = 0; i < NR_BLOCKS; i++)
+		call_with_record(sample_in_hop, without_table, (hop_fn *)blocks[i]);
+
+	module_release_converter();
+	ASSERT_EQ(NR_BLOCKS, recorder_read(recorder));
+	for (i = 0; i < NR_BLOCKS; i++) {
+		const struct stack *stack = recorder->samples.at[i]->user;
+		unsigned long moved = (unsigned long)blocks[i] - (unsigned long)stub_hop;
+
+		ASSERT_NE(NULL, stack);
+		for (j = 0; j < stack->nr; j++) {
+			if (stack->ips[j] == (unsigned long)without_record + moved)
+				break;
+		}
+		ASSERT_LT(j, stack->nr);
+		if (j + 1 < stack->nr)
+			ASSERT_EQ((unsigned long)in_target + moved, stack->ips[j + 1]);
+	}
+}
+
 static own_frame void spin_until_sampled(struct recorder *recorder)
 {
 	stack_of_callers(&truth);

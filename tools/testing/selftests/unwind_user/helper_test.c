@@ -69,14 +69,14 @@ TEARDOWN_RESTORES_SETTINGS(converter)
 TEST_F(converter, and_the_workload_goes_on)
 {
 	const char *program = fresh_copy("./target", NULL);
-	long faults = module_stat(variant->counter);
+	struct fault_count faults = module_count_faults(variant->counter);
 	const struct record *sample;
 	struct target target;
 
 	sample = target_sample(&target, program, marker_event());
 	EXPECT_TRUE(stack_is_not_wrong(sample->user, &target.truth));
 	EXPECT_EQ(UNWIND_USER_NO_TABLE, sample->end);
-	EXPECT_EQ(faults + 1, module_stat(variant->counter));
+	EXPECT_TRUE(module_had_one_fault(&faults));
 	EXPECT_TRUE(module_status_says(variant->cause));
 	if (strstr(variant->counter, "converter_"))
 		EXPECT_TRUE(is_said_to_be_broken());
@@ -119,11 +119,11 @@ TEST_F(stand_in, that_always_fails_is_logged_once)
 
 TEST_F(stand_in, that_fails_on_some_files_is_not_broken)
 {
-	long crashes = module_stat("fault.converter_crashed");
+	struct fault_count crashes = module_count_faults("fault.converter_crashed");
 
 	module_replace_converter("[ $(stat -L -c %s -) -lt 1000 ] && exec unwindctl \"$@\"");
 	sample_new_program();
-	EXPECT_EQ(crashes + 1, module_stat("fault.converter_crashed"));
+	EXPECT_TRUE(module_had_one_fault(&crashes));
 	EXPECT_FALSE(is_said_to_be_broken());
 	EXPECT_NE(0, system("dmesg | grep 'fails on every file'"));
 }
@@ -271,7 +271,8 @@ FIXTURE(hung_converter) {};
 FIXTURE_SETUP(hung_converter)
 {
 	unlink(STARTED);
-	module_replace_converter("[ -e " STARTED " ] && exit; echo $$ >" STARTED "\n"
+	/* Several may start at once, and only the one that makes the file hangs. */
+	module_replace_converter("set -C; echo $$ 2>/dev/null >" STARTED " || exit 0\n"
 				 "exec sleep 3600");
 }
 
@@ -280,6 +281,7 @@ FIXTURE_TEARDOWN_PARENT(hung_converter)
 	settings_restore();
 	if (!access(STARTED, F_OK))
 		EXPECT_EQ(0, system("kill $(cat " STARTED ")"));
+	EXPECT_TRUE(EVENTUALLY(module_is_idle()));
 }
 
 TEST_F(hung_converter, lets_the_task_that_asked_ahead_be_frozen)

@@ -156,11 +156,13 @@ TEST_F(forged, record_that_may_be_a_callers)
 	EXPECT_TRUE(is_followed(self->recorder, &link, 0));
 }
 
-static bool follows_unproven_record(struct recorder *recorder, const struct link *link)
+/* While the conversion is tried again, which may begin at any time, the walk stops at the hop. */
+static bool is_trusted(struct recorder *recorder, const struct link *first, unsigned int nr)
 {
-	frame_pointer = link;
-	sample_through(hop, &truth);
-	return recorder_next(recorder)->user->nr > FRAMES_TO_HOP;
+	bool followed;
+
+	return EVENTUALLY((followed = is_followed(recorder, first, nr)) ||
+			  recorder_last_chain(recorder)->frames.nr != FRAMES_TO_HOP) && followed;
 }
 
 FIXTURE(unconverted) {
@@ -185,16 +187,15 @@ TEST_F(unconverted, loop_ends_the_walk)
 	struct link links[2];
 
 	links[0] = (struct link){ &links[0], return_to_hop };
-	ASSERT_TRUE(EVENTUALLY(follows_unproven_record(self->recorder, links)));
-	EXPECT_TRUE(is_followed(self->recorder, links, 1));
+	EXPECT_TRUE(is_trusted(self->recorder, links, 1));
 
 	links[0].next = &links[1];
 	links[1] = (struct link){ &links[0], return_to_hop };
-	EXPECT_TRUE(is_followed(self->recorder, links, 2));
+	EXPECT_TRUE(is_trusted(self->recorder, links, 2));
 
 	links[1].next = &elsewhere;
 	elsewhere = (struct link){ &links[0], return_to_hop };
-	EXPECT_TRUE(is_followed(self->recorder, links, 3));
+	EXPECT_TRUE(is_trusted(self->recorder, links, 3));
 }
 
 /* Makes a system call, with @forgery in place of its own return address. */

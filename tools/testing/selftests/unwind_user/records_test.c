@@ -234,8 +234,9 @@ TEST(sleeping_task_gets_its_record_first_and_again)
 	struct recorder *recorder;
 	struct target target;
 
+	/* No walk can make the table or the map on the way to sleep, so earlier ones do. */
+	ASSERT_TRUE(target_is_whole("./target"));
 	target_fork(&target, "./target", NULL);
-	/* An earlier walk, since none can wait for a table on the way to sleep. */
 	recorder_open(from_exec(marker_event()), target.pid);
 	recorder = recorder_open(from_exec(tracepoint_event("syscalls/sys_enter_read")),
 				 target.pid);

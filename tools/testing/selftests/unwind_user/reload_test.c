@@ -11,7 +11,10 @@ WAITS_FOR_TABLES;
 
 FIXTURE(reload) {};
 
-FIXTURE_SETUP(reload) {}
+FIXTURE_SETUP(reload)
+{
+	unlink(GO_ON);
+}
 
 FIXTURE_TEARDOWN_PARENT(reload)
 {

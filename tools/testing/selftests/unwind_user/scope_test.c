@@ -97,13 +97,12 @@ TEST(kernel_threads_are_promised_nothing)
 	struct recorder *recorder;
 	unsigned int i, idle = 0;
 
-	/* Load the tables first: the ring could fill while this task waits for them. */
-	warm_up();
 	recorder = recorder_open(tracepoint_event("sched/sched_switch"), EVERY_TASK);
 	for (i = 0; idle < 10; i++) {
 		const struct record *sample;
 
-		ASSERT_TRUE(EVENTUALLY(recorder_read(recorder) > i));
+		/* The ring could fill while this task waited for other tasks' stacks. */
+		ASSERT_TRUE(EVENTUALLY(recorder_peek(recorder) > i));
 		sample = recorder->samples.at[i];
 		if (sample->tid)
 			continue;

@@ -34,7 +34,20 @@ static bool is_listed(const char *path)
 	return strstr(read_text(MODULE_TABLES), name);
 }
 
-TEST(cold_walk_prepares_the_next)
+FIXTURE(cold) {};
+
+FIXTURE_SETUP(cold)
+{
+	module_hold_converter();
+}
+
+FIXTURE_TEARDOWN_PARENT(cold)
+{
+	module_release_converter();
+	settings_restore();
+}
+
+TEST_F(cold, walk_is_cut_and_a_later_one_is_whole)
 {
 	const char *path = fresh_copy("./target", NULL);
 	struct recorder *first, *last;
@@ -46,6 +59,7 @@ TEST(cold_walk_prepares_the_next)
 	target_advance(&target);
 	EXPECT_LT(recorder_next(first)->user->nr, target.truth.nr);
 
+	module_release_converter();
 	ASSERT_TRUE(EVENTUALLY(is_listed(path)));
 	target_finish(&target);
 	EXPECT_TRUE(stack_equals(recorder_next(last)->user, &target.truth));

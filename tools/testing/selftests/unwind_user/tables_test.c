@@ -42,11 +42,11 @@ TEST_F(tables, are_listed)
 
 TEST_F(tables, missing_converter_is_counted_then_forgotten)
 {
-	long missing = module_stat("fault.converter_missing");
+	struct fault_count missing = module_count_faults("fault.converter_missing");
 
 	setting_change(MODULE_CONVERTER, "/no/such/converter");
 	EXPECT_NE(UNWIND_USER_ROOT, RUN_PROGRAM()->end);
-	EXPECT_EQ(missing + 1, module_stat("fault.converter_missing"));
+	EXPECT_TRUE(module_had_one_fault(&missing));
 
 	settings_restore();
 	EXPECT_TRUE(is_whole(RUN_PROGRAM(), &self->target.truth));

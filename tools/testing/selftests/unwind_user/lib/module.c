@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "module.h"
@@ -28,6 +29,31 @@ long module_stat(const char *name)
 			return atol(line + length);
 	}
 	errx(1, "there is no counter named %s", name);
+}
+
+static long long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+struct fault_count module_count_faults(const char *name)
+{
+	return (struct fault_count){ name, module_stat(name), now_ms() };
+}
+
+bool module_had_one_fault(const struct fault_count *count)
+{
+	long nr = module_stat(count->name) - count->before;
+	long long elapsed_ms = now_ms() - count->since_ms;
+
+	if (nr >= 1 && nr <= 1 + elapsed_ms / 1000)
+		return true;
+
+	fprintf(stderr, "# %s rose by %ld in %lld ms\n", count->name, nr, elapsed_ms);
+	return false;
 }
 
 bool module_is_idle(void)

@@ -15,6 +15,17 @@
 
 long module_stat(const char *name);
 bool module_is_idle(void);
+
+struct fault_count {
+	const char *name;
+	long before;
+	long long since_ms;
+};
+
+struct fault_count module_count_faults(const char *name);
+/* Whether there was one since. A temporary fault is retried after a second, and counts again. */
+bool module_had_one_fault(const struct fault_count *count);
+
 /* Returns once no stack waits for a table. */
 void module_await_stacks(void);
 /* Whether "unwindctl status" has this text. Prints what it has if not. */

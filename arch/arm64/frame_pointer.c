@@ -79,7 +79,7 @@ static bool read_instruction(struct uw_walk *walk, unsigned long ip, u32 *code)
 {
 	unsigned long pair;
 
-	if (!uw_read(walk, ip & -sizeof(pair), &pair))
+	if (!uw_read_code(walk, ip & -sizeof(pair), &pair))
 		return false;
 	*code = pair >> 8 * (ip % sizeof(pair));
 	return true;
@@ -280,14 +280,15 @@ const struct uw_rule *uw_arch_rule_without_sp(struct uw_walk *walk, const struct
 		return NULL;
 
 	*made = *rule;
+	walk->code_unread = false;
 	distance = distance_to_caller(walk, walk->frames[walk->nr_frames - 1]);
 	if (distance >= RECORD_SIZE) {
 		made->cfa_addend = distance - RECORD_SIZE;
 		return made;
 	}
 
-	/* The epilogue that a resumed walk cannot read might say otherwise. */
-	if (uw_is_resumed(walk) ||
+	/* An epilogue that could not be read might say otherwise. */
+	if (uw_lacks_evidence(walk) ||
 	    !uw_formula_is(rule->fp, UW_OP_LOAD, UW_BASE_CFA) || rule->fp.offset == S32_MIN ||
 	    rule->ra.offset != rule->fp.offset + 8L || walk->frame.fp < walk->frame.sp)
 		return NULL;

@@ -136,7 +136,7 @@ static const struct uw_rule *rule_for_interrupted(struct uw_walk *walk)
 	bool will_move_sp = false;
 	unsigned int i;
 
-	for (i = 0; i < LOOK_AHEAD && uw_read(walk, ip, &code); i++) {
+	for (i = 0; i < LOOK_AHEAD && uw_read_code(walk, ip, &code); i++) {
 		if (SETS_BACK_CHAIN(code) && !will_move_sp)
 			return rule_for_unlinked(walk, FIRST(code));
 		if (SETS_BACK_CHAIN(code))
@@ -158,7 +158,7 @@ static const struct uw_rule *rule_for_interrupted(struct uw_walk *walk)
 		else
 			ip += size_of(code);
 	}
-	return will_move_sp ? NULL : rule_for_body(walk);
+	return will_move_sp || uw_lacks_evidence(walk) ? NULL : rule_for_body(walk);
 }
 
 const struct uw_rule *uw_arch_frame_pointer_rule(struct uw_walk *walk)

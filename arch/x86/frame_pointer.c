@@ -192,8 +192,8 @@ static bool calls_pc_thunk(struct uw_walk *walk, unsigned long ip)
 {
 	unsigned long code;
 
-	return walk->compat && uw_read(walk, ip, &code) && (u8)code == CALL_DIRECT &&
-	       uw_read(walk, ip + CALL_SIZE + (s32)(code >> 8), &code) &&
+	return walk->compat && uw_read_code(walk, ip, &code) && (u8)code == CALL_DIRECT &&
+	       uw_read_code(walk, ip + CALL_SIZE + (s32)(code >> 8), &code) &&
 	       (code & PC_THUNK_MASK) == PC_THUNK;
 }
 
@@ -232,7 +232,7 @@ static enum phase phase_of(struct uw_walk *walk)
 	if (!walk->frame.exact && !calls_pc_thunk(walk, ip - CALL_SIZE))
 		return FRAME_SET_UP;
 
-	for (i = 0; i < LOOK_AHEAD && ip && uw_read(walk, ip, &code); i++) {
+	for (i = 0; i < LOOK_AHEAD && ip && uw_read_code(walk, ip, &code); i++) {
 		u8 first = code;
 
 		if (sets_frame_pointer(walk, code))
@@ -291,18 +291,18 @@ bool uw_arch_ends_in_call(unsigned long code, unsigned long ip)
 /* Return: @address, or what follows it if that is an endbr. @code gets the bytes there. */
 static unsigned long read_entry(struct uw_walk *walk, unsigned long address, unsigned long *code)
 {
-	if (!uw_read(walk, address, code))
+	if (!uw_read_code(walk, address, code))
 		return 0;
 	if ((*code >> 8 & ENDBR_TAIL_MASK) != ENDBR_TAIL)
 		return address;
-	return uw_read(walk, address + ENDBR_SIZE, code) ? address + ENDBR_SIZE : 0;
+	return uw_read_code(walk, address + ENDBR_SIZE, code) ? address + ENDBR_SIZE : 0;
 }
 
 unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip)
 {
 	unsigned long code, target, stub;
 
-	if (!uw_read(walk, ip - sizeof(code), &code) || !ends_in_direct_call(code))
+	if (!uw_read_code(walk, ip - sizeof(code), &code) || !ends_in_direct_call(code))
 		return 0;
 
 	target = ip + (s32)(code >> 32);
@@ -312,7 +312,7 @@ unsigned long uw_arch_callee(struct uw_walk *walk, unsigned long ip)
 	stub = read_entry(walk, target, &code);
 	if (!stub || walk->compat || (u16)code != JUMP_BY_POINTER)
 		return target;
-	return uw_read(walk, stub + JUMP_BY_POINTER_SIZE + (s32)(code >> 16), &target) &&
+	return uw_read_code(walk, stub + JUMP_BY_POINTER_SIZE + (s32)(code >> 16), &target) &&
 	       uw_may_be_code(walk, target) ? target : 0;
 }
 
@@ -325,12 +325,12 @@ enum uw_owner uw_arch_owner_by_entry(struct uw_walk *walk, unsigned long address
 		return UW_OWNER_UNKNOWN;
 	if ((u8)code != PUSH_BP)
 		return UW_OWNER_CALLER;
-	if (!uw_read(walk, ++address, &code))
+	if (!uw_read_code(walk, ++address, &code))
 		return UW_OWNER_UNKNOWN;
 
 	/* A compiler may put one instruction between the two. */
 	if (!sets_frame_pointer(walk, code) &&
-	    !uw_read(walk, address + harmless_size(walk, code), &code))
+	    !uw_read_code(walk, address + harmless_size(walk, code), &code))
 		return UW_OWNER_UNKNOWN;
 	return sets_frame_pointer(walk, code) ? UW_OWNER_CURRENT : UW_OWNER_CALLER;
 }
@@ -348,7 +348,7 @@ bool uw_arch_follows_prologue(struct uw_walk *walk)
 	unsigned int i;
 
 	while (walk->frame.ip - address < MAX_FUNCTION_SIZE && walk->nr_searched++ < LOOK_BACK) {
-		if (!uw_read(walk, address, &code))
+		if (!uw_read_code(walk, address, &code))
 			break;
 		for (i = 0; i < step; i++, code >>= 8) {
 			if ((u8)code == PUSH_BP && sets_frame_pointer(walk, code >> 8))

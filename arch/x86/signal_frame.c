@@ -130,10 +130,12 @@ bool uw_arch_in_trampoline_code(struct uw_walk *walk)
 /* Check the stack first: it rules out nearly every frame, and the code may be paged out. */
 bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 {
-	unsigned long flags;
+	unsigned long ip = walk->frame.ip, flags, code;
 
+	/* An unreadable 32-bit trampoline ends the walk: only its code tells the kind of frame. */
 	if (walk->compat)
-		return compat_context(walk);
+		return compat_context(walk) ||
+		       (!uw_read(walk, ip, &code) && uw_is_restorer(walk, ip));
 
 	if (uw_read(walk, walk->frame.sp + CONTEXT_FLAGS, &flags) &&
 	    (flags & ~CONTEXT_KNOWN_FLAGS || !(flags & CONTEXT_HAS_SS)))

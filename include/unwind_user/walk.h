@@ -107,6 +107,7 @@ enum uw_walk_mode {
  * @needs_tracking: a rule wanted one of them or led nowhere, so the walk must start again
  * @recorded: the current frame is in @frames
  * @looking_ahead: @frame is a caller that is only being checked
+ * @code_unread: uw_read_code() has failed since this was cleared
  * @made_rule: room for a rule that is made for the current frame
  * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
  * @nr_searched: how many words have been read to check frame pointers
@@ -151,6 +152,7 @@ struct uw_walk {
 	bool needs_tracking;
 	bool recorded;
 	bool looking_ahead;
+	bool code_unread;
 	struct uw_rule made_rule;
 	unsigned int paused_at;
 	unsigned int nr_searched;
@@ -242,10 +244,33 @@ static inline bool uw_read(struct uw_walk *walk, unsigned long address, unsigned
 	return address <= walk->user_end - sizeof(*value) && uw_read_memory(walk, address, value);
 }
 
+/* For code that a guess rests on. Its page may be absent, and a stack copy has little of it. */
+static inline bool uw_read_code(struct uw_walk *walk, unsigned long address, unsigned long *code)
+{
+	if (uw_read(walk, address, code))
+		return true;
+	walk->code_unread = true;
+	return false;
+}
+
+/* Whether unread code might refute a guess. An impatient walk then guesses as the kernel does. */
+static inline bool uw_lacks_evidence(const struct uw_walk *walk)
+{
+	return walk->code_unread && !walk->impatient;
+}
+
 /* What looks like a call may be part of other instructions, and its target may be a device. */
 static inline bool uw_may_be_code(struct uw_walk *walk, unsigned long address)
 {
 	return uw_is_resumed(walk) || uw_code_in_slot(walk, 0, address + 1) != UW_CODE_NONE;
+}
+
+/* Return: %true if the code before @ip is readable and is a call. */
+static inline bool uw_follows_call(struct uw_walk *walk, unsigned long ip)
+{
+	unsigned long code;
+
+	return uw_read(walk, ip - sizeof(code), &code) && uw_arch_ends_in_call(code, ip);
 }
 
 /* Return: %false if the code before @ip is readable and is no call. */

@@ -35,6 +35,8 @@ static bool follows_record(const struct uw_rule *rule)
 /* Few JITs keep frame pointers. Until its rules come, one that does is known by its prologues. */
 static bool is_trusted(struct uw_walk *walk, const struct uw_step *step)
 {
+	if (step->trust == UW_TRUST_IF_CHECKED)
+		return !uw_lacks_evidence(walk);
 	if (step->trust != UW_TRUST_AS_KERNEL)
 		return step->trust == UW_TRUST_ALWAYS;
 	return walk->impatient && (step->code != UW_CODE_UNSEEN || uw_arch_follows_prologue(walk));
@@ -43,11 +45,13 @@ static bool is_trusted(struct uw_walk *walk, const struct uw_step *step)
 /* Sets @step->rule, if the frame pointer or the code around the IP shows the caller. */
 static void guess_rule(struct uw_walk *walk, struct uw_step *step)
 {
-	const struct uw_rule *rule = find_rule(walk);
+	const struct uw_rule *rule;
 	enum uw_owner owner;
 	bool is_leaf;
 
 	step->guess = true;
+	walk->code_unread = false;
+	rule = find_rule(walk);
 	if (!rule)
 		return;
 

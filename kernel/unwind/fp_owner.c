@@ -78,11 +78,11 @@ static enum uw_owner judge_word(struct uw_walk *walk, const struct record *recor
 	code = uw_code_in_slot(walk, slot, word);
 	if (code == UW_CODE_NONE)
 		return UW_OWNER_CURRENT;
-	walk->nr_searched += uw_read(walk, (word - 1) & -sizeof(call), &call) ? CODE_WEIGHT :
-										FAULT_WEIGHT;
+	walk->nr_searched += uw_read_code(walk, (word - 1) & -sizeof(call), &call) ? CODE_WEIGHT :
+										     FAULT_WEIGHT;
 
 	/* A pointer to a function is harmless. Signals and JITs return to what follows no call. */
-	if (!uw_may_follow_call(walk, word))
+	if (uw_read_code(walk, word - sizeof(call), &call) && !uw_arch_ends_in_call(call, word))
 		return in_maker || code != UW_CODE_FOUND || uw_is_restorer(walk, word) ?
 		       UW_OWNER_UNKNOWN : UW_OWNER_CURRENT;
 
@@ -153,7 +153,7 @@ noinline enum uw_owner uw_find_owner(struct uw_walk *walk, bool *is_leaf)
 	if (uw_code_in_slot(walk, slot, record.ra) != UW_CODE_NONE)
 		find_maker(walk, &record);
 	owner = search_stack(walk, &record, is_leaf);
-	*is_leaf &= walk->frame.exact;
+	*is_leaf &= walk->frame.exact && !walk->code_unread;
 	return owner == UW_OWNER_UNKNOWN ? uw_arch_owner_by_prologue(walk) : owner;
 }
 
@@ -174,8 +174,7 @@ noinline bool uw_has_record_and_caller(struct uw_walk *walk)
 	/* The IP may point anywhere, even into a device, so it is read only if all else fits. */
 	if (frame->ip <= MIN_CODE_ADDRESS || !uw_fp_is_on_this_stack(walk) ||
 	    !uw_read_pointer(walk, slot, &ra) || uw_code_in_slot(walk, slot, ra) == UW_CODE_NONE ||
-	    !uw_read(walk, ra - sizeof(word), &word) || !uw_arch_ends_in_call(word, ra) ||
-	    uw_find_owner(walk, &is_leaf) != UW_OWNER_CURRENT)
+	    !uw_follows_call(walk, ra) || uw_find_owner(walk, &is_leaf) != UW_OWNER_CURRENT)
 		return false;
 
 	if (uw_read(walk, frame->ip - sizeof(word), &word))

@@ -7,7 +7,8 @@
 
 /* When the frame pointer may be followed, if nothing shows whose it is. */
 enum uw_trust {
-	UW_TRUST_ALWAYS,	/* the converter saw nothing against it */
+	UW_TRUST_IF_CHECKED,	/* the converter saw nothing against it; see uw_lacks_evidence() */
+	UW_TRUST_ALWAYS,	/* the table's rule is worse */
 	UW_TRUST_AS_KERNEL,	/* only in a walk that stands in for the kernel's own */
 	UW_TRUST_NEVER,
 };

@@ -51,7 +51,7 @@ static bool is_root(struct uw_walk *walk, struct uw_step *step)
 
 	/* A fiber's base is only returned to, and has the frame pointer of whoever made it. */
 	return likely(!frame->fp) || !UW_HAS_FRAME_RECORDS ||
-	       (!frame->exact && !uw_may_follow_call(walk, frame->ip)) ||
+	       (!frame->exact && !uw_follows_call(walk, frame->ip)) ||
 	       !uw_override_by_fp(walk, step, UW_TRUST_NEVER);
 }
 
@@ -357,7 +357,12 @@ void uw_walk(struct uw_walk *walk)
  */
 void uw_walk_pause(struct uw_walk *walk)
 {
-	const struct uw_rule *rule = walk->frame.exact ? uw_arch_frame_pointer_rule(walk) : NULL;
+	const struct uw_rule *rule;
+
+	walk->code_unread = false;
+	rule = walk->frame.exact ? uw_arch_frame_pointer_rule(walk) : NULL;
+	if (uw_lacks_evidence(walk))
+		rule = NULL;
 
 	/* The frame is looked at again. */
 	walk->nr_frames -= walk->recorded;

@@ -32,7 +32,10 @@ WALKER := $(call portable_walker,x86)
 WALKED := $(addprefix toolchain/,own_stack_test programs/frames programs/flexible)
 SFRAME_TESTS := $(patsubst %.c,$(O)/%,$(wildcard sframe/*_test.c))
 WALKER_TESTS := $(patsubst %.c,$(O)/%,$(wildcard walker/*_test.c))
-PROGRAMS := $(SFRAME_TESTS) $(WALKER_TESTS) $(OWN_STACK:%=$(O)/%_test) $(O)/check_file
+FOREIGN := arm64 s390
+FOREIGN_TESTS := $(FOREIGN:%=$(O)/walker/foreign/%_test)
+PROGRAMS := $(SFRAME_TESTS) $(WALKER_TESTS) $(FOREIGN_TESTS) $(OWN_STACK:%=$(O)/%_test) \
+	    $(O)/check_file
 
 all: $(PROGRAMS)
 
@@ -69,6 +72,17 @@ $(O)/objects/%.o: %.c Makefile
 $(O)/objects/%.o: %.S Makefile
 	$(compile)
 
+# The walkers for the other architectures are plain C too.
+define foreign_rules
+$(O)/walker/foreign/$(1)_test: $(call objects,lib/support $(addprefix $(1)/,\
+	walker/foreign/$(1)_test walker/foreign/task $(call portable_walker,$(1))))
+$(O)/objects/$(1)/%.o: CPPFLAGS := $(subst /arch/x86/,/arch/$(1)/,$(CPPFLAGS))
+$(O)/objects/$(1)/%.o: %.c Makefile
+	$$(compile)
+endef
+
+$(foreach arch,$(FOREIGN),$(eval $(call foreign_rules,$(arch))))
+
 -include $(if $(wildcard $(O)/objects),$(shell find $(O)/objects -name '*.d'))
 
 # Prints the output of pytest as comments, and then its results as TAP.
@@ -81,7 +95,7 @@ run_tests:
 	@$(MAKE) -s --no-print-directory --keep-going $(ONLY:%=run-%)
 
 run-sframe: $(SFRAME_TESTS)
-run-walker: $(WALKER_TESTS)
+run-walker: $(WALKER_TESTS) $(FOREIGN_TESTS)
 run-own_stack: $(O)/own_stack_test
 run-sframe run-walker run-own_stack:
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status

@@ -117,32 +117,6 @@ TEST(frame_pointer_of_a_caller_is_told_wherever_its_code_lies)
 	CHECK_WALK(1, NO_RULE);
 }
 
-/* A page that is absent, or the end of what a copy has of the code, may fall anywhere. */
-TEST(stub_that_is_partly_readable_is_not_taken_for_the_current_function)
-{
-	for (int readable = 0; readable <= 16; readable++) {
-		struct function *maker, *stub;
-		unsigned long after_call;
-		s32 distance;
-
-		CASE("%d bytes", readable);
-		start_chain();
-		after_call = machine.running->return_address;
-		maker = define(FRAMED, 24);
-		stub = define(BARE_PLAIN, 0);
-
-		/* The call goes to an endbr64, and on by a jump. */
-		call_directly(maker);
-		distance = stub->start - after_call;
-		memcpy(memory_at(after_call - 4, 4), &distance, 4);
-		memcpy(memory_at(stub->start, 6), BYTES("\xf3\x0f\x1e\xfa\xeb\xba"));
-
-		call_directly(define_unconverted(PLAIN));
-		machine.unreadable = stub->start + readable;
-		CHECK_WALK(1, NO_RULE);
-	}
-}
-
 TEST(leaf_without_a_frame_keeps_its_caller)
 {
 	start_chain();

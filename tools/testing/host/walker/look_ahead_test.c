@@ -128,7 +128,9 @@ static bool writes_sp_or_fp(const ZydisDisassembledInstruction *instruction)
 
 static bool is_taken_for_frameless(void)
 {
-	return walk_once(2, NULL).frames[1] == machine.shadow[machine.depth - 1];
+	struct uw_walk walk = walk_once(2, NULL);
+
+	return walk.nr_frames == 2 && walk.frames[1] == machine.shadow[machine.depth - 1];
 }
 
 /* Zydis is the reference for each instruction's size, and for the registers that it writes. */

@@ -122,8 +122,9 @@ lost_stack_leaves_no_cookie() {
 }
 
 # Small buffers make many rounds, and the children's samples come while their parent's wait.
+# In a guest, one CPU's default clock may lag behind another's by more than a round.
 many_tasks_stay_in_order() {
-	record -m 8 -e "$PARENT,syscalls:sys_enter_clone,sched:sched_waking" -- \
+	record -m 8 -k monotonic -e "$PARENT,syscalls:sys_enter_clone,sched:sched_waking" -- \
 		./steps forks parent parent parent
 	join
 	perf script -i "$scratch/data" -G -F time,tid --ns >"$scratch/expected" 2>"$scratch/log"

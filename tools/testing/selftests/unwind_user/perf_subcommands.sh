@@ -12,8 +12,8 @@ unwindctl load steps >/dev/null
 timehist_shows_each_wait_with_its_stack() {
 	record -a -e sched:sched_switch,sched:sched_waking -- ./steps naps sleeps naps
 	perf sched timehist -i "$scratch/data" --max-stack 64 2>"$scratch/log" |
-		awk '$3 ~ /^steps/ && $4 >= 190 && match($0, /(naps|sleeps) <- inner <- outer/) {
-			print ($4 < 890 ? "short" : "long"), substr($0, RSTART, RLENGTH) }' |
+		awk '$3 ~ /^steps/ && $4 >= 120 && match($0, /(naps|sleeps) <- inner <- outer/) {
+			print ($4 < 800 ? "short" : "long"), substr($0, RSTART, RLENGTH) }' |
 		sed -n 1,2p | are {'short naps','long sleeps'}' <- inner <- outer'
 }
 

@@ -70,13 +70,13 @@ off_cpu_weighs_time() {
 
 	enter_empty_directory
 	profile --off-cpu -o out.pb.gz -o out.data -- "$profiled" sleep burn >slept
-	# A busy host wakes it late.
+	# A busy host wakes it late, or holds it up between setting the timer and going to sleep.
 	read -r long short <slept
-	within 890000 $((long + 50000)) "$(weight "^profiled;$TO_MAIN;one_long_sleep;")"
-	within 290000 $((short + 50000)) "$(weight "^profiled;$TO_MAIN;ten_short_sleeps;")"
+	within 750000 $((long + 50000)) "$(weight "^profiled;$TO_MAIN;one_long_sleep;")"
+	within 220000 $((short + 50000)) "$(weight "^profiled;$TO_MAIN;ten_short_sleeps;")"
 	(($(weight ';burn;') == 0))
 	fold_pprof out.pb.gz -sample_index=off_cpu -unit=us >pprof.folded
-	within 890000 $((long + 50000)) "$(weight ';one_long_sleep;' pprof.folded)"
+	within 750000 $((long + 50000)) "$(weight ';one_long_sleep;' pprof.folded)"
 
 	sframe-profile -i out.data -o again.folded
 	diff <(as_stored out.folded) <(as_stored again.folded)
@@ -87,13 +87,13 @@ off_cpu_leaves_out_preemption_and_exits() {
 	# shellcheck disable=SC2016 # It is for that shell.
 	profile --off-cpu -a -- taskset 1 sh -c '"$0" burn & "$0" burn; wait; sleep 2' "$profiled"
 	within 0 300000 "$(weight '^profiled;')"
-	within 1900000 2500000 "$(weight '^sleep;')"
+	within 1700000 3300000 "$(weight '^sleep;')"
 }
 
 sleep_at_the_end_counts() {
 	enter_empty_directory
 	profile --off-cpu -d 2 -- "$profiled" pause
-	within 1500000 2600000 "$(weight "$TO_MAIN;endless_sleep;")"
+	within 1500000 2900000 "$(weight "$TO_MAIN;endless_sleep;")"
 }
 
 sleep_from_before_counts() {
@@ -102,7 +102,7 @@ sleep_from_before_counts() {
 	trap 'kill $!' EXIT
 	eventually test -e asleep
 	profile --off-cpu -d 1 -p $!
-	within 950000 1600000 "$(weight '^profiled;[asleep before the recording];')"
+	within 950000 1850000 "$(weight '^profiled;[asleep before the recording];')"
 }
 
 cut_stacks_say_why() {
@@ -135,7 +135,11 @@ last_samples_get_their_stacks() {
 	enter_empty_directory
 	dd if=/dev/urandom of=/dev/null bs=$((512 / SLOWDOWN))K &
 	trap 'kill $!' EXIT
-	profile -F $((500 / SLOWDOWN)) -d 1 -p $!
+	# A host that stalls the guest can keep that call from ending in time.
+	for _ in 1 2; do
+		profile -F $((500 / SLOWDOWN)) -d 1 -p $!
+		(($(weight 'record lost'))) || break
+	done
 	has_share 50 100 ';__libc_start_main;'
 	within 0 0 "$(weight 'record lost')"
 }

@@ -135,7 +135,7 @@ bool uw_arch_in_signal_trampoline(struct uw_walk *walk)
 	/* An unreadable 32-bit trampoline ends the walk: only its code tells the kind of frame. */
 	if (walk->compat)
 		return compat_context(walk) ||
-		       (!uw_read(walk, ip, &code) && uw_is_restorer(walk, ip));
+		       (!walk->impatient && !uw_read(walk, ip, &code) && uw_is_restorer(walk, ip));
 
 	if (uw_read(walk, walk->frame.sp + CONTEXT_FLAGS, &flags) &&
 	    (flags & ~CONTEXT_KNOWN_FLAGS || !(flags & CONTEXT_HAS_SS)))

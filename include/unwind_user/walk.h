@@ -108,6 +108,7 @@ enum uw_walk_mode {
  * @recorded: the current frame is in @frames
  * @looking_ahead: @frame is a caller that is only being checked
  * @code_unread: uw_read_code() has failed since this was cleared
+ * @paused_unread: it had, for the frame-pointer rule of @paused_at
  * @made_rule: room for a rule that is made for the current frame
  * @paused_at: the frame that a resumed walk started from; @made_rule is its frame-pointer rule
  * @nr_searched: how many words have been read to check frame pointers
@@ -153,6 +154,7 @@ struct uw_walk {
 	bool recorded;
 	bool looking_ahead;
 	bool code_unread;
+	bool paused_unread;
 	struct uw_rule made_rule;
 	unsigned int paused_at;
 	unsigned int nr_searched;

@@ -24,6 +24,8 @@ static const struct uw_rule *find_rule(struct uw_walk *walk)
 	if (walk->nr_frames - walk->recorded != walk->paused_at ||
 	    walk->made_rule.kind != UW_RULE_STEP)
 		return NULL;
+
+	walk->code_unread = walk->paused_unread;
 	return &walk->made_rule;
 }
 

@@ -153,7 +153,7 @@ noinline enum uw_owner uw_find_owner(struct uw_walk *walk, bool *is_leaf)
 	if (uw_code_in_slot(walk, slot, record.ra) != UW_CODE_NONE)
 		find_maker(walk, &record);
 	owner = search_stack(walk, &record, is_leaf);
-	*is_leaf &= walk->frame.exact && !walk->code_unread;
+	*is_leaf &= walk->frame.exact && !uw_lacks_evidence(walk);
 	return owner == UW_OWNER_UNKNOWN ? uw_arch_owner_by_prologue(walk) : owner;
 }
 

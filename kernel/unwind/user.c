@@ -50,9 +50,17 @@ static bool is_root(struct uw_walk *walk, struct uw_step *step)
 		return false;
 
 	/* A fiber's base is only returned to, and has the frame pointer of whoever made it. */
-	return likely(!frame->fp) || !UW_HAS_FRAME_RECORDS ||
-	       (!frame->exact && !uw_follows_call(walk, frame->ip)) ||
-	       !uw_override_by_fp(walk, step, UW_TRUST_NEVER);
+	if (likely(!frame->fp) || !UW_HAS_FRAME_RECORDS ||
+	    (!frame->exact && !uw_may_follow_call(walk, frame->ip)) ||
+	    !uw_override_by_fp(walk, step, UW_TRUST_NEVER))
+		return true;
+
+	/* Without the code, it may be either. */
+	if (!frame->exact && !walk->impatient && !uw_follows_call(walk, frame->ip)) {
+		step->rule = NULL;
+		step->end = UNWIND_USER_UNREADABLE;
+	}
+	return false;
 }
 
 /* Whether the current frame is one that the task has really been through. */
@@ -361,8 +369,7 @@ void uw_walk_pause(struct uw_walk *walk)
 
 	walk->code_unread = false;
 	rule = walk->frame.exact ? uw_arch_frame_pointer_rule(walk) : NULL;
-	if (uw_lacks_evidence(walk))
-		rule = NULL;
+	walk->paused_unread = walk->code_unread;
 
 	/* The frame is looked at again. */
 	walk->nr_frames -= walk->recorded;

@@ -14,6 +14,27 @@ static void start_chain(void)
 	call_directly(define(FRAMED, 24));
 }
 
+static void check_not_wrong(const struct uw_walk *walk)
+{
+	assert(walk->nr_frames);
+	assert(walk->end != UNWIND_USER_ROOT || walk->nr_frames == machine.depth + 1);
+	check_frames(walk, walk->nr_frames);
+}
+
+static struct uw_walk walk_after_waiting(void)
+{
+	struct uw_walk walk = walk_once(MAX_DEPTH, NULL);
+
+	walk.mode = UW_WALK_RESUMABLE;
+	machine.running->code = UW_CODE_NOT_READY;
+	uw_walk(&walk);
+	assert(walk.end == UNWIND_USER_NOT_READY);
+	uw_walk_pause(&walk);
+	machine.running->code = UW_CODE_FOUND;
+	uw_walk(&walk);
+	return walk;
+}
+
 /* The walk has @nr frames. With any one byte of the code unreadable, it has none that is wrong. */
 static void check_walks(unsigned int nr)
 {
@@ -25,8 +46,9 @@ static void check_walks(unsigned int nr)
 	     machine.unreadable++) {
 		CASE("%#lx is unreadable", machine.unreadable);
 		walk = walk_once(MAX_DEPTH, NULL);
-		assert(walk.nr_frames && walk.nr_frames <= machine.depth + 1);
-		check_frames(&walk, walk.nr_frames);
+		check_not_wrong(&walk);
+		walk = walk_after_waiting();
+		check_not_wrong(&walk);
 	}
 	machine.unreadable = 0;
 }
@@ -102,6 +124,33 @@ TEST(pointer_to_a_function_is_not_taken_for_a_leafs_return_address)
 	check_walks(1);
 }
 
+TEST(false_root_is_not_believed)
+{
+	struct function *function;
+
+	start_chain();
+	function = define(FRAMED, 24);
+	function->rule = (struct uw_rule){ .kind = UW_RULE_ROOT };
+	call_directly(function);
+	check_walks(machine.depth + 1);
+	call_directly(define(PLAIN, 8));
+	check_walks(machine.depth + 1);
+}
+
+/* The kernel's own walk would lose only the leaf's caller. */
+TEST(stock_tool_gets_past_a_leaf)
+{
+	struct function *leaf;
+
+	start_chain();
+	leaf = define(BARE_PLAIN, 0);
+	call_directly(define(FRAMED, 24));
+	machine.unreadable = machine.running->start;
+	call_directly(leaf);
+	machine.impatient = true;
+	CHECK_WHOLE();
+}
+
 /* Its stack is an array in its creator's frame, whose frame pointer it has inherited. */
 TEST(base_of_a_fiber_stays_the_root)
 {
@@ -138,6 +187,10 @@ TEST(compat_trampoline_is_known_from_sigaction)
 	walk = walk_once(MAX_DEPTH, NULL);
 	check_frames(&walk, 2);
 	EXPECT_EQ(UNWIND_USER_UNREADABLE, walk.end);
+
+	/* A stock tool gets what the kernel's own walk gives: all but the interrupted frame. */
+	machine.impatient = true;
+	EXPECT_EQ(machine.depth, walk_once(MAX_DEPTH, NULL).nr_frames);
 }
 
 TEST_HARNESS_MAIN

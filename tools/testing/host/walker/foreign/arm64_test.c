@@ -45,26 +45,35 @@ static void enter_second(void)
 
 TEST(unread_prologue_ahead)
 {
+	const unsigned long truth[] = {
+		CODE(2, 0), CODE(1, AFTER_CALL), CODE(0, AFTER_CALL), 0
+	};
+
 	enter_second();
 	define(2, PUSH_RECORD, SET_FP, POP_RECORD);
-	check_walks((unsigned long[]){ CODE(2, 0), CODE(1, AFTER_CALL),
-				       CODE(0, AFTER_CALL), 0 }, 3);
+	check_walks(truth, 3);
 }
 
 TEST(unread_prologue_behind)
 {
+	const unsigned long truth[] = {
+		CODE(2, 32), CODE(1, AFTER_CALL), CODE(0, AFTER_CALL), 0
+	};
+
 	enter_second();
 	define(2, PUSH_LR, NOP, POP_LR);
 	SLOT(RECORD - 16) = CODE(1, AFTER_CALL);
 	task.regs.gpr[UW_REG_SP] -= 16;
 	task.regs.ip = CODE(2, 32);
-	check_walks((unsigned long[]){ CODE(2, 32), CODE(1, AFTER_CALL),
-				       CODE(0, AFTER_CALL), 0 }, 1);
+	check_walks(truth, 1);
 }
 
 /* Function 2 saves x29 and x30 side by side, and leaves x29 as it is. */
 TEST(unread_epilogue_of_the_callee)
 {
+	const unsigned long truth[] = {
+		CODE(3, 32), CODE(2, AFTER_CALL), CODE(1, AFTER_CALL), CODE(0, AFTER_CALL), 0
+	};
 	const struct uw_rule by_sp = {
 		.kind = UW_RULE_STEP,
 		.cfa = UW_VALUE(UW_REG_SP, 16),
@@ -85,8 +94,7 @@ TEST(unread_epilogue_of_the_callee)
 	task.regs.gpr[UW_REG_FP] -= 32;
 	task.regs.gpr[UW_ARM64_LR] = CODE(2, AFTER_CALL);
 	task.regs.ip = CODE(3, 32);
-	check_walks((unsigned long[]){ CODE(3, 32), CODE(2, AFTER_CALL), CODE(1, AFTER_CALL),
-				       CODE(0, AFTER_CALL), 0 }, 4);
+	check_walks(truth, 4);
 }
 
 TEST_HARNESS_MAIN

@@ -14,6 +14,10 @@
 /* The back chain is still that of function 1, and leads past it. */
 TEST(unread_prologue_ahead)
 {
+	const unsigned long truth[] = {
+		CODE(2, 0), CODE(1, AFTER_CALL), CODE(0, AFTER_CALL), 0
+	};
+
 	task.big_endian = true;
 	for (unsigned int function = 0; function <= 2; function++) {
 		u8 *code = task.code + function * FUNCTION_SIZE;
@@ -27,8 +31,7 @@ TEST(unread_prologue_ahead)
 	task.regs.gpr[UW_REG_SP] = STACK;
 	task.regs.gpr[UW_S390_RA] = CODE(1, AFTER_CALL);
 	task.regs.ip = CODE(2, 0);
-	check_walks((unsigned long[]){ CODE(2, 0), CODE(1, AFTER_CALL),
-				       CODE(0, AFTER_CALL), 0 }, 3);
+	check_walks(truth, 3);
 }
 
 TEST_HARNESS_MAIN

@@ -75,7 +75,8 @@ $(O)/objects/%.o: %.S Makefile
 # The walkers for the other architectures are plain C too.
 define foreign_rules
 $(O)/walker/foreign/$(1)_test: $(call objects,lib/support $(addprefix $(1)/,\
-	walker/foreign/$(1)_test walker/foreign/task $(call portable_walker,$(1))))
+	walker/foreign/$(1)_test walker/foreign/task tools/lib/no_probes \
+	$(call portable_walker,$(1))))
 $(O)/objects/$(1)/%.o: CPPFLAGS := $(subst /arch/x86/,/arch/$(1)/,$(CPPFLAGS))
 $(O)/objects/$(1)/%.o: %.c Makefile
 	$$(compile)

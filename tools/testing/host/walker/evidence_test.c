@@ -21,15 +21,6 @@ static struct function *define_with_kind(enum style style, enum uw_rule_kind kin
 	return function;
 }
 
-/* A new program, three frames deep, that has left nothing on its stack. */
-static void start_chain(void)
-{
-	boot();
-	wipe_dead_stack();
-	call_directly(define(FRAMED, 24));
-	call_directly(define(FRAMED, 24));
-}
-
 TEST(end_of_a_chain_of_frame_pointers_is_no_root)
 {
 	for (int failed = 0; failed <= 1; failed++) {

@@ -223,6 +223,14 @@ unsigned long call_by_pointer(struct function *function)
 	return call(function);
 }
 
+void start_chain(void)
+{
+	boot();
+	wipe_dead_stack();
+	call_directly(define(FRAMED, 24));
+	call_directly(define(FRAMED, 24));
+}
+
 /* Uses the C library's ucontext_t, so that a mistake in the walker's layout shows. */
 unsigned long deliver_signal(struct function *handler, struct function *restorer,
 			     unsigned long stack)

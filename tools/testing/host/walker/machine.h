@@ -87,6 +87,8 @@ extern struct machine machine;
 
 /* A new address space, running its START function. The rule cache stays as it is. */
 void boot(void);
+/* A new program, three frames deep, that has left nothing on its stack. */
+void start_chain(void);
 /* Returns to the START function, in the same address space. */
 void unwind_all(void);
 

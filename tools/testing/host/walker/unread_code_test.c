@@ -6,14 +6,6 @@
 #include "host_test.h"
 #include "machine.h"
 
-static void start_chain(void)
-{
-	boot();
-	wipe_dead_stack();
-	call_directly(define(FRAMED, 24));
-	call_directly(define(FRAMED, 24));
-}
-
 static void check_not_wrong(const struct uw_walk *walk)
 {
 	assert(walk->nr_frames);

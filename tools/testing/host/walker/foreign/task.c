@@ -40,20 +40,6 @@ bool uw_read_memory(struct uw_walk *walk, unsigned long address, unsigned long *
 	return true;
 }
 
-unsigned long uw_real_return_address(struct uw_walk *walk, unsigned long ip, unsigned long sp)
-{
-	return ip;
-}
-
-void uw_leave_probe_stub(struct uw_walk *walk, struct uw_regs *regs)
-{
-}
-
-bool uw_is_restorer(struct uw_walk *walk, unsigned long ip)
-{
-	return false;
-}
-
 static unsigned int check_walk(const unsigned long *truth)
 {
 	u64 frames[MAX_FRAMES];
